@@ -1,0 +1,1 @@
+"""The STL's algorithms for Python on any OpenCL device."""
