@@ -1,0 +1,142 @@
+"""The error policy, and the one place that applies it: the `except` path of a public call."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+
+from pycompute.errors.callers import needs_exception
+from pycompute.errors.codes import Status
+from pycompute.errors.exceptions import (
+    Error,
+    InvalidIndexError,
+    InvalidTypeError,
+    InvalidValueError,
+    OutOfMemoryError,
+)
+from pycompute.errors.failure import Failure, failures_in
+
+Policy = Literal["raise", "code"] | Callable[[Error], object]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_default: Policy = "raise"
+_current: ContextVar[Policy] = ContextVar("pycompute.error_policy")
+
+# What Python and NumPy raise for a bad argument. Other exceptions are not the policy's business.
+_NEAREST: tuple[tuple[type[Exception], type[Error], Status], ...] = (
+    (TypeError, InvalidTypeError, Status.INVALID_VALUE),
+    (IndexError, InvalidIndexError, Status.INVALID_VALUE),
+    (ValueError, InvalidValueError, Status.INVALID_VALUE),
+    (OverflowError, InvalidValueError, Status.INVALID_VALUE),
+    (OSError, Error, Status.INVALID_VALUE),
+    (MemoryError, OutOfMemoryError, Status.OUT_OF_HOST_MEMORY),
+)
+
+
+def public(function: _Function) -> _Function:
+    """Put a function or method under the error policy. A call that succeeds reads no policy."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except Exception as caught:
+            if needs_exception(sys._getframe().f_back):
+                raise
+            failed = args[0] if function is type.__call__ else function
+            cause = _find_cause(caught, failed.__qualname__, (*args, *kwargs.values()))
+            if cause is None:
+                raise
+        # Outside the handler, so that the frames of the failed call are already gone.
+        return _report(cause)
+
+    return cast(_Function, call)
+
+
+def _find_cause(caught: Exception, call: str, arguments: tuple[object, ...]) -> Failure | Error | None:
+    """What to report in place of `caught`, or None to let it propagate."""
+    if failures := failures_in(arguments):
+        for failure in failures:
+            failure._checked = True
+        return failures[0]
+    if isinstance(caught, Error) and caught.call is None:
+        caught.call = call
+    if _current.get(_default) == "raise":
+        return None
+    if isinstance(caught, Error):
+        return caught
+    for builtin, kind, code in _NEAREST:
+        if isinstance(caught, builtin):
+            return kind(f"{type(caught).__name__}: {caught}", code, call)
+    return None
+
+
+def _report(cause: Failure | Error) -> object:
+    error = cause.error if isinstance(cause, Failure) else cause
+    # A traceback holds its frames, and they hold vectors; a chained exception has one too.
+    error.__traceback__ = error.__context__ = error.__cause__ = None
+    policy = _current.get(_default)
+    if callable(policy):
+        # A call that fails inside the handler must not enter it again.
+        with _using("raise"):
+            return policy(error)
+    if policy == "raise":
+        raise error
+    if isinstance(cause, Failure):
+        cause._checked = False
+        return cause
+    return Failure(error)
+
+
+class PublicType(type):
+    """The metaclass that puts a constructor under the error policy."""
+
+    # Type checkers must go on reading the constructor's signature from `__init__`.
+    if not TYPE_CHECKING:
+        __call__ = public(type.__call__)
+
+    @property
+    def __signature__(cls) -> object:
+        """The constructor's own signature, which `__call__` would hide from `help` and editors."""
+        import inspect
+
+        constructor = cast(Any, cls).__init__
+        if constructor is object.__init__:
+            constructor = cls.__new__
+        return inspect.signature(functools.partial(constructor, None))
+
+
+def _validated(policy: Policy) -> Policy:
+    if isinstance(policy, Failure):
+        raise policy.error
+    if callable(policy) or (isinstance(policy, str) and policy in ("raise", "code")):
+        return policy
+    raise InvalidValueError(f'the error policy must be "raise", "code" or a callable, not {policy!r}')
+
+
+@contextmanager
+def _using(policy: Policy) -> Iterator[None]:
+    token = _current.set(policy)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@public
+def error_policy(policy: Policy) -> AbstractContextManager[None]:
+    """Set how failed calls report, inside a `with` block, for the current thread or task.
+
+    "raise" raises the `Error`, and "code" returns a `Failure`. A callable gets the error, and the
+    failed call returns its result. Anything else is a `ValueError`.
+    """
+    return _using(_validated(policy))
+
+
+@public
+def set_error_policy(policy: Policy) -> None:
+    """Set the policy of every thread and task that is not inside an `error_policy` block."""
+    global _default
+    _default = _validated(policy)
