@@ -1,0 +1,104 @@
+"""A function together with the present values of its captures, traced again only when it has to be."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from typing import Any
+
+from pycompute.errors import Error
+from pycompute.lang.captures import survey
+from pycompute.lang.code import Code
+from pycompute.lang.dtypes import DType
+from pycompute.lang.scalars import packer
+from pycompute.lang.symbols import reader
+from pycompute.lang.tracing import Trace, trace
+
+_MAX_PLANS = 2048
+
+
+class Function:
+    """An operand: a function's code, its kernel arguments, and the memory that it reads and writes."""
+
+    __slots__ = ("_args", "_code", "_leaves", "_writes", "dtype")
+
+    _code: Code
+    _args: tuple[Any, ...]
+    _leaves: tuple[Any, ...]
+    _writes: tuple[Any, ...]
+    dtype: DType
+
+
+class _Plan:
+    """Makes a Function from a trace and the captured variables.
+
+    A trace made with Symbols holds for any variables. One made with the values holds for `pinned` only.
+    """
+
+    __slots__ = ("_code", "_inputs", "_written", "pinned")
+
+    def __init__(self, traced: Trace, pinned: list[Any] | None) -> None:
+        self.pinned = pinned
+        self._code = traced.code
+        self._written = [reader(table) for table in traced.written]
+        self._inputs = [
+            (reader(value), None if dtype is None else bytes if type(value) is bytes else packer(dtype))
+            for value, dtype in traced.inputs
+        ]
+
+    def fill(self, variables: list[Any]) -> Function:
+        args: tuple[Any, ...] = ()
+        leaves: tuple[Any, ...] = ()
+        writes: tuple[Any, ...] = ()
+        for read, pack in self._inputs:
+            if pack is not None:
+                args += (pack(read(variables)),)
+            else:
+                table = read(variables)
+                args += table._args
+                leaves += table._leaves
+        for read in self._written:
+            writes += read(variables)._leaves
+        function = Function()
+        function._code = self._code
+        function._args = args
+        function._leaves = leaves
+        function._writes = writes
+        function.dtype = self._code.dtype
+        return function
+
+
+_plans: dict[tuple[Any, ...], _Plan] = {}
+
+
+def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spread: bool = False) -> Function:
+    """Read the captures of `f`, for parameters of these types.
+
+    `result` casts what it returns. `spread` passes the members of the one parameter as the arguments.
+    """
+    facts: list[Any] = [dtypes, result, spread]
+    variables: list[Any] = []
+    if not survey(f, facts, variables):
+        return _Plan(trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
+    key = tuple(facts)
+    plan = _plans.get(key)
+    if plan is None:
+        with contextlib.suppress(Error):  # the trace with real values below gives the true error, if any
+            plan = _remember(key, _Plan(trace(f, dtypes, result, spread, symbolic=True), None))
+    if plan is not None and (plan.pinned is None or all(map(operator.is_, variables, plan.pinned))):
+        try:
+            return plan.fill(variables)
+        except Exception:  # a number no longer fits, or host arithmetic failed: the trace below says which
+            pass
+    fresh = _Plan(trace(f, dtypes, result, spread, symbolic=False), variables)
+    # Ranges change in place, and a plan must not keep their memory alive.
+    if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_leaves") for each in variables):
+        _remember(key, fresh)
+    return fresh.fill(variables)
+
+
+def _remember(key: tuple[Any, ...], plan: _Plan) -> _Plan:
+    if len(_plans) >= _MAX_PLANS:
+        _plans.clear()
+    _plans[key] = plan
+    return plan

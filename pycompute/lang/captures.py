@@ -1,0 +1,219 @@
+"""What a function captures: reading it to skip a trace, and replacing it to make one.
+
+`survey` and `Shadow` walk a function's captures in the same order, which is how a Symbol finds its value
+in a later call.
+"""
+
+from __future__ import annotations
+
+import builtins
+import math
+import operator
+import sys
+from functools import cache, partial
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from pycompute.lang.bytecode import Summary, summaries, summarise
+from pycompute.lang.numpy_calls import CALLS
+from pycompute.lang.opencl import OpenCLFunction
+from pycompute.lang.stand_ins import cast, stand_ins
+from pycompute.lang.symbols import Symbol
+
+_MAX_KEY = 200  # ends the walk of a recursive function, and of one that is quicker to trace
+_MISSING = object()
+_NUMBERS = frozenset({int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
+_TIMES = (np.datetime64, np.timedelta64)
+_CONSTANTS = frozenset({bool, str, type(None), np.ufunc, OpenCLFunction})
+_PURE_BUILTINS = "abs all any divmod enumerate len list map pow range reversed round sorted sum tuple zip"
+_LIBRARY = ("numpy.", "pycompute.lang.", "pycompute.errors.")
+
+
+def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
+    """Add all that could change a trace to `key`, and the numbers and ranges to `variables`.
+
+    False if the value may hold other state, in which case nothing is proved about it.
+    """
+    kind = type(value)
+    if kind is FunctionType:
+        return _survey_function(value, key, variables)
+    if kind in _CONSTANTS:
+        key.append(value)
+    elif kind in _NUMBERS or kind in _TIMES:
+        key.append(value.dtype.str if kind in _TIMES else kind.__name__.encode())
+        variables.append(value)
+    elif kind is tuple:
+        key.append((len(value),))
+        return len(key) + len(value) < _MAX_KEY and all(survey(each, key, variables) for each in value)
+    elif kind is partial:
+        key.append((partial, *value.keywords))
+        return survey((value.func, value.args, tuple(value.keywords.values())), key, variables)
+    elif _is_range(value):
+        key.append((value._code, value._length == 0))
+        variables.append(value)
+    elif _is_pure(value):
+        key.append((kind, value))
+    else:
+        return False
+    return True
+
+
+def _survey_function(function: Any, key: list[Any], variables: list[Any]) -> bool:
+    code = function.__code__
+    summary = summaries.get(id(code)) or summarise(code)
+    if function.__dict__ or not summary.transparent or len(key) > _MAX_KEY:
+        key.append(function)
+        return function is cast
+    key.append(summary)
+    position = 0
+    for value in _captured(function, summary):
+        kind = type(value)
+        if kind in _NUMBERS:
+            key.append(kind)
+            variables.append(value)
+        elif kind is ModuleType and position < len(summary.names):
+            key.append(value)
+            if not _is_pure_module(summary, summary.names[position], value):
+                return False
+        elif not survey(value, key, variables):
+            return False
+        position += 1
+    if function.__kwdefaults__:
+        key.append(tuple(function.__kwdefaults__))
+    key.append(position)
+    return True
+
+
+def _captured(function: Any, summary: Summary) -> list[Any]:
+    """The values of a function's closure, of the globals that it names, and of its defaults."""
+    values = []
+    for cell in function.__closure__ or ():
+        try:
+            values.append(cell.cell_contents)
+        except ValueError:
+            values.append(_MISSING)
+    for name in summary.globals:
+        value = function.__globals__.get(name, _MISSING)
+        values.append(function.__builtins__.get(name, _MISSING) if value is _MISSING else value)
+    if function.__defaults__:
+        values += function.__defaults__
+    if function.__kwdefaults__:
+        values += function.__kwdefaults__.values()
+    return values
+
+
+def _is_range(value: Any) -> bool:
+    return hasattr(type(value), "__getitem__") and hasattr(value, "_leaves")
+
+
+@cache
+def _pure_callables() -> frozenset[Any]:
+    operators = [getattr(operator, name) for name in operator.__all__ if not name.startswith("is_")]
+    functions = [each for each in operators if type(each) is BuiltinFunctionType]
+    functions.remove(operator.length_hint)
+    return frozenset(
+        [*stand_ins(), *CALLS, *functions, *(vars(builtins)[name] for name in _PURE_BUILTINS.split())]
+    )
+
+
+def _is_pure(value: Any) -> bool:
+    if isinstance(value, np.dtype):
+        return True
+    return type(value) in (BuiltinFunctionType, type, type(np.where)) and value in _pure_callables()
+
+
+def _is_pure_module(summary: Summary, name: str, module: ModuleType) -> bool:
+    """Whether the code takes only constants and pure functions from a module that nobody changes."""
+    if (name, module) in summary.pure_modules:
+        return True
+    attributes = summary.attributes.get(name, set())
+    if module.__name__ == "pycompute":
+        pure = attributes <= {"cast", "types", "atomic"}
+    elif module in (np, math, operator):
+        values = [vars(module).get(attribute or "", _MISSING) for attribute in attributes]
+        pure = all(type(value) in (float, np.ufunc) or _is_pure(value) for value in values)
+    else:
+        pure = module.__name__ in ("pycompute.types", "pycompute.lang.atomic") and None not in attributes
+    if pure:
+        summary.pure_modules.add((name, module))
+    return pure
+
+
+class Shadow:
+    """Makes private copies of functions, in which `math`, `min` and the like take traced values.
+
+    If `symbolic`, captured numbers and ranges become Symbols too. The user's objects are never changed.
+    """
+
+    def __init__(self, symbolic: bool) -> None:
+        self._symbolic = symbolic
+        self._variables = 0
+        self._copies: dict[Any, Any] = {}
+
+    def of(self, value: Any) -> Any:
+        """The replacement for a captured value, or the value itself."""
+        kind = type(value)
+        if kind is FunctionType:
+            return self._function(value)
+        if kind is BuiltinFunctionType or kind is type:
+            return stand_ins().get(value, value)
+        if kind is ModuleType:
+            return _ModuleShadow(value)
+        if kind is MethodType:
+            return MethodType(self.of(value.__func__), value.__self__)
+        if kind is partial:
+            function, args = self.of(value.func), self.of(value.args)
+            return partial(function, *args, **{name: self.of(each) for name, each in value.keywords.items()})
+        if kind is tuple:
+            items = tuple(map(self.of, value))
+            return value if all(map(operator.is_, items, value)) else items
+        if self._symbolic and (kind in _NUMBERS or kind in _TIMES or _is_range(value)):
+            self._variables += 1
+            return Symbol(value, operator.itemgetter(self._variables - 1))
+        return value
+
+    def _function(self, function: Any) -> Any:
+        module = f"{function.__globals__.get('__name__')}."
+        if function is cast or (not self._symbolic and _is_library(module)):
+            return function
+        if function in self._copies:
+            return self._copies[function]
+        summary = summarise(function.__code__)
+        if summary.assigns_captures:
+            return function
+        cells = tuple(CellType() for _ in function.__closure__ or ())
+        namespace = {"__builtins__": function.__builtins__} if self._symbolic else dict(function.__globals__)
+        copy = FunctionType(function.__code__, namespace, function.__name__, None, cells)
+        copy.__dict__ = function.__dict__
+        if not self._symbolic:  # `survey` visits a function once for each use, and allows no cycle
+            self._copies[function] = copy
+        values = iter([self._captured(value, summary) for value in _captured(function, summary)])
+        for cell, value in zip(cells, values, strict=False):
+            if value is not _MISSING:
+                cell.cell_contents = value
+        namespace.update(
+            item for item in zip(summary.globals, values, strict=False) if item[1] is not _MISSING
+        )
+        copy.__defaults__ = tuple(next(values) for _ in function.__defaults__ or ())
+        copy.__kwdefaults__ = dict(zip(function.__kwdefaults__ or (), values, strict=True))
+        return copy
+
+    def _captured(self, value: Any, summary: Summary) -> Any:
+        # `type(a) is float` must stay true, even though float(x) then cannot be traced.
+        if summary.compares_identity and (isinstance(value, type) or value is np):
+            return value
+        return self.of(value)
+
+
+def _is_library(module: str) -> bool:
+    return module.startswith(_LIBRARY) or module.partition(".")[0] in sys.stdlib_module_names
+
+
+class _ModuleShadow:
+    def __init__(self, module: ModuleType) -> None:
+        self.__module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return Shadow(symbolic=False).of(getattr(self.__module, name))

@@ -1,0 +1,85 @@
+"""Indexing: members of a traced value, and elements of a captured range."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from pycompute.errors import InvalidIndexError, InvalidTypeError
+from pycompute.lang.choices import as_common, common_type
+from pycompute.lang.code import Argument, Step
+from pycompute.lang.dtypes import UINT64, members
+from pycompute.lang.graph import compute, current
+from pycompute.lang.numbers import constant, zero
+from pycompute.lang.scalars import packer
+from pycompute.lang.structs import assemble, part, parts
+from pycompute.lang.symbols import Symbol, plain
+from pycompute.lang.traced import Traced
+
+
+def item(value: Traced, key: Any) -> Any:
+    """`value[key]`, for a field name, a position, a slice or a traced position."""
+    dtype = value.dtype
+    if dtype.kind != "V":
+        raise InvalidTypeError(f"a traced {dtype} cannot be indexed")
+    if isinstance(key, str):
+        if key not in (dtype.names or ()):
+            raise InvalidIndexError(f"there is no field {key!r} in {dtype}")
+        return part(value, (dtype.names or ()).index(key))
+    if isinstance(key, tuple):
+        for each in key:
+            if isinstance(each, slice):
+                raise InvalidTypeError("a slice among several indices cannot be traced")
+            value = item(value, each)
+        return value
+    if isinstance(key, slice):
+        return tuple(parts(value)[key])
+    if isinstance(key, Traced):
+        return _member_at(value, key)
+    position = operator.index(key)
+    if not -len(value) <= position < len(value):
+        raise InvalidIndexError(f"index {position} is outside a value of {len(value)} members")
+    return part(value, position % len(value))
+
+
+def _member_at(value: Traced, index: Traced) -> Traced:
+    if not value.dtype.shape:
+        common = common_type(parts(value))
+        array = np.dtype((common.base, (len(value), *common.shape)))
+        value = assemble(array, [as_common(member, common) for member in value])
+    position = _clamp(index, constant(len(value), UINT64))
+    return compute("{0}.pc_m[{1}]", members(value.dtype)[0], value, position)
+
+
+def _clamp(index: Traced, length: Traced) -> Traced:
+    if index.dtype.kind not in "iu":
+        raise InvalidTypeError(
+            f"an index must be an integer, not {index.dtype}; convert it with int() or pc.cast"
+        )
+    return compute("{0} < 0 ? 0 : (ulong){0} < {1} ? (ulong){0} : {1} - 1", UINT64, index, length)
+
+
+def capture(table: Any) -> tuple[Traced, Traced]:
+    """Steps for a captured range, which stands for the prefix of its C functions, and for its length."""
+    graph = current()
+    code = plain(table)._code
+    prefix = graph.add(Step("", code.dtype, (), code), id(table))
+    length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", id(table)))
+    graph.bound[prefix._index] = table
+    if isinstance(table, Symbol):
+        read = table._read
+        graph.bound[length._index] = Symbol(table._value._length, lambda captures: read(captures)._length)
+    else:
+        graph.bound[length._index] = packer(UINT64)(table._length)
+    return prefix, length
+
+
+def lookup(table: Any, index: Traced) -> Traced:
+    """The element of a captured range nearest to an index; zero if the range is empty."""
+    prefix, length = capture(table)
+    position = _clamp(index, length)
+    if not plain(table)._length:
+        return zero(prefix.dtype)
+    return compute("{0}_load(e, {1})", prefix.dtype, prefix, position)

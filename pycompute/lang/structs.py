@@ -1,0 +1,28 @@
+"""Taking apart and putting together structs, array members and complex numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pycompute.lang.dtypes import DType, members, slots
+from pycompute.lang.graph import compute
+from pycompute.lang.traced import Traced
+
+
+def part(value: Traced, position: int) -> Traced:
+    """One member of a value."""
+    member = f"pc_m[{position}]" if value.dtype.shape else f"pc_m{position}"
+    return compute("{0}." + member, members(value.dtype)[position], value)
+
+
+def parts(value: Traced) -> list[Traced]:
+    """All members of a value."""
+    return [part(value, position) for position in range(len(members(value.dtype)))]
+
+
+def assemble(dtype: DType, values: Sequence[Traced]) -> Traced:
+    """The value with these members, which have the right types already. Padding is zero."""
+    items = ", ".join("{{0}}" if position is None else f"{{{position}}}" for position, _ in slots(dtype))
+    if dtype.shape:
+        items = "{{" + items + "}}"
+    return compute("{{" + items + "}}", dtype, *values)
