@@ -2,6 +2,7 @@
 
 from pycompute.lang import atomic, casts, indexing, numpy_calls, stand_ins, structs, times, ufuncs
 from pycompute.lang.binding import Function, bind
+from pycompute.lang.code import Code
 from pycompute.lang.dtypes import alignment, element_type, has_floats, tuple_dtype
 from pycompute.lang.opencl import function
 from pycompute.lang.operators import bind_operator, identity
@@ -11,6 +12,7 @@ from pycompute.lang.stand_ins import cast
 from pycompute.lang.traced import Traced
 
 __all__ = [
+    "Code",
     "Function",
     "Source",
     "Traced",

@@ -25,7 +25,7 @@ class Summary:
         self.compares_identity = False
         self.assigns_captures = False
         self.transparent = True  # the result depends only on the arguments and the captures
-        self.pure_modules: set[tuple[str, object]] = set()
+        self.pure_modules: set[tuple[int, object]] = set()
         global_names: dict[str, None] = {}
         for before, this in itertools.pairwise(_instructions(code)):
             if before.opname in _LOADS:
@@ -52,18 +52,22 @@ class Summary:
         """
         found: dict[int, list[object]] = {}
         stack: list[tuple[int, object]] = []
-        depth = 0
-        for instruction in dis.get_instructions(self.code):
+        depth = start = 0
+        for instruction, following in itertools.pairwise(dis.get_instructions(self.code)):
             if instruction.opname in ("EXTENDED_ARG", "KW_NAMES", "PRECALL"):
                 continue
             if instruction.opname == "CALL":
                 depth -= (instruction.arg or 0) + 1
             else:
                 depth += dis.stack_effect(instruction.opcode, instruction.arg, jump=False)
+            taken = []
             while stack and stack[-1][0] >= depth:
-                found.setdefault(instruction.offset, []).append(stack.pop()[1])
+                taken.append(stack.pop()[1])
+            if taken:  # a running frame may point at the instruction's prefix, or at its inline cache
+                found.update(dict.fromkeys(range(start, following.offset, 2), taken))
             if instruction.opname in _CONSTANT_LOADS:
                 stack.append((depth, instruction.argval))
+            start = following.offset
         return found
 
 

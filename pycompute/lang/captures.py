@@ -27,7 +27,7 @@ _MISSING = object()
 _NUMBERS = frozenset({int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
 _TIMES = (np.datetime64, np.timedelta64)
 _CONSTANTS = frozenset({bool, str, type(None), np.ufunc, OpenCLFunction})
-_PURE_BUILTINS = "abs all any divmod enumerate len list map pow range reversed round sorted sum tuple zip"
+_PURE_BUILTINS = "abs all any divmod enumerate list map pow range reversed round sorted sum tuple zip"
 _LIBRARY = ("numpy.", "pycompute.lang.", "pycompute.errors.")
 
 
@@ -37,52 +37,50 @@ def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
     False if the value may hold other state, in which case nothing is proved about it.
     """
     kind = type(value)
-    if kind is FunctionType:
-        return _survey_function(value, key, variables)
+    if kind is not FunctionType:
+        return _survey_object(value, key, variables)
+    summary = summaries.get(id(value.__code__)) or summarise(value.__code__)
+    if not summary.transparent or value.__dict__ or len(key) > _MAX_KEY:
+        key.append(value)
+        return value is cast
+    key.append(summary)
+    captures = _captured(value, summary)
+    if value.__defaults__ or value.__kwdefaults__:
+        key.append(("defaults", len(captures), *(value.__kwdefaults__ or ())))
+    for place, capture in enumerate(captures):
+        kind = type(capture)
+        if kind in _NUMBERS:
+            key.append(kind)
+            variables.append(capture)
+        elif kind is ModuleType:
+            key.append(capture)
+            if (place, capture) not in summary.pure_modules and not _is_pure_module(summary, place, capture):
+                return False
+        elif not survey(capture, key, variables):
+            return False
+    return True
+
+
+def _survey_object(value: Any, key: list[Any], variables: list[Any]) -> bool:
+    kind = type(value)
     if kind in _CONSTANTS:
         key.append(value)
     elif kind in _NUMBERS or kind in _TIMES:
-        key.append(value.dtype.str if kind in _TIMES else kind.__name__.encode())
+        key.append((kind, value.dtype.str) if kind in _TIMES else kind)
         variables.append(value)
     elif kind is tuple:
-        key.append((len(value),))
+        key.append(("tuple", len(value)))
         return len(key) + len(value) < _MAX_KEY and all(survey(each, key, variables) for each in value)
     elif kind is partial:
         key.append((partial, *value.keywords))
         return survey((value.func, value.args, tuple(value.keywords.values())), key, variables)
+    elif _is_pure(value):
+        key.append((kind, value))
     elif _is_range(value):
         key.append((value._code, value._length == 0))
         variables.append(value)
-    elif _is_pure(value):
-        key.append((kind, value))
     else:
         return False
-    return True
-
-
-def _survey_function(function: Any, key: list[Any], variables: list[Any]) -> bool:
-    code = function.__code__
-    summary = summaries.get(id(code)) or summarise(code)
-    if function.__dict__ or not summary.transparent or len(key) > _MAX_KEY:
-        key.append(function)
-        return function is cast
-    key.append(summary)
-    position = 0
-    for value in _captured(function, summary):
-        kind = type(value)
-        if kind in _NUMBERS:
-            key.append(kind)
-            variables.append(value)
-        elif kind is ModuleType and position < len(summary.names):
-            key.append(value)
-            if not _is_pure_module(summary, summary.names[position], value):
-                return False
-        elif not survey(value, key, variables):
-            return False
-        position += 1
-    if function.__kwdefaults__:
-        key.append(tuple(function.__kwdefaults__))
-    key.append(position)
     return True
 
 
@@ -110,9 +108,8 @@ def _is_range(value: Any) -> bool:
 
 @cache
 def _pure_callables() -> frozenset[Any]:
-    operators = [getattr(operator, name) for name in operator.__all__ if not name.startswith("is_")]
-    functions = [each for each in operators if type(each) is BuiltinFunctionType]
-    functions.remove(operator.length_hint)
+    names = [name for name in operator.__all__ if not name.startswith(("is_", "length_hint"))]
+    functions = [getattr(operator, name) for name in names if not name.endswith(("getter", "caller"))]
     return frozenset(
         [*stand_ins(), *CALLS, *functions, *(vars(builtins)[name] for name in _PURE_BUILTINS.split())]
     )
@@ -124,11 +121,11 @@ def _is_pure(value: Any) -> bool:
     return type(value) in (BuiltinFunctionType, type, type(np.where)) and value in _pure_callables()
 
 
-def _is_pure_module(summary: Summary, name: str, module: ModuleType) -> bool:
+def _is_pure_module(summary: Summary, place: int, module: ModuleType) -> bool:
     """Whether the code takes only constants and pure functions from a module that nobody changes."""
-    if (name, module) in summary.pure_modules:
-        return True
-    attributes = summary.attributes.get(name, set())
+    if place >= len(summary.names):  # a default, whose uses the summary does not follow
+        return False
+    attributes = summary.attributes.get(summary.names[place], set())
     if module.__name__ == "pycompute":
         pure = attributes <= {"cast", "types", "atomic"}
     elif module in (np, math, operator):
@@ -137,7 +134,7 @@ def _is_pure_module(summary: Summary, name: str, module: ModuleType) -> bool:
     else:
         pure = module.__name__ in ("pycompute.types", "pycompute.lang.atomic") and None not in attributes
     if pure:
-        summary.pure_modules.add((name, module))
+        summary.pure_modules.add((place, module))
     return pure
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -10,7 +11,7 @@ from pycompute.lang.dtypes import DType
 if TYPE_CHECKING:
     from pycompute.lang.source import Source
 
-_COMMUTING = frozenset(
+COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}
     | {f"{family}_{name}" for family in ("bitwise", "logical") for name in ("and", "or", "xor")}
 )
@@ -67,7 +68,7 @@ class Code:
         self._result = result
         self.dtype = steps[result].dtype
         self.builtin = builtin
-        self.commutes = builtin in _COMMUTING
+        self.commutes = builtin in COMMUTING
 
     def emit(self, source: Source, takes_env: bool = True) -> str:
         """Declare the kernel parameters, define the C function, and give its name."""
@@ -93,4 +94,4 @@ class Code:
         return name
 
 
-intern_code = lru_cache(maxsize=2048)(Code)
+intern_code: Callable[..., Code] = lru_cache(maxsize=2048)(Code)

@@ -124,7 +124,7 @@ def _arctanh(z: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    fixed = current().constants.get(exponent._index)
+    fixed: Any = current().constants.get(exponent._index)
     if fixed == 0.5:
         return np.sqrt(base)
     if fixed in range(1, _MAX_MULTIPLIED_EXPONENT + 1):

@@ -86,7 +86,8 @@ def members(dtype: DType) -> tuple[DType, ...]:
     if dtype.names is not None:
         return tuple(dtype[name] for name in dtype.names)
     if dtype.shape:
-        return (np.dtype((dtype.base, dtype.shape[1:])),) * dtype.shape[0]
+        row: DType = np.dtype((dtype.base, dtype.shape[1:]))
+        return tuple(row for _ in range(dtype.shape[0]))
     if dtype.kind == "c":
         return (np.dtype(f"f{dtype.itemsize // 2}"),) * 2
     return ()

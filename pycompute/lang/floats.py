@@ -52,7 +52,7 @@ def _divmod(a: Any, b: Any) -> tuple[Traced, Traced]:
 
 
 def _power(base: Any, exponent: Traced) -> Any:
-    fixed = current().constants.get(exponent._index)
+    fixed: Any = current().constants.get(exponent._index)
     if fixed == 0:
         return constant(1, base.dtype)
     if fixed == 0.5:

@@ -14,7 +14,7 @@ from pycompute.lang.traced import Traced
 
 MAX_PATHS = 256
 MAX_STEPS = 20_000
-_MAX_WORK = 10 * MAX_STEPS  # every path runs the function from its start
+_MAX_WORK = 500_000  # every path runs the function from its start
 
 active: ContextVar[Graph | None] = ContextVar("pycompute_trace", default=None)
 
@@ -34,21 +34,24 @@ class Graph:
         self.visits: dict[Hashable, int] = {}
         self.path: dict[int, bool] = {}  # the outcome of each condition met on this run
         self._forced: list[bool] = []
-        self._known: dict[Hashable, int] = {}
+        self._known: dict[tuple[Step, Hashable], int] = {}
         self._work = 0
 
     def add(self, step: Step, identity: Hashable = None) -> Traced:
         """Record a step. Equal steps stay apart if their identities differ."""
-        self._work += 1
         index = self._known.setdefault((step, identity), len(self.steps))
         if index == len(self.steps):
             self.steps.append(step)
-        if index >= MAX_STEPS or self._work > _MAX_WORK:
+        self._count_work()
+        return Traced(self, index, step.dtype)
+
+    def _count_work(self) -> None:
+        self._work += 1
+        if len(self.steps) > MAX_STEPS or self._work > _MAX_WORK:
             raise InvalidValueError(
                 f"the function is past the limit of {MAX_STEPS} operations ({_MAX_WORK} over all its paths); "
                 "loops are unrolled, so write a long one in OpenCL C with pc.function"
             )
-        return Traced(self, index, step.dtype)
 
     def has(self, step: Step, identity: Hashable) -> bool:
         """Whether `add` would find this step recorded."""
@@ -76,6 +79,7 @@ class Graph:
 
     def decide(self, condition: Traced) -> bool:
         """The outcome of a condition on this run."""
+        self._count_work()
         depth = len(self.path)
         if depth >= MAX_PATHS:
             raise too_many_paths()
@@ -89,8 +93,8 @@ class Graph:
 
 def too_many_paths() -> InvalidValueError:
     return InvalidValueError(
-        f"the function has more than {MAX_PATHS} paths. Each `if`, `and`, `or`, `not` and `while` on a traced "
-        "value adds paths; np.where, min, max, & and | do not. A `while` loop needs a fixed bound"
+        f"the function has more than {MAX_PATHS} paths. Each `if`, `and`, `or`, `not` and `while` on a "
+        "traced value adds paths; np.where, min, max, & and | do not. A `while` loop needs a fixed bound"
     )
 
 

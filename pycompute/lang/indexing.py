@@ -15,7 +15,7 @@ from pycompute.lang.graph import compute, current
 from pycompute.lang.numbers import constant, zero
 from pycompute.lang.scalars import packer
 from pycompute.lang.structs import assemble, part, parts
-from pycompute.lang.symbols import Symbol, plain
+from pycompute.lang.symbols import length_of, plain
 from pycompute.lang.traced import Traced
 
 
@@ -68,11 +68,7 @@ def capture(table: Any) -> tuple[Traced, Traced]:
     prefix = graph.add(Step("", code.dtype, (), code), id(table))
     length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", id(table)))
     graph.bound[prefix._index] = table
-    if isinstance(table, Symbol):
-        read = table._read
-        graph.bound[length._index] = Symbol(table._value._length, lambda captures: read(captures)._length)
-    else:
-        graph.bound[length._index] = packer(UINT64)(table._length)
+    graph.bound[length._index] = length_of(table) if graph.symbolic else packer(UINT64)(table._length)
     return prefix, length
 
 

@@ -147,9 +147,12 @@ SHARED: Rules = {
 }
 
 _WHOLE: Rules = {
-    **dict.fromkeys(("floor", "ceil", "trunc"), _same),
-    **dict.fromkeys(("isnan", "isinf"), lambda a: constant(False, BOOL)),
-    "isfinite": lambda a: constant(True, BOOL),
+    "floor": _same,
+    "ceil": _same,
+    "trunc": _same,
+    "isnan": lambda a: False,
+    "isinf": lambda a: False,
+    "isfinite": lambda a: True,
     **dict.fromkeys(("minimum", "fmin"), expression("{0} < {1} ? {0} : {1}")),
     **dict.fromkeys(("maximum", "fmax"), expression("{0} > {1} ? {0} : {1}")),
     "bitwise_and": expression("{0} & {1}"),

@@ -22,6 +22,7 @@ from pycompute.lang.traced import Traced
 
 # OpenCL promises only 1024 bytes of arguments, and the algorithm needs some of them.
 MAX_ARGUMENTS = 64
+_WEAK_TYPES: tuple[Any, ...] = (int, float, complex)
 
 
 def operand(value: Any) -> Any:
@@ -32,7 +33,7 @@ def operand(value: Any) -> Any:
         return value
     if isinstance(value, Symbol) and not hasattr(value._value, "_leaves"):
         return value
-    for kind in (int, float, complex):
+    for kind in _WEAK_TYPES:  # a subclass, such as an IntEnum, counts as its base
         if isinstance(value, kind):
             return kind(value)
     name = type(value).__name__
@@ -105,8 +106,8 @@ def number(value: Any, dtype: DType) -> Traced:
 def _place_unless_literal(value: Any) -> Hashable:
     """The instruction of the user's code that is running, or None if it has the value as a literal."""
     frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        if frame.f_code.co_name == "trace":  # a returned number: the function's own frame has ended
+    while frame.f_back and frame.f_globals.get("__package__") in (__package__, "pycompute.errors"):
+        if frame.f_globals["__name__"] == "pycompute.lang.tracing":  # the user's frame has returned
             return "result"
         frame = frame.f_back
     literals = summarise(frame.f_code).literals.get(frame.f_lasti, ())
@@ -117,8 +118,7 @@ def _to_bytes(value: Any, dtype: DType) -> bytes:
     if dtype.kind == "V":
         return scalar_bytes(value, dtype)
     try:
-        with np.errstate(over="ignore"):
-            return packer(dtype)(value)
+        return packer(dtype)(value)
     except (struct.error, OverflowError, TypeError):
         if dtype.kind == "f" and abs(value) <= sys.float_info.max:
             return packer(dtype)(math.copysign(math.inf, value))

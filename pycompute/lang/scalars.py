@@ -95,7 +95,7 @@ def _struct_bytes(value: Any, dtype: DType) -> bytes:
     parts = members(dtype)
     if isinstance(value, tuple | list | np.ndarray) or (isinstance(value, np.void) and value.dtype.names):
         items: Any = value
-    elif isinstance(value, numbers.Number) and (dtype.shape or is_vector(dtype) or value == 0):
+    elif isinstance(value, numbers.Number) and (dtype.shape or is_vector(dtype) or not value):
         items = [value] * len(parts)
     else:
         raise InvalidTypeError(f"an element of type {dtype} is given as a tuple, not {type(value).__name__}")

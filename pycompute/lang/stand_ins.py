@@ -16,7 +16,7 @@ from pycompute.lang.dtypes import FLOAT32, FLOAT64, DType, element_type, is_vect
 from pycompute.lang.graph import active, compute
 from pycompute.lang.numbers import operand
 from pycompute.lang.structs import assemble
-from pycompute.lang.symbols import on_host
+from pycompute.lang.symbols import length_of, on_host
 from pycompute.lang.traced import Traced
 from pycompute.lang.ufuncs import apply
 
@@ -150,6 +150,7 @@ def stand_ins() -> dict[Any, Any]:
         if callable(function) and not name.startswith("_"):
             table[function] = StandIn(function, _math_function(name))
     table[complex] = StandIn(complex, _complex)
+    table[len] = length_of
     table[min] = _extreme(min, np.minimum, np.less)
     table[max] = _extreme(max, np.maximum, np.greater)
     return table

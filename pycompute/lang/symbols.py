@@ -90,6 +90,14 @@ def reader(value: Any) -> Reader:
     return value._read if isinstance(value, Symbol) else lambda captures: value
 
 
+def length_of(value: Any) -> Any:
+    """`len`, which for the Symbol of a range is a Symbol."""
+    if not isinstance(value, Symbol):
+        return len(value)
+    read = value._read
+    return Symbol(len(value._value), lambda captures: read(captures)._length)
+
+
 def on_host(function: Callable[..., Any], *operands: Any) -> Any:
     """Call a pure function of numbers. The result is a Symbol if any of them is."""
     if not any(isinstance(operand, Symbol) for operand in operands):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.errors import Error, InvalidTypeError, error_policy
+from pycompute.errors import Error, InvalidTypeError
 from pycompute.lang.captures import Shadow
 from pycompute.lang.casts import convert, host_cast
 from pycompute.lang.choices import as_common, common_type, select
@@ -37,12 +37,10 @@ def trace(f: Any, dtypes: tuple[DType, ...], result: DType | None, spread: bool,
     graph = Graph(symbolic)
     token = active.set(graph)
     try:
-        with error_policy("raise"):
-            parameters = [graph.add(Step(f"pc_p{k}", dtype)) for k, dtype in enumerate(dtypes)]
-            arguments = _arguments(f, parameters, spread)
-            paths, leaves = _explore(graph, _traceable(f, symbolic), arguments)
-            root = constant(False, BOOL) if graph.effects else _join(graph, paths, _unify(leaves, result))
-            return _finish(graph, dtypes, root._index)
+        parameters = [graph.add(Step(f"pc_p{k}", dtype)) for k, dtype in enumerate(dtypes)]
+        paths, leaves = _explore(graph, _traceable(f, symbolic), _arguments(f, parameters, spread))
+        root = constant(False, BOOL) if graph.effects else _join(graph, paths, _unify(leaves, result))
+        return _finish(graph, dtypes, root._index)
     except Error:
         raise
     except Exception as error:
@@ -61,9 +59,8 @@ def _name(f: Any) -> str:
 
 
 def _traceable(f: Any, symbolic: bool) -> Any:
-    call = inspect.getattr_static(type(f), "__call__", None)
-    if not symbolic and isinstance(call, FunctionType):
-        f = MethodType(call, f)
+    if isinstance(type(f).__call__, FunctionType):
+        f = MethodType(type(f).__call__, f)
     return Shadow(symbolic).of(f)
 
 

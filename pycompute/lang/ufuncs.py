@@ -11,6 +11,7 @@ import numpy as np
 from pycompute.errors import InvalidTypeError
 from pycompute.lang.casts import convert, promote
 from pycompute.lang.choices import reshaped, select
+from pycompute.lang.code import COMMUTING
 from pycompute.lang.complexes import COMPLEX
 from pycompute.lang.dtypes import (
     BOOL,
@@ -48,7 +49,8 @@ def apply(ufunc: np.ufunc, *inputs: Any) -> Traced:
     if any(map(_is_compound, values)):
         return _compare_members(ufunc, *values) if name in COMPARISONS else _by_lane(ufunc, values)
     result: Traced = _on_scalars(ufunc, values)
-    if ufunc.nout == 1 and [getattr(value, "_index", None) for value in values] == [0, 1]:
+    indices = [value._index for value in values if isinstance(value, Traced)]
+    if ufunc.nout == 1 and (indices == [0, 1] or (indices == [1, 0] and name in COMMUTING)):
         current().builtins[result._index] = name
     return result
 
