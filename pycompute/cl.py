@@ -1,0 +1,83 @@
+"""The OpenCL 3.0 host API as it is in C: `cl.clFinish(queue.native_handle)`, `cl.CL_SUCCESS`, `cl.ffi`.
+
+Functions return codes and never raise for an OpenCL failure. A null handle gives its `CL_INVALID_*` code, and
+a call that the driver lacks gives `CL_INVALID_OPERATION`. Drivers load when a function is first looked up.
+"""
+
+import os
+import sys
+from _thread import allocate_lock
+from typing import Any
+
+from pycompute._native import ffi as ffi
+from pycompute._native import lib as _lib
+
+if sys.platform == "win32":
+    _LOADER = "OpenCL.dll"
+    _NVIDIA = []
+elif sys.platform == "darwin":
+    _LOADER = "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+    _NVIDIA = []
+else:
+    _LOADER = "libOpenCL.so.1"
+    # GPU containers often have the driver but no nvidia.icd, and some mount it off the search path.
+    _NVIDIA = ["libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1"]
+
+_loading = allocate_lock()
+_outcomes: dict[str, str | None] = {}
+
+
+def _load_drivers() -> dict[str, str | None]:
+    """Open the drivers, once. Returns each library tried, with why it gave no platform, or None."""
+    with _loading:
+        if not _outcomes:
+            _open(_lib.pc_open_loader, _LOADER)
+            # Whoever sets this wants those drivers and no others.
+            if not os.environ.get("OCL_ICD_VENDORS"):
+                _open_unregistered(b"NVIDIA CUDA", _NVIDIA)
+                _open_unregistered(b"Intel(R) OpenCL", _cpu_extra())
+    return _outcomes
+
+
+def _open(opener: Any, path: str) -> bool:
+    problem = opener(os.fsencode(path))
+    _outcomes[path] = os.fsdecode(ffi.string(problem)) if problem else None
+    return not problem
+
+
+def _open_unregistered(platform_name: bytes, paths: list[str]) -> None:
+    """Open the first path that works, unless the loader has that driver: two copies of one can clash."""
+    platforms, count, name = ffi.new("cl_platform_id[64]"), ffi.new("cl_uint *"), ffi.new("char[1024]")
+    _lib.clGetPlatformIDs(len(platforms), platforms, count)
+    for platform in platforms[0 : count[0]]:
+        _lib.clGetPlatformInfo(platform, _lib.CL_PLATFORM_NAME, len(name), name, ffi.NULL)
+        if ffi.string(name) == platform_name:
+            return
+    for path in paths:
+        if _open(_lib.pc_open_driver, path):
+            return
+
+
+def _cpu_extra() -> list[str]:
+    """Where pip put Intel's CPU driver. The .icd file that comes with it names a wrong path."""
+    from importlib import metadata
+
+    try:
+        files = metadata.files("intel-opencl-rt") or []
+    except metadata.PackageNotFoundError:
+        return []
+    names = ("libintelocl.so", "intelocl64.dll")
+    return [os.path.abspath(str(file.locate())) for file in files if file.name in names]
+
+
+def __getattr__(name: str) -> Any:
+    if not name.startswith(("cl", "CL_")) or not hasattr(_lib, name):
+        raise AttributeError(f"the OpenCL API has no {name!r}")
+    if name.startswith("cl"):
+        _load_drivers()
+    value = globals()[name] = getattr(_lib, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return ["ffi", *(name for name in dir(_lib) if name.startswith(("cl", "CL_")))]

@@ -1,0 +1,99 @@
+"""Files of built programs. A bad or unwritable cache costs time, never a result."""
+
+import os
+import time
+import zlib
+from contextlib import suppress
+
+# Part of every key, so that a new layout never meets an old entry.
+FORMAT = "pycompute program 1"
+SUFFIX = ".program"
+MAX_BYTES = 512 << 20
+_PARTIAL = ".partial"
+_ABANDONED_SECONDS = 3600
+_CHECKSUM_BYTES = 4
+
+
+def folder() -> str:
+    if chosen := os.environ.get("PYCOMPUTE_CACHE_DIR"):
+        return os.path.expanduser(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_dir("pycompute", appauthor=False)
+
+
+def enabled() -> bool:
+    return os.environ.get("PYCOMPUTE_CACHE") != "0"
+
+
+def key_of(*parts: object) -> str:
+    import hashlib
+
+    return hashlib.sha256(ascii((FORMAT, parts)).encode()).hexdigest()
+
+
+def _checksum(key: str, payload: bytes) -> bytes:
+    # With the key in it, an entry under another's name is refused too.
+    return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES, "little")
+
+
+def load(key: str) -> bytes | None:
+    """An entry's payload, if it is there and whole. Some drivers crash on a damaged binary."""
+    if not enabled():
+        return None
+    path = os.path.join(folder(), key + SUFFIX)
+    try:
+        with open(path, "rb") as file:
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read(min(os.path.getsize(path), MAX_BYTES))
+    except OSError:
+        return None
+    if checksum != _checksum(key, payload):
+        return None
+    with suppress(OSError):
+        os.utime(path)  # eviction goes by last use
+    return payload
+
+
+def store(key: str, payload: bytes) -> None:
+    """Write an entry under another name and rename it, so that readers need no lock."""
+    if not enabled():
+        return
+    path = os.path.join(folder(), key + SUFFIX)
+    partial = f"{path}.{os.urandom(8).hex()}{_PARTIAL}"
+    try:
+        # Entries are code, so only their user may write there.
+        os.makedirs(folder(), mode=0o700, exist_ok=True)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(_checksum(key, payload) + payload)
+        os.replace(partial, path)
+    except OSError:
+        remove(partial)
+    else:
+        _evict()
+
+
+def files() -> list[tuple[str, os.stat_result]]:
+    """Entries and unfinished writes. The folder may hold other files, which are never touched."""
+    found = []
+    with suppress(OSError), os.scandir(folder()) as listing:
+        for item in listing:
+            key, _, rest = item.name.partition(SUFFIX)
+            if len(key) == 64 and (item.name.endswith(SUFFIX) or rest.endswith(_PARTIAL)):
+                with suppress(OSError):  # another process removed it
+                    found.append((item.path, item.stat()))
+    return found
+
+
+def remove(path: str) -> None:
+    with suppress(OSError):
+        os.remove(path)
+
+
+def _evict() -> None:
+    total = 0
+    for path, stat in sorted(files(), key=lambda file: -file[1].st_mtime):
+        total += stat.st_size
+        if total > MAX_BYTES or (
+            path.endswith(_PARTIAL) and time.time() - stat.st_mtime > _ABANDONED_SECONDS
+        ):
+            remove(path)

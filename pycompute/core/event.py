@@ -1,0 +1,125 @@
+"""Events: the end of a command, or a signal from the host."""
+
+from collections.abc import Callable, Generator, Iterable
+from typing import Any
+
+from pycompute._native import lib
+from pycompute.core import lifetime
+from pycompute.core.calls import call, create, failure, is_pyopencl
+from pycompute.core.context import Context
+from pycompute.core.handle import Handle
+from pycompute.core.info import Info, number
+from pycompute.errors import InvalidValueError, Status, public
+
+_STATES = {lib.CL_COMPLETE: "complete", lib.CL_RUNNING: "running", lib.CL_SUBMITTED: "submitted"}
+
+
+def _time(constant: str) -> Info[int]:
+    return Info(number, constant, function=lib.clGetEventProfilingInfo)
+
+
+class Event(Handle):
+    """The progress of one command. It can be waited for, awaited, and passed in `wait_for=`."""
+
+    __slots__ = ()
+    _C_TYPE = "cl_event"
+    _INVALID = Status.INVALID_EVENT
+    _PREFIX = "CL_EVENT_"
+    _PYOPENCL = "Event"
+    _QUERY = lib.clGetEventInfo
+    _RETAIN = lib.clRetainEvent
+    _RELEASE = lib.clReleaseEvent
+
+    context = Info(lambda raw: Context._share(number(raw)))
+    command_type = Info(number)
+    command_execution_status = Info(lambda raw: int.from_bytes(raw, "little", signed=True))
+    reference_count = Info(number)
+
+    # Device times in nanoseconds, for an ended command of a queue with profiling=True.
+    queued = _time("CL_PROFILING_COMMAND_QUEUED")
+    submit = _time("CL_PROFILING_COMMAND_SUBMIT")
+    start = _time("CL_PROFILING_COMMAND_START")
+    end = _time("CL_PROFILING_COMMAND_END")
+
+    @property
+    def duration(self) -> float:
+        """Seconds that the command ran for. Needs an ended command, on a queue with `profiling=True`."""
+        return (self.end - self.start) * 1e-9
+
+    @property
+    def done(self) -> bool:
+        """Whether the command has ended, well or not. Does not block."""
+        return self.command_execution_status <= lib.CL_COMPLETE
+
+    @public
+    def wait(self) -> None:
+        """Block until the command has ended. If it failed, the error has its code."""
+        code = lib.pc_wait(self.int_ptr)
+        while code == lib.PC_STILL_RUNNING:  # Python handles signals between the calls
+            code = lib.pc_wait(self.int_ptr)
+        if lifetime.held:
+            lifetime.sweep()
+        if code:
+            raise failure(code, "clWaitForEvents")
+
+    @public
+    def add_callback(self, callback: Callable[["Event"], object]) -> None:
+        """Call `callback(event)` once the command has ended, well or not. Does not block.
+
+        Callbacks run one at a time on a thread of the library's, where any call is allowed. An exception
+        goes to `threading.excepthook`. Those still due when the process exits do not run.
+        """
+        from pycompute.core.callbacks import watch
+
+        watch(self, callback)
+
+    def __await__(self) -> Generator[Any, None, None]:
+        from pycompute.core.callbacks import ended
+
+        yield from ended(self).__await__()
+        self.wait()
+
+    def __del__(self, release: Any = lib.pc_release_event) -> None:
+        release(self._ptr)
+        self._ptr = 0  # another finaliser in the same reference cycle may still look at this event
+
+    def _summary(self) -> str:
+        status = self.command_execution_status
+        return f"failed with {Status(status).name}" if status < 0 else _STATES.get(status, "queued")
+
+
+class UserEvent(Event):
+    """An event that the host ends, to hold back the commands that wait for it."""
+
+    __slots__ = ()
+    _PYOPENCL = "UserEvent"
+
+    def __init__(self, context: Context) -> None:
+        self._ptr = create(lib.clCreateUserEvent, Context._coerce(context).native_handle)
+
+    @public
+    def set_status(self, status: int = 0) -> None:
+        """End the event, once: 0 lets the commands behind it run, and a negative code fails them."""
+        if not isinstance(status, int) or not -(1 << 31) <= status <= 0:
+            raise InvalidValueError(f"the status must be 0 or a negative code, not {status!r}")
+        if self.done:
+            raise InvalidValueError("this UserEvent has already ended", Status.INVALID_OPERATION)
+        call(lib.clSetUserEventStatus, self.native_handle, status)
+
+    @public
+    def complete(self) -> None:
+        """Let the commands behind this event run."""
+        self.set_status(lib.CL_COMPLETE)
+
+
+WaitFor = Event | Iterable[Event] | None
+
+
+def wait_list(wait_for: Any) -> list[Event]:
+    """A new list from None, one event or an iterable of them, ours or pyopencl's."""
+    if wait_for is None:
+        return []
+    if isinstance(wait_for, Event) or is_pyopencl(wait_for, "Event") or not isinstance(wait_for, Iterable):
+        return [Event._coerce(wait_for)]
+    # A vector that was never written has None for its event.
+    return [Event._coerce(event) for event in wait_for if event is not None]

@@ -1,0 +1,66 @@
+"""Keeps host memory and foreign owners alive while commands use them, and ends the process quietly."""
+
+import atexit
+import time
+from itertools import count
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from pycompute._native import ffi, lib
+
+if TYPE_CHECKING:
+    from pycompute.core.queue import Queue
+
+EXIT_SECONDS = 3.0
+_FEW = 16
+
+# Each entry holds a reference of its own to the event, so the user may release theirs.
+held: dict[int, tuple[int, object]] = {}
+queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
+_tickets = count()
+_sweep_at = _FEW
+
+
+def keep_until(event: int, owner: object) -> None:
+    """Hold `owner` until the event with this handle has ended."""
+    global _sweep_at
+    if len(held) >= _sweep_at:
+        sweep(len(held))
+        _sweep_at = max(_FEW, 2 * len(held))
+    lib.clRetainEvent(ffi.cast("cl_event", event))
+    held[next(_tickets)] = event, owner
+
+
+def sweep(patience: int = _FEW) -> None:
+    """Drop the owners whose commands have ended, oldest first, until `patience` others have been passed."""
+    for ticket in list(held):
+        # Taking the entry out first keeps a second thread from releasing its event under us.
+        if entry := held.pop(ticket, None):
+            if lib.pc_event_status(entry[0]) <= 0:
+                lib.pc_release_event(entry[0])
+                continue
+            held[ticket] = entry
+            patience -= 1
+            if patience <= 0:
+                return
+
+
+@atexit.register
+def _shut_down() -> None:
+    """Drivers crash if they are unloaded while they compile or copy, so let what is enqueued end."""
+    if lib.pc_forked():
+        return
+    for queue in list(queues.values()):
+        queue._hold_until_idle(None)
+    # The limit is for commands behind a user event that nobody will complete.
+    deadline = time.monotonic() + EXIT_SECONDS
+    sweep()
+    while held and time.monotonic() < deadline:
+        time.sleep(0.001)
+        sweep()
+    if held:
+        import ctypes
+
+        # The interpreter must not free memory that a running command still uses.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(list(held.values())))
+    lib.pc_close()

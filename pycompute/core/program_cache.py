@@ -1,0 +1,128 @@
+"""Builds from source through a context's recent programs and the disk cache."""
+
+import os
+from contextlib import suppress
+
+from pycompute.core import disk_cache
+from pycompute.core.device import Device
+from pycompute.core.includes import Includes, find_includes
+from pycompute.core.program import ARGUMENT_INFO, Program
+from pycompute.core.signature import (
+    Parameter,
+    Signatures,
+    probe_source,
+    probed_type,
+    read_parameters,
+    unknown_types,
+)
+from pycompute.errors import BuildError, Error
+
+MAX_RECENT = 64
+counts = {"builds": 0, "disk_hits": 0, "memory_hits": 0}
+
+
+def stamped(includes: Includes) -> str:
+    """The source, changed whenever an include is: a driver's own cache may look at nothing else."""
+    if includes.complete and not includes.texts:
+        return includes.source
+    stamp = disk_cache.key_of(includes.texts) if includes.complete else os.urandom(16).hex()
+    return f"{includes.source}\n\ntypedef int pc_includes_{stamp};"
+
+
+def build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
+    """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
+    includes = find_includes(program.source, program._folder, options)
+    source = stamped(includes)
+    key = disk_cache.key_of(source, options, typed, [device._identity for device in devices])
+    recent = program._context._shared.programs
+    recent_key = f"{key} {[device._ptr for device in devices]}"
+
+    if built := recent.pop(recent_key, None):
+        counts["memory_hits"] += 1
+    elif built := _load(key, program, options, devices):
+        counts["disk_hits"] += 1
+    else:
+        built = _build(program, source, options, devices, typed)
+        counts["builds"] += 1
+        # The compiler read the includes for itself, and they may have been saved meanwhile.
+        if not includes.complete or includes != find_includes(program.source, program._folder, options):
+            program._become(built)
+            return
+        _store(key, built, devices)
+    recent[recent_key] = built
+    for oldest in list(recent)[:-MAX_RECENT]:
+        recent.pop(oldest, None)
+    program._become(built)
+
+
+def _build(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
+    typed = typed and all(device._version >= (1, 2) for device in devices)
+    built = Program._own(program._create(source))
+    built._build(f"{options} {ARGUMENT_INFO}" if typed else options, devices)
+    if typed:
+        found = {
+            kernel.function_name: read_parameters(kernel.native_handle) for kernel in built._all_kernels()
+        }
+        signatures = {name: parameters for name, parameters in found.items() if parameters is not None}
+        built._signatures = _with_typedefs(signatures, program, source, options, devices[0])
+    return built
+
+
+def _with_typedefs(
+    signatures: Signatures, program: Program, source: str, options: str, device: Device
+) -> Signatures:
+    """Ask the compiler what the parameters' typedefs and structs are. This takes a second build."""
+    types = unknown_types(signatures)
+    if not types:
+        return signatures
+    probe = Program._own(program._create(source + probe_source(types, device.supports("fp64"))))
+    try:
+        probe._build(options, [device])
+    except BuildError:  # such parameters then need NumPy scalars
+        return signatures
+    fields = {}
+    for index, name in enumerate(types):
+        fields[name] = probed_type(probe.kernel(f"pc_probe{index}").compile_work_group_size(device))
+    return {
+        kernel: [Parameter(*p[:4], *fields[p.type]) if p.type in fields else p for p in parameters]
+        for kernel, parameters in signatures.items()
+    }
+
+
+def _store(key: str, built: Program, devices: list[Device]) -> None:
+    """An entry is a line of JSON, and then the binaries."""
+    import json
+
+    if not disk_cache.enabled():
+        return
+    with suppress(Error, KeyError):
+        by_device = dict(zip(built.devices, built.binaries, strict=False))
+        # PoCL builds a sub-device's programs for its parent.
+        binaries = [by_device.get(device) or by_device[device.parent_device or device] for device in devices]
+        if all(binaries):
+            head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
+            disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
+
+
+def _load(key: str, program: Program, options: str, devices: list[Device]) -> Program | None:
+    payload = disk_cache.load(key)
+    if payload is None:
+        return None
+    import json
+
+    line, _, rest = payload.partition(b"\n")
+    try:
+        head = json.loads(line)
+        binaries = []
+        for size in head["sizes"]:
+            binaries.append(rest[:size])
+            rest = rest[size:]
+        built = Program.from_binary(program._context, binaries, devices)
+        built._build(options, devices)
+        if head["kernels"] is not None:
+            built._signatures = {
+                name: [Parameter(*p) for p in listed] for name, listed in head["kernels"].items()
+            }
+    except (Error, ValueError, KeyError, TypeError):
+        return None
+    return built

@@ -1,0 +1,157 @@
+"""Command queues."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pycompute._native import ffi, lib
+from pycompute.core import lifetime, transfers
+from pycompute.core.calls import NULL, address, call, create
+from pycompute.core.context import Context
+from pycompute.core.device import Device
+from pycompute.core.event import Event, WaitFor, wait_list
+from pycompute.core.handle import Handle
+from pycompute.core.info import Info, number
+from pycompute.core.memory import other_context
+from pycompute.errors import Error, Status, public
+
+_OUT_OF_ORDER = lib.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+
+
+class Queue(Handle):
+    """Runs commands on one device of a context, by default its first.
+
+    `profiling` gives events their times. With `out_of_order`, only `wait_for=` and barriers order commands
+    on buffers; vectors order themselves.
+    """
+
+    _C_TYPE = "cl_command_queue"
+    _INVALID = Status.INVALID_COMMAND_QUEUE
+    _PREFIX = "CL_QUEUE_"
+    _PYOPENCL = "CommandQueue"
+    _QUERY = lib.clGetCommandQueueInfo
+    _RETAIN = lib.clRetainCommandQueue
+    _RELEASE = lib.clReleaseCommandQueue
+
+    __slots__ = ("_context_ptr", "_in_order", "_library", "context", "device")
+    context: Context
+    device: Device
+
+    properties = Info(number)
+    reference_count = Info(number)
+
+    def __init__(
+        self,
+        context: Context,
+        device: Device | None = None,
+        *,
+        profiling: bool = False,
+        out_of_order: bool = False,
+    ) -> None:
+        context = Context._coerce(context)
+        device = context._member(device)
+        if out_of_order:
+            device._require("out_of_order")
+        bits = (lib.CL_QUEUE_PROFILING_ENABLE if profiling else 0) | (_OUT_OF_ORDER if out_of_order else 0)
+        handles = context.native_handle, device.native_handle
+        if device._version >= (2, 0):
+            properties = [lib.CL_QUEUE_PROPERTIES, bits, 0] if bits else NULL
+            self._ptr = create(lib.clCreateCommandQueueWithProperties, *handles, properties)
+        else:
+            self._ptr = create(lib.clCreateCommandQueue, *handles, bits)
+        self._settle(context._clone(), device._clone(), not out_of_order)
+
+    def _describe(self) -> None:
+        context = Context._share(number(self._query(lib.CL_QUEUE_CONTEXT)))
+        device = Device._share(number(self._query(lib.CL_QUEUE_DEVICE)))
+        self._settle(context, device, not self.properties & _OUT_OF_ORDER)
+
+    def _settle(self, context: Context, device: Device, in_order: bool) -> None:
+        self.context, self.device = context, device
+        self._context_ptr = context._ptr
+        self._library = context._shared.libraries.setdefault(device._ptr, {})
+        self._in_order = in_order
+        lifetime.queues[id(self)] = self
+
+    def _waits(self, waits: list[Event]) -> tuple[int, Any]:
+        """A wait list's length and handles. An event of another driver would crash this one."""
+        handles = [event.int_ptr for event in waits]
+        for handle in handles:
+            if lib.pc_event_context(handle) not in (self._context_ptr, 0):
+                raise other_context("an event in wait_for")
+        return len(handles), ffi.new("uintptr_t[]", handles) if handles else NULL
+
+    def _enqueue(
+        self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None
+    ) -> Event:
+        """Every command but a kernel launch goes through here. `keep` stays alive until it has ended."""
+        count, handles = self._waits(waits)
+        out = ffi.new("cl_event *")
+        call(function, self.native_handle, *args, count, ffi.cast("cl_event *", handles), out)
+        event = Event._own(address(out[0]))
+        if keep is not None:
+            lifetime.keep_until(event._ptr, keep)
+        return event
+
+    def _marker(self, waits: list[Event]) -> Event:
+        if self.device._version >= (1, 2):
+            return self._enqueue(lib.clEnqueueMarkerWithWaitList, (), waits)
+        return self._enqueue(_old_marker, (), waits)
+
+    def _flush(self) -> None:
+        if self._ptr:  # releasing a queue flushes it
+            call(lib.clFlush, self.native_handle)
+
+    def _hold_until_idle(self, owner: object) -> None:
+        """Keep `owner` alive until all commands so far have ended. For finalisers, so it never raises."""
+        with suppress(Error):
+            event = self._marker([])
+            lifetime.keep_until(event._ptr, owner)
+            self._flush()
+
+    @public
+    def marker(self, *, wait_for: WaitFor = None) -> Event:
+        """An event that ends after `wait_for`, or with none after all commands so far. Does not block."""
+        return self._marker(wait_list(wait_for))
+
+    @public
+    def barrier(self, *, wait_for: WaitFor = None) -> Event:
+        """As `marker`, and later commands wait for it even on an out-of-order queue. Does not block."""
+        waits = wait_list(wait_for)
+        if self.device._version >= (1, 2):
+            return self._enqueue(lib.clEnqueueBarrierWithWaitList, (), waits)
+        event = self._marker(waits)
+        call(lib.clEnqueueBarrier, self.native_handle)
+        return event
+
+    @public
+    def flush(self) -> None:
+        """Send the commands so far to the device. Does not block."""
+        call(lib.clFlush, self.native_handle)
+
+    @public
+    def finish(self) -> None:
+        """Block until all commands so far have ended."""
+        call(lib.clFinish, self.native_handle)
+        if lifetime.held:
+            lifetime.sweep()
+
+    read = public(transfers.read)
+    write = public(transfers.write)
+    read_async = public(transfers.read_async)
+    write_async = public(transfers.write_async)
+    copy = public(transfers.copy)
+    fill = public(transfers.fill)
+    migrate = public(transfers.migrate)
+    map = public(transfers.map)
+
+    def _summary(self) -> str:
+        return f"on {self.device.name!r}" + ("" if self._in_order else ", out of order")
+
+
+def _old_marker(queue: Any, count: int, waits: Any, event: Any) -> int:
+    """clEnqueueMarkerWithWaitList from OpenCL 1.1's calls."""
+    if count:
+        call(lib.clEnqueueWaitForEvents, queue, count, waits)
+    call(lib.clEnqueueMarker, queue, event)
+    return 0
