@@ -11,7 +11,7 @@ from pycompute.errors.exceptions import (
     UnsupportedError,
 )
 
-_NO_DRIVER = "install a GPU driver, PoCL, or the CPU driver with `pip install 'pycompute-cl[cpu]'`"
+_NO_DRIVER = "install a GPU driver, PoCL, or pycompute's `cpu` extra"
 _OTHER_DEVICE = "choose another with PYCOMPUTE_DEVICE; `python -m pycompute devices` lists them"
 _STALE = "was released, or its handle is not one of this driver's"
 

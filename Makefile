@@ -1,0 +1,49 @@
+# demo, test and bench each set up what they need in .venv. Pass options as ARGS="...".
+PYTHON ?= python3
+VENV := .venv
+RUN := $(VENV)/bin/python
+INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --editable
+# PYCOMPUTE_DEVICE is cleared, so that a misspelt name does not pass for a missing driver.
+HAS_DEVICE := env -u PYCOMPUTE_DEVICE $(RUN) -m pycompute devices >/dev/null
+
+.PHONY: demo test bench lint device clean
+.NOTPARALLEL:
+
+demo: device
+	$(RUN) -m pycompute demo $(ARGS)
+
+test: $(VENV)/dev.stamp device
+	$(RUN) -m pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+
+bench: $(VENV)/dev.stamp device
+	$(RUN) -m bench $(ARGS)
+
+lint: $(VENV)/dev.stamp
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+device: $(VENV)/package.stamp
+	@$(HAS_DEVICE) 2>&1 || { \
+	    echo "No working OpenCL device. Adding the cpu extra (Intel's driver, 0.9 GB, x86-64 only)."; \
+	    $(INSTALL) '.[cpu]' && $(HAS_DEVICE); \
+	} || { \
+	    echo "The cpu extra gave no device here. Install PoCL (Debian and Ubuntu: pocl-opencl-icd;" \
+	         "Fedora, Arch and Homebrew: pocl), then run make again." >&2; \
+	    exit 1; \
+	}
+
+$(VENV)/created.stamp:
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/package.stamp: $(VENV)/created.stamp pyproject.toml setup.py build_ffi.py $(wildcard csrc/*)
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/dev.stamp: pyproject.toml | $(VENV)/package.stamp
+	$(INSTALL) '.[dev]'
+	@touch $@
+
+clean:
+	rm -rf $(VENV) build *.egg-info pycompute/*.so

@@ -1,0 +1,1 @@
+"""Benchmarks of pycompute beside its peers. Run them with `python -m bench`."""

@@ -1,0 +1,1 @@
+"""The peers: C, C++ and CUDA sources by folder, and pyopencl."""

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <climits>
+#include <stdexcept>
+
+#include "../call.h"
+
+inline void check(cudaError_t code) {
+    if (code != cudaSuccess) throw std::runtime_error(cudaGetErrorString(code));
+}
+
+// Memory that a case allocates in its warm-up run and keeps, so that no timed run allocates.
+struct Scratch {
+    void *temporary;
+    size_t temporary_bytes;
+    void *spares[8];
+};
+extern Scratch scratch;
+
+// Pinned host memory, which is the quickest way for a kernel to return a value.
+extern void *host_value;
+
+void *allocate(size_t bytes);
+
+template <class T>
+T *range(Call &call, int index) {
+    return static_cast<T *>(call.ranges[index]);
+}
+
+// A 32-bit length selects CUB's fastest kernels.
+inline int length(Call &call, int index = 0) {
+    if (call.lengths[index] > INT_MAX) throw std::length_error("the CUB cases take under 2^31 elements");
+    return static_cast<int>(call.lengths[index]);
+}
+
+// Runs `algorithm(temporary, bytes)`, first asking it for the size if this is the warm-up.
+template <class Algorithm>
+void with_temporary(Algorithm algorithm) {
+    if (!scratch.temporary) {
+        check(algorithm(nullptr, scratch.temporary_bytes));
+        scratch.temporary = allocate(scratch.temporary_bytes);
+    }
+    check(algorithm(scratch.temporary, scratch.temporary_bytes));
+}
+
+// The same for `algorithm(temporary, bytes, value)`, whose value it waits for and returns.
+template <class T, class Algorithm>
+T with_value(Algorithm algorithm) {
+    T *value = static_cast<T *>(host_value);
+    with_temporary([&](void *temporary, size_t &bytes) { return algorithm(temporary, bytes, value); });
+    finish();
+    return *value;
+}
