@@ -35,10 +35,11 @@ class _Plan:
     A trace made with Symbols holds for any variables. One made with the values holds for `pinned` only.
     """
 
-    __slots__ = ("_code", "_inputs", "_written", "pinned")
+    __slots__ = ("_code", "_inputs", "_written", "constant", "pinned")
 
     def __init__(self, traced: Trace, pinned: list[Any] | None) -> None:
         self.pinned = pinned
+        self.constant: Function | None = None  # the only result, if the function captures no variable
         self._code = traced.code
         self._written = [reader(table) for table in traced.written]
         self._inputs = [
@@ -82,9 +83,11 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
         return _Plan(trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
     key = tuple(facts)
     plan = _plans.get(key)
+    if plan is not None and plan.constant is not None:
+        return plan.constant
     if plan is None:
         with contextlib.suppress(Error):  # the trace with real values below gives the true error, if any
-            plan = _remember(key, _Plan(trace(f, dtypes, result, spread, symbolic=True), None))
+            plan = _remember(key, _Plan(trace(f, dtypes, result, spread, symbolic=True), None), variables)
     if plan is not None and (plan.pinned is None or all(map(operator.is_, variables, plan.pinned))):
         try:
             return plan.fill(variables)
@@ -93,11 +96,13 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
     fresh = _Plan(trace(f, dtypes, result, spread, symbolic=False), variables)
     # Ranges change in place, and a plan must not keep their memory alive.
     if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_leaves") for each in variables):
-        _remember(key, fresh)
+        _remember(key, fresh, variables)
     return fresh.fill(variables)
 
 
-def _remember(key: tuple[Any, ...], plan: _Plan) -> _Plan:
+def _remember(key: tuple[Any, ...], plan: _Plan, variables: list[Any]) -> _Plan:
+    if not variables:
+        plan.constant = plan.fill(variables)
     if len(_plans) >= _MAX_PLANS:
         _plans.clear()
     _plans[key] = plan

@@ -10,7 +10,7 @@ from pycompute import lang
 from pycompute.errors import InvalidTypeError
 from pycompute.lang.code import Helper
 from pycompute.lang.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType, members
-from pycompute.lang.graph import compute
+from pycompute.lang.graph import compute, current
 from pycompute.lang.numbers import constant, number, operand, type_of, zero
 from pycompute.lang.structs import assemble, parts
 from pycompute.lang.symbols import on_host, plain
@@ -111,6 +111,8 @@ def _complex(value: Traced, dtype: DType) -> Traced:
 
 def _real(value: Traced, dtype: DType) -> Traced:
     if value.dtype == FLOAT16:
+        if value._index in current().constants:  # a fixed exponent must still be seen as one
+            return convert(constant(current().constants[value._index], FLOAT32), dtype)
         return convert(compute("{need}({0})", FLOAT32, value, need=_FROM_HALF), dtype)
     if dtype == FLOAT16:
         if value.dtype == FLOAT64:

@@ -9,7 +9,17 @@ import numpy as np
 
 from pycompute.errors import InvalidTypeError
 from pycompute.lang.casts import convert, promote
-from pycompute.lang.dtypes import BOOL, MAX_NESTING, DType, members, tuple_dtype
+from pycompute.lang.dtypes import (
+    BOOL,
+    MAX_NESTING,
+    UINT64,
+    DType,
+    is_lanewise,
+    is_vector,
+    members,
+    tuple_dtype,
+    vector_dtype,
+)
 from pycompute.lang.graph import compute, current
 from pycompute.lang.numbers import constant, fits, operand, type_of
 from pycompute.lang.structs import assemble, parts
@@ -45,6 +55,8 @@ def common_type(values: Sequence[Any], depth: int = 0) -> DType:
     tuples = [value for value in values if isinstance(value, tuple | list)]
     types = [type_of(operand(value)) for value in values if not isinstance(value, tuple | list)]
     structs = [dtype for dtype in types if isinstance(dtype, np.dtype) and dtype.kind == "V"]
+    if all(type(value) is int and value >= 0 for value in values) and max(values) >= 2**63:
+        return UINT64
     if not tuples and not structs:
         try:
             return np.result_type(*(kind if isinstance(kind, np.dtype) else kind() for kind in types))
@@ -54,6 +66,8 @@ def common_type(values: Sequence[Any], depth: int = 0) -> DType:
     if not tuples and len(structs) == len(types) and len(set(structs)) == 1:
         return structs[0]
     rows = [_members_of(value) for value in values]
+    if structs and is_lanewise(structs[0]):
+        rows = [row or [value] * len(members(structs[0])) for row, value in zip(rows, values, strict=True)]
     if len({len(row) for row in rows}) > 1:
         raise InvalidTypeError("the branches give different numbers of values")
     columns = tuple(common_type(column, depth + 1) for column in zip(*rows, strict=True))
@@ -64,6 +78,8 @@ def reshaped(dtype: DType, new_members: tuple[DType, ...]) -> DType:
     """A struct or array like `dtype` whose members have other types."""
     if new_members == members(dtype):
         return dtype
+    if is_vector(dtype) and len(set(new_members)) == 1:
+        return vector_dtype(new_members[0], len(new_members))
     if dtype.names is not None:
         return np.dtype(list(zip(dtype.names, new_members, strict=True)), align=True)
     if len(set(new_members)) > 1:
@@ -76,6 +92,8 @@ def as_common(value: Any, dtype: DType) -> Traced:
     if isinstance(value, tuple | list):
         return assemble(dtype, list(map(as_common, value, members(dtype))))
     value = operand(value)
+    if dtype.kind == "V" and np.dtype(type_of(value)).kind != "V":
+        return as_common([value] * len(members(dtype)), dtype)
     if not fits(value, dtype) and -(2**63) <= value < 2**64:
         value = np.where(True, value, dtype.type(0))[()]  # NumPy decides whether it wraps
     return promote(value, dtype)

@@ -158,6 +158,11 @@ def is_vector(dtype: DType) -> bool:
     return dtype[0].kind in "biuf" and len(set(members(dtype))) == 1
 
 
+def is_lanewise(dtype: DType) -> bool:
+    """Whether this type computes member by member, as vector types and array members do."""
+    return bool(dtype.shape) or is_vector(dtype)
+
+
 def scalar_name(dtype: DType) -> str:
     """The C type that stores a scalar."""
     if dtype.kind in "mM":

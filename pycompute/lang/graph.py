@@ -31,6 +31,7 @@ class Graph:
         self.effects: set[int] = set()
         self.written: set[int] = set()
         self.builtins: dict[int, str] = {}  # steps that are one ufunc of the first two parameters
+        self.lowered: dict[Hashable, Any] = {}  # the result of each ufunc, by its name and operands
         self.visits: dict[Hashable, int] = {}
         self.path: dict[int, bool] = {}  # the outcome of each condition met on this run
         self._forced: list[bool] = []
@@ -42,10 +43,11 @@ class Graph:
         index = self._known.setdefault((step, identity), len(self.steps))
         if index == len(self.steps):
             self.steps.append(step)
-        self._count_work()
+        self.count_work()
         return Traced(self, index, step.dtype)
 
-    def _count_work(self) -> None:
+    def count_work(self) -> None:
+        """Note one more operation, and refuse a function that makes too many."""
         self._work += 1
         if len(self.steps) > MAX_STEPS or self._work > _MAX_WORK:
             raise InvalidValueError(
@@ -79,7 +81,7 @@ class Graph:
 
     def decide(self, condition: Traced) -> bool:
         """The outcome of a condition on this run."""
-        self._count_work()
+        self.count_work()
         depth = len(self.path)
         if depth >= MAX_PATHS:
             raise too_many_paths()

@@ -42,7 +42,7 @@ class OpenCLFunction:
         self._text = text
         self._declared = declarations(text)
         if not self._declared.functions:
-            raise InvalidValueError('the text defines no function, such as "int f(int x) { return -x; }"')
+            raise InvalidValueError('the text defines no function like "int f(int x) {...}"')
         self._entry = self._declared.functions[-1]
         self.__name__ = self._entry.name
         self._depth: int = 1 + max((used._depth for used in uses), default=0)

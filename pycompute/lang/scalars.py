@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.lang.dtypes import DType, is_vector, members, offsets
+from pycompute.lang.dtypes import DType, is_lanewise, members, offsets
 
 
 class OutOfRangeError(InvalidValueError, OverflowError):
@@ -95,7 +95,7 @@ def _struct_bytes(value: Any, dtype: DType) -> bytes:
     parts = members(dtype)
     if isinstance(value, tuple | list | np.ndarray) or (isinstance(value, np.void) and value.dtype.names):
         items: Any = value
-    elif isinstance(value, numbers.Number) and (dtype.shape or is_vector(dtype) or not value):
+    elif isinstance(value, numbers.Number) and (is_lanewise(dtype) or not value):
         items = [value] * len(parts)
     else:
         raise InvalidTypeError(f"an element of type {dtype} is given as a tuple, not {type(value).__name__}")

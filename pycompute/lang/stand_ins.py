@@ -12,7 +12,7 @@ import numpy as np
 from pycompute.errors import InvalidTypeError, public
 from pycompute.lang.casts import convert, host_cast
 from pycompute.lang.choices import as_common, common_type, select
-from pycompute.lang.dtypes import FLOAT32, FLOAT64, DType, element_type, is_vector
+from pycompute.lang.dtypes import FLOAT32, FLOAT64, DType, element_type, is_lanewise
 from pycompute.lang.graph import active, compute
 from pycompute.lang.numbers import operand
 from pycompute.lang.structs import assemble
@@ -91,7 +91,7 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
         if not _any_traced(keys):
             return on_host(original, best, other) if key is None else original(best, other, key=key)
         dtype = common_type([best, other])
-        if key is None and (dtype.kind != "V" or is_vector(dtype)):
+        if key is None and (dtype.kind != "V" or is_lanewise(dtype)):
             return apply(ufunc, best, other)
         return select(apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))
 

@@ -19,12 +19,10 @@ from pycompute.lang.dtypes import (
     FLOAT32,
     DType,
     element_type,
-    is_vector,
-    members,
-    vector_dtype,
+    is_lanewise,
 )
 from pycompute.lang.floats import FLOAT, HALF
-from pycompute.lang.graph import current
+from pycompute.lang.graph import current, index_of
 from pycompute.lang.integers import BOOLEAN, COMPARISONS, INTEGER
 from pycompute.lang.numbers import constant, fits, number, operand, type_of
 from pycompute.lang.structs import assemble
@@ -42,6 +40,7 @@ _LOGICAL: dict[str, np.ufunc] = {
 
 def apply(ufunc: np.ufunc, *inputs: Any) -> Traced:
     """The value of a ufunc. The few with two results give a tuple."""
+    current().count_work()
     name = ufunc.__name__
     if getattr(np, name, None) is not ufunc or ufunc.signature:
         raise InvalidTypeError(f"the ufunc {name} cannot be traced; only NumPy's element-wise ones can")
@@ -66,7 +65,12 @@ def _on_scalars(ufunc: np.ufunc, values: list[Any]) -> Any:
         return constant(ufunc(*signs), BOOL)
     if name in ("power", "float_power") and not isinstance(values[1], Traced):
         values = [values[0], constant(values[1], loop[1])]
-    return _lower(name, list(map(promote, values, loop)), loop[ufunc.nin :])
+    operands = list(map(promote, values, loop))
+    # Every path repeats the operations before it, and some take dozens of steps to spell out.
+    known, key = current().lowered, (name, *map(index_of, operands))
+    if key not in known:
+        known[key] = _lower(name, operands, loop[ufunc.nin :])
+    return known[key]
 
 
 @lru_cache(maxsize=4096)
@@ -125,12 +129,9 @@ def _compare_members(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
 def _by_lane(ufunc: np.ufunc, values: list[Any]) -> Traced:
     """Vector types and array members compute element by element."""
     compounds = [value.dtype for value in values if _is_compound(value) and hasattr(value, "dtype")]
-    if not compounds or ufunc.nout > 1 or not all(dtype.shape or is_vector(dtype) for dtype in compounds):
+    if not compounds or ufunc.nout > 1 or not all(map(is_lanewise, compounds)):
         raise InvalidTypeError(
             f"np.{ufunc.__name__} is not defined for structs and tuples; compute with their fields"
         )
     lanes = [apply(ufunc, *column) for column in _columns(ufunc, values)]
-    like, types = compounds[0], tuple(lane.dtype for lane in lanes)
-    if is_vector(like) and types != members(like) and len(set(types)) == 1:
-        return assemble(vector_dtype(types[0], len(types)), lanes)
-    return assemble(reshaped(like, types), lanes)
+    return assemble(reshaped(compounds[0], tuple(lane.dtype for lane in lanes)), lanes)
