@@ -1,0 +1,1 @@
+"""The algorithms, one file per family, composed from the tuned kernels in `primitives`."""

@@ -1,0 +1,235 @@
+"""One call of an algorithm: its queue, the order of its commands, and the memory that they touch."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.algorithms.staging import Staging
+from pycompute.core.event import wait_list
+from pycompute.core.target import resolve_queue
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.kernels.loader import Module, Primitive, load
+from pycompute.ranges.base import IN_STEP, STORED, Operand, Range
+from pycompute.ranges.captures import relocated_function
+from pycompute.ranges.layout import WIDEST_ACCESS
+from pycompute.ranges.region import DeviceRegion, HostRegion, Region
+from pycompute.ranges.vector import Vector, allocate, vector_over
+
+if TYPE_CHECKING:
+    from pycompute.core import Event, Queue
+    from pycompute.core.storage import Storage
+    from pycompute.lang import Function
+
+_BYTE = np.dtype(np.uint8)
+_KEEPS_OLD = 4  # a use flag beside IN_STEP and STORED: what a stored region held before still matters
+
+
+class Call:
+    """Used as `with Call(on, wait_for, inputs, outputs) as call`.
+
+    Bind what is written first (`write`, `update`), then what is read (`read`, `function`), and hand the bound
+    ranges to primitives. Binding puts host data on the device, copies an input that an output overlaps, and
+    collects the events to wait for. Leaving the block records the last command on all that was bound, and
+    blocks only if host data took part.
+    """
+
+    __slots__ = ("_event", "_read", "_staging", "_stored", "_waits", "_written", "host_only", "queue")
+
+    def __init__(
+        self, on: Any, wait_for: Any, inputs: tuple[Any, ...], outputs: tuple[Any, ...] = ()
+    ) -> None:
+        home, host = None, False
+        for operand in inputs:
+            for leaf in operand._leaves:
+                if leaf.queue is None:
+                    host = True
+                elif home is None:
+                    home = leaf.queue
+        self.host_only = host and home is None
+        if on is None and home is None:
+            home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
+        self.queue: Queue = home if on is None and home is not None else resolve_queue(on)
+        self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
+        self._event: Event | None = None
+        self._staging: Staging | None = None
+        self._stored: list[DeviceRegion] = []
+        self._read: list[Storage] = []
+        self._written: list[Storage] = []
+
+    def __enter__(self) -> Call:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        event, queue = self._event, self.queue
+        if event is None:
+            return
+        for storage in self._read:
+            storage.record(queue, False, event)
+        for storage in self._written:
+            storage.record(queue, True, event)
+        if self._staging is not None:
+            self._staging.finish(event, succeeded=kind is None)
+
+    def write(self, target: Range, fully: bool = True) -> Range:
+        """Bind an output. Without `fully`, some of its elements may keep their values."""
+        return self._bind_target(target, IN_STEP | STORED | (0 if fully else _KEEPS_OLD), shares=False)
+
+    def update(self, target: Range) -> Range:
+        """Bind a range that is read and written. It may share its elements with another such range."""
+        if not target._code.readable:
+            raise InvalidTypeError("a discard view cannot be read")
+        return self._bind_target(target, IN_STEP | STORED | _KEEPS_OLD, shares=True)
+
+    def read(self, source: Range, in_step: bool = False) -> Range:
+        """Bind an input. `in_step` promises that element i is read only for output i, before its store."""
+        if self._needs_relocation(source):
+            source = source._relocated(self._relocate_input, IN_STEP if in_step else 0)
+        self._note_reads(source)
+        return source
+
+    def function(self, function: Function) -> Operand:
+        """Bind the vectors that a function has captured."""
+        if not function._leaves:
+            return function
+        if function._writes:
+            raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+        bound = relocated_function(function, self._relocate_input)
+        self._note_reads(bound)
+        return bound
+
+    def vector(self, length: int, dtype: np.dtype[Any]) -> Vector:
+        """A new vector, bound for reading and writing."""
+        vector = allocate(self.queue, length, dtype)
+        self._note_write(vector._leaves[0].storage)
+        return vector
+
+    def scratch(self, nbytes: int) -> int:
+        """The handle of memory that lasts until the call's commands end."""
+        storage = self.queue.context.pool._allocate(self.queue, nbytes)
+        self._note_write(storage)
+        return storage.handle
+
+    def kernels(
+        self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None
+    ) -> Kernels:
+        """The primitive, built for bound ranges and functions given in the order of its roles."""
+        codes: tuple[Any, ...] = ()
+        args: tuple[Any, ...] = ()
+        for operand in operands:
+            codes += (operand._code,)
+            args += operand._args
+        return Kernels(self, load(self.queue, primitive, codes, options), args)
+
+    def _bind_target(self, target: Range, use: int, shares: bool) -> Range:
+        if type(target) is Vector and not self._stored:
+            self._claim(target._leaves[0])
+            return target
+        if not target._code.writable:
+            raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
+
+        def relocate(region: Region, use: int) -> DeviceRegion:
+            if not use & STORED:
+                return self._on_device(region, use)
+            self._refuse_double_store(region, shares and bool(use & IN_STEP))
+            placed = self._on_device(region, use if use & IN_STEP else use | _KEEPS_OLD)
+            self._claim(placed)
+            return placed
+
+        def separate(region: Region, use: int) -> DeviceRegion:
+            # A permutation's indices are an input.
+            assert isinstance(region, DeviceRegion)
+            if not use & STORED:
+                region = self._relocate_input(region, 0)
+                self._note_read(region.storage)
+            return region
+
+        return target._relocated(relocate, use)._relocated(separate, use)
+
+    def _claim(self, region: DeviceRegion) -> None:
+        if region.storage.readonly:
+            raise InvalidValueError("cannot write to a vector over read-only memory")
+        self._stored.append(region)
+        self._note_write(region.storage)
+
+    def _refuse_double_store(self, region: Region, shares: bool) -> None:
+        others: list[Region] = [*self._stored, *(self._staging.stored if self._staging else ())]
+        for other in others:
+            if region.overlaps(other) and not (shares and region.in_step_with(other)):
+                raise InvalidValueError("two ranges that this call writes overlap in memory")
+
+    def _needs_relocation(self, source: Range) -> bool:
+        for leaf in source._leaves:
+            if leaf.queue is None:
+                return True
+            for stored in self._stored:
+                if stored.root == leaf.root:
+                    return True
+        return False
+
+    def _relocate_input(self, region: Region, use: int) -> DeviceRegion:
+        placed = self._on_device(region, use)
+        for stored in self._stored:
+            if placed.overlaps(stored) and not (use & IN_STEP and placed.in_step_with(stored)):
+                return self._copied(placed)
+        return placed
+
+    def _on_device(self, region: Region, use: int) -> DeviceRegion:
+        if isinstance(region, DeviceRegion):
+            return region
+        assert isinstance(region, HostRegion)
+        if self._staging is None:
+            self._staging = Staging(self.queue, self._waits)
+        stored = bool(use & STORED)
+        return self._staging.place(region, stored, needs_values=not stored or bool(use & _KEEPS_OLD))
+
+    def _copied(self, region: DeviceRegion) -> DeviceRegion:
+        """A copy of the bytes that `region` spans, with the same strides and alignment."""
+        from pycompute.algorithms.primitives.copy import copy_range
+
+        low, high = region.extent()
+        shift, size = low % WIDEST_ACCESS, high - low
+        original = DeviceRegion(region.storage, self.queue, region.offset + low - region.start, 1, size, 1)
+        self._note_read(region.storage)
+        copy = self.vector(shift + size, _BYTE)
+        copy_range(self, vector_over(original, _BYTE), copy._part(shift, size))
+        storage, offset = copy._leaves[0].storage, shift + region.start - low
+        return DeviceRegion(storage, self.queue, offset, region.stride, region.length, region.itemsize)
+
+    def _note_reads(self, operand: Operand) -> None:
+        for leaf in operand._leaves:
+            self._note_read(leaf.storage)
+
+    def _note_read(self, storage: Storage) -> None:
+        storage.order(self.queue, False, self._waits)
+        self._read.append(storage)
+
+    def _note_write(self, storage: Storage) -> None:
+        storage.order(self.queue, True, self._waits)
+        self._written.append(storage)
+
+
+class Kernels:
+    """A built primitive with the arguments of its ranges and functions, which every kernel takes first."""
+
+    __slots__ = ("_args", "_call", "module")
+
+    def __init__(self, call: Call, module: Module, args: tuple[Any, ...]) -> None:
+        self._call = call
+        self._args = args
+        self.module = module
+
+    def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
+        """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
+        call, group = self._call, group or self.module.group
+        queue = call.queue
+        event = self.module.kernels[name].enqueue(
+            queue, groups * group, group, self._args + args, call._waits
+        )
+        call._event = event
+        call._waits = [] if queue._in_order else [event]

@@ -1,0 +1,143 @@
+"""What `out=` and `result=` mean, and what an algorithm returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.lang.dtypes import members
+from pycompute.ranges.adopt import as_range
+from pycompute.ranges.base import Range
+from pycompute.ranges.host import host_range
+from pycompute.ranges.lazy import written_from
+from pycompute.ranges.makers import discarding
+from pycompute.ranges.vector import Vector
+from pycompute.ranges.view_layouts import DiscardLayout
+
+LENGTH = np.dtype(np.int64)
+
+
+class Output:
+    """The user's `out`, or a new range if that is None."""
+
+    __slots__ = ("_given", "_host", "_leaves", "_made", "_name", "_range")
+
+    def __init__(self, out: Any, name: str = "out") -> None:
+        self._given = out
+        self._name = name
+        self._range = None if out is None else out if type(out) is Vector else as_range(out)
+        self._leaves = () if self._range is None else self._range._leaves
+
+    @property
+    def dtype(self) -> np.dtype[Any] | None:
+        """The type that the user's range asks for, if it asks for one."""
+        return None if self._range is None or not self._range._code.readable else self._range.dtype
+
+    def open(self, call: Call, length: int, dtype: np.dtype[Any]) -> Range:
+        """Bind room for exactly `length` values of `dtype`."""
+        target = self._range
+        if target is None:
+            self._host = False
+            if call.host_only:
+                self._made: Any = np.empty(length, dtype)
+                return call.write(host_range(self._made))
+            self._made = made = call.vector(length, dtype)
+            return made
+        if target._length != length:
+            self._require_room(length)
+            target = target._part(0, length)
+        if target._code.dtype == dtype:
+            return call.write(target)
+        return self._converting(call.write(target), dtype)
+
+    def open_up_to(self, call: Call, most: int, dtype: np.dtype[Any]) -> Range:
+        """Bind room for at most `most` values. The user's range may have less."""
+        if self._range is None:
+            self._host = call.host_only
+            self._made = made = call.vector(most, dtype)
+            return made
+        target = self._range._part(0, min(most, self._range._length))
+        return self._converting(call.write(target, fully=False), dtype)
+
+    def result(self, length: int | None) -> Any:
+        """The first `length` elements, or all of them, as the kind of range that the user gave."""
+        if self._range is None:
+            made = self._made if length is None or length == len(self._made) else self._made[:length]
+            return made.to_numpy() if self._host else made
+        if length is None or length == self._range._length:
+            return self._given
+        self._require_room(length)
+        return self._given[:length]
+
+    def require_integers(self, most: int) -> None:
+        """Refuse a range in which a position or a length of `most` would wrap."""
+        dtype = self.dtype
+        if dtype is not None and (dtype.kind not in "iu" or np.iinfo(dtype).max < most):
+            raise InvalidTypeError(f"{self._name} must hold integers up to {most}, which {dtype} cannot")
+
+    def _require_room(self, length: int) -> None:
+        assert self._range is not None
+        if self._range._length < length:
+            raise InvalidValueError(
+                f"{self._name} is too short: it has {self._range._length} elements and needs {length}"
+            )
+
+    def _converting(self, target: Range, dtype: np.dtype[Any]) -> Range:
+        if isinstance(target._code, DiscardLayout):
+            return discarding(target._length, dtype)
+        if target._code.readable and not can_store(dtype, target.dtype):
+            raise InvalidTypeError(
+                f"cannot write {dtype} to {self._name}, which holds {target.dtype}, without losing values: "
+                "convert with pc.transform and dtype=, or with pc.cast"
+            )
+        return written_from(target, dtype)
+
+
+class Answer(Output):
+    """A single value: read back to the host, or left in the user's `result` with no blocking."""
+
+    __slots__ = ()
+
+    def __init__(self, result: Any) -> None:
+        super().__init__(result, "result")
+        if result is not None and not isinstance(self._range, Vector):
+            raise InvalidTypeError(f"result must be a vector on the device, not {type(result).__name__}")
+
+    def open_one(self, call: Call, dtype: np.dtype[Any]) -> Range:
+        return self.open_up_to(call, 1, dtype) if self._given is None else self.open(call, 1, dtype)
+
+    def open_length(self, call: Call, most: int) -> Range:
+        """Bind room for a length or position of at most `most`."""
+        self.require_integers(most)
+        return self.open_one(call, LENGTH)
+
+    def value(self, convert: Callable[[Any], Any] | None = None) -> Any:
+        """The value, which blocks; or else the user's `result`."""
+        if self._given is not None:
+            return self._given
+        value = self._made.to_numpy()[0]
+        return value if convert is None else convert(value)
+
+    def length(self) -> int | None:
+        """The length, which blocks; or None if it stays on the device."""
+        return None if self._given is not None else self.value(int)
+
+
+def output_pair(out: Any) -> tuple[Output, Output]:
+    if out is None:
+        out = (None, None)
+    if not isinstance(out, tuple | list) or len(out) != 2:
+        raise InvalidTypeError("out must be a pair of ranges, one for each result")
+    return Output(out[0], "out[0]"), Output(out[1], "out[1]")
+
+
+def can_store(value: np.dtype[Any], target: np.dtype[Any]) -> bool:
+    """NumPy's "same_kind" rule, except that any integer goes to any other and structs go by position."""
+    if value.kind == "V" and target.kind == "V":
+        values, targets = members(value), members(target)
+        return len(values) == len(targets) and all(map(can_store, values, targets))
+    return (value.kind in "iu" and target.kind in "iu") or bool(np.can_cast(value, target, "same_kind"))

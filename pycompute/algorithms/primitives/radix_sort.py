@@ -1,0 +1,97 @@
+"""Sorts by a number or a time, stably and in place."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pycompute.algorithms.call import Call, Kernels
+from pycompute.algorithms.primitives.common import cleared, divide_up, is_wide, split_chunks, split_tiles
+from pycompute.kernels.geometry import Geometry, Needs
+from pycompute.kernels.loader import Primitive
+from pycompute.ranges.base import Operand, Range
+
+# The values of KEY_KIND in radix_key.cl, by NumPy's kind.
+KEY_KINDS = {"b": 0, "u": 0, "i": 1, "f": 2, "m": 3, "M": 3}
+
+_DIGITS = 256
+_TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 128
+_GROUPS_PER_UNIT = 8
+_CHUNK_PLAN_BYTES = 64
+_BUCKET_LENGTH_BITS = 12
+_MOST_BUCKET_BITS = 10
+
+
+class _RadixSort(Primitive):
+    name = "radix_sort"
+    roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
+
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+        size = max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes)
+        index_size = 8 if options[1] else 4
+
+        def local_bytes(geometry: Geometry) -> int:
+            tables = _DIGITS * (4 * geometry.teams + index_size)
+            return tables + geometry.group * geometry.each * size + geometry.group_scan_bytes(index_size)
+
+        table = "radix_sort_pairs" if "values" in codes else "radix_sort"
+        return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_runs=False, odd_rows=False)
+
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+        key = codes["sort_key"].dtype
+        return {
+            "KEY_KIND": KEY_KINDS[key.kind],
+            "KEY_BITS": 8 * key.itemsize,
+            "HAS_VALUES": "values" in codes,
+            "REVERSE": options[0],
+            "WIDE_INDEX": options[1],
+        }
+
+
+_RADIX_SORT = _RadixSort()
+
+
+def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reverse: bool) -> None:
+    """Orders `keys` by `key(element)`, whose kind is in KEY_KINDS, and moves `values` alike.
+
+    All memory is taken before the first kernel that moves anything, so running out of it changes no data.
+    """
+    n = keys._length
+    if n < 2:
+        return
+    operands: tuple[Operand, ...] = (key, keys, call.vector(n, keys.dtype))
+    if values is not None:
+        operands += (values, call.vector(n, values.dtype))
+    kernels = call.kernels(_RADIX_SORT, operands, (reverse, is_wide(n)))
+    index_size = 8 if is_wide(n) else 4
+    if kernels.module.chunked:
+        _sort_chunks(call, kernels, n, index_size)
+    else:
+        _sort_tiles(call, kernels, n, index_size, passes=key._code.dtype.itemsize)
+
+
+def _sort_chunks(call: Call, kernels: Kernels, n: int, index_size: int) -> None:
+    chunks, span = split_chunks(kernels.module, n, per_core=2)
+    if chunks == 1:
+        kernels.launch("sort_whole", 1, n)
+        return
+    bucket_bits = min(max((n - 1).bit_length() - _BUCKET_LENGTH_BITS, 1), _MOST_BUCKET_BITS)
+    plan = call.scratch(_CHUNK_PLAN_BYTES + ((chunks + 1) * index_size << bucket_bits))
+    kernels.launch("choose_split", 1, plan, n, bucket_bits)
+    kernels.launch("count_buckets", chunks, plan, n, span)
+    kernels.launch("fill_buckets", chunks, plan, n, span)
+    kernels.launch("sort_buckets", chunks, plan, chunks)
+
+
+def _sort_tiles(call: Call, kernels: Kernels, n: int, index_size: int, passes: int) -> None:
+    module = kernels.module
+    busy, span = split_tiles(module, n, _GROUPS_PER_UNIT)
+    groups = divide_up(n, module.tile) if module.one_pass else busy
+    plan = cleared(call, kernels, _TILE_PLAN_BYTES + groups * _DIGITS * index_size)
+    kernels.launch("count_digits", busy, plan, n)
+    kernels.launch("plan_passes", passes, plan, n)
+    for digit in range(passes):
+        if not module.one_pass:
+            kernels.launch("count_spans", groups, plan, n, span, digit)
+            kernels.launch("scan_spans", _DIGITS, plan, groups, digit)
+        kernels.launch("sort_pass", groups, plan, n, span, digit)
+    kernels.launch("copy_back", busy, plan, n)

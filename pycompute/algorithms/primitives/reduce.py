@@ -1,0 +1,47 @@
+"""Folds a range into one value."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.primitives.common import fold_constants, split_chunks, split_tiles
+from pycompute.kernels.geometry import Geometry, Needs
+from pycompute.kernels.loader import Primitive
+from pycompute.ranges.base import Operand, Range
+
+GROUPS_PER_UNIT = 32
+
+
+class _Reduce(Primitive):
+    name = "reduce"
+    roles = ("in", "op", "init", "out")
+
+    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+        size, width, commutes = codes["in"].dtype.itemsize, codes["in"].width, codes["op"].commutes
+        local_bytes = Geometry.group_scan_bytes if commutes else Geometry.tile_scan_bytes
+        # A commuting fold widens each element only as it adds it.
+        held = width if commutes and width else size
+        return Needs(
+            "reduce", held, width, lambda geometry: local_bytes(geometry, size), odd_rows=not commutes
+        )
+
+    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+        return {"HAS_INIT": options, "COMMUTES": codes["op"].commutes, **fold_constants(codes["op"])}
+
+
+_REDUCE = _Reduce()
+
+
+def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: bool, target: Range) -> None:
+    """`source` is not empty. It, `init` and `target` have the operator's type."""
+    n = source._length
+    kernels = call.kernels(_REDUCE, (source, op, init, target), has_init)
+    module = kernels.module
+    groups, span = split_chunks(module, n) if module.chunked else split_tiles(module, n, GROUPS_PER_UNIT)
+    if groups == 1:
+        kernels.launch("reduce", 1, 0, n, span)
+        return
+    totals = call.scratch(groups * source.dtype.itemsize)
+    kernels.launch("reduce", groups, totals, n, span)
+    kernels.launch("reduce_totals", 1, totals, groups)

@@ -1,0 +1,66 @@
+"""Running folds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.folding import Fold
+from pycompute.algorithms.outputs import Output
+from pycompute.algorithms.primitives.scan import scan_range
+from pycompute.errors import public
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.lazy import written_from
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+@public
+def inclusive_scan(
+    x: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """For each position, the fold by `op` of `init` and the elements up to and including it.
+
+    `op` must be associative. `out` may be `x`. Does not block.
+    """
+    return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
+
+
+@public
+def exclusive_scan(
+    x: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """For each position, the fold by `op` of `init` and the elements before it.
+
+    `init` defaults to the operator's identity, and is required if it has none. Does not block.
+    """
+    return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
+
+
+def _scan(x: Any, op: Any, init: Any, dtype: Any, out: Any, on: Any, wait_for: Any, exclusive: bool) -> Any:
+    source, output = as_input(x), Output(out)
+    fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
+    if exclusive and source._length:
+        fold.start_from_identity("an exclusive scan")
+    with Call(on, wait_for, (source, fold.function), (output,)) as call:
+        target = written_from(output.open(call, source._length, fold.dtype), fold.working)
+        inputs, function = fold.inputs(call.read(source, in_step=True)), call.function(fold.function)
+        scan_range(call, inputs, function, fold.first(), fold.init is not None, exclusive, target)
+    return output.result(source._length)

@@ -1,0 +1,94 @@
+"""Gives host data a place on the device for one call, and brings back what the call wrote."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pycompute.core.storage import Storage
+from pycompute.errors import InvalidValueError
+from pycompute.lang import alignment
+from pycompute.ranges.region import DeviceRegion, HostRegion
+
+if TYPE_CHECKING:
+    from pycompute.core import Event, Queue
+
+# Below this, wrapping an array in a buffer costs more than copying it.
+LEND_BYTES = 1 << 16
+
+
+class Staging:
+    """A CPU device works on a plain array where it lies. Anything else is copied."""
+
+    def __init__(self, queue: Queue, waits: list[Event]) -> None:
+        # One of these may be a transfer that is still filling the host data.
+        for event in waits:
+            event.wait()
+        self.stored: list[HostRegion] = []
+        self._queue = queue
+        self._lent: list[tuple[HostRegion, DeviceRegion]] = []
+        self._returns: list[tuple[HostRegion, DeviceRegion]] = []
+
+    def place(self, host: HostRegion, stored: bool, needs_values: bool) -> DeviceRegion:
+        if stored and not host.array.flags.writeable:
+            raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+        placed = self._lend(host, stored) or self._copy(host, needs_values)
+        if stored:
+            self.stored.append(host)
+            self._returns.append((host, placed))
+        return placed
+
+    def finish(self, last: Event, succeeded: bool) -> None:
+        """Blocks until the device has let go of the host's memory, and the host shows what was written."""
+        for host, placed in self._returns if succeeded else ():
+            self._bring_back(host, placed)
+        if self._lent:
+            last.wait()
+
+    def _lend(self, host: HostRegion, stored: bool) -> DeviceRegion | None:
+        if not (self._queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _is_plain(host)):
+            return None
+        for other, placed in self._lent:
+            if host.overlaps(other):
+                # OpenCL leaves two buffers over the same host memory undefined.
+                same = host.extent() == other.extent() and host.itemsize == other.itemsize
+                return placed if same and not stored else None
+        placed = self._region(Storage.over_host(self._queue.context, host.array, stored), host)
+        self._lent.append((host, placed))
+        return placed
+
+    def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
+        storage = self._queue.context.pool._allocate(self._queue, host.length * host.dtype.itemsize)
+        if needs_values and host.length:
+            storage.upload(self._queue, np.ascontiguousarray(host.array, host.dtype), 0, [])
+        return self._region(storage, host)
+
+    def _region(self, storage: Storage, host: HostRegion) -> DeviceRegion:
+        size = host.dtype.itemsize
+        return DeviceRegion(storage, self._queue, 0, size, host.length, size)
+
+    def _bring_back(self, host: HostRegion, placed: DeviceRegion) -> None:
+        if any(placed is lent for _, lent in self._lent):
+            placed.storage.sync_host(self._queue, [])
+        elif host.length and _is_plain(host):
+            placed.storage.download(self._queue, host.array, 0, [])
+        elif host.length:
+            packed = np.empty(host.length, host.dtype)
+            placed.storage.download(self._queue, packed, 0, [])
+            host.array[...] = packed
+        if host.source is not None:
+            items, array = host.source
+            # The region may be a slice of the list, whose other items must stay as they are.
+            first = (host.start - array.__array_interface__["data"][0]) // host.itemsize
+            for place, item in enumerate(host.array.tolist()):
+                items[first + place * host.stride // host.itemsize] = item
+
+
+def _is_plain(host: HostRegion) -> bool:
+    """Whether the array has the very bytes that a device expects."""
+    return (
+        host.stride == host.itemsize
+        and host.array.dtype == host.dtype
+        and host.start % alignment(host.dtype) == 0
+    )

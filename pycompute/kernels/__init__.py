@@ -1,0 +1,1 @@
+"""The library's OpenCL C, the shapes that it is built with, and its loader."""

@@ -1,0 +1,64 @@
+// What every kernel file may assume. Ahead of it stand the generated prelude and these constants:
+//   GROUP       work-items in a work-group
+//   EACH        elements that each work-item holds; a work-group's are a tile
+//   RUN         consecutive elements that a work-item moves with one wide access
+//   PTX         whether NVIDIA's inline PTX may be used
+//   ONE_PASS    whether work-groups may wait for earlier ones
+//   WIDE_INDEX  whether counts need more than 30 bits
+// A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
+
+// Unrolling keeps a GPU's arrays in registers. Tile code on a CPU would only build more slowly.
+#if UNROLLED
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
+#if WIDE_INDEX
+typedef ulong index_t;
+#else
+typedef uint index_t;
+#endif
+
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define OPEN_ENV const Env env = ENV_INIT, *e = &env
+
+#define TILE (GROUP * EACH)
+#define ROWS (EACH / RUN)
+#define ITEM ((uint)get_local_id(0))
+#define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
+
+INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+// How many of the `size` elements from `first` lie below n.
+INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
+
+// Whether an output whose length depends on the data may be written. If it could be too short, the host
+// runs the algorithm twice: the first run writes nothing but the length, which the second gets as `needed`.
+INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
+  return (needed ? *needed : n) <= capacity;
+}
+
+// Where this work-item's run in `row` starts within the tile. Neighbours touch neighbouring memory.
+INLINE uint run_start(int row) { return (row * GROUP + ITEM) * RUN; }
+
+// Reads a tile of `count` elements into `x[ROWS][RUN]`. A `whole` tile is full and aligned.
+#define LOAD_TILE(range, x, first, count, whole)                                                           \
+  UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
+    if (whole)                                                                                             \
+      range##_load_run(e, (first) + run_start(row), x[row]);                                               \
+    else                                                                                                   \
+      UNROLL for (int k = 0; k < RUN; k++) if (run_start(row) + k < (count))                               \
+          x[row][k] = range##_load(e, (first) + run_start(row) + k);                                       \
+  }
+
+// Compiles `statement` once for each value of the variable `flag`, so that, say, whole tiles run without
+// bounds checks.
+#define SPECIALISED(flag, statement)                                                                       \
+  if (flag) {                                                                                              \
+    const bool flag = true;                                                                                \
+    statement;                                                                                             \
+  } else {                                                                                                 \
+    const bool flag = false;                                                                               \
+    statement;                                                                                             \
+  }

@@ -1,0 +1,57 @@
+// Gives each tile what precedes it. Tile code reads the same under both strategies:
+//
+//   tile = take_tile(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
+//
+// With ONE_PASS that is a look-back. Otherwise the kernel runs twice, around `scan_totals`: while
+// `counting` it stops at `share_total`.
+
+#include "group/tile_scan.cl"
+
+#if ONE_PASS
+
+#include "group/clear.cl"
+#include "group/look_back.cl"
+
+INLINE bool share_total(global void *state, uint counting, uint tile, item_t total) {
+  announce_total(state, tile, total);
+  return true;
+}
+
+#else
+
+typedef uint LookBack;
+
+INLINE uint take_tile(local LookBack *m, global void *state) { return get_group_id(0); }
+
+INLINE bool share_total(global void *state, uint counting, uint tile, item_t total) {
+  if (counting && ITEM == 0)
+    ((global item_t *)state)[tile] = total;
+  return !counting;
+}
+
+INLINE item_t tile_prefix(const Env *e, local LookBack *m, global void *state, uint tile, item_t total) {
+  group_sync();
+  return tile ? ((global item_t *)state)[tile - 1] : total;
+}
+
+// One work-group scans the tiles' totals in place.
+GROUP_KERNEL scan_totals(ENV_PARAMS global item_t *totals, uint tiles) {
+  OPEN_ENV;
+  local TileScan m;
+  item_t carry;
+  for (uint first = 0; first < tiles; first += ROWS * GROUP) {
+    const uint count = span_length(first, ROWS * GROUP, tiles);
+    for (uint k = ITEM; k < count; k += GROUP)
+      m.runs[k] = totals[first + k];
+    item_t before;
+    const item_t total = fold_runs(e, &m, count, &before);
+    scan_runs(e, &m, count, before);
+    group_sync();
+    for (uint k = ITEM; k < count; k += GROUP)
+      totals[first + k] = first ? combine(e, carry, m.runs[k]) : m.runs[k];
+    carry = first ? combine(e, carry, total) : total;
+    group_sync();
+  }
+}
+
+#endif

@@ -1,0 +1,124 @@
+// Tells a tile of the radix sort where in the output its keys of each digit start.
+
+#if ONE_PASS
+
+// A look-back for each digit. A word holds a count under a two-bit mark. Every other move flips the
+// mark's top bit, so that what the last move left reads as "not yet", and nothing needs clearing between.
+#define MARK_SHIFT (8 * sizeof(index_t) - 2)
+#define NOT_YET 0
+#define OWN_COUNT 1
+#define COUNT_SO_FAR 2
+
+typedef uint Offsets;
+
+#if PTX && WIDE_INDEX
+#define load_count load_shared_ulong
+#define store_count store_shared_ulong
+#elif PTX
+#define load_count load_shared_uint
+#define store_count store_shared_uint
+#elif WIDE_INDEX
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define load_count(address) atom_add(address, 0)
+#define store_count atom_xchg
+#else
+#define load_count(address) atomic_add(address, 0)
+#define store_count atomic_xchg
+#endif
+
+INLINE index_t marked(Tile t, uint mark) { return (index_t)(mark ^ t.from_spare << 1) << MARK_SHIFT; }
+
+// Returns the number of the tile.
+INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Offsets *offsets) {
+#if PTX
+  return get_group_id(0);
+#else
+  if (ITEM == 0)
+    m->tile = atomic_inc(&plan->tickets[pass]);
+  group_sync();
+  return m->tile;
+#endif
+}
+
+INLINE void announce_count(global Plan *plan, Tile t, uint tile, uint digit, uint count) {
+  store_count(digit_rows(plan) + (size_t)tile * DIGITS + digit, marked(t, OWN_COUNT) | count);
+}
+
+INLINE index_t digit_offset(global Plan *plan, Tile t, uint tile, Offsets *offsets, uint slot, uint count) {
+  const uint digit = ITEM * OWNED + slot;
+  const index_t start = plan->starts[t.pass][digit];
+  global index_t *own = digit_rows(plan) + (size_t)tile * DIGITS + digit;
+  index_t before = 0;
+  for (global index_t *earlier = own; tile; tile--) {
+    earlier -= DIGITS;
+    index_t word;
+    do
+      word = load_count(earlier) ^ marked(t, NOT_YET);
+    while (word >> MARK_SHIFT == NOT_YET);
+    before += word << 2 >> 2;
+    if (word >> MARK_SHIFT == COUNT_SO_FAR)
+      break;
+  }
+  store_count(own, marked(t, COUNT_SO_FAR) | (before + count));
+  return start + before;
+}
+
+#else
+
+// Two kernels count each work-group's span beforehand; the group then keeps running offsets.
+typedef struct {
+  index_t next[OWNED];
+} Offsets;
+
+GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
+  OPEN_ENV;
+  local uint counts[DIGITS];
+  if (!(plan->moving >> pass & 1))
+    return;
+  const bool from_spare = in_spare_before(plan->moving, pass);
+  EACH_OWNED_DIGIT counts[digit] = 0;
+  group_sync();
+  const ulong start = get_group_id(0) * span, end = min(start + span, n);
+  for (ulong i = start + ITEM; i < end; i += EACH * GROUP) {
+    keys_t keys[EACH];
+    UNROLL for (int k = 0; k < EACH; k++) if (i + k * GROUP < end)
+      keys[k] = from_spare ? spare_keys_load(e, i + k * GROUP) : keys_load(e, i + k * GROUP);
+    UNROLL for (int k = 0; k < EACH; k++) if (i + k * GROUP < end)
+      atomic_inc(&counts[digit_of(e, keys[k], pass)]);
+  }
+  group_sync();
+  EACH_OWNED_DIGIT digit_rows(plan)[get_group_id(0) * DIGITS + digit] = counts[digit];
+}
+
+// One work-group for each digit.
+GROUP_KERNEL scan_spans(ENV_PARAMS global Plan *plan, uint spans, uint pass) {
+  OPEN_ENV;
+  local GroupScan m;
+  global index_t *column = digit_rows(plan) + get_group_id(0);
+  const uint each = DIVIDE_UP(spans, GROUP), first = min(ITEM * each, spans), end = min(first + each, spans);
+  item_t total = 0, next;
+  for (uint k = first; k < end; k++)
+    total += column[k * DIGITS];
+  group_scan(e, &m, total, GROUP, &next);
+  next = (ITEM ? next : 0) + plan->starts[pass][get_group_id(0)];
+  for (uint k = first; k < end; k++) {
+    const item_t count = column[k * DIGITS];
+    column[k * DIGITS] = next;
+    next += count;
+  }
+}
+
+// Returns the number of the span.
+INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Offsets *offsets) {
+  EACH_OWNED_DIGIT offsets->next[slot] = digit_rows(plan)[get_group_id(0) * DIGITS + digit];
+  return get_group_id(0);
+}
+
+INLINE void announce_count(global Plan *plan, Tile t, uint tile, uint digit, uint count) {}
+
+INLINE index_t digit_offset(global Plan *plan, Tile t, uint tile, Offsets *offsets, uint slot, uint count) {
+  offsets->next[slot] += count;
+  return offsets->next[slot] - count;
+}
+
+#endif

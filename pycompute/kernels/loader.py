@@ -1,0 +1,156 @@
+"""Builds a primitive's `.cl` file for given ranges and functions, and remembers the result."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from pycompute.core.launcher import Launcher, build_library
+from pycompute.kernels.geometry import Geometry, Needs, fit
+from pycompute.kernels.strategy import CHUNKED, LOOKBACK, VARIABLE, choose_strategy
+from pycompute.ranges.layout import Layout, Prelude
+
+if TYPE_CHECKING:
+    from pycompute.core import Device, Queue
+
+MODULES_KEPT = 1024
+
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
+_SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
+_RANGE_FUNCTIONS = ("load", "store", "load_run", "store_run", "wide", "address")
+
+
+class Primitive:
+    """The host side of `chunks/NAME.cl` and `tiles/NAME.cl`.
+
+    `roles` names the ranges and functions that the files use, in the order that they are passed. The methods
+    get their codes by role, and the options that were given to `load`.
+    """
+
+    name: str
+    roles: tuple[str, ...]
+
+    def needs(self, codes: dict[str, Any], options: Any) -> Needs:
+        raise NotImplementedError
+
+    def constants(self, codes: dict[str, Any], options: Any) -> dict[str, int | str]:
+        """Macros for the `.cl` files. WIDE_INDEX and STREAMS are off unless they are set here."""
+        return {}
+
+
+class Module:
+    """A built primitive: its kernels, and the geometry to launch them with."""
+
+    __slots__ = ("chunked", "group", "kernels", "one_pass", "tile", "units")
+
+    def __init__(self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, Launcher]) -> None:
+        self.chunked = strategy == CHUNKED
+        self.one_pass = strategy == LOOKBACK
+        self.group = geometry.group
+        self.tile = geometry.group * geometry.each
+        self.units = units
+        self.kernels = kernels
+
+
+def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
+    forced = os.environ.get(VARIABLE)
+    key = (primitive, codes, options, forced)
+    library = queue._library
+    module: Module | None = library.get(key)
+    if module is None:
+        by_role = dict(zip(primitive.roles, codes, strict=False))
+        module = _build(queue, primitive, by_role, options, choose_strategy(queue.device, forced))
+        for old in list(library)[: -MODULES_KEPT + 1]:
+            library.pop(old, None)
+        library[key] = module
+    return module
+
+
+def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:
+    device = queue.device
+    body = _read(f"{'chunks' if strategy == CHUNKED else 'tiles'}/{primitive.name}.cl")
+    needs, group_limit = primitive.needs(codes, options), device.max_work_group_size
+    while True:
+        geometry = fit(device, strategy, needs, group_limit)
+        constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
+        prelude = Prelude(device.supports("fp64"), geometry.run, bool(constants["STREAMS"]))
+        names = _emit_roles(prelude, codes)
+        macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
+        source = prelude.text() + names + macros + _read("common.cl") + body
+        registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
+        program = build_library(queue, source, f"-cl-std=CL1.2 {device._exact_options}{registers}")
+        kernels = _Kernels(program, prelude.codes, body)
+        # NVIDIA reports 256 for every kernel, and honours the required size.
+        if geometry.group == 1 or device._nvidia_capability or kernels.allow(device, geometry.group):
+            return Module(strategy, geometry, device.max_compute_units, kernels)
+        group_limit = geometry.group // 2
+
+
+def _constants(
+    device: Device, strategy: str, geometry: Geometry, own: dict[str, int | str]
+) -> dict[str, int | str]:
+    host_compiler = strategy == CHUNKED and has_host_compiler(device)
+    constants = {
+        "GROUP": geometry.group,
+        "EACH": geometry.each,
+        "RUN": geometry.run,
+        "PTX": geometry.ptx,
+        "ONE_PASS": strategy == LOOKBACK,
+        "UNROLLED": strategy == CHUNKED or not device._is_cpu,
+        "HOST_COMPILER": host_compiler,
+        "WIDE_INDEX": False,
+        **own,
+        "STREAMS": host_compiler and own.get("STREAMS", False),
+    }
+    return {name: value if isinstance(value, str) else int(value) for name, value in constants.items()}
+
+
+def has_host_compiler(device: Device) -> bool:
+    """Whether the driver is known to pass Clang's builtins through to the host's processor."""
+    return device._is_cpu and device.platform.name.startswith(("Intel", "Portable"))
+
+
+def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
+    """Defines each range and function, and returns the lines that give them their roles' names."""
+    lines = []
+    for role, code in codes.items():
+        name = code.emit(prelude)
+        if isinstance(code, Layout):
+            lines.append(f"typedef {prelude.type(code.dtype)} {role}_t;")
+            lines += [f"#define {role}_{function} {name}_{function}" for function in _RANGE_FUNCTIONS]
+        else:
+            lines.append(f"#define {role} {name}")
+    return "\n".join(lines) + "\n"
+
+
+class _Kernels(dict[str, Launcher]):
+    """A program's kernels, made at first use with the parameters that their source declares."""
+
+    def __init__(self, program: Any, shared_codes: list[str], source: str) -> None:
+        self._program = program
+        self._codes = {
+            name: shared_codes + [_code_of(parameter) for parameter in parameters.split(",")]
+            for name, parameters in _KERNEL.findall(source)
+        }
+
+    def __missing__(self, name: str) -> Launcher:
+        return self.setdefault(name, Launcher(self._program, name, self._codes[name]))
+
+    def allow(self, device: Device, group: int) -> bool:
+        """Whether the compiler left every kernel enough registers for a work-group of this size."""
+        return all(self[name].work_group_size(device) >= group for name in self._program.kernel_names)
+
+
+def _code_of(parameter: str) -> str:
+    return "P" if "*" in parameter else _SCALAR_CODES[parameter.split()[0]]
+
+
+@lru_cache(maxsize=64)
+def _read(name: str) -> str:
+    """A kernel file with its includes in place, since drivers' own caches miss changes to included files."""
+    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
+        return _INCLUDE.sub(lambda found: _read(found[1]), file.read())

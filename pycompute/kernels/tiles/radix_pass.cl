@@ -1,0 +1,171 @@
+// One pass of the radix sort: a tile is ordered by one digit in local memory, then written out so that
+// each digit's keys go to consecutive places.
+
+#if !HAS_VALUES
+typedef uchar values_t;
+#endif
+
+typedef struct {
+  Counters counters;
+  union {
+    keys_t keys[TILE];
+    values_t values[TILE];
+  } staged;
+  index_t shift[DIGITS]; // from a key's place in `staged` to its place in the output
+  GroupScan scan;
+  uint tile;
+} Shared;
+
+typedef struct {
+  uint pass;
+  bool from_spare;
+  ulong first;
+  uint count;
+} Tile;
+
+#include "group/digit_offsets.cl"
+
+// Runs `statement` for each `k` of this work-item whose `position` is in the tile. The tests that are the
+// same for the whole tile stand outside the loop.
+#define EACH_ELEMENT(position, statement)                                                                  \
+  if (t.count == TILE) {                                                                                   \
+    UNROLL for (int k = 0; k < EACH; k++) statement;                                                       \
+  } else {                                                                                                 \
+    UNROLL for (int k = 0; k < EACH; k++) if ((position) < t.count) statement;                             \
+  }
+
+#define LOAD_SHARE(range, x)                                                                               \
+  if (t.from_spare) {                                                                                      \
+    EACH_ELEMENT(ranked_position(k, EACH), x[k] = spare_##range##_load(e, t.first + ranked_position(k, EACH))) \
+  } else {                                                                                                 \
+    EACH_ELEMENT(ranked_position(k, EACH), x[k] = range##_load(e, t.first + ranked_position(k, EACH)))     \
+  }
+
+// Places past the end take the last digit, so they rank after every key and are never written.
+INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[EACH], int k) {
+  return whole || ranked_position(k, EACH) < t.count ? digit_of(e, keys[k], t.pass) : DIGITS - 1;
+}
+
+INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH]) {
+  UNROLL for (int k = 0; k < EACH; k++) count_digit(&m->counters, tile_digit(whole, e, t, keys, k));
+}
+
+// Turns the teams' counters into their first places in `staged`.
+INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint starts[OWNED]) {
+  item_t owned = 0, start;
+  EACH_OWNED_DIGIT owned += counts[slot];
+  group_scan(e, &m->scan, owned, OWNERS, &start);
+  if (ITEM == 0)
+    start = 0;
+  EACH_OWNED_DIGIT {
+    starts[slot] = start;
+    UNROLL for (uint team = 0; team < TEAMS; team++) {
+      const uint count = m->counters.of[team][digit];
+      m->counters.of[team][digit] = start;
+      start += count;
+    }
+  }
+  group_sync();
+}
+
+// Values need their keys' places and digits again. Packing these halves and quarters the registers.
+typedef struct {
+  uint places[DIVIDE_UP(EACH, 2)];
+  uint digits[DIVIDE_UP(EACH, 4)];
+} Trail;
+
+INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH], Trail *trail) {
+  UNROLL for (int k = 0; k < EACH; k++) {
+    const uint place = take_place(&m->counters, tile_digit(whole, e, t, keys, k));
+    m->staged.keys[place] = keys[k];
+    trail->places[k / 2] |= place << k % 2 * 16;
+  }
+}
+
+INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
+  const uint place = k * GROUP + ITEM;
+  const keys_t key = m->staged.keys[place];
+  const uint digit = digit_of(e, key, t.pass);
+  trail->digits[k / 4] |= digit << k % 4 * 8;
+  const index_t to = m->shift[digit] + place;
+  to_spare ? spare_keys_store(e, to, key) : keys_store(e, to, key);
+}
+
+#if HAS_VALUES
+INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Trail *trail, int k) {
+  const uint place = k * GROUP + ITEM;
+  const values_t value = m->staged.values[place];
+  const index_t to = m->shift[trail->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
+  to_spare ? spare_values_store(e, to, value) : values_store(e, to, value);
+}
+#endif
+
+INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
+  keys_t keys[EACH];
+  LOAD_SHARE(keys, keys)
+  clear_counters(&m->counters);
+  group_sync();
+  const bool whole = t.count == TILE;
+  SPECIALISED(whole, count_share(whole, e, m, t, keys))
+  group_sync();
+
+  uint counts[OWNED], starts[OWNED];
+  EACH_OWNED_DIGIT {
+    counts[slot] = 0;
+    UNROLL for (uint team = 0; team < TEAMS; team++) counts[slot] += m->counters.of[team][digit];
+    announce_count(plan, t, tile, digit, counts[slot]);
+  }
+  place_digits(e, m, counts, starts);
+
+  Trail trail = {{0}, {0}};
+#if PTX
+  SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &trail))
+#else
+  // The portable ranking has barriers, which must not stand in a branch.
+  stage_keys(false, e, m, t, keys, &trail);
+#endif
+#if HAS_VALUES
+  values_t values[EACH];
+  LOAD_SHARE(values, values)
+#endif
+  EACH_OWNED_DIGIT m->shift[digit] = digit_offset(plan, t, tile, offsets, slot, counts[slot]) - starts[slot];
+  group_sync();
+
+  if (t.from_spare) {
+    EACH_ELEMENT(k * GROUP + ITEM, write_key(false, e, m, t, &trail, k))
+  } else {
+    EACH_ELEMENT(k * GROUP + ITEM, write_key(true, e, m, t, &trail, k))
+  }
+#if HAS_VALUES
+  group_sync();
+  EACH_ELEMENT(ranked_position(k, EACH), m->staged.values[trail.places[k / 2] >> k % 2 * 16 & 0xFFFF] = values[k])
+  group_sync();
+  if (t.from_spare) {
+    EACH_ELEMENT(k * GROUP + ITEM, write_value(false, e, m, &trail, k))
+  } else {
+    EACH_ELEMENT(k * GROUP + ITEM, write_value(true, e, m, &trail, k))
+  }
+#endif
+}
+
+// Each work-group sorts `span` consecutive elements, which with ONE_PASS is one tile.
+GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
+  OPEN_ENV;
+  local Shared m;
+  const uint moving = plan->moving;
+  if (!(moving >> pass & 1))
+    return;
+  Tile t = {pass, in_spare_before(moving, pass)};
+  Offsets offsets;
+  const uint number = open_offsets(&m, plan, pass, &offsets);
+#if ONE_PASS
+  t.first = (ulong)number * TILE;
+  t.count = span_length(t.first, TILE, n);
+  sort_tile(e, &m, plan, t, number, &offsets);
+#else
+  for (t.first = number * span; t.first < min((number + 1) * span, n); t.first += TILE) {
+    t.count = span_length(t.first, TILE, n);
+    sort_tile(e, &m, plan, t, number, &offsets);
+  }
+#endif
+}

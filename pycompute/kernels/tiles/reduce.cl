@@ -1,0 +1,79 @@
+// Each work-group folds `span` consecutive elements; then one work-group folds their totals.
+// COMMUTES says that `op` may be reordered. `init` is a one-element range, used if HAS_INIT.
+
+typedef in_t item_t;
+#define combine op
+
+#include "group/tile_scan.cl"
+#include "tiles/run_totals.cl"
+
+INLINE void finish(const Env *e, item_t total) {
+  if (ITEM == 0)
+    out_store(e, 0, HAS_INIT ? op(e, init_load(e, 0), total) : total);
+}
+
+#if COMMUTES
+
+typedef GroupScan Shared;
+
+// Folds this work-item's runs of a tile. It must have at least one element there.
+INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
+  item_t x[ROWS][RUN], total;
+  LOAD_TILE(in, x, first, count, whole)
+  UNROLL for (int row = 0; row < ROWS; row++) if (whole || run_start(row) < count) {
+    const item_t run = fold_run(whole, e, x[row], row, count);
+    total = row ? op(e, total, run) : run;
+  }
+  return total;
+}
+
+INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
+  item_t total, share, unused;
+  for (ulong first = start; first + run_start(0) < end; first += TILE) {
+    const uint count = span_length(first, TILE, end);
+    const bool whole = count == TILE && in_wide(e);
+    SPECIALISED(whole, share = fold_share(whole, e, first, count))
+    total = first == start ? share : op(e, total, share);
+  }
+  return group_scan(e, m, total, DIVIDE_UP(span_length(start, GROUP * RUN, end), RUN), &unused);
+}
+
+#else
+
+typedef TileScan Shared;
+
+INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
+  item_t total, unused;
+  for (ulong first = start; first < end; first += TILE) {
+    const uint count = span_length(first, TILE, end);
+    item_t x[ROWS][RUN];
+    const bool whole = count == TILE && in_wide(e);
+    SPECIALISED(whole, total_runs(whole, e, m, x, first, count))
+    const item_t tile = fold_runs(e, m, DIVIDE_UP(count, RUN), &unused);
+    total = first == start ? tile : op(e, total, tile);
+  }
+  return total;
+}
+
+#endif
+
+GROUP_KERNEL reduce(ENV_PARAMS global item_t *totals, ulong n, ulong span) {
+  OPEN_ENV;
+  local Shared m;
+  const ulong start = get_group_id(0) * span;
+  const item_t total = fold_span(e, &m, start, min(start + span, n));
+  if (span >= n)
+    finish(e, total);
+  else if (ITEM == 0)
+    totals[get_group_id(0)] = total;
+}
+
+GROUP_KERNEL reduce_totals(ENV_PARAMS global const item_t *totals, uint count) {
+  OPEN_ENV;
+  local GroupScan m;
+  const uint each = DIVIDE_UP(count, GROUP), first = ITEM * each;
+  item_t total, unused;
+  for (uint k = first; k < first + each && k < count; k++)
+    total = k == first ? totals[k] : op(e, total, totals[k]);
+  finish(e, group_scan(e, &m, total, DIVIDE_UP(count, each), &unused));
+}

@@ -1,0 +1,51 @@
+"""The shape of a tile for each primitive, by kind of device and element size."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Shape(NamedTuple):
+    group: int  # work-items in a work-group
+    each: int  # elements that a work-item holds
+    registers: int = 0  # NVIDIA's limit per work-item; 0 leaves it to the compiler
+
+
+# For each primitive, shapes by the bytes that a work-item holds per element.
+Table = dict[str, dict[int, Shape]]
+
+NVIDIA: Table = {
+    "copy": {1: Shape(256, 32), 2: Shape(256, 16), 4: Shape(256, 8), 8: Shape(256, 4), 16: Shape(256, 2)},
+    "reduce": {1: Shape(256, 80), 2: Shape(256, 40), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 5)},
+    "scan": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 44), 8: Shape(256, 22), 16: Shape(256, 7)},
+    "select": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 28), 8: Shape(256, 14), 16: Shape(256, 7)},
+    "reduce_by_key": {8: Shape(256, 20), 12: Shape(256, 12), 16: Shape(256, 10)},
+    "radix_sort": {2: Shape(384, 24, 56), 4: Shape(384, 22, 56), 8: Shape(384, 11, 56), 16: Shape(256, 8)},
+    "radix_sort_pairs": {4: Shape(384, 22, 80), 8: Shape(384, 11, 80), 16: Shape(256, 8)},
+}
+
+# Any other GPU. These fit the 32 KiB of local memory that OpenCL promises.
+PORTABLE: Table = {
+    "copy": NVIDIA["copy"],
+    "reduce": NVIDIA["reduce"],
+    "scan": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
+    "select": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
+    "reduce_by_key": {8: Shape(256, 12), 16: Shape(256, 6)},
+    "radix_sort": {4: Shape(256, 13), 8: Shape(256, 6), 16: Shape(256, 3)},
+    "radix_sort_pairs": {4: Shape(256, 13), 8: Shape(256, 6), 16: Shape(256, 3)},
+}
+
+# Tile code that is forced on a CPU. Small tiles let a small input cross many edges; a sort's tile holds
+# 8 KiB so that its 1 KiB of counts stays within the sort's allowance of memory.
+_SMALL = {1: Shape(64, 48), 2: Shape(64, 24), 4: Shape(64, 12), 8: Shape(64, 6), 16: Shape(64, 3)}
+_SMALL_SORT = {1: Shape(64, 128), 2: Shape(64, 64), 4: Shape(64, 32), 8: Shape(64, 16), 16: Shape(64, 8)}
+CPU: Table = {name: _SMALL_SORT if "sort" in name else _SMALL for name in NVIDIA}
+
+
+def look_up(table: Table, name: str, size: int) -> Shape:
+    """The shape for the next size up; past the largest, one that holds about as many bytes."""
+    shapes = table[name]
+    for limit, shape in shapes.items():
+        if size <= limit:
+            return shape
+    return shape._replace(each=max(shape.each * limit // size, 1))

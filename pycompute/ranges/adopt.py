@@ -1,0 +1,61 @@
+"""The one place that turns an argument into a range."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.core import SVM, Buffer, foreign
+from pycompute.core.calls import is_pyopencl
+from pycompute.errors import InvalidTypeError, public
+from pycompute.ranges.base import Range
+from pycompute.ranges.host import host_range, require_one_dimension
+from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.vector import Vector, native_type, vector_over
+
+
+def as_range(data: Any) -> Range:
+    if isinstance(data, Range):
+        return data
+    if type(data) is not np.ndarray:
+        vector = foreign_vector(data)
+        if vector is not None:
+            return vector
+        if raw_memory(data) is not None:
+            raise InvalidTypeError(f"a {type(data).__name__} is not a range: use pc.asvector(it, dtype)")
+    return host_range(data)
+
+
+def as_input(data: Any) -> Range:
+    """`as_range`, for a range that will be read."""
+    source = data if isinstance(data, Range) else as_range(data)
+    if not source._code.readable:
+        raise InvalidTypeError("a discard view cannot be read")
+    return source
+
+
+def foreign_vector(data: Any) -> Vector | None:
+    """A vector over a pyopencl array, or None for anything else."""
+    parts = foreign.array_parts(data)
+    if parts is None:
+        return None
+    require_one_dimension(parts.shape)
+    dtype, (length,) = native_type(parts.dtype), parts.shape
+    stride = parts.strides[0] if length > 1 else dtype.itemsize
+    region = DeviceRegion(parts.storage, parts.queue, parts.offset, stride, length, dtype.itemsize)
+    return vector_over(region, dtype)
+
+
+def raw_memory(data: Any) -> Buffer | SVM | None:
+    """Our wrapper of a buffer or of SVM, ours or pyopencl's; None for anything else."""
+    if is_pyopencl(data, "MemoryObjectHolder") or is_pyopencl(data, "SVMPointer"):
+        data = foreign.from_pyopencl(data)
+    return data if isinstance(data, Buffer | SVM) else None
+
+
+@public
+def from_pyopencl(obj: Any) -> Any:
+    """Our wrapper of a pyopencl object, sharing its handle; a `Vector` for an `Array`. Does not block."""
+    vector = foreign_vector(obj)
+    return foreign.from_pyopencl(obj) if vector is None else vector

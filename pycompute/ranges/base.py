@@ -1,0 +1,92 @@
+"""What every range has, whether it is a vector, a view or host data."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.ranges.layout import Layout
+from pycompute.ranges.region import DeviceRegion, Region
+
+MAX_LENGTH = 1 << 62
+
+# How a region is used, as flags: element i is touched for position i alone; a store lands in it.
+IN_STEP = 1
+STORED = 2
+
+Relocate: TypeAlias = Callable[[Region, int], DeviceRegion]
+
+
+class Operand(Protocol):
+    """A range or a bound function: what is compiled, the kernel arguments, and the memory behind them."""
+
+    @property
+    def _code(self) -> Any: ...
+    @property
+    def _args(self) -> tuple[Any, ...]: ...
+    @property
+    def _leaves(self) -> tuple[Any, ...]: ...
+
+
+class Range:
+    __slots__ = ("_args", "_code", "_leaves", "_length")
+
+    _args: tuple[Any, ...]
+    _code: Layout
+    _leaves: tuple[Any, ...]
+    _length: int
+    _depth = 0
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The element type."""
+        return self._code.dtype
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        """`length` elements from `start`, with no copy. The caller has checked the bounds."""
+        raise NotImplementedError
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        """The same range over the regions that `relocate` gives for its own."""
+        return self
+
+    def _slice_bounds(self, key: slice) -> tuple[int, int, int]:
+        """The arguments of `_part` for a Python slice."""
+        try:
+            places = range(*key.indices(self._length))
+        except TypeError as error:
+            raise InvalidTypeError(f"cannot slice with {key!r}: {error}") from None
+        except ValueError as error:
+            raise InvalidValueError(f"cannot slice with {key!r}: {error}") from None
+        length = len(places)
+        return places.start if length else 0, length, places.step if length > 1 else 1
+
+
+def as_integer(value: Any, name: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InvalidTypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+
+
+def as_length(value: Any, name: str = "the length") -> int:
+    length = as_integer(value, name)
+    if not 0 <= length <= MAX_LENGTH:
+        raise InvalidValueError(f"{name} must be between 0 and 2**62, not {length}")
+    return length
+
+
+def common_length(**ranges: Range) -> int:
+    """The one length of ranges that are named as the user knows them."""
+    lengths = {part._length for part in ranges.values()}
+    if len(lengths) > 1:
+        found = ", ".join(f"{name} has {part._length}" for name, part in ranges.items())
+        raise InvalidValueError(f"the lengths must be equal, but {found}")
+    return lengths.pop()

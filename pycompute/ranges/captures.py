@@ -1,0 +1,44 @@
+"""Moves the vectors that a bound function has captured."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pycompute.errors import UnsupportedError
+from pycompute.lang.code import Code
+from pycompute.ranges.base import Operand, Relocate
+from pycompute.ranges.layout import LAYOUTS_KEPT, Prelude
+
+
+class _Rebound:
+    __slots__ = ("_args", "_code", "_leaves")
+
+    def __init__(self, code: Code, args: tuple[Any, ...], leaves: tuple[Any, ...]) -> None:
+        self._code, self._args, self._leaves = code, args, leaves
+
+
+class _Pointer(NamedTuple):
+    place: int
+    svm: bool
+
+
+def relocated_function(function: Operand, relocate: Relocate) -> Operand:
+    """`function` reading its captured vectors where `relocate` puts them, which keeps their layouts."""
+    if not function._leaves:
+        return function
+    args, leaves = list(function._args), []
+    for leaf, pointer in zip(function._leaves, _pointers(function._code), strict=True):
+        region = relocate(leaf, 0)
+        if region.storage.svm != pointer.svm:
+            raise UnsupportedError("a function cannot read SVM that the same call writes: capture a pc.copy")
+        args[pointer.place : pointer.place + 2] = region.storage.handle, region.offset
+        leaves.append(region)
+    return _Rebound(function._code, tuple(args), tuple(leaves))
+
+
+@lru_cache(maxsize=LAYOUTS_KEPT)
+def _pointers(code: Code) -> list[_Pointer]:
+    source = Prelude(fp64=True, run=1)
+    code.emit(source)
+    return [_Pointer(place, kind == "S") for place, kind in enumerate(source.codes) if kind in ("P", "S")]

@@ -1,0 +1,168 @@
+"""A layout is the part of a range that is compiled: its element type and how an element is reached.
+
+`emit` returns a prefix P and defines, for a kernel to use:
+
+    T    P_load(e, i)             void P_store(e, i, value)
+    void P_load_run(e, i, out)    void P_store_run(e, i, values)
+    bool P_wide(e)
+
+A run is `Prelude.run` consecutive elements that start at a multiple of that number. The run functions
+use the widest memory accesses, and may be called only when `P_wide` holds.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, cast
+
+import numpy as np
+
+from pycompute.lang import Source, alignment
+
+WIDEST_ACCESS = 16
+LAYOUTS_KEPT = 4096
+
+_WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
+
+
+class Prelude(Source):
+    """The generated head of one program. With `streams`, runs are stored past a CPU's caches."""
+
+    def __init__(self, fp64: bool, run: int, streams: bool = False) -> None:
+        super().__init__(fp64)
+        self.run = run
+        self.streams = streams
+
+
+class Writer:
+    """Defines one range's C functions from their bodies."""
+
+    def __init__(self, source: Source, dtype: np.dtype[Any]) -> None:
+        self.source = source
+        self.run = cast(Prelude, source).run
+        self.streams = cast(Prelude, source).streams
+        self.type = source.type(dtype)
+        self.prefix = source.fresh("range")
+
+    def each(self, statement: str) -> str:
+        """A loop over the places `k` of a run."""
+        return f'_Pragma("unroll") for (int k = 0; k < {self.run}; k++) {{ {statement} }}'
+
+    def wide(self, condition: str) -> None:
+        self._define("bool", "wide(const Env *e)", f"return {condition};")
+
+    def load(self, single: str, run: str | None = None) -> None:
+        self._define(self.type, "load(const Env *e, ulong i)", single)
+        run = run or self.each(f"v[k] = {self.prefix}_load(e, i + k);")
+        self._define("void", f"load_run(const Env *e, ulong i, {self.type} *v)", run)
+
+    def store(self, single: str, run: str | None = None) -> None:
+        self._define("void", f"store(const Env *e, ulong i, {self.type} v)", single)
+        run = run or self.each(f"{self.prefix}_store(e, i + k, v[k]);")
+        self._define("void", f"store_run(const Env *e, ulong i, const {self.type} *v)", run)
+
+    def address(self, expression: str) -> None:
+        pointer = f"global {self.type} *"
+        self._define(pointer, "address(const Env *e, ulong i)", f"return ({pointer})({expression});")
+
+    def _define(self, result: str, signature: str, body: str) -> None:
+        self.source.add(f"INLINE {result} {self.prefix}_{signature} {{\n  {body}\n}}")
+
+
+class Layout:
+    """Layouts are interned and hashed by identity, so that finding a built kernel is one quick lookup."""
+
+    readable = True
+    writable = False
+    addressable = False
+    # Bytes per element of the widest memory behind the range. It sets the length of a run, and with that
+    # the bits of a float sum, so strides must not change it.
+    width = 0
+    # About how many simple operations one element takes to compute.
+    cost = 0
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+
+    def emit(self, source: Source) -> str:
+        writer = Writer(source, self.dtype)
+        self.define(writer)
+        return writer.prefix
+
+    def define(self, writer: Writer) -> None:
+        raise NotImplementedError
+
+
+class _Memory(Layout):
+    writable = True
+
+    def __init__(self, dtype: np.dtype[Any], svm: bool) -> None:
+        super().__init__(dtype)
+        self.svm = svm
+        self.width = dtype.itemsize
+
+    def first_byte(self, source: Source) -> str:
+        pointer = source.parameter("global uchar *", "S" if self.svm else "P")
+        return f"{pointer} + {source.parameter('long', 'q')}"
+
+    def byte_of_element(self, source: Source) -> str:
+        first = self.first_byte(source)
+        return f"{first} + (long)i * {source.parameter('long', 'q')}"
+
+
+class Contiguous(_Memory):
+    """Arguments: pointer, byte offset."""
+
+    addressable = True
+
+    def define(self, writer: Writer) -> None:
+        first = self.first_byte(writer.source)
+        writer.address(f"(global {writer.type} *)({first}) + i")
+        element = f"{writer.prefix}_address(e, i)"
+
+        nbytes = writer.run * self.dtype.itemsize
+        size = min(nbytes & -nbytes, WIDEST_ACCESS)
+        word, words = _WORDS[size], nbytes // size
+        union = f"union {{ {word} w[{words}]; {writer.type} v[{writer.run}]; }} u;"
+        each_word = f'_Pragma("unroll") for (int k = 0; k < {words}; k++)'
+        memory = f"((global {word} *){element})[k]"
+        put = f"__builtin_nontemporal_store(u.w[k], &{memory});" if writer.streams else f"{memory} = u.w[k];"
+
+        writer.wide(f"(size_t)({first}) % {size} == 0")
+        writer.load(
+            f"return *{element};", f"{union} {each_word} u.w[k] = {memory}; {writer.each('v[k] = u.v[k];')}"
+        )
+        writer.store(f"*{element} = v;", f"{union} {writer.each('u.v[k] = v[k];')} {each_word} {put}")
+
+
+class Strided(_Memory):
+    """Arguments: pointer, byte offset, byte stride."""
+
+    addressable = True
+
+    def define(self, writer: Writer) -> None:
+        writer.address(self.byte_of_element(writer.source))
+        writer.wide("true")
+        writer.load(f"return *{writer.prefix}_address(e, i);")
+        writer.store(f"*{writer.prefix}_address(e, i) = v;")
+
+
+class Unaligned(_Memory):
+    """As `Strided`, moved byte by byte: a GPU faults on a packed struct's field otherwise."""
+
+    def define(self, writer: Writer) -> None:
+        size = self.dtype.itemsize
+        setup = (
+            f"global uchar *p = {self.byte_of_element(writer.source)}; "
+            f"union {{ uchar b[{size}]; {writer.type} v; }} u;"
+        )
+        each_byte = f"for (int k = 0; k < {size}; k++)"
+        writer.wide("true")
+        writer.load(f"{setup} {each_byte} u.b[k] = p[k]; return u.v;")
+        writer.store(f"{setup} u.v = v; {each_byte} p[k] = u.b[k];")
+
+
+@lru_cache(maxsize=LAYOUTS_KEPT)
+def memory_layouts(dtype: np.dtype[Any], svm: bool) -> tuple[int, Layout, Layout, Layout]:
+    """The alignment that `dtype` needs, and its contiguous, strided and unaligned layouts."""
+    return alignment(dtype), Contiguous(dtype, svm), Strided(dtype, svm), Unaligned(dtype, svm)

@@ -1,0 +1,176 @@
+"""Views: ranges that are computed or rearranged inside the kernel that uses them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
+from pycompute.lang import Traced
+from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate, as_integer
+from pycompute.ranges.captures import relocated_function
+from pycompute.ranges.layout import Layout
+from pycompute.ranges.vector import Vector
+from pycompute.ranges.view_layouts import (
+    CastLayout,
+    PermutationLayout,
+    TransformLayout,
+    ZipLayout,
+    interned,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+MAX_DEPTH = 64
+
+
+class View(Range):
+    """A lazy range. It has a length and a dtype, and can be sliced, indexed and brought to the host."""
+
+    __slots__ = ()
+
+    @public
+    def to_numpy(self) -> NDArray[Any]:
+        """The elements, computed on the device and copied to the host. Blocks."""
+        return Vector(self).to_numpy()
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self._part(*self._slice_bounds(key))
+        if isinstance(key, Traced):
+            return key._lookup(self)
+        place = as_integer(key, "an index")
+        if not -self._length <= place < self._length:
+            raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
+        return Vector(self._part(place % self._length, 1))[0]
+
+    def __iter__(self) -> Any:
+        return iter(Vector(self))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidValueError("a view has no memory, so an array of it is always a copy")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __bool__(self) -> NoReturn:
+        raise InvalidValueError("a view has no truth value: use len(v), pc.any_of or pc.all_of")
+
+    def __repr__(self) -> str:
+        return f"<view of {self._length} {self.dtype}>"
+
+
+class Uniform(View):
+    """A view that is the same at every position."""
+
+    __slots__ = ()
+
+    def __init__(self, code: Layout, args: tuple[Any, ...], length: int) -> None:
+        self._code, self._args, self._leaves, self._length = code, args, (), length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Uniform(self._code, self._args, length)
+
+
+class Counting(Uniform):
+    __slots__ = ()
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        *line, first, stride = self._args
+        return Counting(self._code, (*line, first + start * stride, stride * step), length)
+
+
+class _Nested(View):
+    __slots__ = ("_depth",)
+
+    def _nest(self, depth: int) -> None:
+        if depth >= MAX_DEPTH:
+            raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
+        self._depth = depth + 1
+
+
+class Transformed(_Nested):
+    __slots__ = ("_function", "_inner")
+
+    def __init__(self, inner: Range, function: Operand) -> None:
+        self._nest(inner._depth)
+        self._inner = inner
+        self._function = function
+        self._code = interned(TransformLayout, inner._code, function._code)
+        self._args = inner._args + function._args
+        self._leaves = inner._leaves + function._leaves
+        self._length = inner._length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Transformed(self._inner._part(start, length, step), self._function)
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        inner = self._inner._relocated(relocate, use)
+        return Transformed(inner, relocated_function(self._function, relocate))
+
+
+class Cast(_Nested):
+    __slots__ = ("_inner",)
+
+    def __init__(self, inner: Range, dtype: np.dtype[Any], storing: bool) -> None:
+        self._depth = inner._depth
+        self._inner = inner
+        self._code = interned(CastLayout, inner._code, dtype, storing)
+        self._args, self._leaves, self._length = inner._args, inner._leaves, inner._length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Cast(self._inner._part(start, length, step), self.dtype, self._code.writable)
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return Cast(self._inner._relocated(relocate, use), self.dtype, self._code.writable)
+
+
+def read_as(source: Range, dtype: np.dtype[Any]) -> Range:
+    return source if source._code.dtype == dtype else Cast(source, dtype, False)
+
+
+def written_from(target: Range, dtype: np.dtype[Any]) -> Range:
+    return target if target._code.dtype == dtype else Cast(target, dtype, True)
+
+
+class Zipped(_Nested):
+    __slots__ = ("_members",)
+
+    def __init__(self, *members: Range) -> None:
+        self._nest(max(member._depth for member in members))
+        self._members = members
+        self._code = interned(ZipLayout, *[member._code for member in members])
+        self._args = tuple(arg for member in members for arg in member._args)
+        self._leaves = tuple(leaf for member in members for leaf in member._leaves)
+        self._length = members[0]._length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Zipped(*[member._part(start, length, step) for member in self._members])
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return Zipped(*[member._relocated(relocate, use) for member in self._members])
+
+
+class Permuted(_Nested):
+    __slots__ = ("_indices", "_inner")
+
+    def __init__(self, inner: Range, indices: Range) -> None:
+        if indices.dtype.kind not in "iu":
+            raise InvalidTypeError(f"indices must be integers, not {indices.dtype}")
+        if indices._length and not inner._length:
+            raise InvalidIndexError("cannot index an empty range")
+        self._nest(max(inner._depth, indices._depth))
+        self._inner = inner
+        self._indices = indices
+        self._code = interned(PermutationLayout, inner._code, indices._code)
+        self._args = (*inner._args, inner._length, *indices._args)
+        self._leaves = inner._leaves + indices._leaves
+        self._length = indices._length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Permuted(self._inner, self._indices._part(start, length, step))
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        inner = self._inner._relocated(relocate, use & ~IN_STEP)
+        return Permuted(inner, self._indices._relocated(relocate, use & ~STORED))

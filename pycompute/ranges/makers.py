@@ -1,0 +1,106 @@
+"""The functions behind `pc.views`. None blocks, allocates or enqueues anything."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dtype
+from pycompute.ranges.adopt import as_input, as_range
+from pycompute.ranges.base import Range, as_integer, as_length, common_length
+from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
+from pycompute.ranges.view_layouts import (
+    ConstantLayout,
+    CountingLayout,
+    DiscardLayout,
+    counting_dtype,
+    interned,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+MAX_MEMBERS = 32
+
+
+@public
+def counting(n: int, start: Any = 0, step: Any = 1, dtype: DTypeLike = np.int64) -> View:
+    """`start + i * step` for each position i below n. Integers wrap."""
+    dtype = element_type(dtype)
+    if dtype.kind not in "iufmM":
+        raise InvalidTypeError(f"can only count in integers, floats and times, not in {dtype}")
+    working = counting_dtype(dtype)
+    first = np.frombuffer(scalar_bytes(start, dtype), dtype).astype(working).tobytes()
+    if dtype.kind == "f":
+        stride = scalar_bytes(step, working)
+    elif dtype.kind in "mM":
+        stride = scalar_bytes(step, np.dtype(dtype.str.replace("M", "m")))
+    else:
+        stride = scalar_bytes(as_integer(step, f"a step in {dtype}") % (1 << 64), working)
+    return Counting(interned(CountingLayout, dtype), (first, stride, 0, 1), as_length(n))
+
+
+@public
+def constant(n: int, value: Any, dtype: DTypeLike | None = None) -> View:
+    """`value`, n times. Without `dtype` it has the type that NumPy gives the value."""
+    dtype = type_of(value) if dtype is None else element_type(dtype)
+    return Uniform(interned(ConstantLayout, dtype), (scalar_bytes(value, dtype),), as_length(n))
+
+
+@public
+def transform(x: Any, f: Any) -> View:
+    """`f(x[i])` for each position. Numbers that `f` captures are read now."""
+    return transformed(as_input(x), f)
+
+
+@public
+def zip(*xs: Any) -> View:
+    """Tuples of the elements of ranges of equal length. It can be written to if they all can."""
+    if not 1 <= len(xs) <= MAX_MEMBERS:
+        raise InvalidValueError(f"zip takes 1 to {MAX_MEMBERS} ranges, not {len(xs)}")
+    members = [as_range(x) for x in xs]
+    common_length(**{f"member {place}": member for place, member in enumerate(members)})
+    return Zipped(*members)
+
+
+@public
+def permutation(x: Any, indices: Any) -> View:
+    """`x[indices[i]]` for each position. It can be written to if `x` can.
+
+    A negative index counts from the end. One that is out of range reads the nearest end, and a write to it
+    is dropped.
+    """
+    return Permuted(as_range(x), as_input(indices))
+
+
+@public
+def discard(n: int) -> View:
+    """An output of n elements of any type that keeps nothing."""
+    return discarding(as_length(n), np.dtype(np.uint8))
+
+
+def discarding(length: int, dtype: np.dtype[Any]) -> View:
+    return Uniform(interned(DiscardLayout, dtype), (), length)
+
+
+def transformed(source: Range, f: Any, result: np.dtype[Any] | None = None) -> View:
+    return Transformed(source, bind_over(source, f, result))
+
+
+def bind_over(source: Range, f: Any, result: np.dtype[Any] | None = None) -> Function:
+    """`f` as a pure function of one element of `source`."""
+    function = bind(f, (source._code.dtype,), result=result, spread=type(source) is Zipped)
+    if function._writes:
+        raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+    return function
+
+
+def type_of(value: Any) -> np.dtype[Any]:
+    """The element type of one value."""
+    if isinstance(value, tuple):
+        return tuple_dtype(tuple(type_of(member) for member in value))
+    if isinstance(value, Range | list) or np.ndim(value):
+        raise InvalidTypeError(f"expected one value, not a {type(value).__name__}")
+    return element_type(np.asarray(value).dtype)

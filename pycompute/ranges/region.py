@@ -1,0 +1,101 @@
+"""Where a range's elements lie in memory, and whether two such places meet."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from pycompute.core import Queue
+    from pycompute.core.storage import Storage
+
+
+class Region:
+    """Evenly spaced elements. `start` is the first one's byte position in `root`; root 0 is the host."""
+
+    __slots__ = ("itemsize", "length", "queue", "root", "start", "stride")
+
+    itemsize: int
+    length: int
+    queue: Queue | None
+    root: int
+    start: int
+    stride: int
+
+    def extent(self) -> tuple[int, int]:
+        """The first byte touched and the one after the last."""
+        reach = (self.length - 1) * self.stride
+        return self.start + min(reach, 0), self.start + max(reach, 0) + self.itemsize
+
+    def overlaps(self, other: Region) -> bool:
+        if self.root != other.root or not (self.length and other.length):
+            return False
+        (low, high), (other_low, other_high) = self.extent(), other.extent()
+        if high <= other_low or other_high <= low:
+            return False
+        # Interleaved slices and the fields of one struct share an extent but no byte.
+        return bool(np.shares_memory(self._outline(), other._outline()))
+
+    def in_step_with(self, other: Region) -> bool:
+        """Whether element i of one can only meet element i of the other."""
+        low = min(self.start, other.start)
+        high = max(self.start + self.itemsize, other.start + other.itemsize)
+        return self.stride == other.stride and high - low <= abs(self.stride)
+
+    def _outline(self) -> np.ndarray[Any, Any]:
+        """An array of the same geometry that is never read. NumPy refuses address 0."""
+        interface = {
+            "version": 3,
+            "data": (self.start + 1, True),
+            "shape": (self.length,),
+            "strides": (self.stride,),
+            "typestr": f"|V{self.itemsize}",
+        }
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+class DeviceRegion(Region):
+    """Elements in a storage, the first at byte `offset`."""
+
+    __slots__ = ("offset", "storage")
+
+    queue: Queue
+
+    def __init__(
+        self, storage: Storage, queue: Queue, offset: int, stride: int, length: int, itemsize: int
+    ) -> None:
+        self.storage = storage
+        self.queue = queue
+        self.offset = offset
+        self.root = storage.root
+        self.start = storage.origin + offset
+        self.stride = stride
+        self.length = length
+        self.itemsize = itemsize
+
+
+class HostRegion(Region):
+    """Elements of a NumPy array, which reach a device as `dtype` for the length of one call.
+
+    `source` is the user's list and the whole array made from it, since a list needs its items put back.
+    """
+
+    __slots__ = ("array", "dtype", "source")
+
+    def __init__(
+        self,
+        array: np.ndarray[Any, Any],
+        dtype: np.dtype[Any],
+        source: tuple[list[Any], np.ndarray[Any, Any]] | None,
+    ) -> None:
+        self.array = array
+        self.dtype = dtype
+        self.source = source
+        self.queue = None
+        self.root = 0
+        self.start = array.__array_interface__["data"][0]
+        self.stride = array.strides[0]
+        self.length = len(array)
+        self.itemsize = array.itemsize

@@ -1,0 +1,221 @@
+"""The device vector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, overload
+
+import numpy as np
+
+from pycompute.core.foreign import make_array
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, PublicType, public
+from pycompute.lang import Traced, element_type
+from pycompute.ranges.base import Range, Relocate, as_integer
+from pycompute.ranges.layout import memory_layouts
+from pycompute.ranges.region import DeviceRegion
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    from pycompute.core import Event, Queue
+    from pycompute.core.storage import Storage
+
+_ITERATION_BLOCK = 1 << 16
+_SHOWN_IN_FULL = 12
+_SHOWN_AT_EACH_END = 3
+
+
+class Vector(Range, metaclass=PublicType):
+    """A one-dimensional array on a device.
+
+    `Vector(data, dtype=None, on=None)` holds a copy of any range. `asvector` wraps device data with no
+    copy, and `empty`, `zeros`, `full` and `arange` make new vectors.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    _leaves: tuple[DeviceRegion]
+
+    def __init__(self, data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> None:
+        from pycompute.algorithms.creation import new_copy
+
+        made = new_copy(data, dtype, on)
+        self._code, self._args, self._leaves, self._length = made._code, made._args, made._leaves, len(made)
+
+    @property
+    def queue(self) -> Queue:
+        """The queue that algorithms use for this vector unless `on=` names another."""
+        return self._leaves[0].queue
+
+    @property
+    def event(self) -> Event:
+        """An event that ends with the last write to this vector's memory."""
+        region = self._leaves[0]
+        return region.storage.written or region.queue.marker()
+
+    @public
+    def to_numpy(self) -> NDArray[Any]:
+        """A copy on the host. Blocks. A strided vector is first packed on the device."""
+        region = self._leaves[0]
+        if region.stride != region.itemsize:
+            return Vector(self).to_numpy()
+        array = np.empty(self._length, self._code.dtype)
+        if self._length:
+            region.storage.download(region.queue, array, region.offset, [])
+        return array
+
+    @public
+    def to_pyopencl(self) -> Any:
+        """A `pyopencl.array.Array` over the same memory. Does not block."""
+        region = self._leaves[0]
+        return make_array(region.storage, region.queue, self.dtype, len(self), region.stride, region.offset)
+
+    @public
+    def get(self, index: int) -> Any:
+        """`v[index]` under the error policy. Blocks."""
+        return self._element(index).to_numpy()[0]
+
+    @public
+    def set(self, index: int, value: Any) -> None:
+        """`v[index] = value` under the error policy. Does not block."""
+        from pycompute.algorithms.elementwise import fill
+
+        fill(self._element(index), value)
+
+    @public
+    def slice(self, start: int | None = None, stop: int | None = None, step: int | None = None) -> Vector:
+        """`v[start:stop:step]` under the error policy. Shares memory."""
+        return self._part(*self._slice_bounds(slice(start, stop, step)))
+
+    @public
+    def field(self, name: str) -> Vector:
+        """`v[name]` under the error policy: one field of every element. Shares memory."""
+        fields = self.dtype.fields or {}
+        if not isinstance(name, str) or name not in fields:
+            raise InvalidValueError(f"no field {name!r} in {self.dtype}")
+        dtype, offset = fields[name][:2]
+        if dtype.shape:
+            raise InvalidTypeError(
+                f"field {name!r} is an array of shape {dtype.shape}, and a range has one dimension: "
+                f"read it in a function, as in lambda s: s[{name!r}][0]"
+            )
+        return self._reshaped(offset, self._leaves[0].stride, self._length, dtype)
+
+    @public
+    def view(self, dtype: DTypeLike) -> Vector:
+        """The same bytes as another element type. A different element size needs a contiguous vector."""
+        dtype = native_type(dtype)
+        region = self._leaves[0]
+        if dtype.itemsize == region.itemsize:
+            return self._reshaped(0, region.stride, self._length, dtype)
+        if region.stride != region.itemsize:
+            raise InvalidValueError(f"cannot view strided {self.dtype} as {dtype}, which differs in size")
+        return self._reshaped(0, dtype.itemsize, whole_elements(len(self) * region.itemsize, dtype), dtype)
+
+    @overload
+    def __getitem__(self, key: _Slice | str) -> Vector: ...
+    @overload
+    def __getitem__(self, key: Any) -> Any: ...
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self._part(*self._slice_bounds(key))
+        if isinstance(key, Traced):
+            return key._lookup(self)
+        return self.field(key) if isinstance(key, str) else self.get(key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        from pycompute.algorithms.elementwise import assign
+
+        if isinstance(key, slice | str):
+            assign(self[key], value)
+        else:
+            self.set(key, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        for start in range(0, self._length, _ITERATION_BLOCK):
+            yield from self[start : start + _ITERATION_BLOCK].to_numpy()
+
+    def __reversed__(self) -> Iterator[Any]:
+        return iter(self[::-1])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidValueError("a Vector is on a device, so an array of it is always a copy")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __bool__(self) -> NoReturn:
+        raise InvalidValueError("a Vector has no truth value: use len(v), pc.any_of or pc.all_of")
+
+    def __repr__(self) -> str:
+        if self._length <= _SHOWN_IN_FULL:
+            shown = [str(value) for value in self]
+        else:
+            shown = [*map(str, self[:_SHOWN_AT_EACH_END]), "...", *map(str, self[-_SHOWN_AT_EACH_END:])]
+        return f"Vector([{', '.join(shown)}], length={self._length}, dtype={self.dtype})"
+
+    def _element(self, index: int) -> Vector:
+        place = as_integer(index, "an index")
+        if not -self._length <= place < self._length:
+            raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
+        return self._part(place % self._length, 1)
+
+    def _part(self, start: int, length: int, step: int = 1) -> Vector:
+        stride = self._leaves[0].stride
+        return self._reshaped(start * stride, stride * step, length, self._code.dtype)
+
+    def _reshaped(self, shift: int, stride: int, length: int, dtype: np.dtype[Any]) -> Vector:
+        old = self._leaves[0]
+        if length <= 1:
+            stride = dtype.itemsize
+        region = DeviceRegion(old.storage, old.queue, old.offset + shift, stride, length, dtype.itemsize)
+        return vector_over(region, dtype)
+
+    def _relocated(self, relocate: Relocate, use: int) -> Vector:
+        region = relocate(self._leaves[0], use)
+        return self if region is self._leaves[0] else vector_over(region, self._code.dtype)
+
+    def _memory(self) -> tuple[Storage, int, int, np.dtype[Any]]:
+        region = self._leaves[0]
+        if region.stride != region.itemsize:
+            raise InvalidValueError("a strided Vector cannot stand for a buffer: pack it with pc.copy")
+        return region.storage, region.offset, self._length * region.itemsize, self.dtype
+
+
+# Inside the class the name `slice` is the method.
+_Slice = slice
+
+
+def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
+    storage, stride = region.storage, region.stride
+    align, contiguous, strided, unaligned = memory_layouts(dtype, storage.svm)
+    vector = object.__new__(Vector)
+    if stride == region.itemsize and not region.start % align:
+        vector._code = contiguous
+        vector._args = (storage.handle, region.offset)
+    else:
+        vector._code = unaligned if (region.start | stride) % align else strided
+        vector._args = (storage.handle, region.offset, stride)
+    vector._leaves = (region,)
+    vector._length = region.length
+    return vector
+
+
+def allocate(queue: Queue, length: int, dtype: np.dtype[Any]) -> Vector:
+    size = dtype.itemsize
+    storage = queue.context.pool._allocate(queue, length * size)
+    return vector_over(DeviceRegion(storage, queue, 0, size, length, size), dtype)
+
+
+def native_type(dtype: DTypeLike) -> np.dtype[Any]:
+    """An element type for bytes that are already on a device, where nothing will swap them."""
+    native = element_type(dtype)
+    if native != np.dtype(dtype):
+        raise InvalidTypeError(f"device memory is read in native byte order, and {np.dtype(dtype)} is not")
+    return native
+
+
+def whole_elements(nbytes: int, dtype: np.dtype[Any]) -> int:
+    length, rest = divmod(nbytes, dtype.itemsize)
+    if rest:
+        raise InvalidValueError(f"{nbytes} bytes are not a whole number of {dtype} elements")
+    return length
