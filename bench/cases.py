@@ -47,13 +47,11 @@ CASES = [
         inputs=(floats,),
         returns=np.float32,
         tolerance=1e-4,
-        ours=lambda x: pc.reduce(x),
+        ours=pc.reduce,
         numpy=np.add.reduce,
         reference=lambda x: x.sum(dtype=np.float64),
     ),
-    Case(
-        "reduce_uint32", inputs=(words,), returns=np.uint64, ours=lambda x: pc.reduce(x), numpy=np.add.reduce
-    ),
+    Case("reduce_uint32", inputs=(words,), returns=np.uint64, ours=pc.reduce, numpy=np.add.reduce),
     Case(
         "inclusive_scan",
         inputs=(words,),
@@ -70,12 +68,12 @@ CASES = [
         ours=lambda x, out: len(pc.copy_if(x, lambda a: a < 2**31, out=out)),
         numpy=numpy_copy_if,
     ),
-    Case("sort", inputs=(words,), in_place=True, ours=lambda x: pc.sort(x), numpy=np.ndarray.sort),
+    Case("sort", inputs=(words,), in_place=True, ours=pc.sort, numpy=np.ndarray.sort),
     Case(
         "sort_by_key",
         inputs=(words, positions),
         in_place=True,
-        ours=lambda keys, values: pc.sort_by_key(keys, values),
+        ours=pc.sort_by_key,
         numpy=numpy_sort_by_key,
         verify=lambda keys, _, sorted_keys, order: assert_stable_order(keys, order, sorted_keys),
     ),

@@ -3,6 +3,8 @@
 import sys
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from types import FunctionType
 from typing import Any, NoReturn
 
 from pycompute.errors.callers import is_within, needs_exception
@@ -98,14 +100,24 @@ def _members_named(name: str) -> list[object]:
     return members
 
 
+def _captures(function: FunctionType) -> list[object]:
+    values = [function.__globals__.get(name) for name in function.__code__.co_names]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # The variable has no value yet.
+            values.append(cell.cell_contents)
+    return [*values, *(function.__defaults__ or ())]
+
+
 def failures_in(arguments: Iterable[object]) -> list[Failure]:
-    """The failures among a call's arguments, at any depth of lists, tuples and dicts."""
+    """The failures among a call's arguments, also inside lists, tuples and dicts or captured by a function."""
     failures = []
     pending = list(arguments)
     seen = set()
     for value in pending:
         if isinstance(value, Failure):
             failures.append(value)
+        elif isinstance(value, FunctionType):
+            failures += [captured for captured in _captures(value) if isinstance(captured, Failure)]
         elif isinstance(value, (list, tuple, dict)) and id(value) not in seen:
             seen.add(id(value))
             pending.extend(value.values() if isinstance(value, dict) else value)
