@@ -109,7 +109,7 @@ def _captures(function: FunctionType) -> list[object]:
 
 
 def failures_in(arguments: Iterable[object]) -> list[Failure]:
-    """The failures among a call's arguments, also inside lists, tuples and dicts or captured by a function."""
+    """The failures among these arguments, inside their lists, tuples and dicts, or in their closures."""
     failures = []
     pending = list(arguments)
     seen = set()
