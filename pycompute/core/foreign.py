@@ -49,6 +49,13 @@ def from_pyopencl(obj: object) -> Any:
     raise InvalidTypeError(f"expected one of pyopencl's objects or arrays, not {type(obj).__name__}")
 
 
+def adopt_memory(obj: object) -> Buffer | SVM | None:
+    """A Buffer or SVM, from ours or pyopencl's, or None for anything else."""
+    if is_pyopencl(obj, "MemoryObjectHolder") or is_pyopencl(obj, "SVMPointer"):
+        obj = from_pyopencl(obj)
+    return obj if isinstance(obj, (Buffer, SVM)) else None
+
+
 def array_parts(obj: Any) -> ArrayParts | None:
     """What a pyopencl Array is made of, or None for anything else."""
     if not is_pyopencl(obj, "Array", "pyopencl.array"):
