@@ -1,5 +1,6 @@
 """What a new process pays: the import, and the first sort with a warm disk cache."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,11 +36,13 @@ def time_in_new_processes(benchmark, **parts):
     The warm-up process fills the caches. The signals through the pipes add some tens of microseconds.
     """
     command = [sys.executable, "-c", CHILD.format(**parts)]
+    # An installed package has its bytecode, so a checkout must be allowed to write its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    options = {"cwd": Path(__file__).parent.parent, "env": environment, "text": True}
     children, checks = [], []
 
     def start():
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        children.append(subprocess.Popen(command, cwd=Path(__file__).parent.parent, text=True, **pipes))
+        children.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options))
         assert children[-1].stdout.readline() == "ready\n"
 
     def go():
