@@ -22,12 +22,23 @@ NVIDIA: Table = {
     "reduce_by_key": {8: Shape(256, 20), 12: Shape(256, 12), 16: Shape(256, 10)},
     "radix_sort": {2: Shape(384, 24, 56), 4: Shape(384, 22, 56), 8: Shape(384, 11, 56), 16: Shape(256, 8)},
     "radix_sort_pairs": {4: Shape(384, 22, 80), 8: Shape(384, 11, 80), 16: Shape(256, 8)},
+    "merge": {4: Shape(256, 15), 8: Shape(256, 11), 16: Shape(256, 5)},
+    "merge_sort": {4: Shape(256, 17), 8: Shape(256, 11), 16: Shape(256, 5)},
+    "set_operation": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},
+    "histogram": {
+        1: Shape(512, 32),
+        2: Shape(512, 16),
+        4: Shape(512, 16),
+        8: Shape(512, 8),
+        16: Shape(512, 4),
+    },
+    "find": {1: Shape(256, 32), 2: Shape(256, 16), 4: Shape(256, 16), 8: Shape(256, 8), 16: Shape(256, 4)},
+    "segmented": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},
 }
 
 # Any other GPU. These fit the 32 KiB of local memory that OpenCL promises.
 PORTABLE: Table = {
-    "copy": NVIDIA["copy"],
-    "reduce": NVIDIA["reduce"],
+    **NVIDIA,
     "scan": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
     "select": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
     "reduce_by_key": {8: Shape(256, 12), 16: Shape(256, 6)},
@@ -39,7 +50,7 @@ PORTABLE: Table = {
 # 8 KiB so that its 1 KiB of counts stays within the sort's allowance of memory.
 _SMALL = {1: Shape(64, 48), 2: Shape(64, 24), 4: Shape(64, 12), 8: Shape(64, 6), 16: Shape(64, 3)}
 _SMALL_SORT = {1: Shape(64, 128), 2: Shape(64, 64), 4: Shape(64, 32), 8: Shape(64, 16), 16: Shape(64, 8)}
-CPU: Table = {name: _SMALL_SORT if "sort" in name else _SMALL for name in NVIDIA}
+CPU: Table = {name: _SMALL_SORT if "radix" in name else _SMALL for name in NVIDIA}
 
 
 def look_up(table: Table, name: str, size: int) -> Shape:
