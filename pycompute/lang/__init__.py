@@ -1,6 +1,9 @@
 """NumPy's types and Python's functions as OpenCL C."""
 
-from pycompute.lang import atomic, casts, indexing, numpy_calls, stand_ins, structs, times, ufuncs
+import importlib
+from typing import TYPE_CHECKING
+
+from pycompute.lang import atomic
 from pycompute.lang.binding import Function, bind
 from pycompute.lang.code import Code
 from pycompute.lang.dtypes import alignment, element_type, has_floats, tuple_dtype
@@ -21,17 +24,23 @@ __all__ = [
     "bind",
     "bind_operator",
     "cast",
-    "casts",
     "element_type",
     "function",
     "has_floats",
     "identity",
-    "indexing",
-    "numpy_calls",
     "scalar_bytes",
-    "stand_ins",
-    "structs",
-    "times",
     "tuple_dtype",
-    "ufuncs",
 ]
+
+# These are reached as `lang.name`, and load with the first trace to keep `import pycompute` cheap.
+if TYPE_CHECKING:
+    from pycompute.lang import numpy_calls as numpy_calls
+    from pycompute.lang import times as times
+    from pycompute.lang import tracing as tracing
+    from pycompute.lang import ufuncs as ufuncs
+else:
+
+    def __getattr__(name):
+        if name not in ("numpy_calls", "times", "tracing", "ufuncs"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(f"{__name__}.{name}")

@@ -6,13 +6,13 @@ import contextlib
 import operator
 from typing import Any
 
+from pycompute import lang
 from pycompute.errors import Error
 from pycompute.lang.captures import survey
 from pycompute.lang.code import Code
 from pycompute.lang.dtypes import DType
 from pycompute.lang.scalars import packer
 from pycompute.lang.symbols import reader
-from pycompute.lang.tracing import Trace, trace
 
 _MAX_PLANS = 2048
 
@@ -37,7 +37,7 @@ class _Plan:
 
     __slots__ = ("_code", "_inputs", "_written", "constant", "pinned")
 
-    def __init__(self, traced: Trace, pinned: list[Any] | None) -> None:
+    def __init__(self, traced: lang.tracing.Trace, pinned: list[Any] | None) -> None:
         self.pinned = pinned
         self.constant: Function | None = None  # the only result, if the function captures no variable
         self._code = traced.code
@@ -80,20 +80,22 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
     facts: list[Any] = [dtypes, result, spread]
     variables: list[Any] = []
     if not survey(f, facts, variables):
-        return _Plan(trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
+        return _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
     key = tuple(facts)
     plan = _plans.get(key)
     if plan is not None and plan.constant is not None:
         return plan.constant
     if plan is None:
         with contextlib.suppress(Error):  # the trace with real values below gives the true error, if any
-            plan = _remember(key, _Plan(trace(f, dtypes, result, spread, symbolic=True), None), variables)
+            plan = _remember(
+                key, _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=True), None), variables
+            )
     if plan is not None and (plan.pinned is None or all(map(operator.is_, variables, plan.pinned))):
         try:
             return plan.fill(variables)
         except Exception:  # a number no longer fits, or host arithmetic failed: the trace below says which
             pass
-    fresh = _Plan(trace(f, dtypes, result, spread, symbolic=False), variables)
+    fresh = _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=False), variables)
     # Ranges change in place, and a plan must not keep their memory alive.
     if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_leaves") for each in variables):
         _remember(key, fresh, variables)

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from pycompute import lang
 from pycompute.lang.bytecode import Summary, summaries, summarise
-from pycompute.lang.numpy_calls import CALLS
 from pycompute.lang.opencl import OpenCLFunction
 from pycompute.lang.stand_ins import cast, stand_ins
 from pycompute.lang.symbols import Symbol
@@ -111,7 +111,12 @@ def _pure_callables() -> frozenset[Any]:
     names = [name for name in operator.__all__ if not name.startswith(("is_", "length_hint"))]
     functions = [getattr(operator, name) for name in names if not name.endswith(("getter", "caller"))]
     return frozenset(
-        [*stand_ins(), *CALLS, *functions, *(vars(builtins)[name] for name in _PURE_BUILTINS.split())]
+        [
+            *stand_ins(),
+            *lang.numpy_calls.CALLS,
+            *functions,
+            *(vars(builtins)[name] for name in _PURE_BUILTINS.split()),
+        ]
     )
 
 

@@ -11,6 +11,9 @@ from pycompute.lang.dtypes import DType
 if TYPE_CHECKING:
     from pycompute.lang.source import Source
 
+# A kernel calls a function from several unrolled loops, and copies of a longer one take minutes to build.
+_MAX_INLINED_STEPS = 1500
+
 COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}
     | {f"{family}_{name}" for family in ("bitwise", "logical") for name in ("and", "or", "xor")}
@@ -87,8 +90,9 @@ class Code:
         if takes_env:
             parameters.insert(0, "const Env *e")
         name = source.fresh("function")
+        linkage = "INLINE" if len(body) <= _MAX_INLINED_STEPS else "static __attribute__((noinline))"
         source.add(
-            f"INLINE {source.type(self.dtype)} {name}({', '.join(parameters)}) {{\n"
+            f"{linkage} {source.type(self.dtype)} {name}({', '.join(parameters)}) {{\n"
             f"{''.join(body)}    return {names[self._result]};\n}}"
         )
         return name

@@ -69,7 +69,7 @@ class OpenCLFunction:
         return compute(template, result, on_this_path(), zero(result), *values, need=_Wrapper(self))
 
     def _signature(self) -> list[DType]:
-        """The types of the parameters, then of the result. A mere helper may have others, such as pointers."""
+        """The types of the parameters, then of the result. Only a mere helper may take pointers."""
         return [self._dtype(text) for text in (*self._entry.parameters, self._entry.result)]
 
     def _dtype(self, text: str) -> DType:

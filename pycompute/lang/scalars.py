@@ -22,8 +22,10 @@ class OutOfRangeError(InvalidValueError, OverflowError):
 @lru_cache(maxsize=512)
 def packer(dtype: DType) -> Callable[[Any], bytes]:
     """The quickest conversion of a number to bytes; struct.error or OverflowError if it is too large."""
-    if dtype.kind in "biuf":
+    if dtype.kind in "biu":
         return struct.Struct(dtype.char).pack
+    if dtype.kind == "f":
+        return struct.Struct("=" + dtype.char).pack  # only the standard sizes report an overflow
     return lambda value: np.array(value, dtype).tobytes()
 
 

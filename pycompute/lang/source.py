@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pycompute import lang
 from pycompute.errors import UnsupportedError
 from pycompute.lang.dtypes import FLOAT64, DType, alignment, members, scalar_name, slots
-from pycompute.lang.tracing import conversion
 
 
 class Source:
@@ -86,7 +86,7 @@ class Source:
             return expression
         pair = (from_dtype, to_dtype)
         if pair not in self._conversions:
-            self._conversions[pair] = conversion(*pair).emit(self, takes_env=False)
+            self._conversions[pair] = lang.tracing.conversion(*pair).emit(self, takes_env=False)
         return f"{self._conversions[pair]}({expression})"
 
     def text(self) -> str:

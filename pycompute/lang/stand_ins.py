@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute import lang
 from pycompute.errors import InvalidTypeError, public
 from pycompute.lang.casts import convert, host_cast
 from pycompute.lang.choices import as_common, common_type, select
@@ -18,7 +19,6 @@ from pycompute.lang.numbers import operand
 from pycompute.lang.structs import assemble
 from pycompute.lang.symbols import length_of, on_host
 from pycompute.lang.traced import Traced
-from pycompute.lang.ufuncs import apply
 
 _UFUNC_NAMES = {"pow": "power", "atan2": "arctan2"} | {
     f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -92,8 +92,8 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
             return on_host(original, best, other) if key is None else original(best, other, key=key)
         dtype = common_type([best, other])
         if key is None and (dtype.kind != "V" or is_lanewise(dtype)):
-            return apply(ufunc, best, other)
-        return select(apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))
+            return lang.ufuncs.apply(ufunc, best, other)
+        return select(lang.ufuncs.apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))
 
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
         items = list(args[0] if len(args) == 1 else args)
