@@ -1,0 +1,119 @@
+"""What `key=`, `less=` and `reverse=` mean to every algorithm that orders."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.functions import same_value
+from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
+from pycompute.errors import InvalidValueError
+from pycompute.lang import Code, Function, bind
+from pycompute.lang.code import Step
+from pycompute.lang.dtypes import BOOL, DType
+from pycompute.ranges.base import Range
+from pycompute.ranges.makers import bind_over
+
+_KEPT = 512
+
+
+class Ordering:
+    """An order on the elements of `source`.
+
+    `less(a, b)` holds when element a goes strictly before element b, and `key(a)` is what is compared.
+    `radix` says that `key` and `reverse` alone give the order, as radix_key.cl reads them. The functions may
+    capture vectors, so list the one that is used among a call's inputs and bind it with `call.function`.
+    """
+
+    __slots__ = ("_by_key", "_element", "_keyed", "key", "radix", "reverse")
+
+    def __init__(self, source: Range, key: Any, less: Any, reverse: Any) -> None:
+        self._element = element = source._code.dtype
+        self._keyed = key is not None
+        self.key = same_value(element) if key is None else bind_over(source, key)
+        self.reverse = bool(reverse)
+        self.radix = less is None and self.key.dtype.kind in KEY_KINDS
+        self._by_key = None if less is None else _given(less, self.key.dtype, self.reverse)
+
+    @property
+    def key_less(self) -> Function:
+        """`less` for two keys instead of two elements."""
+        return self._by_key or _natural(self.key.dtype, self.reverse)
+
+    @property
+    def less(self) -> Function:
+        by_key = self.key_less
+        if not self._keyed:
+            return by_key
+        return _function(_through_key(self._element, self.key._code, by_key._code), self.key, by_key)
+
+
+def _given(less: Any, key: DType, reverse: bool) -> Function:
+    given = bind(less, (key, key), result=BOOL)
+    if given._writes:
+        raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+    if not reverse and key.kind not in "fmM":
+        return given
+    return _function(_directed(key, given._code, reverse), given)
+
+
+@lru_cache(maxsize=_KEPT)
+def _natural(key: DType, reverse: bool) -> Function:
+    return bind(partial(_goes_before, reverse=reverse), (key, key), result=BOOL)
+
+
+def _goes_before(a: Any, b: Any, reverse: bool) -> Any:
+    kind = a.dtype.kind
+    if kind in "biu":
+        return a > b if reverse else a < b
+    if kind in "fmM":
+        return ~(a <= b if reverse else a >= b) & (a == a)
+    if kind == "c":
+        # As NumPy sorts: first by which halves are NaN.
+        fields = [(np.isnan(a.real), np.isnan(b.real), False), (np.isnan(a.imag), np.isnan(b.imag), False)]
+        fields += [(a.real, b.real, reverse), (a.imag, b.imag, reverse)]
+    else:
+        fields = [(x, y, reverse) for x, y in zip(a, b, strict=True)]
+    before = _goes_before(*fields.pop())
+    for x, y, backwards in reversed(fields):
+        before = _goes_before(x, y, backwards) | (~_goes_before(y, x, backwards) & before)
+    return before
+
+
+def _only_second_is_missing(a: Any, b: Any) -> Any:
+    return (a == a) & (b != b)
+
+
+@lru_cache(maxsize=_KEPT)
+def _directed(key: DType, less: Code, reverse: bool) -> Code:
+    """The user's `less`, turned round for `reverse`. A NaN or NaT goes after whatever it ties with."""
+    forwards, backwards = "{2}(e, {0}, {1})", "{2}(e, {1}, {0})"
+    if reverse:
+        forwards, backwards = backwards, forwards
+    steps = (Step("pc_p0", key), Step("pc_p1", key), Step("", BOOL, need=less))
+    if key.kind in "fmM":
+        missing = bind(_only_second_is_missing, (key, key))._code
+        last = Step(f"{{need}}(e, {{0}}, {{1}}) ? !{backwards} : {forwards}", BOOL, (0, 1, 2), missing)
+    else:
+        last = Step(forwards, BOOL, (0, 1, 2))
+    return Code((key, key), (*steps, last), len(steps), None)
+
+
+@lru_cache(maxsize=_KEPT)
+def _through_key(element: DType, key: Code, less: Code) -> Code:
+    steps = (Step("pc_p0", element), Step("pc_p1", element), Step("", key.dtype, need=key))
+    last = Step("{need}(e, {2}(e, {0}), {2}(e, {1}))", BOOL, (0, 1, 2), less)
+    return Code((element, element), (*steps, last), len(steps), None)
+
+
+def _function(code: Code, *parts: Function) -> Function:
+    """`code`, which emits the codes of `parts` in this order, with their captures."""
+    function = Function()
+    function._code, function.dtype = code, code.dtype
+    function._args = function._leaves = function._writes = ()
+    for part in parts:
+        function._args += part._args
+        function._leaves += part._leaves
+    return function
