@@ -13,11 +13,9 @@ typedef struct {
   uint of[TEAMS][DIGITS];
 } Counters;
 
-// Where this work-item's element of `row` lies in the tile. The last team may be short.
-INLINE uint ranked_position(int row, uint rows) {
-  const uint members = GROUP % TEAM && TEAM_ID == TEAMS - 1 ? GROUP % TEAM : TEAM;
-  return TEAM_ID * TEAM * rows + row * members + MEMBER;
-}
+// This work-item's elements lie `ranked_step` apart in the tile. The last team may be short.
+INLINE uint ranked_first(void) { return TEAM_ID * TEAM * EACH + MEMBER; }
+INLINE uint ranked_step(void) { return GROUP % TEAM && TEAM_ID == TEAMS - 1 ? GROUP % TEAM : TEAM; }
 
 INLINE void clear_counters(local Counters *m) {
   local uint *all = m->of[0];
@@ -29,27 +27,41 @@ INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[TEAM_
 
 #if PTX
 
+// The lanes that agree with this one in one bit of the digit. The complement is written as a multiplication
+// to move it off the integer unit, which ranking keeps full.
+INLINE uint lanes_agreeing(uint digit, uint bit) {
+  uint lanes;
+  asm volatile("{ .reg .pred set; .reg .b32 masked; and.b32 masked, %1, %2; setp.ne.u32 set, masked, 0;"
+               "vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.s32 %0, %0, -1, -1; }"
+               : "=r"(lanes)
+               : "r"(digit), "r"(1u << bit));
+  return lanes;
+}
+
+INLINE uint all_three(uint a, uint b, uint c) {
+  asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+  return a;
+}
+
 // The lanes that hold the same digit as this one: a ballot per bit is faster than `match.any`.
 INLINE uint lanes_like(uint digit) {
-  uint alike = ~0u;
-  UNROLL for (uint bit = 1; bit < DIGITS; bit *= 2) {
-    uint agree;
-    asm volatile("{ .reg .pred set; .reg .b32 masked; and.b32 masked, %1, %2; setp.ne.u32 set, masked, 0;"
-                 "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-                 : "=r"(agree)
-                 : "r"(digit), "r"(bit));
-    alike &= agree;
+  uint alike = lanes_agreeing(digit, 0);
+  UNROLL for (uint bit = 1; bit < 7; bit += 2) {
+    const uint next = lanes_agreeing(digit, bit);
+    alike = all_three(alike, next, lanes_agreeing(digit, bit + 1));
   }
-  return alike;
+  return alike & lanes_agreeing(digit, 7);
 }
 
 INLINE uint take_place(local Counters *m, uint digit) {
-  const uint alike = lanes_like(digit), last = 31 - clz(alike);
-  const uint earlier = popcount(alike & ((1u << LANE) - 1));
-  uint start = 0;
-  if (LANE == last)
-    start = atomic_add(&m->of[TEAM_ID][digit], earlier + 1);
-  return word_from_lane(start, last) + earlier;
+  const uint alike = lanes_like(digit);
+  local uint *counter = &m->of[TEAM_ID][digit];
+  const uint place = *counter + popcount(alike & ((1u << LANE) - 1));
+  warp_sync();
+  if (!(alike & ~1u << LANE))
+    *counter = place + 1;
+  warp_sync();
+  return place;
 }
 
 #else

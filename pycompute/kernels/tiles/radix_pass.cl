@@ -25,25 +25,28 @@ typedef struct {
 
 #include "group/digit_offsets.cl"
 
-// Runs `statement` for each `k` of this work-item whose `position` is in the tile. The tests that are the
-// same for the whole tile stand outside the loop.
-#define EACH_ELEMENT(position, statement)                                                                  \
+// How many of this work-item's places lie within the tile: as it ranks them, and as it writes them out.
+INLINE int ranked_held(Tile t) { return DIVIDE_UP((int)(t.count - ranked_first()), (int)ranked_step()); }
+INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP); }
+
+// Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test.
+#define EACH_ELEMENT(held, statement)                                                                      \
   if (t.count == TILE) {                                                                                   \
     UNROLL for (int k = 0; k < EACH; k++) statement;                                                       \
   } else {                                                                                                 \
-    UNROLL for (int k = 0; k < EACH; k++) if ((position) < t.count) statement;                             \
+    UNROLL for (int k = 0; k < EACH; k++) if (k < (held)) statement;                                       \
   }
 
 #define LOAD_SHARE(range, x)                                                                               \
   if (t.from_spare) {                                                                                      \
-    EACH_ELEMENT(ranked_position(k, EACH), x[k] = spare_##range##_load(e, t.first + ranked_position(k, EACH))) \
+    EACH_ELEMENT(ranked_held(t), x[k] = spare_##range##_load(e, t.first + ranked_first() + k * ranked_step())) \
   } else {                                                                                                 \
-    EACH_ELEMENT(ranked_position(k, EACH), x[k] = range##_load(e, t.first + ranked_position(k, EACH)))     \
+    EACH_ELEMENT(ranked_held(t), x[k] = range##_load(e, t.first + ranked_first() + k * ranked_step()))     \
   }
 
 // Places past the end take the last digit, so they rank after every key and are never written.
 INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[EACH], int k) {
-  return whole || ranked_position(k, EACH) < t.count ? digit_of(e, keys[k], t.pass) : DIGITS - 1;
+  return whole || k < ranked_held(t) ? digit_of(e, keys[k], t.pass) : DIGITS - 1;
 }
 
 INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH]) {
@@ -119,6 +122,8 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 
   Trail trail = {{0}, {0}};
 #if PTX
+  // Keeping every digit from the count would take more registers than finding them again.
+  asm volatile("mov.b32 %0, %0;" : "+r"(t.pass));
   SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &trail))
 #else
   // The portable ranking has barriers, which must not stand in a branch.
@@ -132,18 +137,18 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   group_sync();
 
   if (t.from_spare) {
-    EACH_ELEMENT(k * GROUP + ITEM, write_key(false, e, m, t, &trail, k))
+    EACH_ELEMENT(written_held(t), write_key(false, e, m, t, &trail, k))
   } else {
-    EACH_ELEMENT(k * GROUP + ITEM, write_key(true, e, m, t, &trail, k))
+    EACH_ELEMENT(written_held(t), write_key(true, e, m, t, &trail, k))
   }
 #if HAS_VALUES
   group_sync();
-  EACH_ELEMENT(ranked_position(k, EACH), m->staged.values[trail.places[k / 2] >> k % 2 * 16 & 0xFFFF] = values[k])
+  EACH_ELEMENT(ranked_held(t), m->staged.values[trail.places[k / 2] >> k % 2 * 16 & 0xFFFF] = values[k])
   group_sync();
   if (t.from_spare) {
-    EACH_ELEMENT(k * GROUP + ITEM, write_value(false, e, m, &trail, k))
+    EACH_ELEMENT(written_held(t), write_value(false, e, m, &trail, k))
   } else {
-    EACH_ELEMENT(k * GROUP + ITEM, write_value(true, e, m, &trail, k))
+    EACH_ELEMENT(written_held(t), write_value(true, e, m, &trail, k))
   }
 #endif
 }
