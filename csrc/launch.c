@@ -1,113 +1,84 @@
-// Sets a kernel's arguments and enqueues it, in one call from Python.
+// The fused launch: sets a kernel's arguments and enqueues it. Nothing here touches Python.
 
-// Which arguments a launch sets, and how. pycompute/core/plan.py writes these as arrays of words.
-typedef struct {
-    cl_kernel kernel;
-    uint64_t wants_event;
-    uint64_t count;
-    struct {
-        uint64_t index, kind, size;
-    } arguments[];
-} Plan;
+#define MAX_ARGUMENTS 1024
 
-// The start of a packed launch. The arguments' bytes follow it, with no padding.
+// How one argument is passed. `code` is a number's code from Python's struct module, or one of these.
+#define RAW_BYTES 's'
+#define MEMORY_HANDLE 'P'
+#define PLAIN_BUFFER 'M'
+#define SVM_ADDRESS 'S'
+#define LOCAL_BYTES 'L'
 typedef struct {
-    const Plan *plan;
-    cl_command_queue queue;
-    size_t global, local;
-} Header;
+    uint32_t index, code, size;
+} Slot;
 
 // A local size of 0 lets the driver choose.
 typedef struct {
-    size_t dimensions, global[3], local[3], offset[3];
+    cl_uint dimensions;
+    size_t global[3], local[3], offset[3];
 } Geometry;
 
-// Arguments are state of the kernel object, so setting them and enqueueing must not interleave between
-// threads. Choosing the lock by handle covers every wrapper of one kernel.
-static Mutex *lock_of(cl_kernel kernel)
-{
-    return &kernel_locks[(uintptr_t)kernel % KERNEL_LOCKS];
-}
+// One launch. There is a word for each slot: the value itself, or the address of raw bytes.
+typedef struct {
+    cl_kernel kernel;
+    cl_command_queue queue;
+    const Slot *slots;
+    size_t count;
+    Geometry geometry;
+    cl_uint wait_count;
+    cl_event *waits;
+    cl_event *event;
+    int refused; // the argument that the driver refused, counted from one, or 0
+    uint64_t words[MAX_ARGUMENTS];
+} Launch;
 
-// A refused argument gives its code less PC_ARGUMENT_STEP times its place, counted from one.
-static intptr_t set_arguments(const Plan *plan, const char *bytes)
+static cl_int set_arguments(Launch *launch)
 {
-    for (uint64_t i = 0; i < plan->count; i++) {
-        cl_uint index = (cl_uint)plan->arguments[i].index;
-        size_t size = plan->arguments[i].size;
-        const void *value = bytes;
-        uintptr_t word = 0; // drivers read handles in place, so those must be aligned
-        if (size == sizeof word) {
-            memcpy(&word, bytes, sizeof word);
-            value = &word;
-        }
+    for (size_t i = 0; i < launch->count; i++) {
+        const Slot *slot = &launch->slots[i];
+        const uint64_t *word = &launch->words[i];
         cl_int code;
-        if (plan->arguments[i].kind == PC_VALUE)
-            code = clSetKernelArg(plan->kernel, index, size, value);
-        else if (plan->arguments[i].kind == PC_SVM)
-            code = clSetKernelArgSVMPointer(plan->kernel, index, (void *)word);
+        if (slot->code == SVM_ADDRESS)
+            code = clSetKernelArgSVMPointer(launch->kernel, slot->index, (void *)*word);
+        else if (slot->code == LOCAL_BYTES)
+            code = clSetKernelArg(launch->kernel, slot->index, *word, NULL);
         else
-            code = clSetKernelArg(plan->kernel, index, word, NULL);
-        if (code != CL_SUCCESS)
-            return code - (intptr_t)PC_ARGUMENT_STEP * (index + 1);
-        bytes += size;
+            code = clSetKernelArg(launch->kernel, slot->index, slot->size,
+                                  slot->code == RAW_BYTES ? (const void *)*word : word);
+        if (code != CL_SUCCESS) {
+            launch->refused = (int)slot->index + 1;
+            return code;
+        }
     }
     return CL_SUCCESS;
 }
 
-static cl_int enqueue(const Header *header, const Geometry *shape, cl_uint wait_count, const cl_event *waits,
-                      cl_event *event)
+static cl_int enqueue(const Launch *launch)
 {
+    const Geometry *shape = &launch->geometry;
     // An empty range is an error before OpenCL 2.1.
-    for (size_t i = 0; i < shape->dimensions; i++)
+    for (cl_uint i = 0; i < shape->dimensions; i++)
         if (shape->global[i] == 0)
-            return clEnqueueMarkerWithWaitList(header->queue, wait_count, waits, event);
-    int offset = shape->offset[0] || shape->offset[1] || shape->offset[2];
-    return clEnqueueNDRangeKernel(header->queue, header->plan->kernel, (cl_uint)shape->dimensions,
-                                  offset ? shape->offset : NULL, shape->global,
-                                  shape->local[0] ? shape->local : NULL, wait_count, waits, event);
+            return clEnqueueMarkerWithWaitList(launch->queue, launch->wait_count, launch->waits, launch->event);
+    int has_offset = shape->offset[0] || shape->offset[1] || shape->offset[2];
+    return clEnqueueNDRangeKernel(launch->queue, launch->kernel, shape->dimensions,
+                                  has_offset ? shape->offset : NULL, shape->global,
+                                  shape->local[0] ? shape->local : NULL, launch->wait_count, launch->waits,
+                                  launch->event);
 }
 
-// With no geometry, the launch has one dimension and the header's sizes.
-intptr_t pc_launch_with(const char *packed, const char *geometry, cl_uint wait_count, const uintptr_t *waits)
+// With no queue, this only sets the arguments.
+static cl_int run_launch(Launch *launch)
 {
     if (state != OPEN) // a fork may have copied a held lock
         return UNAVAILABLE;
-    Header header;
-    memcpy(&header, packed, sizeof header);
-    Geometry shape = {1, {header.global}, {header.local}, {0}};
-    if (geometry)
-        memcpy(&shape, geometry, sizeof shape);
-
-    const Plan *plan = header.plan;
-    Mutex *lock = lock_of(plan->kernel);
-    cl_event event = NULL;
-    if (!plan->kernel)
-        return CL_INVALID_KERNEL;
+    // Arguments are state of the kernel object, so setting them and enqueueing must not interleave between
+    // threads. Choosing the lock by handle covers every wrapper of one kernel.
+    Mutex *lock = &kernel_locks[(uintptr_t)launch->kernel % KERNEL_LOCKS];
     mutex_lock(lock);
-    intptr_t code = set_arguments(plan, packed + sizeof header);
-    if (code == CL_SUCCESS)
-        code = enqueue(&header, &shape, wait_count, wait_count ? (const cl_event *)waits : NULL,
-                       plan->wants_event ? &event : NULL);
+    cl_int code = set_arguments(launch);
+    if (code == CL_SUCCESS && launch->queue)
+        code = enqueue(launch);
     mutex_unlock(lock);
-    return code == CL_SUCCESS ? (intptr_t)event : code;
-}
-
-intptr_t pc_launch(const char *packed)
-{
-    return pc_launch_with(packed, NULL, 0, NULL);
-}
-
-// For a kernel that no other thread has yet.
-intptr_t pc_set_arguments(const char *packed)
-{
-    Header header;
-    memcpy(&header, packed, sizeof header);
-    return set_arguments(header.plan, packed + sizeof header);
-}
-
-// The blocking read that ends every reduction.
-cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host)
-{
-    return clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, CL_TRUE, offset, size, host, 0, NULL, NULL);
+    return code;
 }

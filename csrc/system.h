@@ -1,5 +1,6 @@
 // Shared libraries, locks and condition variables on each operating system.
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

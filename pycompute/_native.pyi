@@ -3,3 +3,30 @@ from typing import Any
 # Their members are the C declarations in csrc/opencl.h and csrc/native.h.
 ffi: Any
 lib: Any
+
+# The classes of csrc/types.c.
+
+class Native:
+    _ptr: int
+    _plain_in: int  # a buffer's context, while a launch needs nothing of it but its handle
+    _runs_in: int  # a queue's context
+    def _release_event(self) -> None: ...
+    @classmethod
+    def _use_for_events(cls) -> None: ...
+
+class NativeKernel(Native):
+    """Calling it launches through the plan in `_quick` if the arguments suit that, and else calls `_call`."""
+
+class NativePlan:
+    """Holds a reference to a kernel. A failed launch returns `_fail(code, refused_argument)`."""
+
+    def _prepare(self, kernel: int, context: int, slots: bytes, /) -> int: ...
+    def _close(self) -> None: ...
+    def _set_arguments(self, *args: object) -> None: ...
+    def _enqueue(
+        self, queue: Native, size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any = None, /
+    ) -> Any: ...
+    def _aim(self, queue: int, size: Any, group: Any, offset: Any, /) -> None: ...
+
+class NativeBound(NativePlan):
+    """Calling it launches as `_aim` said if the arguments suit the plan, and else calls `_call`."""

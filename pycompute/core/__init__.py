@@ -7,6 +7,7 @@ from pycompute.core.context import Context
 from pycompute.core.defaults import default_context, default_device, default_queue, set_default_queue
 from pycompute.core.device import Device, devices
 from pycompute.core.event import Event, UserEvent
+from pycompute.core.host_memory import pinned_empty
 from pycompute.core.image import Image
 from pycompute.core.kernel import Kernel
 from pycompute.core.pipe import Pipe
@@ -36,6 +37,7 @@ __all__ = [
     "default_device",
     "default_queue",
     "devices",
+    "pinned_empty",
     "platforms",
     "set_default_queue",
 ]

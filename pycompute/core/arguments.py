@@ -1,5 +1,6 @@
 """A user's sizes and arguments, checked against a kernel's parameters and packed."""
 
+import functools
 import struct
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from pycompute.core.event import Event
 from pycompute.core.image import Image
 from pycompute.core.memory import Memory, other_context
 from pycompute.core.pipe import Pipe
-from pycompute.core.plan import LOCAL, SVM_POINTER, VALUE
+from pycompute.core.plan import LOCAL_BYTES, MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS
 from pycompute.core.sampler import Sampler
 from pycompute.core.signature import Parameter
 from pycompute.core.span import span_of
@@ -22,7 +23,9 @@ from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, St
 if TYPE_CHECKING:
     from pycompute.core.queue import Queue
 
-_word = struct.Struct("=Q").pack
+# The global size, the local size and the global offset.
+Geometry = tuple[tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]
+
 _OBJECTS: dict[str, type[Image | Pipe | Sampler]] = {"image": Image, "pipe": Pipe, "sampler": Sampler}
 
 
@@ -39,8 +42,8 @@ class LocalMemory(metaclass=PublicType):
 
 
 class Argument(NamedTuple):
-    kind: int
-    packed: bytes
+    code: str
+    value: int | bytes
     source: Memory | Sampler | None = None  # must live until the launch is enqueued
     storage: Storage | None = None
     write: bool = False
@@ -54,27 +57,45 @@ class Argument(NamedTuple):
             self.storage.order(queue, self.write, waits)
 
 
-def geometry(global_size: Any, local_size: Any, global_offset: Any) -> tuple[int, ...]:
-    """The ten words of a Geometry in csrc/launch.c."""
+def geometry(global_size: Any, local_size: Any, global_offset: Any) -> Geometry:
     sizes = sizes_argument(global_size, "the global size")
-    rank = len(sizes)
-    group = (0,) * rank if local_size is None else sizes_argument(local_size, "the local size", 1)
-    offset = (0,) * rank if global_offset is None else sizes_argument(global_offset, "the global offset")
-    if not 1 <= rank <= 3 or not len(group) == len(offset) == rank:
+    group = None if local_size is None else sizes_argument(local_size, "the local size", 1)
+    offset = None if global_offset is None else sizes_argument(global_offset, "the global offset")
+    if not 1 <= len(sizes) <= 3 or any(
+        other is not None and len(other) != len(sizes) for other in (group, offset)
+    ):
         raise InvalidValueError(
-            f"the sizes and offset must all have one, two or three dimensions, not {global_size}, {local_size} "
-            f"and {global_offset}",
+            f"the sizes and offset must all have one, two or three dimensions, not {global_size}, "
+            f"{local_size} and {global_offset}",
             Status.INVALID_WORK_DIMENSION,
         )
-    padding = (0,) * (3 - rank)
-    return rank, *sizes, *padding, *group, *padding, *offset, *padding
+    return sizes, group, offset
+
+
+def quick_codes(parameters: dict[int, Parameter | None]) -> dict[int, str] | None:
+    """The codes with which C can check and pass these parameters itself, if it can all of them."""
+    codes = {}
+    for index, parameter in parameters.items():
+        if parameter is not None and parameter.kind == "pointer":
+            codes[index] = PLAIN_BUFFER
+        elif (
+            parameter is not None
+            and parameter.kind == "value"
+            and parameter.width == 1
+            and parameter.code not in ("", "e")
+        ):
+            codes[index] = parameter.code
+        else:
+            return None
+    return codes
 
 
 def convert(parameter: Parameter | None, value: Any, queue: "Queue") -> Argument:
     """`parameter` is None for a kernel without argument info."""
     kind = _guess_kind(value) if parameter is None else parameter.kind
     if kind == "value":
-        return Argument(VALUE, _pack_value(parameter, value))
+        packed = _pack_value(parameter, value)
+        return Argument(f"{len(packed)}s", packed)
     if kind == "pointer":
         return _pointer(parameter, value, queue)
     if kind == "local":
@@ -84,19 +105,18 @@ def convert(parameter: Parameter | None, value: Any, queue: "Queue") -> Argument
             raise InvalidTypeError(
                 f"expected LocalMemory(nbytes), not {type(value).__name__}", Status.INVALID_ARG_VALUE
             )
-        return Argument(LOCAL, _word(value.nbytes))
+        return Argument(LOCAL_BYTES, value.nbytes)
     handle = _OBJECTS[kind]._coerce(value)
-    packed = _word(handle.int_ptr)
     if handle._context_ptr != queue._context_ptr:
         raise other_context(f"this {kind}")
-    return Argument(VALUE, packed, handle)
+    return Argument(MEMORY_HANDLE, handle.int_ptr, handle)
 
 
 def _guess_kind(value: object) -> str:
     if isinstance(value, LocalMemory) or is_pyopencl(value, "LocalMemory"):
         return "local"
     for kind, wrapper in _OBJECTS.items():
-        if isinstance(value, wrapper) or is_pyopencl(value, wrapper._PYOPENCL):
+        if wrapper._accepts(value):
             return kind
     is_value = isinstance(value, (np.generic, bytes, int, float, complex, tuple, list))
     return "value" if is_value or (isinstance(value, np.ndarray) and not value.ndim) else "pointer"
@@ -137,20 +157,11 @@ def _pack_numbers(parameter: Parameter, values: list[Any]) -> bytes:
         raise InvalidTypeError(
             f"expected {parameter.width} numbers, not {len(values)}", Status.INVALID_ARG_VALUE
         )
-    floating = parameter.code in "efd"
     packed = b""
     for value in values:
-        if isinstance(value, (np.generic, np.ndarray)) and not value.ndim:
-            value = value.item()
-        if (
-            (not hasattr(value, "__index__")
-            and not (floating and hasattr(value, "__float__")))
-            or np.ndim(value)
-        ):
-            wanted = "a number" if floating else "an integer"
-            raise InvalidTypeError(f"expected {wanted}, not {type(value).__name__}", Status.INVALID_ARG_VALUE)
+        number = value if type(value) is int else _number(value, floating=parameter.code in "efd")
         try:
-            packed += struct.pack("=" + parameter.code, value)
+            packed += struct.pack("=" + parameter.code, number)
         except (struct.error, OverflowError):
             raise InvalidValueError(
                 f"{value} does not fit {parameter.type}", Status.INVALID_ARG_VALUE
@@ -158,9 +169,18 @@ def _pack_numbers(parameter: Parameter, values: list[Any]) -> bytes:
     return packed.ljust(parameter.size, b"\0")
 
 
+def _number(value: Any, floating: bool) -> int | float:
+    if isinstance(value, (np.generic, np.ndarray)) and not value.ndim:
+        value = value.item()
+    if isinstance(value, int) or (floating and isinstance(value, float)):
+        return value
+    wanted = "a number" if floating else "an integer"
+    raise InvalidTypeError(f"expected {wanted}, not {type(value).__name__}", Status.INVALID_ARG_VALUE)
+
+
 def _pointer(parameter: Parameter | None, value: Any, queue: "Queue") -> Argument:
     if value is None:
-        return Argument(VALUE, _word(0))
+        return Argument(MEMORY_HANDLE, 0)
     span = span_of(value, queue)
     if parameter is not None and span.dtype is not None and not _can_point_to(parameter, span.dtype):
         raise InvalidTypeError(
@@ -169,15 +189,16 @@ def _pointer(parameter: Parameter | None, value: Any, queue: "Queue") -> Argumen
         )
     memory, write = span.memory, parameter is None or not parameter.const
     if memory is None:
-        return Argument(VALUE, _word(0))
+        return Argument(MEMORY_HANDLE, 0)
     if isinstance(memory, SVM):
-        return Argument(SVM_POINTER, _word(memory._ptr + span.offset), memory, span.storage, write)
+        return Argument(SVM_ADDRESS, memory._ptr + span.offset, memory, span.storage, write)
     part: Buffer = memory.sub_buffer(span.offset, span.nbytes) if span.offset else memory
-    return Argument(VALUE, _word(part._ptr), part, span.storage, write)
+    return Argument(MEMORY_HANDLE, part._ptr, part, span.storage, write)
 
 
+@functools.lru_cache(maxsize=256)
 def _can_point_to(parameter: Parameter, dtype: np.dtype[Any]) -> bool:
-    """Scalars must agree, however they are grouped: float* takes float4 or complex64 data, and the reverse."""
+    """Scalars must agree, however they are grouped: float* takes float4 or complex64 data."""
     if not parameter.code:
         return parameter.size in (0, dtype.itemsize)
     wanted = np.dtype(parameter.code)

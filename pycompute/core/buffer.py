@@ -90,5 +90,5 @@ def check_size(context: Context, nbytes: int) -> None:
     largest = context._shared.largest_buffer
     if nbytes > largest:
         raise OutOfMemoryError(
-            f"cannot allocate {nbytes:,} bytes: the device's limit for one allocation is {largest:,}; work in parts"
+            f"cannot allocate {nbytes:,} bytes: the device allows {largest:,} at once; work in parts"
         )

@@ -55,8 +55,9 @@ def size_argument(value: Any, name: str, least: int = 0) -> int:
 
 def sizes_argument(value: Any, name: str, least: int = 0) -> tuple[int, ...]:
     """One size or a sequence of them, as a tuple."""
-    values = value if isinstance(value, (tuple, list)) else (value,)
-    return tuple(size_argument(item, name, least) for item in values)
+    if not isinstance(value, (tuple, list)):
+        return (size_argument(value, name, least),)
+    return tuple([size_argument(item, name, least) for item in value])
 
 
 def choice(value: object, name: str, choices: dict[str, int]) -> int:

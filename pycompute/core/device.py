@@ -162,7 +162,7 @@ class Device(Handle):
             if capability.startswith("cl_"):
                 return capability in self._extensions
         raise InvalidValueError(
-            f"unknown capability {capability!r}; give an extension's name or one of {', '.join(_CAPABILITIES)}"
+            f"unknown capability {capability!r}; give an extension or one of {', '.join(_CAPABILITIES)}"
         )
 
     def _require(self, capability: str) -> None:

@@ -54,10 +54,10 @@ def load(key: str) -> bytes | None:
     return payload
 
 
-def store(key: str, payload: bytes) -> None:
+def store(key: str, payload: bytes) -> bool:
     """Write an entry under another name and rename it, so that readers need no lock."""
     if not enabled():
-        return
+        return False
     path = os.path.join(folder(), key + SUFFIX)
     partial = f"{path}.{os.urandom(8).hex()}{_PARTIAL}"
     try:
@@ -68,8 +68,9 @@ def store(key: str, payload: bytes) -> None:
         os.replace(partial, path)
     except OSError:
         remove(partial)
-    else:
-        _evict()
+        return False
+    _evict()
+    return True
 
 
 def files() -> list[tuple[str, os.stat_result]]:

@@ -1,11 +1,11 @@
 """Events: the end of a command, or a signal from the host."""
 
 from collections.abc import Callable, Generator, Iterable
-from typing import Any
+from typing import Any, Self
 
 from pycompute._native import lib
-from pycompute.core import lifetime
-from pycompute.core.calls import call, create, failure, is_pyopencl
+from pycompute.core import waiting
+from pycompute.core.calls import call, create, is_pyopencl
 from pycompute.core.context import Context
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number
@@ -41,6 +41,12 @@ class Event(Handle):
     start = _time("CL_PROFILING_COMMAND_START")
     end = _time("CL_PROFILING_COMMAND_END")
 
+    @classmethod
+    def _from_pyopencl(cls, foreign: Any) -> Self:
+        if is_pyopencl(foreign, "UserEvent"):
+            waiting.expect_long_wait()
+        return super()._from_pyopencl(foreign)
+
     @property
     def duration(self) -> float:
         """Seconds that the command ran for. Needs an ended command, on a queue with `profiling=True`."""
@@ -49,18 +55,15 @@ class Event(Handle):
     @property
     def done(self) -> bool:
         """Whether the command has ended, well or not. Does not block."""
-        return self.command_execution_status <= lib.CL_COMPLETE
+        return self.command_execution_status <= 0
 
     @public
     def wait(self) -> None:
         """Block until the command has ended. If it failed, the error has its code."""
-        code = lib.pc_wait(self.int_ptr)
-        while code == lib.PC_STILL_RUNNING:  # Python handles signals between the calls
-            code = lib.pc_wait(self.int_ptr)
-        if lifetime.held:
-            lifetime.sweep()
-        if code:
-            raise failure(code, "clWaitForEvents")
+        waiting.block(self, "clWaitForEvents", lib.pc_wait, self.int_ptr)
+
+    def _end(self) -> "Event":
+        return self
 
     @public
     def add_callback(self, callback: Callable[["Event"], object]) -> None:
@@ -79,13 +82,15 @@ class Event(Handle):
         yield from ended(self).__await__()
         self.wait()
 
-    def __del__(self, release: Any = lib.pc_release_event) -> None:
-        release(self._ptr)
-        self._ptr = 0  # another finaliser in the same reference cycle may still look at this event
+    # A method in C, since most events are dropped as soon as they are made.
+    __del__ = Handle._release_event
 
     def _summary(self) -> str:
         status = self.command_execution_status
         return f"failed with {Status(status).name}" if status < 0 else _STATES.get(status, "queued")
+
+
+Event._use_for_events()
 
 
 class UserEvent(Event):
@@ -96,6 +101,17 @@ class UserEvent(Event):
 
     def __init__(self, context: Context) -> None:
         self._ptr = create(lib.clCreateUserEvent, Context._coerce(context).native_handle)
+        self._describe()
+
+    def _describe(self) -> None:
+        waiting.open_user_events.add(id(self))
+
+    def _free(self, forget: Any = waiting.open_user_events.discard) -> None:
+        forget(id(self))
+        super()._free()
+
+    def __del__(self) -> None:
+        self._free()
 
     @public
     def set_status(self, status: int = 0) -> None:
@@ -105,6 +121,7 @@ class UserEvent(Event):
         if self.done:
             raise InvalidValueError("this UserEvent has already ended", Status.INVALID_OPERATION)
         call(lib.clSetUserEventStatus, self.native_handle, status)
+        waiting.open_user_events.discard(id(self))
 
     @public
     def complete(self) -> None:
@@ -119,7 +136,7 @@ def wait_list(wait_for: Any) -> list[Event]:
     """A new list from None, one event or an iterable of them, ours or pyopencl's."""
     if wait_for is None:
         return []
-    if isinstance(wait_for, Event) or is_pyopencl(wait_for, "Event") or not isinstance(wait_for, Iterable):
+    if not isinstance(wait_for, Iterable):
         return [Event._coerce(wait_for)]
     # A vector that was never written has None for its event.
     return [Event._coerce(event) for event in wait_for if event is not None]

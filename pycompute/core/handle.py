@@ -3,18 +3,17 @@
 from typing import Any, ClassVar, NoReturn, Self
 
 from pycompute import cl
-from pycompute._native import ffi, lib
+from pycompute._native import Native, ffi, lib
 from pycompute.core.calls import call, is_pyopencl, size_argument
 from pycompute.core.info import Info, query
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
 
 
-class Handle(metaclass=PublicType):
+class Handle(Native, metaclass=PublicType):
     """An OpenCL object. It frees itself when dropped; `release()` and `with` do so sooner."""
 
     # _ptr is 0 once released, which every C call refuses. _former then keeps the hash steady.
-    __slots__ = ("__weakref__", "_former", "_ptr")
-    _ptr: int
+    __slots__ = ("__weakref__", "_former")
     _former: int
 
     _C_TYPE: ClassVar[str]
@@ -26,11 +25,6 @@ class Handle(metaclass=PublicType):
     _RELEASE: ClassVar[Any] = None
     _cast: ClassVar[Any] = ffi.cast  # __del__ can run after the module's names are gone
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        self = object.__new__(cls)
-        self._ptr = self._former = 0
-        return self
-
     def __init__(self) -> None:
         name = type(self).__name__
         raise InvalidTypeError(f"a {name} comes from another call, or from {name}.from_int_ptr")
@@ -38,7 +32,7 @@ class Handle(metaclass=PublicType):
     @classmethod
     def _own(cls, ptr: int) -> Self:
         """Wrap a handle, and take over the caller's reference to it."""
-        self = cls.__new__(cls)
+        self = object.__new__(cls)
         self._ptr = ptr
         self._describe()
         return self
@@ -56,6 +50,10 @@ class Handle(metaclass=PublicType):
     def _clone(self) -> Self:
         """A second wrapper, which the user's `release()` of this one does not reach."""
         return self._share(self.int_ptr)
+
+    @classmethod
+    def _accepts(cls, value: object) -> bool:
+        return isinstance(value, cls) or is_pyopencl(value, cls._PYOPENCL)
 
     @classmethod
     def _coerce(cls, value: object) -> Self:
@@ -133,6 +131,7 @@ class Handle(metaclass=PublicType):
         ptr, self._ptr = self._ptr, 0
         if ptr:
             self._former = ptr
+            self._plain_in = self._runs_in = 0
             if self._RELEASE:
                 self._RELEASE(self._cast(self._C_TYPE, ptr))
 
@@ -153,7 +152,7 @@ class Handle(metaclass=PublicType):
         return self is other or (self._ptr == other._ptr != 0 and self._C_TYPE == other._C_TYPE)
 
     def __hash__(self) -> int:
-        return hash(self._ptr or self._former)
+        return hash(self._ptr or getattr(self, "_former", 0))
 
     def __reduce__(self) -> NoReturn:
         raise InvalidTypeError(

@@ -126,8 +126,8 @@ def _format_of(format: Any, normalized: bool) -> tuple[int, int, int]:
     channels = pixel.itemsize // scalar.itemsize
     if scalars or not types or not scalar.isnative or channels not in _ORDERS:
         raise InvalidTypeError(
-            f"a pixel has 1, 2 or 4 channels of one of {', '.join(CHANNEL_TYPES)}, of which only the 8 and 16-bit "
-            f"integers can be normalized; {pixel} is not such a type",
+            f"a pixel has 1, 2 or 4 channels of one of {', '.join(CHANNEL_TYPES)}, and only 8 and "
+            f"16-bit integers can be normalized; {pixel} is not such a type",
             Status.INVALID_IMAGE_FORMAT_DESCRIPTOR,
         )
     return _ORDERS[channels], types[0], pixel.itemsize

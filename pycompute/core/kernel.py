@@ -1,14 +1,12 @@
 """The kernels of a user's program."""
 
-import struct
-import sys
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pycompute._native import lib
-from pycompute.core import lifetime
-from pycompute.core.arguments import Argument, convert, geometry
+from pycompute._native import NativeKernel, lib
+from pycompute.core import lifetime, waiting
+from pycompute.core.arguments import Argument, Geometry, convert, geometry, quick_codes
 from pycompute.core.calls import create
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -16,13 +14,10 @@ from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, query, text, words
 from pycompute.core.memory import other_context
-from pycompute.core.plan import HEADER, LOCAL, Plan, launch_error
+from pycompute.core.plan import LOCAL_BYTES, Plan
 from pycompute.core.queue import Queue
-from pycompute.core.quick_launch import QuickLaunch, never, pack_geometry, quick_launch
 from pycompute.core.signature import Parameter, Signatures, read_parameters
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, public
-from pycompute.errors.callers import needs_exception
-from pycompute.errors.policy import _find_cause, _report
 
 if TYPE_CHECKING:
     from pycompute.core.bound import BoundLaunch
@@ -31,8 +26,15 @@ if TYPE_CHECKING:
 Size = int | Sequence[int]
 
 
-class Kernel(Handle):
-    """One kernel function of a built program. Many threads may call it at once."""
+class Kernel(NativeKernel, Handle):
+    """One kernel function of a built program. Many threads may call it at once.
+
+    `kernel(queue, global_size, local_size, *args, global_offset=None, wait_for=None)` enqueues it, does not
+    block, and returns an Event. A `local_size` of None lets the driver choose.
+
+    Numbers are converted to the declared types, and one that does not fit is an error. A pointer takes a
+    Buffer, SVM, contiguous Vector, pyopencl's buffer or array, or None; a local pointer takes `LocalMemory`.
+    """
 
     _C_TYPE = "cl_kernel"
     _INVALID = Status.INVALID_KERNEL
@@ -43,7 +45,8 @@ class Kernel(Handle):
     _RELEASE = lib.clReleaseKernel
 
     __slots__ = ("__dict__", "_quick")
-    _quick: QuickLaunch
+    _quick: Plan | None
+    _latest: tuple[dict[int, str], Plan] | None = None
     _signatures: Signatures | None = None
 
     function_name = Info(text)
@@ -71,7 +74,7 @@ class Kernel(Handle):
         self._describe()
 
     def _describe(self) -> None:
-        self._quick = never
+        self._quick = None
         self._name = self.function_name
         self._context_ptr = number(self._query(lib.CL_KERNEL_CONTEXT))
 
@@ -80,8 +83,12 @@ class Kernel(Handle):
         """None for each parameter that nothing is known of."""
         known = (self._signatures or {}).get(self._name)
         known = read_parameters(self.native_handle) if known is None else known
-        self._quick = quick_launch(self.int_ptr, self._name, self._context_ptr, known)
-        return [None] * self.num_args if known is None else known
+        parameters: Sequence[Parameter | None] = [None] * self.num_args if known is None else known
+        codes = quick_codes(dict(enumerate(parameters)))
+        if codes is not None:
+            self._quick = Plan(self.int_ptr, self._context_ptr, self._name, codes)
+        waiting.expect_long_wait()
+        return parameters
 
     @property
     def program(self) -> "Program":
@@ -92,7 +99,8 @@ class Kernel(Handle):
         program._signatures = self._signatures
         return program
 
-    def __call__(
+    @public
+    def _call(
         self,
         queue: Queue,
         global_size: Size,
@@ -101,42 +109,24 @@ class Kernel(Handle):
         global_offset: Size | None = None,
         wait_for: WaitFor = None,
     ) -> Event:
-        """Enqueue the kernel. Does not block. A `local_size` of None lets the driver choose.
-
-        Numbers are converted to the declared types, and one that does not fit is an error. A pointer takes a
-        Buffer, SVM, contiguous Vector, pyopencl's buffer or array, or None; a local pointer `LocalMemory`.
-        """
-        # What @public does, written out: its extra call would be a fifth of a launch.
-        try:
-            if wait_for is None and global_offset is None:
-                event = self._quick(queue, global_size, local_size, args)
-                if event is not None:
-                    return event
-            return self._launch(queue, geometry(global_size, local_size, global_offset), args, wait_for)
-        except Exception as caught:
-            arguments = (queue, global_size, local_size, args, global_offset, wait_for)
-            if (
-                needs_exception(sys._getframe().f_back)
-                or (cause := _find_cause(caught, "Kernel.__call__", arguments)) is None
-            ):
-                raise
-        return _report(cause)  # type: ignore[return-value]
-
-    def _launch(
-        self, queue: Queue, shape: tuple[int, ...], args: tuple[Any, ...], wait_for: WaitFor
-    ) -> Event:
+        """The first call, and any that is more than numbers and plain buffers."""
+        shape = geometry(global_size, local_size, global_offset)
         queue = self._check(queue, args)
         arguments = {index: self._convert(index, value, queue) for index, value in enumerate(args)}
         self._check_local(queue, list(arguments.values()))
-        return self._send_tracked(queue, shape, arguments, wait_list(wait_for))
+        return self._send(queue, shape, arguments, wait_list(wait_for))
 
-    def _send_tracked(
-        self, queue: Queue, shape: tuple[int, ...], arguments: dict[int, Argument], waits: list[Event]
+    if TYPE_CHECKING:
+        __call__ = _call
+
+    def _send(
+        self, queue: Queue, shape: Geometry, arguments: dict[int, Argument], waits: list[Event]
     ) -> Event:
         """Launch in order with the vectors' other uses, and keep the arguments' owners alive."""
         for argument in arguments.values():
             argument.order(queue, waits)
-        event = Event._own(self._send(queue, shape, arguments, waits))
+        values = tuple(argument.value for argument in arguments.values())
+        event: Event = self._plan_for(arguments)._enqueue(queue, shape[0], shape[1], values, waits, shape[2])
         for argument in arguments.values():
             if argument.storage is not None:
                 argument.storage.record(queue, argument.write, event._clone())  # the user may release theirs
@@ -171,7 +161,7 @@ class Kernel(Handle):
 
     def _check_local(self, queue: Queue, arguments: list[Argument]) -> None:
         """PoCL aborts the process if local memory runs out."""
-        nbytes = sum(number(argument.packed) for argument in arguments if argument.kind == LOCAL)
+        nbytes = sum(int(argument.value) for argument in arguments if argument.code == LOCAL_BYTES)
         if nbytes and nbytes > queue.device.local_mem_size:
             raise InvalidValueError(
                 f"kernel {self._name!r} is given {nbytes} bytes of local memory, and the device has "
@@ -179,26 +169,13 @@ class Kernel(Handle):
                 Status.OUT_OF_RESOURCES,
             )
 
-    def _pack(self, queue: Queue, arguments: dict[int, Argument], wants_event: bool) -> tuple[Plan, bytes]:
-        slots = [(index, argument.kind, len(argument.packed)) for index, argument in arguments.items()]
-        plan = Plan(self.int_ptr, slots, wants_event)
-        header = struct.pack(HEADER, plan.address, queue._ptr, 0, 0)
-        return plan, header + b"".join(argument.packed for argument in arguments.values())
-
-    def _send(
-        self,
-        queue: Queue,
-        shape: tuple[int, ...],
-        arguments: dict[int, Argument],
-        waits: list[Event],
-        wants_event: bool = True,
-    ) -> int:
-        """Set these arguments and launch. Returns the event's handle."""
-        _plan, packed = self._pack(queue, arguments, wants_event)
-        result: int = lib.pc_launch_with(packed, pack_geometry(shape), *queue._waits(waits))
-        if result < 0:
-            raise launch_error(result, self._name)
-        return result
+    def _plan_for(self, arguments: dict[int, Argument]) -> Plan:
+        """The plan for these arguments, which is nearly always the previous call's."""
+        codes = {index: argument.code for index, argument in arguments.items()}
+        latest = self._latest
+        if latest is None or latest[0] != codes:
+            latest = self._latest = codes, Plan(self.int_ptr, self._context_ptr, self._name, codes)
+        return latest[1]
 
     @public
     def bind(
@@ -227,7 +204,7 @@ class Kernel(Handle):
 
     @public
     def work_group_size(self, device: Device | None = None) -> int:
-        """The most work-items that a group of this kernel can have, by default on the context's first device."""
+        """The most work-items that a group can have, by default on the context's first device."""
         return number(self._group_info(device, lib.CL_KERNEL_WORK_GROUP_SIZE))
 
     @public
@@ -251,7 +228,7 @@ class Kernel(Handle):
         return number(self._group_info(device, lib.CL_KERNEL_PRIVATE_MEM_SIZE))
 
     def _free(self) -> None:
-        self._quick = never
+        self._quick = self._latest = None
         super()._free()
 
     def _summary(self) -> str:

@@ -2,6 +2,7 @@
 
 import atexit
 import time
+from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -17,6 +18,9 @@ _FEW = 16
 # Each entry holds a reference of its own to the event, so the user may release theirs.
 held: dict[int, tuple[int, object]] = {}
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
+# Work that needs the drivers, and is best done once all commands have ended.
+last_jobs: list[Callable[[], None]] = []
+exiting = False
 _tickets = count()
 _sweep_at = _FEW
 
@@ -48,6 +52,8 @@ def sweep(patience: int = _FEW) -> None:
 @atexit.register
 def _shut_down() -> None:
     """Drivers crash if they are unloaded while they compile or copy, so let what is enqueued end."""
+    global exiting
+    exiting = True
     if lib.pc_forked():
         return
     for queue in list(queues.values()):
@@ -63,4 +69,7 @@ def _shut_down() -> None:
 
         # The interpreter must not free memory that a running command still uses.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(list(held.values())))
+    else:
+        for job in last_jobs:
+            job()
     lib.pc_close()

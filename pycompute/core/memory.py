@@ -33,8 +33,6 @@ class Memory(Handle):
     # What must outlive every command on this memory: a host array, or pyopencl's object.
     _owner: object = None
     _storage: "Storage | None" = None
-    # The context's handle while a launch needs nothing but _ptr, and otherwise -1.
-    _plain_in = -1
 
     def _describe(self) -> None:
         if number(self._query(lib.CL_MEM_TYPE)) not in self._TYPES:
@@ -47,7 +45,7 @@ class Memory(Handle):
     def _keep(self, owner: object) -> Self:
         if owner is not None:
             self._owner = owner
-            self._plain_in = -1
+            self._plain_in = 0
         return self
 
     def _clone(self) -> Self:
@@ -86,14 +84,13 @@ class Memory(Handle):
         return converted
 
     def _free(self) -> None:
-        self._plain_in = -1
         super()._free()
         self._owner = self._storage = None
 
 
 def other_context(what: str) -> InvalidValueError:
     return InvalidValueError(
-        f"{what} belongs to another context than the queue; use a queue of its context, or copy through the host",
+        f"{what} belongs to another context than the queue; use a queue of its own context",
         Status.INVALID_CONTEXT,
     )
 

@@ -88,7 +88,7 @@ def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
 
 
 def read(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:
-    """As `commands.read`, for a caller that will wait: a large transfer from a GPU ends before this returns."""
+    """As `commands.read`, for a caller that will wait: a large transfer from a GPU blocks here."""
 
     def move(start: int, part: Bytes, chunk: Bytes) -> None:
         commands.read(queue, memory, offset + start, chunk, []).wait()

@@ -1,35 +1,39 @@
-"""The packed form of a launch, as csrc/launch.c reads it."""
+"""How a launch passes a kernel's arguments, as csrc/launch.c reads it."""
 
-from collections.abc import Iterable
-from typing import Any
+import struct
+from collections.abc import Mapping
+from typing import NoReturn
 
-from pycompute._native import ffi, lib
-from pycompute.core.calls import address, failure
-from pycompute.errors import Error
+from pycompute._native import NativePlan
+from pycompute.core.calls import failure
+from pycompute.errors import public
 
-# The plan's address, the queue, and a one-dimensional launch's global and local sizes.
-HEADER = "=4Q"
-VALUE, SVM_POINTER, LOCAL = lib.PC_VALUE, lib.PC_SVM, lib.PC_LOCAL
-
-# An argument's index, kind and packed size.
-Slot = tuple[int, int, int]
+# Beside `struct`'s codes for numbers and raw bytes. PLAIN_BUFFER takes a Buffer, and the rest an int.
+MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS, LOCAL_BYTES = "P", "M", "S", "L"
 
 
-class Plan:
-    """Which arguments of a kernel a launch sets, and how. Keep it while launches use its address."""
+class Plan(NativePlan):
+    """Sets some of a kernel's arguments, given by index and code, and launches it."""
 
-    __slots__ = ("_words", "address")
+    __slots__ = ("_name",)
 
-    def __init__(self, kernel: int, slots: Iterable[Slot], wants_event: bool = True) -> None:
-        words = [word for slot in slots for word in slot]
-        self._words: Any = ffi.new("uint64_t[]", [kernel, wants_event, len(words) // 3, *words])
-        self.address = address(self._words)
+    def __init__(self, kernel: int, context: int, name: str, codes: Mapping[int, str]) -> None:
+        self._name = name
+        slots = []
+        for index, code in codes.items():
+            is_word = code in (MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS, LOCAL_BYTES)
+            if not is_word and code[-1] not in "bBhHiIqQfds":
+                raise ValueError(f"a launch cannot pass the code {code!r}")
+            slots.append(struct.pack("=3I", index, ord(code[-1]), 8 if is_word else struct.calcsize(code)))
+        if result := self._prepare(kernel, context, b"".join(slots)):
+            raise failure(result, "clRetainKernel")
 
+    @public  # C calls this, so the caller that the policy sees is the user's code
+    def _fail(self, code: int, argument: int) -> NoReturn:
+        error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
+        place = f"argument {argument} of " if argument else ""
+        error.args = (f"{place}kernel {self._name!r}: {error.args[0]}",)
+        raise error
 
-def launch_error(result: int, kernel_name: str) -> Error:
-    """The exception for a negative result of pc_launch."""
-    place, code = divmod(-result, lib.PC_ARGUMENT_STEP)
-    error = failure(-code, "clSetKernelArg" if place else "clEnqueueNDRangeKernel")
-    where = f"argument {place} of kernel {kernel_name!r}" if place else f"kernel {kernel_name!r}"
-    error.args = (f"{where}: {error.args[0]}",)
-    return error
+    def __repr__(self) -> str:
+        return f"<pycompute launch of {self._name!r}>"

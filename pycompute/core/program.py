@@ -1,7 +1,7 @@
 """Programs: from source, a file, a binary or SPIR-V."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
@@ -36,6 +36,8 @@ class Program(Handle):
     _folder: str | None = None
     # Binaries lose their argument info on some drivers, so the cache keeps it.
     _signatures: Signatures | None = None
+    # Updates the program's entry on disk with what its launches compiled.
+    _save_again: Callable[["Program"], None] | None = None
 
     num_devices = Info(number)
     reference_count = Info(number)
@@ -263,7 +265,7 @@ def _members(context: Context, devices: Sequence[Device] | None) -> list[Device]
 
 
 def _joined(options: Options) -> str:
-    listed = options if isinstance(options, (list, tuple)) else [options]
+    listed: Sequence[Any] = options if isinstance(options, (list, tuple)) else [options]
     if not all(isinstance(option, str) and "\0" not in option for option in listed):
         raise InvalidTypeError(f"options must be a string or a list of strings, not {options!r}")
     return " ".join(listed)

@@ -1,9 +1,11 @@
 """Builds from source through a context's recent programs and the disk cache."""
 
+import functools
 import os
 from contextlib import suppress
 
-from pycompute.core import disk_cache
+from pycompute.core import disk_cache, lifetime
+from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
 from pycompute.core.program import ARGUMENT_INFO, Program
@@ -48,10 +50,16 @@ def build_cached(program: Program, options: str, devices: list[Device], typed: b
         if not includes.complete or includes != find_includes(program.source, program._folder, options):
             program._become(built)
             return
-        _store(key, built, devices)
+        if _store(key, built, devices) and "Portable" in devices[0].platform.name:
+            # PoCL compiles again at each new local size, and puts that work only in the first binary that a
+            # program is asked for. So launches get a twin, which is asked once they are over.
+            twin = Program._own(program._create(source))
+            twin._build(f"{options} {ARGUMENT_INFO}" if built._signatures is not None else options, devices)
+            twin._signatures, twin._save_again = built._signatures, functools.partial(_replace, key, devices)
+            built = twin
     recent[recent_key] = built
     for oldest in list(recent)[:-MAX_RECENT]:
-        recent.pop(oldest, None)
+        _retire(recent.pop(oldest, None))
     program._become(built)
 
 
@@ -89,19 +97,39 @@ def _with_typedefs(
     }
 
 
-def _store(key: str, built: Program, devices: list[Device]) -> None:
+def _retire(built: Program | None) -> None:
+    if built is not None and built._save_again is not None:
+        built._save_again(built)
+
+
+def _retire_all() -> None:
+    for shared in list(shared_by_handle.values()):
+        for built in list(shared.programs.values()):
+            _retire(built)
+
+
+lifetime.last_jobs.append(_retire_all)
+
+
+def _replace(key: str, devices: list[Device], built: Program) -> None:
+    if disk_cache.load(key) is not None:  # unless the cache was cleared or moved
+        _store(key, built, devices)
+
+
+def _store(key: str, built: Program, devices: list[Device]) -> bool:
     """An entry is a line of JSON, and then the binaries."""
     import json
 
     if not disk_cache.enabled():
-        return
+        return False
     with suppress(Error, KeyError):
         by_device = dict(zip(built.devices, built.binaries, strict=False))
         # PoCL builds a sub-device's programs for its parent.
         binaries = [by_device.get(device) or by_device[device.parent_device or device] for device in devices]
         if all(binaries):
             head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
-            disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
+            return disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
+    return False
 
 
 def _load(key: str, program: Program, options: str, devices: list[Device]) -> Program | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from pycompute._native import ffi, lib
-from pycompute.core import lifetime, transfers
+from pycompute.core import lifetime, regions, transfers, waiting
 from pycompute.core.calls import NULL, address, call, create
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -68,35 +68,36 @@ class Queue(Handle):
 
     def _settle(self, context: Context, device: Device, in_order: bool) -> None:
         self.context, self.device = context, device
-        self._context_ptr = context._ptr
+        self._context_ptr = self._runs_in = context._ptr
         self._library = context._shared.libraries.setdefault(device._ptr, {})
         self._in_order = in_order
         lifetime.queues[id(self)] = self
-
-    def _waits(self, waits: list[Event]) -> tuple[int, Any]:
-        """A wait list's length and handles. An event of another driver would crash this one."""
-        handles = [event.int_ptr for event in waits]
-        for handle in handles:
-            if lib.pc_event_context(handle) not in (self._context_ptr, 0):
-                raise other_context("an event in wait_for")
-        return len(handles), ffi.new("uintptr_t[]", handles) if handles else NULL
 
     def _enqueue(
         self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None
     ) -> Event:
         """Every command but a kernel launch goes through here. `keep` stays alive until it has ended."""
-        count, handles = self._waits(waits)
+        handles = [self._awaitable(event) for event in waits] if waits else NULL
         out = ffi.new("cl_event *")
-        call(function, self.native_handle, *args, count, ffi.cast("cl_event *", handles), out)
+        call(function, self.native_handle, *args, len(waits), handles, out)
         event = Event._own(address(out[0]))
         if keep is not None:
             lifetime.keep_until(event._ptr, keep)
         return event
 
+    def _awaitable(self, event: Event) -> Any:
+        """An event of another driver would crash this one."""
+        if lib.pc_event_context(event.int_ptr) not in (self._context_ptr, 0):
+            raise other_context("an event in wait_for")
+        return event.native_handle
+
     def _marker(self, waits: list[Event]) -> Event:
         if self.device._version >= (1, 2):
             return self._enqueue(lib.clEnqueueMarkerWithWaitList, (), waits)
         return self._enqueue(_old_marker, (), waits)
+
+    def _end(self) -> Event:
+        return self._marker([])
 
     def _flush(self) -> None:
         if self._ptr:  # releasing a queue flushes it
@@ -132,9 +133,7 @@ class Queue(Handle):
     @public
     def finish(self) -> None:
         """Block until all commands so far have ended."""
-        call(lib.clFinish, self.native_handle)
-        if lifetime.held:
-            lifetime.sweep()
+        waiting.block(self, "clFinish", lib.pc_finish, self.int_ptr)
 
     read = public(transfers.read)
     write = public(transfers.write)
@@ -144,6 +143,13 @@ class Queue(Handle):
     fill = public(transfers.fill)
     migrate = public(transfers.migrate)
     map = public(transfers.map)
+    read_rect = public(regions.read_rect)
+    write_rect = public(regions.write_rect)
+    copy_rect = public(regions.copy_rect)
+    read_image = public(regions.read_image)
+    write_image = public(regions.write_image)
+    copy_image = public(regions.copy_image)
+    fill_image = public(regions.fill_image)
 
     def _summary(self) -> str:
         return f"on {self.device.name!r}" + ("" if self._in_order else ", out of order")

@@ -32,7 +32,7 @@ class Span(NamedTuple):
         nbytes = max(0, self.nbytes - offset) if nbytes is None else size_argument(nbytes, "nbytes")
         if offset + nbytes > self.nbytes:
             raise InvalidValueError(
-                f"{nbytes} bytes at offset {offset} are out of bounds for device memory of {self.nbytes} bytes"
+                f"{nbytes} bytes at offset {offset} are out of bounds for memory of {self.nbytes} bytes"
             )
         return Span(self.memory if nbytes else None, self.offset + offset, nbytes, self.dtype, self.storage)
 
@@ -67,7 +67,7 @@ def span_of(value: Any, queue: "Queue") -> Span:
             "; upload host data first, with asvector or queue.write" if isinstance(value, np.ndarray) else ""
         )
         raise InvalidTypeError(
-            f"expected device memory (a Buffer, SVM, Vector or pyopencl array), not {type(value).__name__}{hint}",
+            f"expected a Buffer, SVM, Vector or pyopencl array, not {type(value).__name__}{hint}",
             Status.INVALID_MEM_OBJECT,
         )
     if span.memory is not None:

@@ -9,13 +9,14 @@ import numpy as np
 from pycompute._native import ffi, lib
 from pycompute.core import commands, lifetime, pinned
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import address, failure
+from pycompute.core.calls import address
 from pycompute.core.commands import Linear
 from pycompute.core.context import Context
 from pycompute.core.event import Event
 from pycompute.core.info import number
 from pycompute.core.memory import host_bytes, other_context
 from pycompute.core.svm import SVM
+from pycompute.core.waiting import block
 from pycompute.errors import InvalidValueError
 
 if TYPE_CHECKING:
@@ -143,7 +144,7 @@ class Storage:
                 kept = [use for use in self._others if use[0] != covered and not has_ended(use[1])]
                 self._others = (*kept, (queue, event))
             owner = self._memory._owner if self._memory is not None else None
-            simple = owner is None and self._foreign_events is None and not self.readonly
+            simple = owner is None and self._foreign_events is None and not (self.readonly or self.svm)
             self._only = queue if simple and queue._in_order and not self._others else None
         if owner is not None:
             lifetime.keep_until(event._ptr, owner)
@@ -172,11 +173,8 @@ class Storage:
         """Fill a contiguous array from a byte offset. Blocks."""
         nbytes = array.nbytes
         if self._only is queue and not waits and 0 < nbytes <= _COPIED_BYTES:
-            code = _read(queue._ptr, self.handle, offset, nbytes, _from_buffer(array))
-            if code:
-                raise failure(code, "clEnqueueReadBuffer")
-            if lifetime.held:
-                lifetime.sweep()
+            host = _from_buffer(array)
+            block(queue, "clEnqueueReadBuffer", _read, queue._ptr, self.handle, offset, nbytes, host)
         elif self._memory is not None and nbytes:
             waits = list(waits or ())
             self.order(queue, False, waits)

@@ -67,7 +67,7 @@ class SVM(Memory):
         self,
         context: Context,
         shape: int | Sequence[int],
-        dtype: "DTypeLike" = None,
+        dtype: "DTypeLike | None" = None,
         order: Literal["C", "F"] = "C",
         alignment: int | None = None,
         *,

@@ -153,7 +153,7 @@ def migrate(self: "Queue", buffers: Any, *, to_host: bool = False, wait_for: Wai
 def map(
     self: "Queue",
     buffer: Any,
-    dtype: "DTypeLike" = None,
+    dtype: "DTypeLike | None" = None,
     *,
     offset: int = 0,
     nbytes: int | None = None,

@@ -1,0 +1,128 @@
+// Reads a launch's sizes, arguments and wait list from Python objects.
+// Each function returns 0 for an object that does not suit, and leaves no Python error set.
+
+// The base of every wrapper.
+typedef struct {
+    PyObject_HEAD
+    unsigned long long ptr;
+    unsigned long long plain_in; // a buffer's context, while a launch needs nothing of it but its handle
+    unsigned long long runs_in;  // a queue's context
+} Native;
+
+static PyTypeObject *native_type, *event_type, *numpy_floating;
+
+static int succeeded(void)
+{
+    if (!PyErr_Occurred())
+        return 1;
+    PyErr_Clear();
+    return 0;
+}
+
+static int read_integer(PyObject *value, int is_signed, uint32_t size, uint64_t *word)
+{
+    PyObject *number = PyLong_CheckExact(value) ? Py_NewRef(value) : PyNumber_Index(value);
+    if (!number)
+        return succeeded();
+    *word = is_signed ? (uint64_t)PyLong_AsSsize_t(number) : PyLong_AsSize_t(number);
+    Py_DECREF(number);
+    if (*word == UINT64_MAX && !succeeded())
+        return 0;
+    if (size == 8)
+        return 1;
+    uint64_t values = (uint64_t)1 << 8 * size;
+    return *word + (is_signed ? values / 2 : 0) < values;
+}
+
+static int read_float(PyObject *value, uint32_t size, uint64_t *word)
+{
+    // Arrays and complex numbers convert to float too, by dropping something.
+    if (!PyFloat_Check(value) && !PyLong_Check(value) && !PyObject_TypeCheck(value, numpy_floating))
+        return 0;
+    double wide = PyFloat_AsDouble(value);
+    if (wide == -1 && !succeeded())
+        return 0;
+    float narrow = (float)wide;
+    memcpy(word, size == sizeof narrow ? (void *)&narrow : (void *)&wide, size);
+    return size == sizeof wide || !isinf(narrow) || isinf(wide);
+}
+
+static int read_argument(const Slot *slot, PyObject *value, uint64_t context, uint64_t *word)
+{
+    switch (slot->code) {
+    case PLAIN_BUFFER:
+        if (!PyObject_TypeCheck(value, native_type) || ((Native *)value)->plain_in != context)
+            return 0;
+        *word = ((Native *)value)->ptr;
+        return 1;
+    case RAW_BYTES:
+        if (!PyBytes_Check(value) || PyBytes_Size(value) != (Py_ssize_t)slot->size)
+            return 0;
+        *word = (uintptr_t)PyBytes_AsString(value);
+        return 1;
+    case 'f':
+    case 'd':
+        return read_float(value, slot->size, word);
+    case 'b':
+    case 'h':
+    case 'i':
+    case 'q':
+        return read_integer(value, 1, slot->size, word);
+    default:
+        return read_integer(value, 0, slot->size, word);
+    }
+}
+
+// Takes the items of a tuple from `first` on.
+static int read_arguments(Launch *launch, PyObject *args, Py_ssize_t first, uint64_t context)
+{
+    if (!PyTuple_Check(args) || PyTuple_Size(args) - first != (Py_ssize_t)launch->count)
+        return 0;
+    for (size_t i = 0; i < launch->count; i++)
+        if (!read_argument(&launch->slots[i], PyTuple_GetItem(args, first + i), context, &launch->words[i]))
+            return 0;
+    return 1;
+}
+
+// One size or a tuple of up to three, each at least `least`. Returns how many.
+static cl_uint read_sizes(PyObject *value, int64_t least, size_t sizes[3])
+{
+    int is_tuple = !PyLong_CheckExact(value) && PyTuple_Check(value);
+    Py_ssize_t count = is_tuple ? PyTuple_Size(value) : 1;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        uint64_t size = 0;
+        if (i == 3 || !read_integer(is_tuple ? PyTuple_GetItem(value, i) : value, 1, 8, &size) ||
+            (int64_t)size < least)
+            return 0;
+        sizes[i] = size;
+    }
+    return (cl_uint)count;
+}
+
+static int read_geometry(Geometry *shape, PyObject *global, PyObject *local, int64_t least_local, PyObject *offset)
+{
+    memset(shape, 0, sizeof *shape);
+    cl_uint rank = shape->dimensions = read_sizes(global, 0, shape->global);
+    return rank && (local == Py_None || read_sizes(local, least_local, shape->local) == rank) &&
+           (offset == Py_None || read_sizes(offset, 0, shape->offset) == rank);
+}
+
+// None, an Event or a list of them. Unlike the others this returns a code. The caller frees launch->waits.
+static cl_int read_waits(Launch *launch, PyObject *waits, uint64_t context)
+{
+    int is_list = waits != Py_None && PyList_Check(waits);
+    Py_ssize_t count = is_list ? PyList_Size(waits) : waits != Py_None;
+    if (count && !(launch->waits = PyMem_Malloc(count * sizeof(cl_event))))
+        return CL_OUT_OF_HOST_MEMORY;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *event = is_list ? PyList_GetItem(waits, i) : waits;
+        if (!PyObject_TypeCheck(event, event_type) || !((Native *)event)->ptr)
+            return CL_INVALID_EVENT_WAIT_LIST;
+        // An event of another driver would crash this one.
+        uintptr_t its_context = pc_event_context(((Native *)event)->ptr);
+        if (its_context && its_context != context)
+            return CL_INVALID_CONTEXT;
+        launch->waits[launch->wait_count++] = (cl_event)((Native *)event)->ptr;
+    }
+    return CL_SUCCESS;
+}
