@@ -103,6 +103,20 @@ class Call:
         self._note_reads(bound)
         return bound
 
+    def effects(self, function: Function) -> Operand:
+        """As `function`, but for one that may update vectors through atomics, and so is bound first."""
+        for region in function._writes:
+            self._claim(region)
+
+        def relocate(region: Region, use: int) -> DeviceRegion:
+            if isinstance(region, DeviceRegion) and region in function._writes:
+                return region
+            return self._relocate_input(region, use)
+
+        bound = relocated_function(function, relocate)
+        self._note_reads(bound)
+        return bound
+
     def vector(self, length: int, dtype: np.dtype[Any]) -> Vector:
         """A new vector, bound for reading and writing."""
         vector = allocate(self.queue, length, dtype)

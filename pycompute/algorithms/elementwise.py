@@ -10,11 +10,12 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.outputs import Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.errors import public
-from pycompute.lang import element_type
+from pycompute.lang import bind, element_type
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.host import host_elements
-from pycompute.ranges.makers import constant, transformed
+from pycompute.ranges.lazy import Transformed, Zipped
+from pycompute.ranges.makers import constant, discarding, transformed
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -35,6 +36,20 @@ def transform(
     """`f` of each element of `x`, cast to `dtype` if that is given. Does not block."""
     source = transformed(as_input(x), f, None if dtype is None else element_type(dtype))
     return store(source, out, on, wait_for)
+
+
+@public
+def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
+    """Call `f` once on each element of `x`, in no set order, for its `pc.atomic` updates. Returns `x`.
+
+    What `f` returns is ignored: `transform(x, f, out=x)` changes the elements. Does not block.
+    """
+    source = as_input(x)
+    function = bind(f, (source.dtype,), spread=type(source) is Zipped)
+    with Call(on, wait_for, (source, function)) as call:
+        bound = call.effects(function)
+        copy_range(call, Transformed(call.read(source), bound), discarding(source._length, function.dtype))
+    return x
 
 
 @public
