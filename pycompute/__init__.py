@@ -6,7 +6,7 @@ What this module exports is the public interface. Everything in its subpackages 
 from pycompute import cache, cl, types, views
 from pycompute.algorithms.by_key import reduce_by_key
 from pycompute.algorithms.creation import arange, asvector, empty, full, mapped_view, zeros
-from pycompute.algorithms.elementwise import copy, fill, transform
+from pycompute.algorithms.elementwise import copy, fill, for_each, transform
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.selection import copy_if
@@ -90,6 +90,7 @@ __all__ = [
     "error_policy",
     "exclusive_scan",
     "fill",
+    "for_each",
     "from_pyopencl",
     "full",
     "function",
