@@ -20,7 +20,7 @@ from pycompute.lang.dtypes import (
     tuple_dtype,
     vector_dtype,
 )
-from pycompute.lang.graph import compute, current
+from pycompute.lang.graph import compute, current, index_of
 from pycompute.lang.numbers import constant, fits, operand, type_of
 from pycompute.lang.structs import assemble, parts
 from pycompute.lang.traced import Traced
@@ -28,8 +28,12 @@ from pycompute.lang.traced import Traced
 
 def select(condition: Traced, yes: Traced, no: Traced) -> Traced:
     """One of two values of the same type."""
-    if yes._index == no._index:
+    if index_of(yes) == index_of(no):
         return yes
+    known = current().members
+    if yes._index in known and no._index in known:  # members that agree then need no choice at all
+        pairs = zip(parts(yes), parts(no), strict=True)
+        return assemble(yes.dtype, [select(condition, *pair) for pair in pairs])
     return compute("{0} ? {1} : {2}", yes.dtype, condition, yes, no)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pycompute.lang.source import Source
 
 # A kernel calls a function from several unrolled loops, and copies of a longer one take minutes to build.
-_MAX_INLINED_STEPS = 1500
+_MAX_INLINED_STEPS = 1000
 
 COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -28,6 +28,7 @@ class Graph:
         self.steps: list[Step] = []
         self.bound: dict[int, Any] = {}  # the value behind each step that is an argument or a range
         self.constants: dict[int, Any] = {}
+        self.members: dict[int, Sequence[Traced]] = {}  # of each value that was put together here
         self.effects: set[int] = set()
         self.written: set[int] = set()
         self.builtins: dict[int, str] = {}  # steps that are one ufunc of the first two parameters

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pycompute.lang.dtypes import DType, members, slots
-from pycompute.lang.graph import compute
+from pycompute.lang.graph import compute, current, index_of
 from pycompute.lang.traced import Traced
 
 
 def part(value: Traced, position: int) -> Traced:
     """One member of a value."""
+    known = current().members.get(index_of(value))
+    if known is not None:
+        return known[position]
     member = f"pc_m[{position}]" if value.dtype.shape else f"pc_m{position}"
     return compute("{0}." + member, members(value.dtype)[position], value)
 
@@ -25,4 +28,6 @@ def assemble(dtype: DType, values: Sequence[Traced]) -> Traced:
     items = ", ".join("{{0}}" if position is None else f"{{{position}}}" for position, _ in slots(dtype))
     if dtype.shape:
         items = "{{" + items + "}}"
-    return compute("{{" + items + "}}", dtype, *values)
+    whole = compute("{{" + items + "}}", dtype, *values)
+    current().members[whole._index] = values
+    return whole
