@@ -17,7 +17,7 @@ from pycompute.lang.casts import promote
 from pycompute.lang.choices import on_this_path
 from pycompute.lang.code import Helper, Step
 from pycompute.lang.dtypes import INT64, DType, scalar_name
-from pycompute.lang.graph import current, index_of
+from pycompute.lang.graph import current, index_of, not_pure
 from pycompute.lang.indexing import capture
 from pycompute.lang.numbers import operand, type_of
 from pycompute.lang.symbols import plain
@@ -106,8 +106,10 @@ def _update(operation: str, vector: Any, index: Any, *values: Any) -> Traced:
     template = "{0} && (ulong){1} < {2} ? {need}({3}_address(e, {1}), " + arguments + ") : 0"
     step = Step(template, dtype, tuple(map(index_of, inputs)), _helper(operation, dtype))
     # Paths that share a beginning share its updates, but two equal calls on one path are two updates.
-    old = graph.add(step, graph.visit("atomic"))
-    graph.effects.add(old._index)
+    position = graph.position("atomic")
+    old = graph.add(step, position)
+    if graph.effects.setdefault(position, old._index) != old._index:
+        raise not_pure()
     graph.written.add(prefix._index)
     return old
 

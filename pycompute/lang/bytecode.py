@@ -45,12 +45,12 @@ class Summary:
         self.names = code.co_freevars + self.globals
 
     @cached_property
-    def literals(self) -> dict[int, list[object]]:
-        """The constants that each instruction, by offset, takes straight from the program text.
+    def instructions(self) -> dict[int, tuple[int, list[object]]]:
+        """For each offset, where its instruction starts and the literals that it takes.
 
         This only chooses between a constant and a kernel argument, so a miss cannot change a result.
         """
-        found: dict[int, list[object]] = {}
+        found: dict[int, tuple[int, list[object]]] = {}
         stack: list[tuple[int, object]] = []
         depth = start = 0
         for instruction, following in itertools.pairwise(dis.get_instructions(self.code)):
@@ -63,8 +63,8 @@ class Summary:
             taken = []
             while stack and stack[-1][0] >= depth:
                 taken.append(stack.pop()[1])
-            if taken:  # a running frame may point at the instruction's prefix, or at its inline cache
-                found.update(dict.fromkeys(range(start, following.offset, 2), taken))
+            # A running frame may point at the instruction's prefix, or at its inline cache.
+            found.update(dict.fromkeys(range(start, following.offset, 2), (start, taken)))
             if instruction.opname in _CONSTANT_LOADS:
                 stack.append((depth, instruction.argval))
             start = following.offset

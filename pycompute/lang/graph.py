@@ -29,7 +29,7 @@ class Graph:
         self.bound: dict[int, Any] = {}  # the value behind each step that is an argument or a range
         self.constants: dict[int, Any] = {}
         self.members: dict[int, Sequence[Traced]] = {}  # of each value that was put together here
-        self.effects: set[int] = set()
+        self.effects: dict[Hashable, int] = {}  # the atomic at each position
         self.written: set[int] = set()
         self.builtins: dict[int, str] = {}  # steps that are one ufunc of the first two parameters
         self.lowered: dict[Hashable, Any] = {}  # the result of each ufunc, by its name and operands
@@ -37,6 +37,7 @@ class Graph:
         self.path: dict[int, bool] = {}  # the outcome of each condition met on this run
         self._forced: list[bool] = []
         self._known: dict[tuple[Step, Hashable], int] = {}
+        self._identities: dict[int, tuple[object, Hashable]] = {}  # with the object, to keep its id taken
         self._work = 0
 
     def add(self, step: Step, identity: Hashable = None) -> Traced:
@@ -74,6 +75,14 @@ class Graph:
         count = self.visits[place] = self.visits.get(place, -1) + 1
         return count
 
+    def position(self, kind: str) -> Hashable:
+        """Where this run is, in a form that is equal for all runs that have come the same way."""
+        return kind, tuple(self.path.items()), self.visit(kind)
+
+    def identify(self, value: object) -> Hashable:
+        """An identity for a host object that also holds for one made anew on each run, as `v[1:]` is."""
+        return self._identities.setdefault(id(value), (value, self.position("object")))[1]
+
     def start(self, forced: list[bool]) -> None:
         """Begin a run whose first conditions have these outcomes; later ones hold."""
         self._forced = forced
@@ -99,6 +108,10 @@ def too_many_paths() -> InvalidValueError:
         f"the function has more than {MAX_PATHS} paths. Each `if`, `and`, `or`, `not` and `while` on a "
         "traced value adds paths; np.where, min, max, & and | do not. A `while` loop needs a fixed bound"
     )
+
+
+def not_pure() -> InvalidTypeError:
+    return InvalidTypeError("the function did something else when it was run again; it must be pure")
 
 
 def current() -> Graph:

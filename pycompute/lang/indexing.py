@@ -65,8 +65,9 @@ def capture(table: Any) -> tuple[Traced, Traced]:
     """Steps for a captured range, which stands for the prefix of its C functions, and for its length."""
     graph = current()
     code = plain(table)._code
-    prefix = graph.add(Step("", code.dtype, (), code), id(table))
-    length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", id(table)))
+    identity = graph.identify(table)
+    prefix = graph.add(Step("", code.dtype, (), code), identity)
+    length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", identity))
     graph.bound[prefix._index] = table
     graph.bound[length._index] = length_of(table) if graph.symbolic else packer(UINT64)(table._length)
     return prefix, length

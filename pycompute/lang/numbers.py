@@ -85,7 +85,7 @@ def number(value: Any, dtype: DType) -> Traced:
     data = _to_bytes(plain(value), dtype)
     identity: Hashable
     if isinstance(value, Symbol):
-        identity = id(value)
+        identity = graph.identify(value)
     elif graph.symbolic or graph.lowering or isinstance(value, bool):
         return _literal(data, dtype)
     else:
@@ -110,8 +110,8 @@ def _place_unless_literal(value: Any) -> Hashable:
         if frame.f_globals["__name__"] == "pycompute.lang.tracing":  # the user's frame has returned
             return "result"
         frame = frame.f_back
-    literals = summarise(frame.f_code).literals.get(frame.f_lasti, ())
-    return None if any(value is literal for literal in literals) else (id(frame.f_code), frame.f_lasti)
+    offset, literals = summarise(frame.f_code).instructions.get(frame.f_lasti, (-1, []))
+    return None if any(value is literal for literal in literals) else (id(frame.f_code), offset)
 
 
 def _to_bytes(value: Any, dtype: DType) -> bytes:

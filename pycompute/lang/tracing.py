@@ -16,7 +16,7 @@ from pycompute.lang.casts import convert, host_cast
 from pycompute.lang.choices import as_common, common_type, select
 from pycompute.lang.code import Argument, Code, Step, intern_code
 from pycompute.lang.dtypes import BOOL, DType, element_type, is_tuple, members, tuple_dtype
-from pycompute.lang.graph import MAX_PATHS, Graph, active, too_many_paths
+from pycompute.lang.graph import MAX_PATHS, Graph, active, not_pure, too_many_paths
 from pycompute.lang.numbers import constant, fits, operand
 from pycompute.lang.opencl import OpenCLFunction
 from pycompute.lang.traced import Traced
@@ -109,9 +109,7 @@ def _explore(graph: Graph, f: Callable[..., Any], arguments: list[Traced]) -> tu
         path = list(graph.path.items())
         expected = [index for index, _ in paths[-1][: len(forced)]] if paths else []
         if [index for index, _ in path[: len(forced)]] != expected:
-            raise InvalidTypeError(
-                "the function tested other conditions when it was run again; it must be pure"
-            )
+            raise not_pure()
         paths.append(path)
         forced = [outcome for _, outcome in path]
         while forced and not forced[-1]:
@@ -157,7 +155,7 @@ def _join(graph: Graph, paths: list[Path], values: list[Traced]) -> Traced:
 
 def _finish(graph: Graph, dtypes: tuple[DType, ...], root: int) -> Trace:
     """Drop the steps that nothing uses, and number the rest afresh."""
-    live = {root, *graph.effects}
+    live = {root, *graph.effects.values()}
     for index in reversed(range(len(graph.steps))):
         if index in live:
             live.update(graph.steps[index].inputs)

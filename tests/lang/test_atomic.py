@@ -55,6 +55,25 @@ def test_each_update_happens_once_and_only_on_its_path():
         assert counts.to_numpy().tolist() == [2 * len(VALUES), *(mask.sum() for mask in masks)]
 
 
+def test_objects_made_anew_on_each_path_do_not_repeat_an_update():
+    counts, step = pc.zeros(3, "int32"), 1
+
+    def with_arithmetic(value):
+        pc.atomic.add(counts, 0, step + 1)
+        if value > step * 2:
+            pc.atomic.add(counts, 0, 1)
+
+    def with_slices(value):
+        pc.atomic.add(counts[1:], 0, np.int32(step))
+        if sum(1 if value >> bit & step else 0 for bit in range(5)) == 5 and table[::-1][value] == 5:
+            pc.atomic.add(counts[2:], 0, 1)
+
+    table = pc.asvector([5, 6], "int32")
+    for update in (with_arithmetic, with_slices):
+        pc.for_each(pc.views.counting(64), update)
+    assert counts.to_numpy().tolist() == [2 * 64 + 61, 64, 2]
+
+
 def test_an_index_out_of_range_touches_nothing():
     whole = pc.zeros(10, "int32")
     indices = pc.asvector([-(2**63), -2, -1, 0, 2, 2, 3, 4, 2**32, 2**63 - 1])

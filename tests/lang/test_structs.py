@@ -136,9 +136,8 @@ def test_an_operator_on_structs_keeps_their_field_names():
     assert total.item() == (3, 9)
 
 
-@pytest.mark.parametrize(
-    ("value", "dtype"),
-    [
+def test_host_values_become_elements():
+    fields = [
         (True, "float16"),
         (2.0, "uint8"),
         (np.int64(-3), "int8"),
@@ -146,7 +145,7 @@ def test_an_operator_on_structs_keeps_their_field_names():
         ("2026-01-02", "M8[s]"),
         (np.timedelta64(2, "s"), "m8[ms]"),
         ((1, [2, 3]), [("a", "u1"), ("b", "i2", 2)]),
-    ],
-)
-def test_host_values_become_elements(value, dtype):
+    ]
+    value = tuple(value for value, _ in fields)
+    dtype = np.dtype([(f"m{k}", dtype) for k, (_, dtype) in enumerate(fields)])
     np.testing.assert_array_equal(pc.full(2, value, dtype).to_numpy(), np.array([value] * 2, dtype))
