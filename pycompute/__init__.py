@@ -10,7 +10,7 @@ from pycompute.algorithms.elementwise import copy, fill, for_each, transform
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.selection import copy_if
-from pycompute.algorithms.sorting import argsort, sort, sort_by_key
+from pycompute.algorithms.sorting import argsort, sort, sort_by_key, stable_sort, stable_sort_by_key
 from pycompute.core import (
     ARG,
     SVM,
@@ -104,6 +104,8 @@ __all__ = [
     "set_error_policy",
     "sort",
     "sort_by_key",
+    "stable_sort",
+    "stable_sort_by_key",
     "status",
     "transform",
     "types",
