@@ -7,6 +7,7 @@ from pycompute import cache, cl, types, views
 from pycompute.algorithms.by_key import reduce_by_key
 from pycompute.algorithms.creation import arange, asvector, empty, full, mapped_view, zeros
 from pycompute.algorithms.elementwise import copy, fill, for_each, transform
+from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.selection import copy_if
@@ -95,7 +96,10 @@ __all__ = [
     "full",
     "function",
     "inclusive_scan",
+    "inplace_merge",
     "mapped_view",
+    "merge",
+    "merge_by_key",
     "pinned_empty",
     "platforms",
     "reduce",
