@@ -10,6 +10,7 @@ from pycompute.algorithms.elementwise import copy, fill, for_each, transform
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
+from pycompute.algorithms.segment_sorting import segmented_sort
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sorting import argsort, sort, sort_by_key, stable_sort, stable_sort_by_key
 from pycompute.core import (
@@ -104,6 +105,7 @@ __all__ = [
     "platforms",
     "reduce",
     "reduce_by_key",
+    "segmented_sort",
     "set_default_queue",
     "set_error_policy",
     "sort",
