@@ -12,6 +12,14 @@ from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.segment_sorting import segmented_sort
 from pycompute.algorithms.selection import copy_if
+from pycompute.algorithms.sets import (
+    includes,
+    is_permutation,
+    set_difference,
+    set_intersection,
+    set_symmetric_difference,
+    set_union,
+)
 from pycompute.algorithms.sorting import argsort, sort, sort_by_key, stable_sort, stable_sort_by_key
 from pycompute.core import (
     ARG,
@@ -96,8 +104,10 @@ __all__ = [
     "from_pyopencl",
     "full",
     "function",
+    "includes",
     "inclusive_scan",
     "inplace_merge",
+    "is_permutation",
     "mapped_view",
     "merge",
     "merge_by_key",
@@ -107,7 +117,11 @@ __all__ = [
     "reduce_by_key",
     "segmented_sort",
     "set_default_queue",
+    "set_difference",
     "set_error_policy",
+    "set_intersection",
+    "set_symmetric_difference",
+    "set_union",
     "sort",
     "sort_by_key",
     "stable_sort",
