@@ -8,13 +8,18 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.functions import equality
-from pycompute.algorithms.outputs import Answer, output_pair
+from pycompute.algorithms.functions import chained, equality, member, parameter, starts_stretch
+from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.reduce_by_key import reduce_stretches
+from pycompute.algorithms.primitives.scan import scan_range
 from pycompute.errors import public
+from pycompute.lang import Function, alignment, bind
+from pycompute.lang.dtypes import DType
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import common_length
-from pycompute.ranges.lazy import written_from
+from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.inner_views import Neighbours
+from pycompute.ranges.lazy import Transformed, Zipped, read_as, written_from
+from pycompute.ranges.makers import constant, discarding, transformed
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -54,3 +59,97 @@ def reduce_by_key(
         )
     count = answer.length()
     return unique.result(count), totals.result(count)
+
+
+@public
+def run_length_encode(
+    x: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
+) -> tuple[Any, Any]:
+    """The first element of each stretch of adjacent equal ones, and the stretch's length as an int64.
+
+    `out`, `result`, blocking and memory are as for `reduce_by_key`.
+    """
+    source = as_input(x)
+    output_pair(out)[1].require_integers(source._length)
+    ones = constant(source._length, 1, LENGTH)
+    return reduce_by_key(source, ones, out=out, result=result, on=on, wait_for=wait_for)
+
+
+@public
+def inclusive_scan_by_key(
+    keys: Any,
+    values: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`inclusive_scan` of `values`, started afresh for each stretch of adjacent equal keys. Does not block."""
+    return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)
+
+
+@public
+def exclusive_scan_by_key(
+    keys: Any,
+    values: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`exclusive_scan` of `values`, started afresh for each stretch of adjacent equal keys.
+
+    Does not block. Takes a copy of an input that `out` overlaps.
+    """
+    return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=True)
+
+
+def _scan_by_key(
+    keys: Any, values: Any, op: Any, init: Any, dtype: Any, out: Any, on: Any, wait_for: Any, exclusive: bool
+) -> Any:
+    """One scan of pairs: a value, and whether the fold starts afresh with it."""
+    keys, values, output = as_input(keys), as_input(values), Output(out)
+    n = common_length(keys=keys, values=values)
+    fold = Fold(op, values.dtype, output.dtype if dtype is None else dtype, init)
+    if exclusive and n:
+        fold.start_from_identity("an exclusive scan")
+    # A flag as wide as the value's alignment leaves no padding for a kernel to move.
+    flag, neighbours = np.dtype(f"u{alignment(fold.working)}"), Neighbours(keys)
+    heads = read_as(Transformed(neighbours, starts_stretch(neighbours.dtype)), flag)
+    terms = fold.inputs(values)
+    if exclusive:
+        terms = transformed(Neighbours(terms), lambda adjacent: adjacent[0])
+    pairs: Range = Zipped(terms, heads)
+    if fold.init is not None:
+        pairs = Transformed(pairs, _starting_from_init(pairs.dtype, fold, exclusive))
+    with Call(on, wait_for, (pairs, fold.function), (output,)) as call:
+        target = Zipped(written_from(output.open(call, n, fold.dtype), fold.working), discarding(n, flag))
+        pairs, function = (
+            call.read(pairs, in_step=True),
+            call.function(_restarting(pairs.dtype, fold.function)),
+        )
+        scan_range(call, pairs, function, constant(1, 0, pairs.dtype), False, False, target)
+    return output.result(n)
+
+
+def _starting_from_init(pair: DType, fold: Fold, exclusive: bool) -> Function:
+    """Puts `init` in place of each stretch's first term, or before it."""
+    start = np.frombuffer(fold.init or b"", fold.dtype).astype(fold.working)[0]
+    term, head = member(pair, 0), member(pair, 1)
+    opening = bind(lambda _: start, (pair,))
+    if not exclusive:
+        opening = chained(fold.function, opening, term)
+    return chained(lambda flag, a, b: (np.where(flag, a, b), flag), head, opening, term)
+
+
+def _restarting(pair: DType, op: Function) -> Function:
+    """`op` on pairs, which drops the earlier value if the later one starts afresh. It is still associative."""
+    earlier, later = parameter((pair, pair), 0), parameter((pair, pair), 1)
+    folded = chained(op, chained(member(pair, 0), earlier), chained(member(pair, 0), later))
+    return chained(lambda a, b, both: (np.where(b[1], b[0], both), a[1] | b[1]), earlier, later, folded)

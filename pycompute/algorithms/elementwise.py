@@ -1,21 +1,25 @@
-"""Algorithms whose every output element depends on one position of the input."""
+"""Algorithms whose every output element depends on one position of the input, or two adjacent ones."""
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.functions import as_element, chained, equal_to, member, same_value
 from pycompute.algorithms.outputs import Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.errors import public
-from pycompute.lang import bind, element_type
+from pycompute.lang import Function, bind, element_type
+from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.host import host_elements
+from pycompute.ranges.inner_views import Neighbours
 from pycompute.ranges.lazy import Transformed, Zipped
-from pycompute.ranges.makers import constant, discarding, transformed
+from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -42,10 +46,14 @@ def transform(
 def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Call `f` once on each element of `x`, in no set order, for its `pc.atomic` updates. Returns `x`.
 
-    What `f` returns is ignored: `transform(x, f, out=x)` changes the elements. Does not block.
+    What `f` returns is ignored, so one with no update warns; `transform(x, f, out=x)` changes the elements.
+    Does not block.
     """
     source = as_input(x)
     function = bind(f, (source.dtype,), spread=type(source) is Zipped)
+    if not function._writes:
+        message = "for_each ignores what f returns: to change the elements, use pc.transform(x, f, out=x)"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
     with Call(on, wait_for, (source, function)) as call:
         bound = call.effects(function)
         copy_range(call, Transformed(call.read(source), bound), discarding(source._length, function.dtype))
@@ -58,6 +66,67 @@ def fill(x: _R, value: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     target = as_range(x)
     store(constant(target._length, value, target.dtype), target, on, wait_for)
     return x
+
+
+@public
+def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
+    """Set each `x[i]` to `start + i`, and return `x`. Integers wrap. Does not block."""
+    target = as_range(x)
+    store(counting(target._length, start, 1, target.dtype), target, on, wait_for)
+    return x
+
+
+@public
+def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
+    """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`. Does not block."""
+    target = as_range(x)
+    store(transformed(counting(target._length), f), target, on, wait_for)
+    return x
+
+
+@public
+def replace(x: _R, old: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
+    """Set the elements that `== old` to `new`, which must fit their type, and return `x`. Does not block."""
+    source = as_input(x)
+    store(_replaced(source, equal_to(source.dtype, old), new), source, on, wait_for)
+    return x
+
+
+@public
+def replace_if(x: _R, pred: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
+    """Set the elements for which `pred` holds to `new`, and return `x`. Does not block."""
+    source = as_input(x)
+    store(_replaced(source, bind_over(source, pred, BOOL), new), source, on, wait_for)
+    return x
+
+
+@public
+def replace_copy(x: Any, old: Any, new: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """The elements of `x`, with `new` for each that `== old`. Does not block."""
+    source = as_input(x)
+    return store(_replaced(source, equal_to(source.dtype, old), new), out, on, wait_for)
+
+
+def _replaced(source: Range, test: Function, new: Any) -> Range:
+    value = as_element(new, source.dtype)
+    choice = chained(lambda hit, old: np.where(hit, value, old), test, same_value(source.dtype))
+    return Transformed(source, choice)
+
+
+@public
+def adjacent_difference(
+    x: Any, op: Any = np.subtract, *, out: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """`x[0]`, cast to the type that `op` returns, then `op(x[i], x[i - 1])` for each later position.
+
+    Does not block. If `out` overlaps `x`, takes a copy of `x`.
+    """
+    pairs = Neighbours(as_input(x))
+    before, here, first = (member(pairs.dtype, place) for place in range(3))
+    difference = chained(op, here, before)
+    opening = chained(lambda value: value, here, result=difference.dtype)
+    choice = chained(lambda is_first, a, b: np.where(is_first, a, b), first, opening, difference)
+    return store(Transformed(pairs, choice), out, on, wait_for)
 
 
 def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:

@@ -8,13 +8,18 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.outputs import Answer
+from pycompute.algorithms.functions import as_element, equal_to
+from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.primitives.accumulate import accumulate_range
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.reduce import reduce_range
 from pycompute.errors import public
+from pycompute.lang import Function, bind, bind_operator, element_type
+from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range
-from pycompute.ranges.lazy import written_from
+from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.lazy import Transformed, Zipped, read_as, written_from
+from pycompute.ranges.makers import bind_over, constant, transformed
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -41,6 +46,113 @@ def reduce(
         target = answer.open_one(call, fold.dtype)
         fold_into(call, call.read(source), fold, target)
     return answer.value()
+
+
+@public
+def accumulate(
+    x: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """As `reduce`, but with the bits of a left-to-right loop, so `op` need not be associative.
+
+    With `init` and `dtype`, a function may take an accumulator and an element of unrelated types. It is
+    parallel for integer and bool sums, products, extremes and bit operations, and serial for all else.
+    """
+    source, answer = as_input(x), Answer(result)
+    if dtype is None:
+        dtype = answer.dtype
+    total = bind_operator(op, source.dtype, None).dtype if dtype is None else element_type(dtype)
+    if init is None or isinstance(op, np.ufunc) or np.can_cast(source.dtype, total):
+        source = read_as(source, total)
+    function = bind(op, (total, source.dtype), result=total)
+    if (total.kind in "biu" and function._code.commutes) or (init is None and not source._length):
+        return reduce(source, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
+    first = constant(1, as_element(0 if init is None else init, total), total)
+    with Call(on, wait_for, (source, function), (answer,)) as call:
+        target = answer.open_one(call, total)
+        accumulate_range(call, call.read(source), call.function(function), first, init is not None, target)
+    return answer.value()
+
+
+@public
+def transform_reduce(
+    x: Any,
+    f: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`reduce` of `f` of each element, in one pass. Blocks, unless `result` is given."""
+    terms = transformed(as_input(x), f)
+    return reduce(terms, op, init=init, dtype=dtype, result=result, on=on, wait_for=wait_for)
+
+
+@public
+def inner_product(
+    x: Any,
+    y: Any,
+    op: Any = np.add,
+    f: Any = np.multiply,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`reduce` by `op` of each `f(x[i], y[i])`. Blocks, unless `result` is given.
+
+    The default products are taken in the accumulator's type where that is wider, so they do not wrap early.
+    Complex numbers are not conjugated.
+    """
+    left, right = as_input(x), as_input(y)
+    common_length(x=left, y=right)
+    terms = transformed(Zipped(left, right), f)
+    total = Fold(op, terms.dtype, Answer(result).dtype if dtype is None else dtype).dtype
+    if f is np.multiply and terms.dtype.kind in "biuf" and np.can_cast(terms.dtype, total):
+        terms = transformed(Zipped(read_as(left, total), read_as(right, total)), f)
+    return reduce(terms, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
+
+
+@public
+def count(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """How many elements `== value`, as an int. Blocks, unless `result` is given."""
+    source = as_input(x)
+    return _count(source, equal_to(source.dtype, value), result, on, wait_for)
+
+
+@public
+def count_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """For how many elements `pred` holds, as an int. Blocks, unless `result` is given."""
+    source = as_input(x)
+    return _count(source, bind_over(source, pred, BOOL), result, on, wait_for)
+
+
+def _count(source: Range, test: Function, result: Any, on: Any, wait_for: Any) -> Any:
+    flags, answer = Transformed(source, test), Answer(result)
+    with Call(on, wait_for, (flags,), (answer,)) as call:
+        target = answer.open_length(call, flags._length)
+        count_into(call, call.read(flags), target)
+    return answer.value(int)
+
+
+def count_into(call: Call, flags: Range, target: Range) -> Range:
+    """Count the true elements of a bound range into a bound int64 one. Returns a range to read that from."""
+    total = target if target._code.readable else call.vector(1, LENGTH)
+    fold_into(call, flags, Fold(np.add, BOOL, LENGTH), total)
+    if total is not target:
+        copy_range(call, total, target)
+    return total
 
 
 def fold_into(call: Call, source: Range, fold: Fold, target: Range) -> None:

@@ -54,6 +54,21 @@ def exclusive_scan(
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
 
 
+@public
+def partial_sum(
+    x: Any,
+    op: Any = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`inclusive_scan` under its older name. It too is parallel, so `op` must be associative."""
+    return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
+
+
 def _scan(x: Any, op: Any, init: Any, dtype: Any, out: Any, on: Any, wait_for: Any, exclusive: bool) -> Any:
     source, output = as_input(x), Output(out)
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)

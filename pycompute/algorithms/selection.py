@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.functions import first_member, same_value, second_member
-from pycompute.algorithms.outputs import Answer, Output
+from pycompute.algorithms.functions import chained, equal_to, member, negation, same_value, starts_stretch
+from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.select import select_range
+from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidTypeError, public
-from pycompute.lang import Function, bind
+from pycompute.lang import Function
+from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.lazy import Zipped
-from pycompute.ranges.makers import bind_over, transformed
-
-_BOOL = np.dtype(np.bool_)
+from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed
+from pycompute.ranges.lazy import Transformed, Zipped
+from pycompute.ranges.makers import bind_over, discarding, transformed
 
 
 @public
@@ -40,13 +40,113 @@ def copy_if(
     if mask is None:
         if pred is None:
             raise InvalidTypeError("copy_if needs pred or mask")
-        keep, pick = bind_over(source, pred, _BOOL), same_value(source.dtype)
+        keep, pick = bind_over(source, pred, BOOL), same_value(source.dtype)
     else:
         flags = as_input(mask)
         common_length(x=source, mask=flags)
-        source = Zipped(source, flags if pred is None else transformed(flags, pred, _BOOL))
-        keep, pick = bind(second_member, (source.dtype,), result=_BOOL), bind(first_member, (source.dtype,))
+        source = Zipped(source, flags if pred is None else transformed(flags, pred, BOOL))
+        keep, pick = chained(bool, member(source.dtype, 1)), member(source.dtype, 0)
     return select(source, keep, pick, out, result, on, wait_for)
+
+
+@public
+def transform_if(
+    x: Any, f: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """`f` of each element of `x` for which `pred` holds, packed as by `copy_if`, and blocking as it does."""
+    source = as_input(x)
+    return select(source, bind_over(source, pred, BOOL), bind_over(source, f), out, result, on, wait_for)
+
+
+@public
+def unique_copy(
+    x: Any, pred: Any = None, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """The first of each stretch of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
+
+    `pred(x[i - 1], x[i])` stands for `==` if it is given.
+    """
+    pairs = Neighbours(as_input(x))
+    return select(pairs, starts_stretch(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
+
+
+@public
+def unique(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """`unique_copy` into the front of `x`. Returns that part; the rest keeps its old values.
+
+    Blocks for the length, unless `result` is given to receive it. Takes a copy of `x`.
+    """
+    return unique_copy(x, pred, out=x, result=result, on=on, wait_for=wait_for)
+
+
+@public
+def remove(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """As `remove_if`, for the elements that `== value`."""
+    source = as_input(x)
+    keep = negation(equal_to(source.dtype, value))
+    return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
+
+
+@public
+def remove_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """Move the elements for which `pred` fails to the front of `x`, in order, and return that part.
+
+    The rest keeps its old values. Blocks for the length, unless `result` is given to receive it. Takes a copy
+    of `x`.
+    """
+    source = as_input(x)
+    keep = negation(bind_over(source, pred, BOOL))
+    return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
+
+
+@public
+def partition_copy(
+    x: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
+) -> tuple[Any, Any]:
+    """The elements for which `pred` holds, and the others, both in order.
+
+    `out` is a pair that needs room only for those. Blocks for the length of the first, unless `result` is
+    given to receive it. New outputs are slices of ones that are as long as `x`.
+    """
+    source, (passed, failed), answer = as_input(x), output_pair(out), Answer(result)
+    test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
+    with Call(on, wait_for, (source, test), (passed, failed, answer)) as call:
+        front, back = passed.open_up_to(call, n, pick.dtype), failed.open_up_to(call, n, pick.dtype)
+        length, source, keep = answer.open_length(call, n), call.read(source), call.function(test)
+        least, most = n - back._length, front._length
+        if least > 0 or most < n:
+            total = count_into(call, Transformed(source, keep), call.vector(1, LENGTH))
+            short = transformed(total, lambda kept: (kept < least) | (kept > most))
+            front, back = Guarded(front, short, n), Guarded(back, short, n)
+        select_range(call, source, keep, pick, front, length)
+        select_range(call, source, call.function(negation(test)), pick, back, discarding(1, LENGTH))
+    split = answer.length()
+    return passed.result(split), failed.result(None if split is None else n - split)
+
+
+@public
+def stable_partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """Move the elements for which `pred` holds before the others, keeping the order of both.
+
+    Returns their number, and blocks for it unless `result` is given to receive it. Takes a copy of `x`.
+    """
+    source, answer = as_input(x), Answer(result)
+    test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
+    with Call(on, wait_for, (source, test), (answer,)) as call:
+        target, length = call.update(source), answer.open_length(call, n)
+        keep, drop = call.function(test), call.function(negation(test))
+        old = call.vector(n, source.dtype)
+        copy_range(call, target, old)
+        select_range(call, old, keep, pick, target, length)
+        # Filled from the back, the second part needs no word of where it starts.
+        select_range(call, Reversed(old), drop, pick, Reversed(target), discarding(1, LENGTH))
+    return answer.value(int)
+
+
+@public
+def partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """As `stable_partition`, with no promise about the order within each part."""
+    return stable_partition(x, pred, result=result, on=on, wait_for=wait_for)
 
 
 def select(

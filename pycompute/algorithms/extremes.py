@@ -1,0 +1,97 @@
+"""The positions of the least and the greatest element."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.functions import chained, parameter
+from pycompute.algorithms.ordering import Ordering
+from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.primitives.extremes import find_extremes
+from pycompute.errors import InvalidValueError, public
+from pycompute.lang import Function
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.lazy import Transformed
+
+
+@public
+def min_element(
+    x: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """The position of the first least element, or of the first NaN or NaT, as `np.argmin` gives it.
+
+    An empty range is an error. Blocks, unless `result` is given.
+    """
+    found = _extremes(x, key, less, (not reverse,), result, on, wait_for)
+    return found[0] if result is None else result
+
+
+@public
+def max_element(
+    x: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """The position of the first greatest element, or of the first NaN or NaT, as `np.argmax` gives it.
+
+    An empty range is an error. Blocks, unless `result` is given.
+    """
+    found = _extremes(x, key, less, (bool(reverse),), result, on, wait_for)
+    return found[0] if result is None else result
+
+
+@public
+def minmax_element(
+    x: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`min_element` and `max_element` in one pass. Blocks, unless a `result` of two elements is given."""
+    found = _extremes(x, key, less, (not reverse, bool(reverse)), result, on, wait_for)
+    return found if result is None else result
+
+
+def _extremes(
+    x: Any, key: Any, less: Any, directions: tuple[bool, ...], result: Any, on: Any, wait_for: Any
+) -> tuple[int, ...]:
+    """For each `reverse` in `directions`, the first of the elements that would be sorted last."""
+    source, answer = as_input(x), Answer(result)
+    if not source._length:
+        raise InvalidValueError("an empty range has no least or greatest element")
+    answer.require_integers(source._length - 1)
+    orders = [Ordering(source, key, less, reverse) for reverse in directions]
+    keys = source if key is None else Transformed(source, orders[0].key)
+    tests = [_beaten(order, less) for order in orders]
+    with Call(on, wait_for, (keys, *tests), (answer,)) as call:
+        target = (answer.open_up_to if result is None else answer.open)(call, len(tests), LENGTH)
+        find_extremes(call, call.read(keys), target, *map(call.function, tests))
+    return () if result is not None else tuple(np.asarray(answer.result(None)).tolist())
+
+
+def _beaten(order: Ordering, less: Any) -> Function:
+    """Whether the best key so far gives way to another."""
+    dtype = order.key.dtype
+    if dtype.kind != "c" or less is not None:
+        return order.key_less
+    # A sort tells complex NaNs apart, but NumPy's argmin takes the first of any kind.
+    return chained(lambda before, best: before & (best == best), order.key_less, parameter((dtype, dtype), 0))

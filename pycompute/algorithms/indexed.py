@@ -1,0 +1,183 @@
+"""Algorithms that move elements by a range of indices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.checked_output import CheckedOutput
+from pycompute.algorithms.outputs import LENGTH, Answer, Output
+from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.reduction import count_into
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
+from pycompute.lang.dtypes import BOOL
+from pycompute.ranges.adopt import as_input, as_range
+from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.inner_views import Guarded
+from pycompute.ranges.lazy import Permuted, Zipped, read_as
+from pycompute.ranges.makers import constant, discarding, transformed
+
+_MODES = ("raise", "wrap", "clip")
+
+
+@public
+def gather(
+    x: Any,
+    indices: Any,
+    *,
+    mode: str = "raise",
+    out: Any = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`x[indices[i]]` for each position, as `np.take` gives it with this `mode`.
+
+    Under "raise" a negative index counts from the end, and one out of range is an IndexError that leaves
+    `out` as it was. Only that mode blocks, unless `result` is given to receive the number of such indices.
+    """
+    source, places, output = as_input(x), _as_indices(indices), CheckedOutput(out)
+    bounds, n = _Bounds(source._length, mode, result), places._length
+    with Call(on, wait_for, (source, places), (output, bounds.answer)) as call:
+        target = output.open(call, n, source.dtype)
+        bounds.open(call, n)
+        places = call.read(places, in_step=True)
+        taken = Permuted(call.read(source), bounds.resolved(places))
+        copy_range(call, taken, bounds.guarded(call, target, places, None))
+    bounds.raise_for_faults()
+    return output.result(n)
+
+
+@public
+def scatter(
+    x: Any,
+    indices: Any,
+    out: Any,
+    *,
+    mode: str = "raise",
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """Set `out[indices[i]]` to `x[i]` for each position, and return `out`.
+
+    `mode`, `result` and blocking are as for `gather`. Where indices repeat, any of their elements may land,
+    and a struct or zip may take members from several.
+    """
+    source, places = as_input(x), _as_indices(indices)
+    common_length(x=source, indices=places)
+    _scatter(source, places, None, as_range(out), mode, result, on, wait_for)
+    return out
+
+
+@public
+def scatter_if(
+    x: Any,
+    indices: Any,
+    mask: Any,
+    out: Any,
+    *,
+    mode: str = "raise",
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`scatter` for the positions at which `mask` is true. The indices at the others may be anything."""
+    source, places, flags = as_input(x), _as_indices(indices), read_as(as_input(mask), BOOL)
+    common_length(x=source, indices=places, mask=flags)
+    _scatter(source, places, flags, as_range(out), mode, result, on, wait_for)
+    return out
+
+
+def _scatter(
+    source: Range,
+    places: Range,
+    mask: Range | None,
+    out: Range,
+    mode: str,
+    result: Any,
+    on: Any,
+    wait_for: Any,
+) -> None:
+    output, size = Output(out), out._length
+    bounds = _Bounds(size, mode, result)
+    inputs = (source, places) if mask is None else (source, places, mask)
+    with Call(on, wait_for, inputs, (output, bounds.answer)) as call:
+        target = output.open_up_to(call, size, source.dtype)
+        bounds.open(call, source._length)
+        source, places, mask = call.read(source), call.read(places), None if mask is None else call.read(mask)
+        resolved = bounds.resolved(places)
+        if mask is not None:
+            # A permutation drops a store past its end.
+            past = _typed(size, resolved)
+            resolved = transformed(Zipped(mask, resolved), lambda chosen, i: np.where(chosen, i, past))
+        target = Permuted(target if size else discarding(1, source.dtype), resolved)
+        copy_range(call, source, bounds.guarded(call, target, places, mask))
+    bounds.raise_for_faults()
+
+
+def _as_indices(indices: Any) -> Range:
+    places = as_input(indices)
+    if places.dtype.kind in "iu":
+        return places
+    if places._length:
+        raise InvalidTypeError(f"indices must be integers, not {places.dtype}")
+    return read_as(places, LENGTH)  # NumPy makes floats of an empty list
+
+
+def _typed(number: int, places: Range) -> Any:
+    """A 64-bit scalar that meets these indices without becoming a float."""
+    return np.uint64(number) if places.dtype.kind == "u" else np.int64(number)
+
+
+class _Bounds:
+    """What `mode` and `result` mean for indices into `size` elements."""
+
+    def __init__(self, size: int, mode: str, result: Any) -> None:
+        if not isinstance(mode, str) or mode not in _MODES:
+            raise InvalidValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+        self._size = size
+        # No index can be brought into an empty range.
+        self._mode = mode if size else "raise"
+        self.checks = self._mode == "raise"
+        self.answer = Answer(result)
+        self._reports = self.checks or result is not None
+
+    def open(self, call: Call, most: int) -> None:
+        if self._reports:
+            self._faults = self.answer.open_length(call, most)
+
+    def resolved(self, places: Range) -> Range:
+        """The indices as a permutation must read them."""
+        if self.checks:
+            return places
+        size, last = _typed(self._size, places), _typed(self._size - 1, places)
+        if self._mode == "wrap":
+            return transformed(places, lambda i: i % size)
+        return transformed(places, lambda i: np.minimum(np.maximum(i, 0), last))
+
+    def guarded(self, call: Call, target: Range, places: Range, mask: Range | None) -> Range:
+        """Count the indices that are out of range, and give a target that is written only if none is."""
+        if not self.checks:
+            if self._reports:
+                copy_range(call, constant(1, 0, LENGTH), self._faults)
+            return target
+        # Limits in the indices' own type keep the comparisons narrow.
+        kind, limits = places.dtype.type, np.iinfo(places.dtype)
+        low, high = kind(max(-self._size, limits.min)), kind(max(min(self._size - 1, limits.max), limits.min))
+        outside: Range = transformed(places, lambda i: (i < low) | (i > high))
+        if not self._size:
+            outside = constant(places._length, True)
+        if mask is not None:
+            outside = transformed(Zipped(mask, outside), np.logical_and)
+        return Guarded(target, count_into(call, outside, self._faults), target._length)
+
+    def raise_for_faults(self) -> None:
+        """Blocks for the count, unless it is not needed or stays on the device."""
+        if self.checks and (faults := self.answer.length()):
+            raise InvalidIndexError(
+                f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {self._size} "
+                "elements; nothing was written"
+            )

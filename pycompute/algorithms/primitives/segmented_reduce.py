@@ -1,0 +1,83 @@
+"""Folds the elements between each two offsets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.primitives.common import (
+    divide_up,
+    fold_constants,
+    round_up,
+    split_chunks,
+    split_tiles,
+)
+from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.reduce import GROUPS_PER_UNIT
+from pycompute.kernels.geometry import Geometry, Needs
+from pycompute.kernels.loader import Primitive
+from pycompute.lang import alignment
+from pycompute.ranges.base import Operand, Range
+from pycompute.ranges.inner_views import Guarded
+
+_WORD = 4
+_PLACE_BYTES = 8
+
+
+def _item_size(value: np.dtype[Any]) -> int:
+    """The size of `item_t` in tiles/segmented_reduce.cl."""
+    return round_up(round_up(value.itemsize, _WORD) + _WORD, alignment(value))
+
+
+class _SegmentedReduce(Primitive):
+    name = "segmented_reduce"
+    roles = ("in", "offsets", "op", "init", "out", "faults")
+
+    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+        dtype = codes["in"].dtype
+
+        def local_bytes(shape: Geometry) -> int:
+            ended = (shape.group * shape.each + 1) * dtype.itemsize
+            return shape.tile_scan_bytes(_item_size(dtype)) + shape.rows * shape.group * _WORD + ended
+
+        return Needs("reduce_by_key", dtype.itemsize + _WORD, codes["in"].width, local_bytes)
+
+    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+        return {"HAS_INIT": options, **fold_constants(codes["op"])}
+
+
+_SEGMENTED_REDUCE = _SegmentedReduce()
+
+
+def reduce_segments(
+    call: Call,
+    source: Range,
+    offsets: Range,
+    op: Operand,
+    init: Range,
+    has_init: bool,
+    target: Range,
+    faults: Range,
+) -> None:
+    """An empty segment gets `init` in any case. Unless `faults` holds zero, no offset is followed."""
+    n, segments = source._length, target._length
+    if not n or not segments:
+        copy_range(call, init._part(0, segments), Guarded(target, faults, segments))
+        return
+    kernels = call.kernels(_SEGMENTED_REDUCE, (source, offsets, op, init, target, faults), has_init)
+    module = kernels.module
+    if module.chunked:
+        groups, span = split_chunks(module, n)
+        step = span
+    else:
+        groups, span = split_tiles(module, n, GROUPS_PER_UNIT)
+        step = module.tile
+    edges = divide_up(n, step) + 1
+    owned = call.scratch(edges * _PLACE_BYTES)
+    summaries = call.scratch(groups * 2 * _item_size(source.dtype))
+    kernels.launch("locate", divide_up(edges, module.group), owned, n, step, segments + 1)
+    kernels.launch("fold_segments", groups, owned, summaries, n, span)
+    if groups > 1:
+        kernels.launch("join_spans", 1, owned, summaries, n, span)

@@ -1,0 +1,90 @@
+"""Algorithms that move elements by their positions alone."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.elementwise import store
+from pycompute.algorithms.outputs import Output
+from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.errors import InvalidTypeError, public
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range, as_integer, common_length
+from pycompute.ranges.inner_views import Reversed
+from pycompute.ranges.lazy import Zipped
+
+_X = TypeVar("_X")
+_Y = TypeVar("_Y")
+
+
+@public
+def swap_ranges(x: _X, y: _Y, *, on: Any = None, wait_for: Any = None) -> tuple[_X, _Y]:
+    """Exchange the elements of two ranges of one length and type, and return both.
+
+    They must not overlap. Does not block, and takes no memory.
+    """
+    left, right = as_input(x), as_input(y)
+    common_length(x=left, y=right)
+    if left.dtype != right.dtype:
+        raise InvalidTypeError(f"cannot swap {left.dtype} with {right.dtype}: the types must be equal")
+    with Call(on, wait_for, (left, right)) as call:
+        _swap(call, call.update(left), call.update(right))
+    return x, y
+
+
+@public
+def reverse(x: _X, *, on: Any = None, wait_for: Any = None) -> _X:
+    """Reverse `x` in place, and return it. Does not block, and takes no memory."""
+    source = as_input(x)
+    with Call(on, wait_for, (source,)) as call:
+        _reverse(call, call.update(source), 0, source._length)
+    return x
+
+
+@public
+def reverse_copy(x: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """The elements of `x` from last to first. Does not block."""
+    return store(Reversed(as_input(x)), out, on, wait_for)
+
+
+@public
+def rotate(x: _X, n: int, *, on: Any = None, wait_for: Any = None) -> _X:
+    """Rotate `x` left in place so that `x[n]` comes first, as `np.roll(x, -n)` would, and return it.
+
+    Does not block, and takes no memory.
+    """
+    source = as_input(x)
+    middle, length = _middle(source, n), source._length
+    with Call(on, wait_for, (source,)) as call:
+        target = call.update(source)
+        for start, end in ((0, middle), (middle, length), (0, length)) if middle else ():
+            _reverse(call, target, start, end)
+    return x
+
+
+@public
+def rotate_copy(x: Any, n: int, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """The elements of `x` from position `n` on, then those before it: `np.roll(x, -n)`. Does not block."""
+    source, output = as_input(x), Output(out)
+    middle = _middle(source, n)
+    rest = source._length - middle
+    with Call(on, wait_for, (source,), (output,)) as call:
+        target = output.open(call, source._length, source.dtype)
+        source = call.read(source)
+        copy_range(call, source._part(middle, rest), target._part(0, rest))
+        copy_range(call, source._part(0, middle), target._part(rest, middle))
+    return output.result(source._length)
+
+
+def _middle(source: Range, n: Any) -> int:
+    return as_integer(n, "n") % max(source._length, 1)
+
+
+def _reverse(call: Call, target: Range, start: int, end: int) -> None:
+    half = (end - start) // 2
+    _swap(call, target._part(start, half), Reversed(target._part(end - half, half)))
+
+
+def _swap(call: Call, left: Range, right: Range) -> None:
+    copy_range(call, Zipped(left, right), Zipped(right, left))

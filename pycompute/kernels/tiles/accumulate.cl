@@ -1,0 +1,30 @@
+// One work-item folds `in` by `op` from left to right, starting from `init` if HAS_INIT. Its whole group
+// loads each tile, so that it waits on memory once per tile and not once per element.
+
+#define STEP 16
+
+GROUP_KERNEL accumulate(ENV_PARAMS ulong n) {
+  OPEN_ENV;
+  local in_t tile[TILE];
+#if HAS_INIT
+  out_t total = init_load(e, 0);
+#else
+  out_t total = in_load(e, 0);
+#endif
+  for (ulong first = !HAS_INIT; first < n; first += TILE) {
+    const uint count = span_length(first, TILE, n);
+    UNROLL for (int k = 0; k < EACH; k++) if (k * GROUP + ITEM < count)
+      tile[k * GROUP + ITEM] = in_load(e, first + k * GROUP + ITEM);
+    group_sync();
+    if (ITEM == 0) {
+      uint i = 0;
+      for (; i + STEP <= count; i += STEP)
+        UNROLL for (int k = 0; k < STEP; k++) total = op(e, total, tile[i + k]);
+      for (; i < count; i++)
+        total = op(e, total, tile[i]);
+    }
+    group_sync();
+  }
+  if (ITEM == 0)
+    out_store(e, 0, total);
+}

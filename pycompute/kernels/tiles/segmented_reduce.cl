@@ -1,0 +1,146 @@
+// Folds `in` by `op` between each two `offsets`, as a segmented scan. A piece (see boundaries.cl) is a tile.
+// Each work-group walks the tiles of one span and writes the segments that lie within it; `join_spans`
+// finishes those that cross an edge. No work-group waits for another, and each element is read once.
+
+#include "boundaries.cl"
+
+// Stands for some consecutive elements: whether a segment starts among them, and the fold since the last does.
+typedef struct {
+  in_t open;
+  uint restarts;
+} item_t;
+
+INLINE item_t combine(const Env *e, item_t a, item_t b) {
+  if (!b.restarts)
+    b.open = op(e, a.open, b.open);
+  b.restarts |= a.restarts;
+  return b;
+}
+
+#include "group/tile_scan.cl"
+
+typedef struct {
+  item_t all;
+  in_t lead; // the fold before the span's first boundary, if there is an element there
+} Summary;
+
+typedef struct {
+  TileScan scan;
+  uint heads[ROWS * GROUP]; // bit k: a boundary lies before element k of the run
+  in_t ended[TILE + 1];     // at each boundary's place, the fold of what it ends
+} Shared;
+
+INLINE void mark_heads(const Env *e, local Shared *m, ulong first, uint count, ulong low, ulong high) {
+  for (ulong boundary = low + ITEM; boundary < high; boundary += GROUP) {
+    const uint place = offset_at(e, boundary) - first;
+    if (place < count)
+      atomic_or(m->heads + place / RUN, 1u << place % RUN);
+  }
+}
+
+INLINE void total_runs(bool whole, const Env *e, local Shared *m, in_t x[ROWS][RUN], uint count) {
+  UNROLL for (int row = 0; row < ROWS; row++) if (whole || run_start(row) < count) {
+    item_t total = {x[row][0], m->heads[run_number(row)]};
+    UNROLL for (int k = 1; k < RUN; k++) if (whole || run_start(row) + k < count)
+      total.open = total.restarts >> k & 1 ? x[row][k] : op(e, total.open, x[row][k]);
+    m->scan.runs[run_number(row)] = total;
+  }
+}
+
+// Fills `ended`, and clears the marks for the next tile. `prefix` counts only if the tile is not the `leading` one.
+INLINE void note_ends(const Env *e, local Shared *m, in_t x[ROWS][RUN], item_t prefix, bool leading) {
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    const uint heads = m->heads[run_number(row)];
+    if (!heads)
+      continue;
+    m->heads[run_number(row)] = 0;
+    item_t carry = prefix;
+    if (row || ITEM) {
+      const item_t before = m->scan.runs[run_number(row) - 1];
+      carry = leading ? before : combine(e, prefix, before);
+    }
+    UNROLL for (int k = 0; k < RUN; k++) if (heads >> k) {
+      const bool head = heads >> k & 1;
+      if (head)
+        m->ended[run_start(row) + k] = carry.open;
+      const bool afresh = head || (!row && !k && !ITEM && leading);
+      carry.open = afresh ? x[row][k] : op(e, carry.open, x[row][k]);
+    }
+  }
+}
+
+// Neighbouring work-items write neighbouring segments.
+INLINE void write_segments(const Env *e, local Shared *m, global Summary *summary, ulong start, ulong first,
+                           ulong low, ulong high) {
+  for (ulong boundary = max(low, (ulong)1) + ITEM; boundary < high; boundary += GROUP) {
+    const ulong from = offset_at(e, boundary - 1), to = offset_at(e, boundary);
+    if (from == to)
+      end_empty_segment(e, boundary);
+    else if (from >= start)
+      end_segment(e, boundary, m->ended[to - first]);
+    else
+      summary->lead = m->ended[to - first];
+  }
+}
+
+GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global Summary *spans, ulong n, ulong span) {
+  OPEN_ENV;
+  local Shared m;
+  if (faults_load(e, 0))
+    return;
+  const ulong start = get_group_id(0) * span, end = min(start + span, n);
+  UNROLL for (int row = 0; row < ROWS; row++) m.heads[run_number(row)] = 0;
+  group_sync();
+
+  item_t prefix = {in_load(e, start), 0};
+  owned += start / TILE;
+  for (ulong first = start; first < end; first += TILE, owned++) {
+    const uint count = span_length(first, TILE, end), runs = DIVIDE_UP(count, RUN);
+    const ulong low = owned[0], high = owned[1];
+    const bool whole = count == TILE && in_wide(e), leading = first == start;
+    in_t x[ROWS][RUN];
+    SPECIALISED(whole, LOAD_TILE(in, x, first, count, whole))
+    mark_heads(e, &m, first, count, low, high);
+    group_sync();
+
+    SPECIALISED(whole, total_runs(whole, e, &m, x, count))
+    item_t before;
+    const item_t total = fold_runs(e, &m.scan, runs, &before);
+    if (low < high)
+      scan_runs(e, &m.scan, runs, before);
+    group_sync();
+
+    if (low < high)
+      note_ends(e, &m, x, prefix, leading);
+    prefix = leading ? total : combine(e, prefix, total);
+    if (ITEM == 0)
+      m.ended[count] = prefix.open;
+    group_sync();
+    write_segments(e, &m, spans + get_group_id(0), start, first, low, high);
+  }
+  if (ITEM == 0)
+    spans[get_group_id(0)].all = prefix;
+}
+
+// Each work-item takes some consecutive spans, and ends the segment that runs into each.
+GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global const Summary *spans, ulong n, ulong span) {
+  OPEN_ENV;
+  local GroupScan m;
+  if (faults_load(e, 0))
+    return;
+  const uint count = DIVIDE_UP(n, span), each = DIVIDE_UP(count, GROUP);
+  const uint first = ITEM * each, stop = min(first + each, count);
+  item_t total, carry;
+  for (uint k = first; k < stop; k++)
+    total = k == first ? spans[k].all : combine(e, total, spans[k].all);
+  group_scan(e, &m, total, DIVIDE_UP(count, each), &carry);
+
+  for (uint k = first; k < stop; k++) {
+    const ulong start = k * span, boundary = owned[start / TILE];
+    if (boundary && boundary < owned[DIVIDE_UP(min(start + span, n), TILE)]) {
+      const bool has_lead = offset_at(e, boundary) > start;
+      end_segment(e, boundary, has_lead ? op(e, carry.open, spans[k].lead) : carry.open);
+    }
+    carry = k ? combine(e, carry, spans[k].all) : spans[k].all;
+  }
+}

@@ -1,0 +1,111 @@
+"""Views that only algorithms make. They go straight to a primitive, so none can be sliced."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pycompute.lang import tuple_dtype
+from pycompute.ranges.base import IN_STEP, Range, Relocate
+from pycompute.ranges.layout import Layout, Writer
+from pycompute.ranges.view_layouts import interned
+
+
+class _Wrapping(Layout):
+    def __init__(self, inner: Layout) -> None:
+        super().__init__(inner.dtype)
+        self.inner = inner
+        self.readable, self.writable = inner.readable, inner.writable
+        self.cost, self.width = inner.cost, inner.width
+
+
+class _NeighboursLayout(_Wrapping):
+    def __init__(self, inner: Layout) -> None:
+        super().__init__(inner)
+        self.dtype = tuple_dtype((inner.dtype, inner.dtype, np.dtype(np.bool_)))
+        self.writable = False
+
+    def define(self, writer: Writer) -> None:
+        source = writer.source
+        inner, element = self.inner.emit(source), source.type(self.inner.dtype)
+        before, here, first = (source.member(self.dtype, name) for name in ("f0", "f1", "f2"))
+        writer.wide(f"{inner}_wide(e)")
+        writer.load(
+            f"{writer.type} v; v.{here} = v.{before} = {inner}_load(e, i); v.{first} = !i; "
+            f"if (i) v.{before} = {inner}_load(e, i - 1); return v;",
+            f"{element} x[{writer.run + 1}]; {inner}_load_run(e, i, x + 1); "
+            f"x[0] = {inner}_load(e, i - (i > 0)); "
+            + writer.each(f"v[k].{before} = x[k]; v[k].{here} = x[k + 1]; v[k].{first} = !k && !i;"),
+        )
+
+
+class _ReversedLayout(_Wrapping):
+    """Arguments: the inner range's, then its length."""
+
+    def define(self, writer: Writer) -> None:
+        inner, length = self.inner.emit(writer.source), writer.source.parameter("long", "q")
+        run, start, last = f"{writer.type} x[{writer.run}];", f"{length} - {writer.run} - i", writer.run - 1
+        writer.wide(f"{inner}_wide(e) && {length} % {writer.run} == 0")
+        if self.readable:
+            writer.load(
+                f"return {inner}_load(e, {length} - 1 - i);",
+                f"{run} {inner}_load_run(e, {start}, x); {writer.each(f'v[k] = x[{last} - k];')}",
+            )
+        if self.writable:
+            writer.store(
+                f"{inner}_store(e, {length} - 1 - i, v);",
+                f"{run} {writer.each(f'x[{last} - k] = v[k];')} {inner}_store_run(e, {start}, x);",
+            )
+
+
+class _GuardedLayout(_Wrapping):
+    """Arguments: the inner range's, then those of the faults."""
+
+    def __init__(self, inner: Layout, faults: Layout) -> None:
+        super().__init__(inner)
+        self.faults = faults
+        self.readable = False
+
+    def define(self, writer: Writer) -> None:
+        inner, faults = self.inner.emit(writer.source), self.faults.emit(writer.source)
+        allowed = f"if (!{faults}_load(e, 0))"
+        writer.wide(f"{inner}_wide(e)")
+        writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_run(e, i, v);")
+
+
+class Neighbours(Range):
+    """Tuples of the element before, the element, and whether it is the first, which stands for both."""
+
+    __slots__ = ("_inner",)
+
+    def __init__(self, inner: Range) -> None:
+        self._inner = inner
+        self._code = interned(_NeighboursLayout, inner._code)
+        self._args, self._leaves, self._length = inner._args, inner._leaves, inner._length
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return Neighbours(self._inner._relocated(relocate, use & ~IN_STEP))
+
+
+class Reversed(Range):
+    """A range from back to front. Unlike a slice with a step of -1, it keeps wide accesses."""
+
+    __slots__ = ("_inner",)
+
+    def __init__(self, inner: Range) -> None:
+        self._inner = inner
+        self._code = interned(_ReversedLayout, inner._code)
+        self._args, self._leaves, self._length = (*inner._args, inner._length), inner._leaves, inner._length
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return Reversed(self._inner._relocated(relocate, use & ~IN_STEP))
+
+
+class Guarded(Range):
+    """A bound output of `length` that drops every store unless the one element of `faults` is zero."""
+
+    __slots__ = ()
+
+    def __init__(self, inner: Range, faults: Range, length: int) -> None:
+        self._code = interned(_GuardedLayout, inner._code, faults._code)
+        self._args, self._leaves = inner._args + faults._args, inner._leaves + faults._leaves
+        self._length = length
