@@ -6,7 +6,18 @@ What this module exports is the public interface. Everything in its subpackages 
 from pycompute import cache, cl, types, views
 from pycompute.algorithms.by_key import reduce_by_key
 from pycompute.algorithms.creation import arange, asvector, empty, full, mapped_view, zeros
-from pycompute.algorithms.elementwise import copy, fill, for_each, transform
+from pycompute.algorithms.elementwise import (
+    adjacent_difference,
+    copy,
+    fill,
+    for_each,
+    generate,
+    iota,
+    replace,
+    replace_copy,
+    replace_if,
+    transform,
+)
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
@@ -83,6 +94,7 @@ __all__ = [
     "UnsupportedError",
     "UserEvent",
     "Vector",
+    "adjacent_difference",
     "arange",
     "argsort",
     "asvector",
@@ -104,9 +116,11 @@ __all__ = [
     "from_pyopencl",
     "full",
     "function",
+    "generate",
     "includes",
     "inclusive_scan",
     "inplace_merge",
+    "iota",
     "is_permutation",
     "mapped_view",
     "merge",
@@ -115,6 +129,9 @@ __all__ = [
     "platforms",
     "reduce",
     "reduce_by_key",
+    "replace",
+    "replace_copy",
+    "replace_if",
     "segmented_sort",
     "set_default_queue",
     "set_difference",
