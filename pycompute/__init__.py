@@ -19,6 +19,7 @@ from pycompute.algorithms.elementwise import (
     transform,
 )
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
+from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.segment_sorting import segmented_sort
@@ -132,6 +133,10 @@ __all__ = [
     "replace",
     "replace_copy",
     "replace_if",
+    "reverse",
+    "reverse_copy",
+    "rotate",
+    "rotate_copy",
     "segmented_sort",
     "set_default_queue",
     "set_difference",
@@ -144,6 +149,7 @@ __all__ = [
     "stable_sort",
     "stable_sort_by_key",
     "status",
+    "swap_ranges",
     "transform",
     "types",
     "views",
