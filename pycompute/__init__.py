@@ -18,6 +18,7 @@ from pycompute.algorithms.elementwise import (
     replace_if,
     transform,
 )
+from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
 from pycompute.algorithms.reduction import reduce
@@ -117,6 +118,7 @@ __all__ = [
     "from_pyopencl",
     "full",
     "function",
+    "gather",
     "generate",
     "includes",
     "inclusive_scan",
@@ -137,6 +139,8 @@ __all__ = [
     "reverse_copy",
     "rotate",
     "rotate_copy",
+    "scatter",
+    "scatter_if",
     "segmented_sort",
     "set_default_queue",
     "set_difference",
