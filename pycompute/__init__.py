@@ -21,7 +21,14 @@ from pycompute.algorithms.elementwise import (
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
-from pycompute.algorithms.reduction import reduce
+from pycompute.algorithms.reduction import (
+    accumulate,
+    count,
+    count_if,
+    inner_product,
+    reduce,
+    transform_reduce,
+)
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
 from pycompute.algorithms.segment_sorting import segmented_sort
 from pycompute.algorithms.selection import copy_if
@@ -96,6 +103,7 @@ __all__ = [
     "UnsupportedError",
     "UserEvent",
     "Vector",
+    "accumulate",
     "adjacent_difference",
     "arange",
     "argsort",
@@ -106,6 +114,8 @@ __all__ = [
     "cl",
     "copy",
     "copy_if",
+    "count",
+    "count_if",
     "default_context",
     "default_device",
     "default_queue",
@@ -122,6 +132,7 @@ __all__ = [
     "generate",
     "includes",
     "inclusive_scan",
+    "inner_product",
     "inplace_merge",
     "iota",
     "is_permutation",
@@ -155,6 +166,7 @@ __all__ = [
     "status",
     "swap_ranges",
     "transform",
+    "transform_reduce",
     "types",
     "views",
     "zeros",
