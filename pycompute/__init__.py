@@ -18,6 +18,7 @@ from pycompute.algorithms.elementwise import (
     replace_if,
     transform,
 )
+from pycompute.algorithms.extremes import max_element, min_element, minmax_element
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
@@ -137,8 +138,11 @@ __all__ = [
     "iota",
     "is_permutation",
     "mapped_view",
+    "max_element",
     "merge",
     "merge_by_key",
+    "min_element",
+    "minmax_element",
     "pinned_empty",
     "platforms",
     "reduce",
