@@ -30,7 +30,7 @@ from pycompute.algorithms.reduction import (
     reduce,
     transform_reduce,
 )
-from pycompute.algorithms.scans import exclusive_scan, inclusive_scan
+from pycompute.algorithms.scans import exclusive_scan, inclusive_scan, partial_sum
 from pycompute.algorithms.segment_sorting import segmented_sort
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sets import (
@@ -143,6 +143,7 @@ __all__ = [
     "merge_by_key",
     "min_element",
     "minmax_element",
+    "partial_sum",
     "pinned_empty",
     "platforms",
     "reduce",
