@@ -4,7 +4,12 @@ What this module exports is the public interface. Everything in its subpackages 
 """
 
 from pycompute import cache, cl, types, views
-from pycompute.algorithms.by_key import reduce_by_key
+from pycompute.algorithms.by_key import (
+    exclusive_scan_by_key,
+    inclusive_scan_by_key,
+    reduce_by_key,
+    run_length_encode,
+)
 from pycompute.algorithms.creation import arange, asvector, empty, full, mapped_view, zeros
 from pycompute.algorithms.elementwise import (
     adjacent_difference,
@@ -124,6 +129,7 @@ __all__ = [
     "empty",
     "error_policy",
     "exclusive_scan",
+    "exclusive_scan_by_key",
     "fill",
     "for_each",
     "from_pyopencl",
@@ -133,6 +139,7 @@ __all__ = [
     "generate",
     "includes",
     "inclusive_scan",
+    "inclusive_scan_by_key",
     "inner_product",
     "inplace_merge",
     "iota",
@@ -155,6 +162,7 @@ __all__ = [
     "reverse_copy",
     "rotate",
     "rotate_copy",
+    "run_length_encode",
     "scatter",
     "scatter_if",
     "segmented_sort",
