@@ -36,6 +36,7 @@ from pycompute.algorithms.reduction import (
     transform_reduce,
 )
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan, partial_sum
+from pycompute.algorithms.segment_reduction import segmented_reduce
 from pycompute.algorithms.segment_sorting import segmented_sort
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sets import (
@@ -165,6 +166,7 @@ __all__ = [
     "run_length_encode",
     "scatter",
     "scatter_if",
+    "segmented_reduce",
     "segmented_sort",
     "set_default_queue",
     "set_difference",
