@@ -38,7 +38,17 @@ from pycompute.algorithms.reduction import (
 from pycompute.algorithms.scans import exclusive_scan, inclusive_scan, partial_sum
 from pycompute.algorithms.segment_reduction import segmented_reduce
 from pycompute.algorithms.segment_sorting import segmented_sort
-from pycompute.algorithms.selection import copy_if
+from pycompute.algorithms.selection import (
+    copy_if,
+    partition,
+    partition_copy,
+    remove,
+    remove_if,
+    stable_partition,
+    transform_if,
+    unique,
+    unique_copy,
+)
 from pycompute.algorithms.sets import (
     includes,
     is_permutation,
@@ -152,10 +162,14 @@ __all__ = [
     "min_element",
     "minmax_element",
     "partial_sum",
+    "partition",
+    "partition_copy",
     "pinned_empty",
     "platforms",
     "reduce",
     "reduce_by_key",
+    "remove",
+    "remove_if",
     "replace",
     "replace_copy",
     "replace_if",
@@ -176,13 +190,17 @@ __all__ = [
     "set_union",
     "sort",
     "sort_by_key",
+    "stable_partition",
     "stable_sort",
     "stable_sort_by_key",
     "status",
     "swap_ranges",
     "transform",
+    "transform_if",
     "transform_reduce",
     "types",
+    "unique",
+    "unique_copy",
     "views",
     "zeros",
 ]
