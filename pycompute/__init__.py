@@ -24,6 +24,7 @@ from pycompute.algorithms.elementwise import (
     transform,
 )
 from pycompute.algorithms.extremes import max_element, min_element, minmax_element
+from pycompute.algorithms.finding import adjacent_find, find, find_end, find_if, find_if_not, search, search_n
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
@@ -122,6 +123,7 @@ __all__ = [
     "Vector",
     "accumulate",
     "adjacent_difference",
+    "adjacent_find",
     "arange",
     "argsort",
     "asvector",
@@ -142,6 +144,10 @@ __all__ = [
     "exclusive_scan",
     "exclusive_scan_by_key",
     "fill",
+    "find",
+    "find_end",
+    "find_if",
+    "find_if_not",
     "for_each",
     "from_pyopencl",
     "full",
@@ -180,6 +186,8 @@ __all__ = [
     "run_length_encode",
     "scatter",
     "scatter_if",
+    "search",
+    "search_n",
     "segmented_reduce",
     "segmented_sort",
     "set_default_queue",
