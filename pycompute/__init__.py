@@ -4,6 +4,13 @@ What this module exports is the public interface. Everything in its subpackages 
 """
 
 from pycompute import cache, cl, types, views
+from pycompute.algorithms.bisection import (
+    binary_search,
+    equal_range,
+    lower_bound,
+    partition_point,
+    upper_bound,
+)
 from pycompute.algorithms.by_key import (
     exclusive_scan_by_key,
     inclusive_scan_by_key,
@@ -140,6 +147,7 @@ __all__ = [
     "argsort",
     "asvector",
     "atomic",
+    "binary_search",
     "cache",
     "cast",
     "cl",
@@ -153,6 +161,7 @@ __all__ = [
     "devices",
     "empty",
     "equal",
+    "equal_range",
     "error_policy",
     "exclusive_scan",
     "exclusive_scan_by_key",
@@ -177,6 +186,7 @@ __all__ = [
     "is_permutation",
     "is_sorted",
     "lexicographical_compare",
+    "lower_bound",
     "mapped_view",
     "max_element",
     "merge",
@@ -188,6 +198,7 @@ __all__ = [
     "partial_sum",
     "partition",
     "partition_copy",
+    "partition_point",
     "pinned_empty",
     "platforms",
     "reduce",
@@ -227,6 +238,7 @@ __all__ = [
     "types",
     "unique",
     "unique_copy",
+    "upper_bound",
     "views",
     "zeros",
 ]
