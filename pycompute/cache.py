@@ -19,7 +19,7 @@ class Stats(NamedTuple):
 class Usage(NamedTuple):
     """What the cache holds on disk."""
 
-    folder: str
+    folder: str | None
     enabled: bool
     entries: int
     nbytes: int
@@ -36,7 +36,10 @@ def usage() -> Usage:
     """The cache's folder, and how much is in it."""
     files = disk_cache.files()
     return Usage(
-        disk_cache.folder(), disk_cache.enabled(), len(files), sum(stat.st_size for _, stat in files)
+        disk_cache.folder(),
+        disk_cache.active_folder() is not None,
+        len(files),
+        sum(stat.st_size for _, stat in files),
     )
 
 

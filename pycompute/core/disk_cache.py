@@ -14,16 +14,22 @@ _ABANDONED_SECONDS = 3600
 _CHECKSUM_BYTES = 4
 
 
-def folder() -> str:
+def folder() -> str | None:
+    """None for a user with no home."""
     if chosen := os.environ.get("PYCOMPUTE_CACHE_DIR"):
         return os.path.expanduser(chosen)
     import platformdirs
 
-    return platformdirs.user_cache_dir("pycompute", appauthor=False)
+    try:
+        found = platformdirs.user_cache_dir("pycompute", appauthor=False)
+    except RuntimeError:
+        return None
+    return found if os.path.isabs(found) else None
 
 
-def enabled() -> bool:
-    return os.environ.get("PYCOMPUTE_CACHE") != "0"
+def active_folder() -> str | None:
+    """None if the cache is off."""
+    return None if os.environ.get("PYCOMPUTE_CACHE") == "0" else folder()
 
 
 def key_of(*parts: object) -> str:
@@ -39,9 +45,10 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 def load(key: str) -> bytes | None:
     """An entry's payload, if it is there and whole. Some drivers crash on a damaged binary."""
-    if not enabled():
+    place = active_folder()
+    if place is None:
         return None
-    path = os.path.join(folder(), key + SUFFIX)
+    path = os.path.join(place, key + SUFFIX)
     try:
         with open(path, "rb") as file:
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read(min(os.path.getsize(path), MAX_BYTES))
@@ -56,13 +63,14 @@ def load(key: str) -> bytes | None:
 
 def store(key: str, payload: bytes) -> bool:
     """Write an entry under another name and rename it, so that readers need no lock."""
-    if not enabled():
+    place = active_folder()
+    if place is None:
         return False
-    path = os.path.join(folder(), key + SUFFIX)
+    path = os.path.join(place, key + SUFFIX)
     partial = f"{path}.{os.urandom(8).hex()}{_PARTIAL}"
     try:
         # Entries are code, so only their user may write there.
-        os.makedirs(folder(), mode=0o700, exist_ok=True)
+        os.makedirs(place, mode=0o700, exist_ok=True)
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(_checksum(key, payload) + payload)
         os.replace(partial, path)
@@ -75,8 +83,11 @@ def store(key: str, payload: bytes) -> bool:
 
 def files() -> list[tuple[str, os.stat_result]]:
     """Entries and unfinished writes. The folder may hold other files, which are never touched."""
-    found = []
-    with suppress(OSError), os.scandir(folder()) as listing:
+    found: list[tuple[str, os.stat_result]] = []
+    place = folder()
+    if place is None:
+        return found
+    with suppress(OSError), os.scandir(place) as listing:
         for item in listing:
             key, _, rest = item.name.partition(SUFFIX)
             if len(key) == 64 and (item.name.endswith(SUFFIX) or rest.endswith(_PARTIAL)):

@@ -37,7 +37,7 @@ class ArrayParts(NamedTuple):
     offset: int
 
 
-def from_pyopencl(obj: object) -> Any:
+def from_pyopencl(obj: Any) -> Any:
     """Our wrapper of one of pyopencl's OpenCL objects. Ours are returned as they are."""
     if isinstance(obj, Handle):
         return obj
@@ -45,7 +45,8 @@ def from_pyopencl(obj: object) -> Any:
         if is_pyopencl(obj, kind._PYOPENCL):
             return kind._from_pyopencl(obj)
     if is_pyopencl(obj, "MemoryObjectHolder"):
-        return Buffer._from_pyopencl(obj)
+        # A pooled buffer is no pyopencl.Buffer, and a pipe that came from us is no pyopencl.Pipe.
+        return (Pipe if obj.type in Pipe._TYPES else Buffer)._from_pyopencl(obj)
     raise InvalidTypeError(f"expected one of pyopencl's objects or arrays, not {type(obj).__name__}")
 
 

@@ -63,13 +63,19 @@ class Kernel(NativeKernel, Handle):
             raise InvalidTypeError(
                 f"a kernel's name must be a string, not {name!r}", Status.INVALID_KERNEL_NAME
             )
-        try:
-            self._ptr = create(lib.clCreateKernel, program.native_handle, name.replace("\0", "?").encode())
-        except Error as error:
-            if error.code != Status.INVALID_KERNEL_NAME:
-                raise
+        # PoCL renames a kernel that has the name of a built-in function, such as "step".
+        for spelling in (name, f"_cl_{name}"):
+            try:
+                self._ptr = create(
+                    lib.clCreateKernel, program.native_handle, spelling.replace("\0", "?").encode()
+                )
+                break
+            except Error as error:
+                if error.code != Status.INVALID_KERNEL_NAME:
+                    raise
+        else:
             message = f"the program has no kernel {name!r}; it has {program.kernel_names}"
-            raise InvalidValueError(message, error.code, error.call) from None
+            raise InvalidValueError(message, Status.INVALID_KERNEL_NAME, "clCreateKernel")
         self._signatures = program._signatures
         self._describe()
 

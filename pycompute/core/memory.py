@@ -67,7 +67,12 @@ class Memory(Handle):
         """The context that the memory belongs to."""
         if not self._ptr:
             raise self._released()
-        return Context.from_int_ptr(self._context_ptr)
+        if not self._context_ptr:
+            raise InvalidValueError(
+                "SVM from an address or from pyopencl does not know its context; wrap it in a pyopencl Array",
+                Status.INVALID_CONTEXT,
+            )
+        return Context._share(self._context_ptr)
 
     def _check_context(self, context_ptr: int) -> None:
         if not self._ptr:

@@ -59,11 +59,9 @@ class Program(Handle):
 
     def _create(self, source: str) -> int:
         """A new handle for `source`, whose lines the log counts under the program's name."""
-        name = (
-            "".join(c if c.isprintable() else "?" for c in self._name)
-            .replace("\\", "\\\\")
-            .replace('"', '\\"')
-        )
+        # Intel's compiler mishandles escapes in a #line.
+        name = self._name.replace("\\", "/").replace('"', "'")
+        name = "".join(character if character.isprintable() else "?" for character in name)
         encoded = ffi.new("char[]", f'#line 1 "{name}"\n{source}\n'.encode(errors="surrogateescape"))
         return create(lib.clCreateProgramWithSource, self._context.native_handle, 1, [encoded], NULL)
 

@@ -120,13 +120,14 @@ def _store(key: str, built: Program, devices: list[Device]) -> bool:
     """An entry is a line of JSON, and then the binaries."""
     import json
 
-    if not disk_cache.enabled():
+    if disk_cache.active_folder() is None:
         return False
-    with suppress(Error, KeyError):
-        by_device = dict(zip(built.devices, built.binaries, strict=False))
-        # PoCL builds a sub-device's programs for its parent.
-        binaries = [by_device.get(device) or by_device[device.parent_device or device] for device in devices]
-        if all(binaries):
+    with suppress(Error):
+        binaries, listed = built.binaries, built.devices
+        # PoCL lists all of the context's devices, but gives binaries only for those that it built for.
+        if len(binaries) == len(listed) and all(device in listed for device in devices):
+            binaries = [binaries[listed.index(device)] for device in devices]
+        if len(binaries) == len(devices) and all(binaries):
             head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
             return disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
     return False

@@ -1,0 +1,110 @@
+"""Fork, exit and Ctrl-C, each in a process of its own."""
+
+import os
+
+import pytest
+
+from tests.core.support import SET, run
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX processes and signals")
+
+SET_UP = f"""
+import signal, threading, warnings
+warnings.simplefilter("ignore", DeprecationWarning)  # of fork in a process with threads
+
+def use():
+    queue = pc.default_queue()
+    buffer, result = pc.Buffer(queue.context, 4), np.zeros(1, np.int32)
+    kernel = pc.Program(queue.context, {SET!r}).build().kernel("set")
+    kernel(queue, 1, None, buffer, 7)
+    queue.read(buffer, result)
+    assert result[0] == 7
+    return queue, buffer, kernel
+
+def in_child(work):
+    sys.stdout.flush()
+    child = os.fork()
+    if not child:
+        signal.alarm(30)
+        work()
+        sys.exit()
+    print(os.waitpid(child, 0)[1])
+"""
+
+
+def test_fork():
+    script = """
+in_child(use)
+queue, buffer, kernel = use()
+event, step = queue.marker(), kernel.bind(queue, 1, None, buffer, 1)
+event.add_callback(lambda event: None)
+in_child(lambda: None)
+
+def busy():
+    for call in (use, queue.finish, event.wait, step, lambda: kernel(queue, 1, None, buffer, 1), pc.devices):
+        try:
+            call()
+        except pc.Error as error:
+            print("spawn" in str(error), end=" ")
+
+in_child(busy)
+use()
+"""
+    assert run(SET_UP + script).split() == ["0", "0", *["True"] * 6, "0"]
+
+
+def test_exit_with_work_under_way():
+    script = """
+queue, buffer, kernel = use()
+big, pinned = pc.Buffer(queue.context, 1 << 26), pc.pinned_empty(100, "f4")
+mapping = queue.map(buffer)
+queue.read_async(big, np.empty(1 << 26, np.uint8)).add_callback(lambda event: time.sleep(0.01))
+step = kernel.bind(queue, 1, None, pc.Buffer(queue.context, 4, host=bytearray(4)), 1)
+step()
+svm = pc.SVM(queue.context, 4) if queue.device.supports("svm") else None
+"""
+    assert run(SET_UP + script) == ""
+
+
+def test_exit_while_a_dropped_queue_compiles():
+    script = f"""
+def main():
+    queue = pc.Queue(pc.Context(pc.default_device()))
+    kernel = pc.Program(queue.context, {SET!r}).build().kernel("set")
+    kernel(queue, 24, 12, pc.Buffer(queue.context, 96), 1)
+main()
+"""
+    assert run(script, PYCOMPUTE_CACHE=0, POCL_KERNEL_CACHE=0) == ""
+
+
+def test_exit_behind_an_event_that_never_ends():
+    script = """
+pc.core.lifetime.EXIT_SECONDS = 0.05
+queue, buffer, kernel = use()
+gate = pc.UserEvent(queue.context)
+queue.read_async(buffer, bytearray(4), wait_for=gate).add_callback(print)
+"""
+    assert run(SET_UP + script) == ""
+
+
+def test_ctrl_c_gets_through_and_the_queue_goes_on():
+    script = """
+queue, buffer, kernel = use()
+vector = pc.asvector(np.int32([1]))
+read = lambda: queue.read(buffer, bytearray(4))
+for wait in (queue.finish, lambda: queue.marker().wait(), read, vector.to_numpy):
+    for _ in range(20):
+        queue.finish()
+    gate = pc.UserEvent(queue.context)
+    queue.marker(wait_for=gate)
+    signal.alarm(30)
+    try:
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        wait()
+    except KeyboardInterrupt:
+        print("interrupted")
+    gate.complete()
+use()
+"""
+    handler = "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    assert run(SET_UP + handler + script).split() == ["interrupted"] * 4
