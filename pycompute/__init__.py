@@ -44,6 +44,7 @@ from pycompute.algorithms.extremes import max_element, min_element, minmax_eleme
 from pycompute.algorithms.finding import adjacent_find, find, find_end, find_if, find_if_not, search, search_n
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
+from pycompute.algorithms.permutations import next_permutation, prev_permutation
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
 from pycompute.algorithms.reduction import (
     accumulate,
@@ -194,6 +195,7 @@ __all__ = [
     "min_element",
     "minmax_element",
     "mismatch",
+    "next_permutation",
     "none_of",
     "partial_sum",
     "partition",
@@ -201,6 +203,7 @@ __all__ = [
     "partition_point",
     "pinned_empty",
     "platforms",
+    "prev_permutation",
     "reduce",
     "reduce_by_key",
     "remove",
