@@ -42,6 +42,7 @@ from pycompute.algorithms.elementwise import (
 )
 from pycompute.algorithms.extremes import max_element, min_element, minmax_element
 from pycompute.algorithms.finding import adjacent_find, find, find_end, find_if, find_if_not, search, search_n
+from pycompute.algorithms.histograms import histogram
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.permutations import next_permutation, prev_permutation
@@ -177,6 +178,7 @@ __all__ = [
     "function",
     "gather",
     "generate",
+    "histogram",
     "includes",
     "inclusive_scan",
     "inclusive_scan_by_key",
