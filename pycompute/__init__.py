@@ -46,6 +46,7 @@ from pycompute.algorithms.histograms import histogram
 from pycompute.algorithms.indexed import gather, scatter, scatter_if
 from pycompute.algorithms.merging import inplace_merge, merge, merge_by_key
 from pycompute.algorithms.permutations import next_permutation, prev_permutation
+from pycompute.algorithms.ranking import nth_element, top_k
 from pycompute.algorithms.rearranging import reverse, reverse_copy, rotate, rotate_copy, swap_ranges
 from pycompute.algorithms.reduction import (
     accumulate,
@@ -199,6 +200,7 @@ __all__ = [
     "mismatch",
     "next_permutation",
     "none_of",
+    "nth_element",
     "partial_sum",
     "partition",
     "partition_copy",
@@ -237,6 +239,7 @@ __all__ = [
     "stable_sort_by_key",
     "status",
     "swap_ranges",
+    "top_k",
     "transform",
     "transform_if",
     "transform_reduce",
