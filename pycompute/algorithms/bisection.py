@@ -1,0 +1,205 @@
+"""Binary searches of a sorted range, for one value or for a range of them."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.comparing import in_common_type
+from pycompute.algorithms.finding import flags_of, relation
+from pycompute.algorithms.ordering import Ordering
+from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
+from pycompute.errors import InvalidTypeError, public
+from pycompute.lang import Function
+from pycompute.lang.dtypes import BOOL, DType
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range
+from pycompute.ranges.host import host_array
+from pycompute.ranges.makers import constant, transformed
+
+
+@public
+def lower_bound(
+    x: Any,
+    values: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """The first position at which each value could be inserted in the sorted `x`, as `np.searchsorted`.
+
+    With `key`, the values are keys, as for `bisect`. For a range of values it gives int64 positions, in `out`
+    or a new range, and does not block. For one value it gives an int and blocks, unless `result` is given.
+    """
+    return _Query(x, values, key, less, reverse).answer(LOWER_BOUND, out, result, on, wait_for)
+
+
+@public
+def upper_bound(
+    x: Any,
+    values: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """The last position at which each value could be inserted in the sorted `x`. Otherwise as `lower_bound`."""
+    return _Query(x, values, key, less, reverse).answer(UPPER_BOUND, out, result, on, wait_for)
+
+
+@public
+def binary_search(
+    x: Any,
+    values: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """Whether the sorted `x` has an element that ties with each value. Otherwise as `lower_bound`."""
+    return _Query(x, values, key, less, reverse).answer(PRESENCE, out, result, on, wait_for)
+
+
+@public
+def equal_range(
+    x: Any,
+    values: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """`lower_bound` and `upper_bound`, as a pair. `out` is a pair too, and `result` has two elements."""
+    query = _Query(x, values, key, less, reverse)
+    query.refuse_other_output(out, result)
+    if not query.single:
+        outputs = output_pair(out)
+        query.run((LOWER_BOUND, UPPER_BOUND), outputs, on, wait_for)
+        return tuple(output.result(query.values._length) for output in outputs)
+    answer = Answer(result)
+    answer.require_integers(query.keys._length)
+    with Call(on, wait_for, (query.keys, query.less), (answer,)) as call:
+        both = call.vector(2, LENGTH) if result is None else answer.open(call, 2, LENGTH)
+        query.search(call, {LOWER_BOUND: both._part(0, 1), UPPER_BOUND: both._part(1, 1)})
+    return tuple(np.asarray(both).tolist()) if result is None else result
+
+
+@public
+def partition_point(
+    x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """The number of elements for which `pred` holds, which must all come first. Found by binary search.
+
+    Blocks, unless `result` is given.
+    """
+    flags, answer = flags_of(x, pred), Answer(result)
+    before = relation(operator.gt, flags, flags)
+    with Call(on, wait_for, (flags,), (answer,)) as call:
+        target = answer.open_length(call, flags._length)
+        search_values(call, call.read(flags), constant(1, False), before, LOWER_BOUND, target)
+    return answer.value(int)
+
+
+class _Query:
+    """The keys of a sorted range and the values to look for, in one type."""
+
+    __slots__ = ("keys", "less", "single", "values")
+
+    def __init__(self, x: Any, values: Any, key: Any, less: Any, reverse: bool) -> None:
+        source = as_input(x)
+        keys = source if key is None else transformed(source, key)
+        self.single = _is_one_value(values, keys.dtype)
+        sought = _one_value(values, keys.dtype) if self.single else _many_values(values, keys.dtype)
+        self.keys, self.values = in_common_type(keys, sought)
+        self.less: Function = Ordering(self.keys, None, less, reverse).less
+
+    def refuse_other_output(self, out: Any, result: Any) -> None:
+        if self.single and out is not None:
+            raise InvalidTypeError("out= is for a range of values: for one value use result=")
+        if not self.single and result is not None:
+            raise InvalidTypeError("result= is for one value: for a range of values use out=")
+
+    def answer(self, question: int, out: Any, result: Any, on: Any, wait_for: Any) -> Any:
+        self.refuse_other_output(out, result)
+        if not self.single:
+            output = Output(out)
+            self.run((question,), (output,), on, wait_for)
+            return output.result(self.values._length)
+        answer, asks_presence = Answer(result), question == PRESENCE
+        with Call(on, wait_for, (self.keys, self.less), (answer,)) as call:
+            target = (
+                answer.open_one(call, BOOL) if asks_presence else answer.open_length(call, len(self.keys))
+            )
+            self.search(call, {question: target})
+        return answer.value(bool if asks_presence else int)
+
+    def run(self, questions: tuple[int, ...], outputs: tuple[Output, ...], on: Any, wait_for: Any) -> None:
+        with Call(on, wait_for, (self.keys, self.values, self.less), outputs) as call:
+            targets = {}
+            for question, output in zip(questions, outputs, strict=True):
+                if question != PRESENCE:
+                    output.require_integers(self.keys._length)
+                dtype = BOOL if question == PRESENCE else LENGTH
+                targets[question] = output.open(call, self.values._length, dtype)
+            self.search(call, targets)
+
+    def search(self, call: Call, targets: dict[int, Range]) -> None:
+        keys, values, less = call.read(self.keys), call.read(self.values), call.function(self.less)
+        for question, target in targets.items():
+            search_values(call, keys, values, less, question, target)
+
+
+def _is_one_value(values: Any, dtype: DType) -> bool:
+    if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
+        return True
+    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
+
+
+def _one_value(value: Any, dtype: DType) -> Range:
+    if dtype.kind == "V":
+        return constant(1, value, dtype)
+    if not isinstance(value, numbers.Number | np.generic | np.ndarray) and dtype.kind not in "mM":
+        raise InvalidTypeError(f"cannot search {dtype} for a {type(value).__name__}")
+    return constant(1, _python_values([value], dtype)[0])
+
+
+def _many_values(values: Any, dtype: DType) -> Range:
+    return as_input(_python_values(values, dtype) if isinstance(values, list | tuple | range) else values)
+
+
+def _python_values(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
+    """The values in the keys' type if that holds them all exactly, else in a type of their own."""
+    if dtype.kind == "V":
+        return host_array(list(values), dtype)
+    array = host_array(values)
+    if dtype.kind in "mM":
+        return array if array.dtype.kind in "mM" else host_array(values, np.dtype(dtype.char))
+    if array.dtype.kind == "O":
+        array = host_array(values, np.dtype(np.float64))
+    if array.dtype.kind not in "biuf":
+        return array
+    with np.errstate(all="ignore"):
+        narrowed = array.astype(dtype)
+    return narrowed if np.array_equal(narrowed, array, equal_nan=True) else array

@@ -1,0 +1,160 @@
+"""Questions about whole ranges, which one element can settle. They stop soon after it."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.finding import first_position, flags_of, relation
+from pycompute.algorithms.ordering import Ordering
+from pycompute.algorithms.outputs import Answer
+from pycompute.algorithms.primitives.find import find_flag
+from pycompute.errors import InvalidTypeError, public
+from pycompute.lang import Function, element_type
+from pycompute.lang.dtypes import BOOL
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range
+from pycompute.ranges.lazy import read_as
+from pycompute.ranges.makers import constant
+from pycompute.ranges.pairs import Paired, without_first
+
+
+@public
+def all_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """Whether `pred` holds for every element, or without it every one is true.
+
+    Blocks, unless `result` is given.
+    """
+    return _decide(flags_of(x, pred), False, (False, True), result, on, wait_for)
+
+
+@public
+def any_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """Whether `pred` holds for some element, or without it one is true. Blocks, unless `result` is given."""
+    return _decide(flags_of(x, pred), True, (True, False), result, on, wait_for)
+
+
+@public
+def none_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+    """Whether `pred` holds for no element, or without it none is true. Blocks, unless `result` is given."""
+    return _decide(flags_of(x, pred), True, (False, True), result, on, wait_for)
+
+
+@public
+def equal(
+    x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """Whether `x` and `y` have one length and `pred(x[i], y[i])` always holds.
+
+    Blocks, unless `result` is given.
+    """
+    left, right = as_input(x), as_input(y)
+    one_length = left._length == right._length
+    if not one_length:
+        left, right = left._part(0, 0), right._part(0, 0)
+    flags = Paired(left, right, relation(pred, left, right))
+    return _decide(flags, False, (False, one_length), result, on, wait_for)
+
+
+@public
+def mismatch(
+    x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """The first i at which `pred(x[i], y[i])` does not hold, or the shorter length.
+
+    Blocks, unless `result` is given.
+    """
+    left, right = as_input(x), as_input(y)
+    return first_position(Paired(left, right, relation(pred, left, right)), False, result, on, wait_for)
+
+
+@public
+def lexicographical_compare(
+    x: Any,
+    y: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """Whether `x` goes before `y`: at the first elements that do not tie, or else by being shorter.
+
+    Elements are ordered as by `sort`. Blocks, unless `result` is given.
+    """
+    left, right = in_common_type(as_input(x), as_input(y))
+    before, answer = Ordering(left, key, less, reverse).less, Answer(result)
+    with Call(on, wait_for, (left, right, before), (answer,)) as call:
+        target = answer.open_one(call, BOOL)
+        left, right, test = call.read(left), call.read(right), call.function(before)
+        ahead, behind = Paired(left, right, test), Paired(right, left, test)
+        differs = Paired(ahead, behind, relation(operator.or_, ahead, behind))
+        find_flag(call, differs, True, ahead, constant(1, left._length < right._length), target)
+    return answer.value(bool)
+
+
+@public
+def is_sorted(
+    x: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """Whether `sort` with these arguments would leave `x` as it is. Blocks, unless `result` is given."""
+    source = as_input(x)
+    return _in_order(source, Ordering(source, key, less, reverse).less, result, on, wait_for)
+
+
+@public
+def is_partitioned(
+    x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
+) -> Any:
+    """Whether all elements for which `pred` holds come before all others. Blocks, unless `result` is given."""
+    flags = flags_of(x, pred)
+    return _in_order(flags, relation(operator.gt, flags, flags), result, on, wait_for)
+
+
+def in_common_type(left: Range, right: Range) -> tuple[Range, Range]:
+    """Both ranges in the type that NumPy promotes them to. Structs take the left one's."""
+    dtype = left.dtype
+    if right.dtype != dtype and not dtype.kind == right.dtype.kind == "V":
+        try:
+            dtype = element_type(np.result_type(dtype, right.dtype))
+        except TypeError:
+            raise InvalidTypeError(f"cannot compare {dtype} with {right.dtype}") from None
+    return read_as(left, dtype), read_as(right, dtype)
+
+
+def _decide(
+    flags: Range, wanted: bool, verdicts: tuple[bool, bool], result: Any, on: Any, wait_for: Any
+) -> Any:
+    """The first of `verdicts` if some flag is `wanted`, else the second."""
+    answer = Answer(result)
+    with Call(on, wait_for, (flags,), (answer,)) as call:
+        target = answer.open_one(call, BOOL)
+        _find_verdict(call, call.read(flags), wanted, verdicts, target)
+    return answer.value(bool)
+
+
+def _in_order(source: Range, less: Function, result: Any, on: Any, wait_for: Any) -> Any:
+    answer = Answer(result)
+    with Call(on, wait_for, (source, less), (answer,)) as call:
+        target = answer.open_one(call, BOOL)
+        source = call.read(source)
+        falls = Paired(without_first(source), source, call.function(less))
+        _find_verdict(call, falls, True, (False, True), target)
+    return answer.value(bool)
+
+
+def _find_verdict(call: Call, flags: Range, wanted: bool, verdicts: tuple[bool, bool], target: Range) -> None:
+    found, missing = constant(flags._length, verdicts[0], BOOL), constant(1, verdicts[1], BOOL)
+    find_flag(call, flags, wanted, found, missing, target)

@@ -1,0 +1,47 @@
+"""Searches a sorted range for many values at once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.primitives.common import divide_up, is_wide, round_up, split_chunks
+from pycompute.kernels.geometry import Needs
+from pycompute.kernels.loader import Primitive
+from pycompute.ranges.base import Operand, Range
+
+# The values of ANSWER in bounds.cl.
+LOWER_BOUND, UPPER_BOUND, PRESENCE = range(3)
+
+# A search holds a value, a place and a probe.
+_HELD_BYTES = 16
+
+
+class _Bounds(Primitive):
+    name = "bounds"
+    roles = ("keys", "values", "less", "out")
+
+    def needs(self, codes: dict[str, Any], options: tuple[int, bool]) -> Needs:
+        size = codes["values"].dtype.itemsize
+        # Nothing is moved in runs, so the width only sets how many searches a CPU interleaves.
+        return Needs("find", max(size, _HELD_BYTES), divide_up(size, 2), lambda _: 0, odd_rows=False)
+
+    def constants(self, codes: dict[str, Any], options: tuple[int, bool]) -> dict[str, int | str]:
+        return {"ANSWER": options[0], "WIDE_INDEX": options[1]}
+
+
+_BOUNDS = _Bounds()
+
+
+def search_values(call: Call, keys: Range, values: Range, less: Operand, answer: int, target: Range) -> None:
+    """Writes an int64 bound, or a bool presence, for each value. `less` takes two of their one type."""
+    n, length = values._length, keys._length
+    if not n:
+        return
+    kernels = call.kernels(_BOUNDS, (keys, values, less, target), (answer, is_wide(length)))
+    module = kernels.module
+    span = module.tile
+    if module.chunked:
+        chunks, _ = split_chunks(module, n * length.bit_length())
+        span = round_up(divide_up(n, chunks), module.tile)
+    kernels.launch("search_values", divide_up(n, span), n, span, length)

@@ -1,0 +1,96 @@
+"""Counts elements between edges."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.primitives.common import divide_up, is_wide, round_up, split_chunks, split_tiles
+from pycompute.kernels.geometry import Needs
+from pycompute.kernels.loader import Module, Primitive
+from pycompute.ranges.base import Range
+from pycompute.ranges.lazy import read_as
+
+# The bits of the status.
+OUT_OF_ORDER, NOT_FINITE = 1, 2
+# A slot's estimate is a fixed-point number of 30 bits.
+MAX_BINS = 1 << 29
+
+_LOCAL_SLOTS = 4096 + 2
+_GROUPS_PER_UNIT = 8
+_LONGEST_SPAN = 1 << 31
+_SURVEY_BYTES = 12
+_MOST_SURVEYORS = 64
+_COPIES = 4
+# Beyond this, copies of a table would not fit a core's first cache.
+_COPIED_SLOTS = 2048 + 2
+
+
+class _Histogram(Primitive):
+    name = "histogram"
+    roles = ("in", "limits", "edges", "counts", "out_edges", "status")
+
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+        size, width = codes["in"].dtype.itemsize, codes["in"].width
+        return Needs("histogram", max(size, width), width, lambda _: 4 * _LOCAL_SLOTS, odd_rows=False)
+
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+        single = codes["in"].dtype == np.float32
+        return {
+            "REAL": "float" if single else "double",
+            "WHOLE_NUMBERS": options[0] and not single,
+            "WIDE_INDEX": options[1],
+            "LOCAL_SLOTS": _LOCAL_SLOTS,
+        }
+
+
+_HISTOGRAM = _Histogram()
+
+
+def count_bins(
+    call: Call, source: Range, edges: Range, even: bool, counts: Range, out_edges: Range, status: Range
+) -> None:
+    """Writes the int64 `counts` and a copy of `edges`, unless those are bad; `status` gets their problems.
+
+    With `even`, the edges must be finite and distinct.
+    """
+    n, bins, wide = source._length, edges._length - 1, is_wide(source._length)
+    compared = np.result_type(source.dtype, edges.dtype, np.uint8)
+    if compared.kind == "f" or not call.queue.device.supports("fp64"):
+        # C has no arithmetic on halves, and integers are estimated in float64.
+        compared = np.promote_types(compared, np.float32)
+    operands = (read_as(source, compared), read_as(edges, compared), edges, counts, out_edges, status)
+    kernels = call.kernels(_HISTOGRAM, operands, (source.dtype.kind != "f", wide))
+    module, slots = kernels.module, bins + 2
+    groups, span = _split(module, n, slots)
+    copies = _COPIES if slots <= _COPIED_SLOTS else 1
+    tables = groups * copies if module.chunked else 1
+
+    limits = call.scratch((bins + 1) * compared.itemsize)
+    counters = call.scratch(tables * slots * (8 if wide else 4))
+    surveyors = 1 if module.chunked else min(divide_up(slots, module.tile), _MOST_SURVEYORS)
+    surveys = call.scratch(surveyors * _SURVEY_BYTES)
+    kernels.launch(
+        "prepare", surveyors, limits, bins, surveys, even, counters, 0 if module.chunked else slots
+    )
+    counting = (limits, bins, surveys, surveyors, counters, n, span)
+    if module.chunked:
+        kernels.launch("count", groups, *counting, copies)
+    else:
+        kernels.launch("count_locally" if slots <= _LOCAL_SLOTS else "count_globally", groups, *counting)
+    finishers = split_chunks(module, slots)[0] if module.chunked else divide_up(slots, module.group)
+    kernels.launch("finish", finishers, bins, surveys, surveyors, counters, tables)
+
+
+def _split(module: Module, n: int, slots: int) -> tuple[int, int]:
+    """The number of work-groups, at least one, and the length that each takes."""
+    if n <= module.tile:
+        return 1, n
+    if module.chunked:
+        # A chunk must be worth the table that it fills.
+        span = max(split_chunks(module, n, per_core=2)[1], 4 * slots)
+    else:
+        span = min(split_tiles(module, n, _GROUPS_PER_UNIT)[1], round_up(_LONGEST_SPAN, module.tile))
+    return divide_up(n, span), span

@@ -1,0 +1,144 @@
+// Counts the elements of `in` between `limits`, which have the same type. The last bin includes its limit.
+//
+// Slot 0 takes what lies below the limits, slot b + 1 is bin b, and slot bins + 1 takes what lies above.
+// `estimate` maps a value to its slot in fixed point, as if the limits were evenly spaced. It may be wrong, but it
+// never decreases as the value grows, so its worst errors at the limits themselves bound its error everywhere.
+// Only a value within that error of a limit is compared with limits: hardly any if they are even, else all.
+
+typedef REAL real_t;
+
+#define ESTIMATE_BITS 30
+
+// The bits of `problems`.
+#define OUT_OF_ORDER 1
+#define NOT_FINITE 2
+
+typedef struct {
+  int over, under; // how far an estimate may be too high and too low
+  int problems;
+} Survey;
+
+typedef struct {
+  global const in_t *limits;
+  int bins, shift;
+  real_t origin, scale;
+  Survey survey;
+} Ruler;
+
+INLINE Ruler make_ruler(const Env *e, global const in_t *limits, int bins) {
+  Ruler r = {limits, bins, ESTIMATE_BITS - (32 - clz(bins + 1)), limits_load(e, 0), 0, {0, 0, 0}};
+  r.scale = (real_t)(bins << r.shift) / ((real_t)limits_load(e, bins) - r.origin);
+  if (!(isfinite(r.scale) && r.scale > 0)) {
+    r.origin = r.scale = 0;
+    r.survey.over = r.survey.under = (bins + 1) << r.shift;
+  }
+  return r;
+}
+
+// NaN lands in slot 0. The added half keeps a whole number that lies on a limit from being rounded below it.
+INLINE int estimate(const Ruler *r, real_t value) {
+  const int slot = 1 << r->shift;
+  const real_t least = slot / 2, most = 1 << ESTIMATE_BITS;
+  real_t place = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
+  place = place > least ? place : least;
+  place = place < most ? place : most;
+  return min((int)place, ((r->bins + 1) << r->shift) + slot / 2);
+}
+
+INLINE int lowest_slot(const Ruler *r, int place) { return max(place - r->survey.over, 0) >> r->shift; }
+INLINE int highest_slot(const Ruler *r, int place) { return (place + r->survey.under) >> r->shift; }
+
+// How many slots an estimate can leave open.
+INLINE int open_slots(const Ruler *r) {
+  return min(((r->survey.over + r->survey.under) >> r->shift) + 2, r->bins + 2);
+}
+
+// The first of the `open_slots` that hold the answer.
+INLINE int first_open_slot(const Ruler *r, int place) {
+  return min(lowest_slot(r, place), r->bins + 2 - open_slots(r));
+}
+
+// One step of a binary search: moves on by `step` if the value lies that far.
+INLINE int advance(const Ruler *r, in_t value, int slot, int step) {
+  const in_t limit = r->limits[slot + step - 1];
+  const int beyond = (value > limit) | ((value == limit) & (slot + step <= r->bins));
+  return slot + (step & -beyond);
+}
+
+INLINE Survey worst_of(Survey a, Survey b) {
+  return (Survey){max(a.over, b.over), max(a.under, b.under), a.problems | b.problems};
+}
+
+INLINE Survey join_surveys(global const Survey *surveys, uint count) {
+  Survey all = surveys[0];
+  for (uint k = 1; k < count; k++)
+    all = worst_of(all, surveys[k]);
+  return all;
+}
+
+INLINE Ruler surveyed_ruler(const Env *e, global const in_t *limits, int bins, global const Survey *surveys,
+                            uint count) {
+  Ruler r = make_ruler(e, limits, bins);
+  r.survey = join_surveys(surveys, count);
+  return r;
+}
+
+// With `even`, the limits divide a range, and so must be finite and distinct.
+INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
+  const in_t limit = limits_load(e, b), next = limits_load(e, min(b + 1, r->bins));
+  real_t below = limit, above = limit;
+#if WHOLE_NUMBERS
+  if (fabs(below) < 0x1p52) {
+    above = b < r->bins ? ceil(below) : floor(below) + 1;
+    below = above - 1;
+  }
+#endif
+  const int exact = (b + 1) << r->shift;
+  const bool rises = even && b < r->bins ? limit < next : limit <= next;
+  const int problems = (rises ? 0 : OUT_OF_ORDER) | (even && !isfinite((real_t)limit) ? NOT_FINITE : 0);
+  return (Survey){estimate(r, below) + 1 - exact, exact - estimate(r, above), problems};
+}
+
+// Stores the limits, surveys them, and zeroes the counters.
+GROUP_KERNEL prepare(ENV_PARAMS global in_t *limits, uint bins, global Survey *surveys, uint even,
+                     global index_t *counters, ulong cleared) {
+  OPEN_ENV;
+  local Survey all;
+  const Ruler r = make_ruler(e, limits, bins);
+  Survey own = r.survey;
+  if (ITEM == 0)
+    all = own;
+  for (ulong k = get_global_id(0); k < cleared; k += get_global_size(0))
+    counters[k] = 0;
+  for (uint b = get_global_id(0); b <= bins; b += get_global_size(0)) {
+    limits[b] = limits_load(e, b);
+    own = worst_of(own, survey_limit(e, &r, b, even));
+  }
+  group_sync();
+  atomic_max(&all.over, own.over);
+  atomic_max(&all.under, own.under);
+  atomic_or(&all.problems, own.problems);
+  group_sync();
+  if (ITEM == 0)
+    surveys[get_group_id(0)] = all;
+}
+
+// Sums the tables of counters, and writes both results unless the limits are bad.
+GROUP_KERNEL finish(ENV_PARAMS uint bins, global const Survey *surveys, uint surveyors,
+                    global const index_t *counters, uint tables) {
+  OPEN_ENV;
+  const int problems = join_surveys(surveys, surveyors).problems;
+  if (get_global_id(0) == 0)
+    status_store(e, 0, problems);
+  if (problems)
+    return;
+  const uint span = DIVIDE_UP(bins + 1, get_global_size(0)) * GROUP, start = get_group_id(0) * span;
+  for (uint b = start + ITEM; b < min(start + span, bins + 1); b += GROUP) {
+    ulong total = 0;
+    for (uint table = 0; table < tables; table++)
+      total += counters[(ulong)table * (bins + 2) + b + 1];
+    if (b < bins)
+      counts_store(e, b, total);
+    out_edges_store(e, b, edges_load(e, b));
+  }
+}

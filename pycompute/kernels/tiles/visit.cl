@@ -1,0 +1,23 @@
+// Runs `statement` with `element` set to each element of a span that falls to this work-item, in no order.
+
+#define VISIT_SPAN(range, element, start, end, statement)                                                  \
+  for (ulong first = (start); first < (end); first += TILE) {                                              \
+    const uint count = span_length(first, TILE, (end));                                                    \
+    if (count == TILE) {                                                                                   \
+      range##_t held[EACH];                                                                                \
+      if (range##_wide(e))                                                                                 \
+        UNROLL for (int row = 0; row < ROWS; row++)                                                        \
+            range##_load_run(e, first + run_start(row), held + row * RUN);                                 \
+      else                                                                                                 \
+        UNROLL for (int k = 0; k < EACH; k++) held[k] = range##_load(e, first + k * GROUP + ITEM);         \
+      UNROLL for (int k = 0; k < EACH; k++) {                                                              \
+        const range##_t element = held[k];                                                                 \
+        statement;                                                                                         \
+      }                                                                                                    \
+    } else {                                                                                               \
+      for (uint k = ITEM; k < count; k += GROUP) {                                                         \
+        const range##_t element = range##_load(e, first + k);                                              \
+        statement;                                                                                         \
+      }                                                                                                    \
+    }                                                                                                      \
+  }
