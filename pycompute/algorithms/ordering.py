@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.algorithms.functions import same_value
+from pycompute.algorithms.functions import first_member, same_value
 from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
 from pycompute.errors import InvalidValueError
 from pycompute.lang import Code, Function, bind
@@ -45,9 +45,16 @@ class Ordering:
     @property
     def less(self) -> Function:
         by_key = self.key_less
-        if not self._keyed:
-            return by_key
-        return _function(_through_key(self._element, self.key._code, by_key._code), self.key, by_key)
+        return _through(self._element, self.key, by_key) if self._keyed else by_key
+
+
+def by_first_member(pairs: Range, less: Function) -> Function:
+    """`less` for the tuples of `pairs`, from that for their first members."""
+    return _through(pairs.dtype, bind(first_member, (pairs.dtype,)), less)
+
+
+def _through(element: DType, key: Function, less: Function) -> Function:
+    return _function(_composed(element, key._code, less._code), key, less)
 
 
 def _given(less: Any, key: DType, reverse: bool) -> Function:
@@ -102,7 +109,7 @@ def _directed(key: DType, less: Code, reverse: bool) -> Code:
 
 
 @lru_cache(maxsize=_KEPT)
-def _through_key(element: DType, key: Code, less: Code) -> Code:
+def _composed(element: DType, key: Code, less: Code) -> Code:
     steps = (Step("pc_p0", element), Step("pc_p1", element), Step("", key.dtype, need=key))
     last = Step("{need}(e, {2}(e, {0}), {2}(e, {1}))", BOOL, (0, 1, 2), less)
     return Code((element, element), (*steps, last), len(steps), None)

@@ -7,74 +7,101 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.functions import same_value
+from pycompute.algorithms.ordering import Ordering, by_first_member
 from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.algorithms.primitives.radix_sort import KEY_KINDS, radix_sort
-from pycompute.errors import InvalidTypeError, public
-from pycompute.lang import Function
+from pycompute.algorithms.primitives.merge_sort import merge_sort
+from pycompute.algorithms.primitives.radix_sort import radix_sort
+from pycompute.errors import public
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.lazy import Transformed, read_as
-from pycompute.ranges.makers import bind_over, counting
+from pycompute.ranges.lazy import Transformed, Zipped, read_as
+from pycompute.ranges.makers import counting
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
 @public
-def sort(x: _K, *, key: Any = None, reverse: bool = False, on: Any = None, wait_for: Any = None) -> _K:
+def sort(
+    x: _K, *, key: Any = None, less: Any = None, reverse: bool = False, on: Any = None, wait_for: Any = None
+) -> _K:
     """Sort `x` in place by its elements or by `key` of them, and return it.
 
-    Does not block. Takes one more copy of the data and at most 15% beside.
+    `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` is left with
+    unspecified elements. Does not block. Takes one more copy of the data and at most 15% beside.
     """
     keys = as_input(x)
-    order = _order(keys, key)
-    with Call(on, wait_for, (keys, order)) as call:
-        radix_sort(call, call.update(keys), None, call.function(order), bool(reverse))
+    order = Ordering(keys, key, less, reverse)
+    with Call(on, wait_for, (keys, order.key if order.radix else order.less)) as call:
+        sort_range(call, call.update(keys), None, order)
     return x
 
 
 @public
 def sort_by_key(
-    keys: _K, values: _V, *, key: Any = None, reverse: bool = False, on: Any = None, wait_for: Any = None
+    keys: _K,
+    values: _V,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    on: Any = None,
+    wait_for: Any = None,
 ) -> tuple[_K, _V]:
     """Sort `keys` in place as `sort` does, move `values` with them, and return both.
 
-    Does not block. Takes one more copy of both and at most 15% beside.
+    Unequal lengths are an error. Does not block. Takes one more copy of both and at most 15% beside.
     """
     left, right = as_input(keys), as_input(values)
     common_length(keys=left, values=right)
-    order = _order(left, key)
-    with Call(on, wait_for, (left, right, order)) as call:
-        radix_sort(call, call.update(left), call.update(right), call.function(order), bool(reverse))
+    order = Ordering(left, key, less, reverse)
+    with Call(on, wait_for, (left, right, order.key if order.radix else order.less)) as call:
+        sort_range(call, call.update(left), call.update(right), order)
     return keys, values
+
+
+# The STL's names for what every sort here does.
+stable_sort = sort
+stable_sort_by_key = sort_by_key
 
 
 @public
 def argsort(
-    x: Any, *, key: Any = None, reverse: bool = False, out: Any = None, on: Any = None, wait_for: Any = None
+    x: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
 ) -> Any:
-    """The int64 positions that would sort `x`, which is left as it is.
+    """The int64 positions that would sort `x` as `sort` does. `x` is left as it is.
 
     Does not block. Takes two copies each of the keys and of 32-bit positions (64-bit past 2**32 elements).
     """
     source, output = as_input(x), Output(out)
-    source, n = Transformed(source, _order(source, key)), source._length
+    order = Ordering(source, key, less, reverse)
+    source, n = Transformed(source, order.key), source._length
     output.require_integers(n - 1)
     narrow = np.dtype(np.uint32) if n <= 1 << 32 else LENGTH
-    with Call(on, wait_for, (source,), (output,)) as call:
+    with Call(on, wait_for, (source,) if order.radix else (source, order.key_less), (output,)) as call:
         target = output.open(call, n, LENGTH)
         keys, positions = call.vector(n, source.dtype), call.vector(n, narrow)
         copy_range(call, call.read(source, in_step=True), keys)
         copy_range(call, counting(n, dtype=narrow), positions)
-        radix_sort(call, keys, positions, same_value(keys.dtype), bool(reverse))
+        sort_range(call, keys, positions, Ordering(keys, None, less, reverse))
         copy_range(call, read_as(positions, LENGTH), target)
     return output.result(n)
 
 
-def _order(source: Range, key: Any) -> Function:
-    order = same_value(source.dtype) if key is None else bind_over(source, key)
-    if order.dtype.kind not in KEY_KINDS:
-        raise InvalidTypeError(f"cannot sort by {order.dtype}: give a key= that returns a number or a time")
-    return order
+def sort_range(call: Call, keys: Range, values: Range | None, order: Ordering) -> None:
+    """Sort bound ranges by radix where the order allows it, and else by merging."""
+    if order.radix:
+        radix_sort(call, keys, values, call.function(order.key), order.reverse)
+    elif values is None:
+        merge_sort(call, keys, call.function(order.less))
+    else:
+        pairs = Zipped(keys, values)
+        merge_sort(call, pairs, call.function(by_first_member(pairs, order.less)))

@@ -1,0 +1,115 @@
+"""Stable merges of sorted ranges. Unsorted input gives unspecified elements, and no other harm."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.ordering import Ordering, by_first_member
+from pycompute.algorithms.outputs import Output, output_pair
+from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.merge import merge_ranges
+from pycompute.errors import InvalidIndexError, InvalidTypeError, public
+from pycompute.lang import element_type
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range, as_integer, common_length
+from pycompute.ranges.lazy import Zipped, read_as
+
+_X = TypeVar("_X")
+
+
+@public
+def merge(
+    x: Any,
+    y: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> Any:
+    """The elements of `x` and `y`, which are sorted by this order, as one sorted range. Ties take `x` first.
+
+    Different element types are promoted as by NumPy. Does not block, and takes under 1% of extra memory.
+    """
+    (first, second), output = of_one_type(x, y), Output(out)
+    before, n = Ordering(first, key, less, reverse).less, first._length + second._length
+    with Call(on, wait_for, (first, second, before), (output,)) as call:
+        target = output.open(call, n, first.dtype)
+        merge_ranges(call, call.read(first), call.read(second), call.function(before), target)
+    return output.result(n)
+
+
+@public
+def merge_by_key(
+    x_keys: Any,
+    y_keys: Any,
+    x_values: Any,
+    y_values: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    out: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> tuple[Any, Any]:
+    """The keys merged as `merge` does, and their values in the same order. `out` is a pair.
+
+    Keys and values of unequal lengths are an error. Does not block, and takes under 1% of extra memory.
+    """
+    (x_keys, y_keys), (x_values, y_values) = of_one_type(x_keys, y_keys), of_one_type(x_values, y_values)
+    n = common_length(x_keys=x_keys, x_values=x_values) + common_length(y_keys=y_keys, y_values=y_values)
+    first, second, (keys, values) = Zipped(x_keys, x_values), Zipped(y_keys, y_values), output_pair(out)
+    before = by_first_member(first, Ordering(x_keys, key, less, reverse).less)
+    with Call(on, wait_for, (first, second, before), (keys, values)) as call:
+        target = Zipped(keys.open(call, n, x_keys.dtype), values.open(call, n, x_values.dtype))
+        merge_ranges(call, call.read(first), call.read(second), call.function(before), target)
+    return keys.result(n), values.result(n)
+
+
+@public
+def inplace_merge(
+    x: _X,
+    middle: int,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    on: Any = None,
+    wait_for: Any = None,
+) -> _X:
+    """Merge the sorted `x[:middle]` and `x[middle:]` into `x`, and return it.
+
+    A `middle` outside 0 to `len(x)` is an error. Does not block. Takes one more copy of the data.
+    """
+    source, middle = as_input(x), as_integer(middle, "middle")
+    before, n = Ordering(source, key, less, reverse).less, source._length
+    if not 0 <= middle <= n:
+        raise InvalidIndexError(f"middle must be between 0 and the length, {n}, not {middle}")
+    with Call(on, wait_for, (source, before)) as call:
+        target, bound, copy = call.update(source), call.function(before), call.vector(n, source.dtype)
+        copy_range(call, target, copy)
+        merge_ranges(call, copy._part(0, middle), copy._part(middle, n - middle), bound, target)
+    return x
+
+
+def of_one_type(x: Any, y: Any) -> tuple[Range, Range]:
+    """Two inputs, read as the type that NumPy promotes them to."""
+    first, second = as_input(x), as_input(y)
+    if first.dtype == second.dtype:
+        return first, second
+    try:
+        common = element_type(np.promote_types(first.dtype, second.dtype))
+    except TypeError:
+        common = None
+    # As float64, which NumPy gives for int64 with uint64, different integers would be equal.
+    if common is None or (common.kind == "f" and {first.dtype.kind, second.dtype.kind} == {"i", "u"}):
+        raise InvalidTypeError(
+            f"no type holds both {first.dtype} and {second.dtype}: convert one with pc.transform and dtype="
+        )
+    return read_as(first, common), read_as(second, common)

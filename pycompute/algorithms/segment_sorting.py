@@ -1,0 +1,67 @@
+"""Sorts each segment of a range on its own."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.folding import Fold
+from pycompute.algorithms.ordering import Ordering
+from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.merge_sort import sort_segments
+from pycompute.algorithms.reduction import fold_into
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range
+from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.makers import transformed
+
+_X = TypeVar("_X")
+
+
+@public
+def segmented_sort(
+    x: _X,
+    offsets: Any,
+    *,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: Any = None,
+    wait_for: Any = None,
+) -> _X:
+    """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
+
+    Offsets that fall, or lie outside 0 to `len(x)`, are an error and change nothing. Blocks for that check,
+    unless `result` is given to receive the number of bad segments. Takes one more copy of the data.
+    """
+    keys, bounds, answer = as_input(x), as_input(offsets), Answer(result)
+    if not bounds._length:
+        raise InvalidValueError("offsets must have one entry more than there are segments, but is empty")
+    if bounds.dtype.kind not in "iu":
+        raise InvalidTypeError(f"offsets must be integers, not {bounds.dtype}")
+    order = Ordering(keys, key, less, reverse)
+    before = order.less
+    with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
+        keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
+        bounds, faults = read_as(call.read(bounds), LENGTH), call.vector(1, LENGTH)
+        bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
+        fold_into(call, _bad_segments(bounds, keys._length), Fold(np.add, LENGTH, LENGTH), faults)
+        sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
+        copy_range(call, faults, verdict)
+    if bad := answer.length():
+        raise InvalidValueError(
+            f"offsets must never fall and must lie between 0 and the length, {keys._length}, "
+            f"which {bad} of the segments break"
+        )
+    return x
+
+
+def _bad_segments(offsets: Range, n: int) -> Range:
+    count = max(offsets._length - 1, 1)
+    ends = Zipped(offsets._part(0, count), offsets._part(offsets._length - count, count))
+    return transformed(ends, lambda start, end: (start < 0) | (start > end) | (end > n))

@@ -1,0 +1,18 @@
+// Runs within the ranges. The including file defines `element_t`, and two functions whose `from_spare` says
+// which way a sort's pass goes:
+//   range_at(e, from_spare, of_y, i)     reads an input
+//   range_put(e, from_spare, i, value)   writes the output
+
+typedef ulong range_place;
+typedef bool range_source;
+
+#define PATH(name) range_##name
+#include "merging/path.cl"
+
+// The `count` elements between two cuts that are that far apart. Unsorted input gives cuts that cross, and
+// then any `count` elements within the runs will do.
+INLINE range_runs between_cuts(range_cut from, ulong x_to, ulong count) {
+  const ulong x_count = min(sub_sat(x_to, from.x), count);
+  const range_runs part = {from.x, from.x + x_count, from.y, from.y + count - x_count};
+  return part;
+}

@@ -1,0 +1,136 @@
+// Stable merge sort of `keys` by `less`. A work-item sorts its own elements in registers, the work-group
+// merges them in local memory, and passes merge the tiles as merging/pieces.cl lays out.
+
+#include "merging/pieces.cl"
+#include "group/merge.cl"
+
+// This work-item's places that lie from `start` to `end` of the tile, a bit for each.
+INLINE uint own_bits(uint start, uint end) {
+  const uint low = min(sub_sat(start, OWN_START), (uint)EACH), high = min(sub_sat(end, OWN_START), (uint)EACH);
+  return ((1u << high) - 1) >> low << low;
+}
+
+// Odd-even transposition, which is stable because it swaps only neighbours. Bit k of `joined` says that
+// element k is in one segment with the element before it.
+INLINE void sort_own(bool all_joined, const Env *e, local Tile *tile, uint joined) {
+  element_t own[EACH];
+  UNROLL for (int k = 0; k < EACH; k++) own[k] = tile->at[OWN_START + k];
+  UNROLL for (int round = 0; round < EACH; round++) {
+    UNROLL for (int k = 1 + round % 2; k < EACH; k += 2) {
+      const element_t earlier = own[k - 1], later = own[k];
+      const bool swapped = (all_joined || joined >> k & 1) && less(e, later, earlier);
+      own[k - 1] = swapped ? later : earlier;
+      own[k] = swapped ? earlier : later;
+    }
+  }
+  put_own(true, tile, OWN_START, EACH, own);
+}
+
+#if SEGMENTED
+
+// For each work-item, its places at which a segment starts, and the segment that holds its first place.
+typedef struct {
+  uint starts[GROUP];
+  ushort2 reach[GROUP];
+} Segments;
+
+INLINE uint within_tile(ulong place, ulong first, uint count) { return min(sub_sat(place, first), (ulong)count); }
+
+// Returns this work-item's `joined` bits. Contains barriers.
+INLINE uint find_segments(const Env *e, local Segments *m, global const Head *head, ulong first, uint count,
+                          ulong offset_count) {
+  const ulong low = head[0].next_offset, high = head[1].next_offset;
+  const Segment own = segment_before(e, offset_beyond(e, low, high, first + OWN_START), offset_count);
+  m->reach[ITEM] = (ushort2)(within_tile(own.start, first, count), within_tile(own.end, first, count));
+  m->starts[ITEM] = 0;
+  group_sync();
+  for (ulong offset = low + ITEM; offset < high; offset += GROUP) {
+    const uint place = offsets_load(e, offset) - first;
+    if (place < count)
+      atomic_or(&m->starts[place / EACH], 1u << place % EACH);
+  }
+  group_sync();
+  if (!offset_count)
+    return 0;
+  const uint start = within_tile(offsets_load(e, 0), first, count);
+  return own_bits(start, within_tile(offsets_load(e, offset_count - 1), first, count)) & ~m->starts[ITEM];
+}
+
+#endif
+
+GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span, global const long *faults,
+                        ulong offset_count) {
+  OPEN_ENV;
+  local Tile m;
+  const ulong tile = get_group_id(0), first = tile * TILE;
+  const uint count = span_length(first, TILE, n);
+  const range_runs all = {first, first, first, first + count};
+  const bool whole = count == TILE, all_joined = whole && !SEGMENTED;
+  SPECIALISED(whole, load_runs(whole, e, false, &m, all))
+#if SEGMENTED
+  local Segments segments;
+  const uint joined =
+      find_segments(e, &segments, plan->heads + tile, first, count, usable_offsets(faults, offset_count));
+#else
+  const uint joined = own_bits(0, count);
+  group_sync();
+#endif
+  SPECIALISED(all_joined, sort_own(all_joined, e, &m, joined))
+
+  for (uint items = 1; items * EACH < count; items *= 2) {
+    const uint leader = ITEM & -(2 * items), middle = min((leader + items) * EACH, count);
+    uint start = leader * EACH, end = min(middle + items * EACH, count);
+#if SEGMENTED
+    // Only the segment that crosses the middle has anything to merge.
+    const ushort2 reach = middle < count ? segments.reach[leader + items] : (ushort2)0;
+    start = max(start, (uint)reach.x);
+    end = start < middle ? min(end, (uint)reach.y) : 0;
+#endif
+    merge_in_tile(e, &m, start, middle, end, all_joined);
+  }
+  group_sync();
+
+  const Segment head = outer_segment(plan, n, TILE, tile, false), last = outer_segment(plan, n, TILE, tile, true);
+  const uint spare_below = passes_of(head, TILE) % 2 ? span_length(first, TILE, head.end) : 0;
+  const uint spare_from = passes_of(last, TILE) % 2 ? last.start - first : TILE;
+  for (uint k = ITEM; k < count; k += GROUP)
+    range_put(e, spare_below <= k && k < spare_from, first + k, m.at[k]);
+}
+
+// A piece that does not start its tile starts its segment, and needs no cut.
+kernel void cut_tiles(ENV_PARAMS global const Plan *plan, global ulong *cuts, ulong n, uint pass) {
+  OPEN_ENV;
+  const ulong tile = get_global_id(0);
+  Piece piece;
+  if (tile * TILE < n && find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
+    cuts[tile] = range_merge_path(e, piece.from_spare, piece.runs, piece.first - piece.runs.x).x;
+}
+
+INLINE void merge_piece(const Env *e, local Tile *m, global const ulong *cuts, ulong tile, Piece piece) {
+  const range_runs runs = piece.runs;
+  const ulong x = piece.first == runs.x ? runs.x : cuts[tile];
+  const ulong x_to = piece.end == runs.y_end ? runs.x_end : cuts[tile + 1];
+  const range_cut from = {x, runs.y + piece.first - x};
+  merge_part(e, piece.from_spare, m, between_cuts(from, x_to, piece.end - piece.first), piece.first);
+}
+
+GROUP_KERNEL merge_tiles(ENV_PARAMS global const Plan *plan, global const ulong *cuts, ulong n, uint pass) {
+  OPEN_ENV;
+  local Tile m;
+  Piece piece;
+#if SEGMENTED
+  // Short segments need few of the passes, so each has few work-groups to start and end.
+  const ulong tiles = pass < plan->passes ? DIVIDE_UP(n, TILE) : 0;
+  for (ulong task = get_group_id(0); task < 2 * tiles; task += get_num_groups(0)) {
+    const bool last = task >= tiles;
+    const ulong tile = last ? task - tiles : task;
+    if (find_piece(outer_segment(plan, n, TILE, tile, last), TILE, tile, pass, &piece))
+      merge_piece(e, &m, cuts, tile, piece);
+    group_sync();
+  }
+#else
+  const ulong tile = get_group_id(0);
+  find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece);
+  merge_piece(e, &m, cuts, tile, piece);
+#endif
+}

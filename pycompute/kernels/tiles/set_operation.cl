@@ -1,0 +1,74 @@
+// Set operations, as merging/sets.cl defines them: balanced path cuts the tiles and then each work-item's
+// share, and a scan of the numbers kept places them.
+
+#include "merging/sets.cl"
+#include "group/merge.cl"
+
+typedef index_t item_t;
+INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
+
+#include "group/across_tiles.cl"
+
+kernel void cut_tiles(ENV_PARAMS global range_cut *cuts, ulong n, ulong x_length) {
+  OPEN_ENV;
+  const ulong tile = get_global_id(0);
+  if (tile <= DIVIDE_UP(n, TILE))
+    cuts[tile] = range_balanced_path(e, false, both_inputs(n, x_length), min(tile * TILE, n));
+}
+
+// Steps over one element or one pair at a time. Returns a bit for each step whose element is kept.
+INLINE uint mark_own(const Env *e, local const Tile *tile, uint x_count, uint count, uint keeps,
+                     element_t own[EACH]) {
+  const tile_runs runs = {0, x_count, x_count, count};
+  tile_cut at = tile_balanced_path(e, tile, runs, min(OWN_START, count));
+  const uint stop = x_count + min(OWN_START + EACH, count);
+  element_t x = tile->at[at.x], y = tile->at[at.y];
+  uint marks = 0;
+  UNROLL for (int k = 0; k < EACH; k++) {
+    const bool x_first = at.y >= count || (at.x < x_count && less(e, x, y));
+    const bool y_first = !x_first && (at.x >= x_count || less(e, y, x));
+    own[k] = y_first ? y : x;
+    if (at.x + at.y < stop)
+      marks |= is_kept(keeps, x_first, y_first) << k;
+    if (!y_first)
+      x = tile->at[++at.x];
+    if (!x_first)
+      y = tile->at[++at.y];
+  }
+  return marks;
+}
+
+GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const range_cut *cuts, uint keeps,
+                        ulong most, global const ulong *needed, ulong capacity, uint counting) {
+  OPEN_ENV;
+  local Tile m;
+  local GroupScan scan;
+  local LookBack look_back;
+  const uint tile = take_tile(&look_back, state);
+  const range_runs part = between_balanced_cuts(cuts[tile], cuts[tile + 1], TILE + 1);
+  const uint x_count = part.x_end - part.x, count = x_count + (uint)(part.y_end - part.y);
+  load_runs(false, e, false, &m, part);
+  // The last pair may end one place beyond the tile.
+  if (ITEM == 0 && count > TILE)
+    m.at[TILE] = x_count > TILE ? x_load(e, part.x_end - 1) : y_load(e, part.y_end - 1);
+  group_sync();
+
+  element_t own[EACH];
+  const uint marks = mark_own(e, &m, x_count, count, keeps, own);
+  item_t before;
+  const item_t total = group_scan(e, &scan, popcount(marks), GROUP, &before);
+  if (!share_total(state, counting, tile, total))
+    return;
+  uint place = ITEM ? before : 0;
+  UNROLL for (int k = 0; k < EACH; k++) if (marks >> k & 1) m.at[place++] = own[k];
+  const item_t prefix = tile_prefix(e, &look_back, state, tile, total);
+  const ulong start = tile ? prefix : 0;
+
+  if (ITEM == 0 && tile == get_num_groups(0) - 1)
+    length_store(e, 0, min(start + total, most));
+  if (!output_fits(needed, capacity, most))
+    return;
+  const uint stored = min((ulong)total, sub_sat(capacity, start));
+  for (uint k = ITEM; k < stored; k += GROUP)
+    out_store(e, start + k, m.at[k]);
+}
