@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from pycompute.errors import UnsupportedError
 from pycompute.kernels import tuning
 from pycompute.kernels.strategy import CHUNKED, FIRST_LOOKBACK_CAPABILITY, LOOKBACK
-from pycompute.ranges.layout import WIDEST_ACCESS
 
 if TYPE_CHECKING:
     from pycompute.core import Device
@@ -17,9 +16,10 @@ WARP = 32
 PORTABLE_TEAM = 16
 # For what the estimates leave out: a look-back's few items, and padding.
 _LOCAL_MARGIN = 256
-# A CPU moves a cache line at a time, but no more elements than fit its vector registers.
+# A CPU moves a cache line at a time.
 _CPU_RUN_BYTES = 64
-_CPU_RUN_LIMIT = 16
+# Kernels keep a bit for each element of a run in half a word.
+_RUN_LIMIT = 16
 
 
 class Geometry(NamedTuple):
@@ -59,13 +59,13 @@ class Needs(NamedTuple):
 
 def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
     if strategy == CHUNKED:
-        run = min(_power_of_two_within(_CPU_RUN_BYTES // (needs.width or needs.size)), _CPU_RUN_LIMIT)
+        run = min(_power_of_two_within(_CPU_RUN_BYTES // (needs.width or needs.size)), _RUN_LIMIT)
         return Geometry(1, run, run)
 
     nvidia = strategy == LOOKBACK and device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY
     table = tuning.NVIDIA if nvidia else tuning.CPU if device._is_cpu else tuning.PORTABLE
     shape = tuning.look_up(table, needs.table, needs.size)
-    run = _power_of_two_within(min(WIDEST_ACCESS // (needs.width or needs.size), shape.each))
+    run = _power_of_two_within(min(shape.run_bytes // (needs.width or needs.size), shape.each, _RUN_LIMIT))
     step = run if needs.in_runs else 1
     group, steps = min(shape.group, group_limit), shape.each // step
     while True:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import re
+from _thread import RLock
 from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pycompute.core.launcher import Launcher, build_library
 from pycompute.kernels.geometry import Geometry, Needs, fit
-from pycompute.kernels.strategy import CHUNKED, LOOKBACK, VARIABLE, choose_strategy
+from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
 from pycompute.ranges.layout import Layout, Prelude
 
 if TYPE_CHECKING:
     from pycompute.core import Device, Queue
 
 MODULES_KEPT = 1024
+
+_building = RLock()
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
@@ -57,17 +60,21 @@ class Module:
 
 
 def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
-    forced = os.environ.get(VARIABLE)
-    key = (primitive, codes, options, forced)
+    key = (primitive, codes, options, forced_strategy())
     library = queue._library
     module: Module | None = library.get(key)
-    if module is None:
-        by_role = dict(zip(primitive.roles, codes, strict=False))
-        module = _build(queue, primitive, by_role, options, choose_strategy(queue.device, forced))
-        for old in list(library)[: -MODULES_KEPT + 1]:
-            library.pop(old, None)
-        library[key] = module
-    return module
+    if module is not None:
+        return module
+    # Threads that start on the same call would each build it.
+    with _building:
+        module = library.get(key)
+        if module is None:
+            by_role = dict(zip(primitive.roles, codes, strict=False))
+            module = _build(queue, primitive, by_role, options, choose_strategy(queue.device))
+            for old in list(library)[: -MODULES_KEPT + 1]:
+                del library[old]
+            library[key] = module
+        return module
 
 
 def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:

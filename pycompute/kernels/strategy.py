@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pycompute.errors import InvalidValueError
@@ -20,7 +22,12 @@ STRATEGIES = (CHUNKED, TILED, LOOKBACK)
 FIRST_LOOKBACK_CAPABILITY = 70
 
 
-def choose_strategy(device: Device, forced: str | None) -> str:
+# The variable's raw value, or None. Every call reads it, and `os.environ.get` takes a microsecond to miss.
+forced_strategy = partial(os.environ._data.get, os.environ.encodekey(VARIABLE))  # type: ignore[attr-defined]
+
+
+def choose_strategy(device: Device) -> str:
+    forced = os.environ.get(VARIABLE)
     if forced:
         if forced not in STRATEGIES:
             raise InvalidValueError(f"{VARIABLE} must be one of {', '.join(STRATEGIES)}, not {forced!r}")

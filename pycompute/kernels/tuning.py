@@ -9,19 +9,20 @@ class Shape(NamedTuple):
     group: int  # work-items in a work-group
     each: int  # elements that a work-item holds
     registers: int = 0  # NVIDIA's limit per work-item; 0 leaves it to the compiler
+    run_bytes: int = 16  # consecutive bytes that a work-item moves
 
 
 # For each primitive, shapes by the bytes that a work-item holds per element.
 Table = dict[str, dict[int, Shape]]
 
 NVIDIA: Table = {
-    "copy": {1: Shape(256, 32), 2: Shape(256, 16), 4: Shape(256, 8), 8: Shape(256, 4), 16: Shape(256, 2)},
+    "copy": {1: Shape(256, 16), 2: Shape(256, 8), 4: Shape(256, 4), 8: Shape(256, 2), 16: Shape(256, 1)},
     "reduce": {1: Shape(256, 80), 2: Shape(256, 40), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 5)},
-    "scan": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 44), 8: Shape(256, 22), 16: Shape(256, 7)},
-    "select": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 28), 8: Shape(256, 14), 16: Shape(256, 7)},
-    "reduce_by_key": {8: Shape(256, 20), 12: Shape(256, 12), 16: Shape(256, 10)},
-    "radix_sort": {2: Shape(384, 24, 56), 4: Shape(384, 22, 56), 8: Shape(384, 11, 56), 16: Shape(256, 8)},
-    "radix_sort_pairs": {4: Shape(384, 22, 80), 8: Shape(384, 11, 80), 16: Shape(256, 8)},
+    "scan": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 60, 80), 8: Shape(256, 30, 80), 16: Shape(256, 7)},
+    "select": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 44, 64), 8: Shape(256, 22, 64), 16: Shape(256, 7)},
+    "reduce_by_key": {8: Shape(256, 40, 128, 32), 12: Shape(256, 28, 128), 16: Shape(256, 20, 128, 32)},
+    "radix_sort": {4: Shape(256, 32, 64), 8: Shape(256, 18, 64), 16: Shape(256, 8)},
+    "radix_sort_pairs": {4: Shape(256, 36, 128), 8: Shape(256, 18, 80), 16: Shape(256, 8)},
     "merge": {4: Shape(256, 15), 8: Shape(256, 11), 16: Shape(256, 5)},
     "merge_sort": {4: Shape(256, 17), 8: Shape(256, 11), 16: Shape(256, 5)},
     "set_operation": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},

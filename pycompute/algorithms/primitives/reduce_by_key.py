@@ -23,10 +23,14 @@ from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.makers import constant
 
 
+def _heads_size(value: np.dtype[Any], wide: bool) -> int:
+    return 8 if wide or alignment(value) == 8 else 4
+
+
 def _item_size(value: np.dtype[Any], wide: bool) -> int:
     """The size of `item_t` in tiles/reduce_by_key.cl."""
-    index_size = 8 if wide else 4
-    return round_up(round_up(value.itemsize, index_size) + index_size, max(alignment(value), index_size))
+    heads_size = _heads_size(value, wide)
+    return round_up(value.itemsize, heads_size) + heads_size
 
 
 class _ReduceByKey(Primitive):
@@ -40,7 +44,8 @@ class _ReduceByKey(Primitive):
         return Needs("reduce_by_key", size, width, lambda geometry: geometry.tile_scan_bytes(item_size))
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"WIDE_INDEX": options, **fold_constants(codes["op"])}
+        heads = "ulong" if _heads_size(codes["values"].dtype, options) == 8 else "uint"
+        return {"HEADS_TYPE": heads, **fold_constants(codes["op"])}
 
 
 _REDUCE_BY_KEY = _ReduceByKey()

@@ -9,6 +9,9 @@
 #define OWN_COUNT 1
 #define COUNT_SO_FAR 2
 
+// Earlier tiles to read at once, so that their latencies overlap. Values in flight leave no room for that.
+#define LOOK_AHEAD (HAS_VALUES ? 1 : 4)
+
 typedef uint Offsets;
 
 #if PTX && WIDE_INDEX
@@ -49,15 +52,20 @@ INLINE index_t digit_offset(global Plan *plan, Tile t, uint tile, Offsets *offse
   const index_t start = plan->starts[t.pass][digit];
   global index_t *own = digit_rows(plan) + (size_t)tile * DIGITS + digit;
   index_t before = 0;
-  for (global index_t *earlier = own; tile; tile--) {
-    earlier -= DIGITS;
-    index_t word;
-    do
-      word = load_count(earlier) ^ marked(t, NOT_YET);
-    while (word >> MARK_SHIFT == NOT_YET);
-    before += word << 2 >> 2;
-    if (word >> MARK_SHIFT == COUNT_SO_FAR)
-      break;
+  for (uint left = tile; left;) {
+    const uint back = tile - left + 1;
+    index_t words[LOOK_AHEAD];
+    UNROLL for (int k = 0; k < LOOK_AHEAD; k++)
+      words[k] = k < left ? load_count(own - (size_t)(back + k) * DIGITS) ^ marked(t, NOT_YET) : NOT_YET;
+    bool unbroken = true;
+    UNROLL for (int k = 0; k < LOOK_AHEAD; k++) {
+      const uint mark = words[k] >> MARK_SHIFT;
+      if (unbroken && mark != NOT_YET) {
+        before += words[k] << 2 >> 2;
+        left = mark == COUNT_SO_FAR ? 0 : left - 1;
+      }
+      unbroken = unbroken && mark == OWN_COUNT;
+    }
   }
   store_count(own, marked(t, COUNT_SO_FAR) | (before + count));
   return start + before;

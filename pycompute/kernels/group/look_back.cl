@@ -40,6 +40,9 @@ INLINE global Slot *prefix_slot(Chain chain, uint block) { return chain.blocks +
 
 #if PTX
 
+// Earlier blocks to watch. Every waiting tile reads the same few lines, so more only adds contention.
+#define WINDOW 8u
+
 INLINE void publish(global Slot *slot, item_t item) {
   ItemWords x = {.words = {0}};
   x.item = item;
@@ -84,7 +87,7 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
   bool has_prefix = false, has_total = false;
   uint nearest;
   do {
-    if (LANE < block && !has_prefix) {
+    if (LANE < min(block, WINDOW) && !has_prefix) {
       has_prefix = peek(prefix_slot(chain, block - 1 - LANE), &prefix);
       has_total = peek(total_slot(chain, block - 1 - LANE), &total);
     }

@@ -27,14 +27,15 @@ INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[TEAM_
 
 #if PTX
 
-// The lanes that agree with this one in one bit of the digit. The complement is written as a multiplication
-// to move it off the integer unit, which ranking keeps full.
+// The lanes that agree with this one in one bit of the digit. The complement is a multiply-add, to move it
+// off the integer unit that ranking keeps full; a -1 that the compiler can see would move it back.
 INLINE uint lanes_agreeing(uint digit, uint bit) {
+  const int minus_one = -(int)get_num_groups(1);
   uint lanes;
   asm volatile("{ .reg .pred set; .reg .b32 masked; and.b32 masked, %1, %2; setp.ne.u32 set, masked, 0;"
-               "vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.s32 %0, %0, -1, -1; }"
+               "vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.s32 %0, %0, %3, %3; }"
                : "=r"(lanes)
-               : "r"(digit), "r"(1u << bit));
+               : "r"(digit), "r"(1u << bit), "r"(minus_one));
   return lanes;
 }
 

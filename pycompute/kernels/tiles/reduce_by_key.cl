@@ -4,7 +4,7 @@
 // Stands for some consecutive elements: how many start a stretch, and the fold since the last that does.
 typedef struct {
   values_t open;
-  index_t heads;
+  HEADS_TYPE heads; // as wide as it takes to leave no padding, which would keep the struct out of registers
 } item_t;
 
 INLINE item_t combine(const Env *e, item_t a, item_t b) {
@@ -25,6 +25,10 @@ typedef struct {
 INLINE void total_runs(bool whole, const Env *e, local TileScan *m, Share *x, ulong first, uint count) {
   LOAD_TILE(keys, x->keys, first, count, whole)
   LOAD_TILE(values, x->values, first, count, whole)
+#if PTX
+  // Stops the compiler from saving registers by putting some of the loads off.
+  warp_sync();
+#endif
   UNROLL for (int row = 0; row < ROWS; row++) {
     if (!whole && run_start(row) >= count)
       continue;

@@ -2,7 +2,9 @@
 
 INLINE item_t fold_run(bool whole, const Env *e, item_t run[RUN], int row, uint count) {
   item_t total = run[0];
-  UNROLL for (int k = 1; k < RUN; k++) if (whole || run_start(row) + k < count) total = combine(e, total, run[k]);
+  // NVIDIA's compiler does not unroll this loop if it starts at 1, and then the tile leaves its registers.
+  UNROLL for (int k = 0; k < RUN; k++) if (k && (whole || run_start(row) + k < count))
+    total = combine(e, total, run[k]);
   return total;
 }
 
