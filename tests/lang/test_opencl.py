@@ -72,7 +72,7 @@ def test_a_build_error_shows_the_line():
     broken = pc.function("int broken(int x) {\n    return x + missing;\n}")
     with pytest.raises(pc.BuildError, match=r"return x \+ missing;") as caught:
         run(broken, N)
-    assert "broken" in caught.value.log
+    assert "missing" in caught.value.log
 
 
 @pytest.mark.parametrize(
