@@ -95,6 +95,8 @@ class Source:
         names = ", ".join(f"pc_a{k}" for k in range(len(self.codes)))
         lines = [
             "#pragma OPENCL FP_CONTRACT OFF",
+            # Some drivers print warnings, and generated code has harmless ones, such as `x < 0` for a uint.
+            '#pragma clang diagnostic ignored "-Weverything"',
             *(["#pragma OPENCL EXTENSION cl_khr_fp64 : enable"] if self._uses_double else []),
             "#define INLINE static inline __attribute__((always_inline))",
             *self._typedefs,
