@@ -51,43 +51,36 @@ cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, vo
 }
 
 // A driver's callback may not block or call most of OpenCL, and can come while Python is shutting down.
-// So it only posts a token, and a thread that waits at that mailbox runs the Python.
+// So it only posts a token, and a thread of ours runs the Python.
 typedef struct Notice {
     uintptr_t token;
-    struct Mailbox *mailbox;
     struct Notice *next;
 } Notice;
 
-typedef struct Mailbox {
-    Mutex lock;
-    Condition filled;
-    Notice *first, *last;
-} Mailbox;
+static Mutex notices_lock = MUTEX_INIT;
+static Condition notice_posted = CONDITION_INIT;
+static Notice *first_notice, *last_notice;
 
-static Mailbox mailboxes[] = {
-    [PC_FOR_CALLBACKS] = {MUTEX_INIT, CONDITION_INIT, NULL, NULL},
-    [PC_FOR_MAIN_THREAD] = {MUTEX_INIT, CONDITION_INIT, NULL, NULL},
-};
-
-static void post_notice(cl_event event, cl_int status, void *data)
+static void post_notice(cl_event event, cl_int status, void *notice)
 {
     (void)event;
     (void)status;
-    Notice *notice = data;
-    Mailbox *mailbox = notice->mailbox;
-    mutex_lock(&mailbox->lock);
-    *(mailbox->first ? &mailbox->last->next : &mailbox->first) = notice;
-    mailbox->last = notice;
-    mutex_unlock(&mailbox->lock);
-    condition_wake(&mailbox->filled);
+    mutex_lock(&notices_lock);
+    if (first_notice)
+        last_notice->next = notice;
+    else
+        first_notice = notice;
+    last_notice = notice;
+    mutex_unlock(&notices_lock);
+    condition_wake(&notice_posted);
 }
 
-cl_int pc_watch(uintptr_t event, int mailbox, uintptr_t token)
+cl_int pc_watch(uintptr_t event, uintptr_t token)
 {
     Notice *notice = malloc(sizeof *notice);
     if (!notice)
         return CL_OUT_OF_HOST_MEMORY;
-    *notice = (Notice){token, &mailboxes[mailbox], NULL};
+    *notice = (Notice){token, NULL};
     cl_int code = clSetEventCallback((cl_event)event, CL_COMPLETE, post_notice, notice);
     if (code != CL_SUCCESS)
         free(notice);
@@ -95,16 +88,15 @@ cl_int pc_watch(uintptr_t event, int mailbox, uintptr_t token)
 }
 
 // The token of a watched event that has ended, or 0 if none did in time.
-uintptr_t pc_next_ended(int index, int milliseconds)
+uintptr_t pc_next_ended(int milliseconds)
 {
-    Mailbox *mailbox = &mailboxes[index];
-    mutex_lock(&mailbox->lock);
-    if (!mailbox->first)
-        condition_wait(&mailbox->filled, &mailbox->lock, milliseconds);
-    Notice *notice = mailbox->first;
+    mutex_lock(&notices_lock);
+    if (!first_notice)
+        condition_wait(&notice_posted, &notices_lock, milliseconds);
+    Notice *notice = first_notice;
     if (notice)
-        mailbox->first = notice->next;
-    mutex_unlock(&mailbox->lock);
+        first_notice = notice->next;
+    mutex_unlock(&notices_lock);
     uintptr_t token = notice ? notice->token : 0;
     free(notice);
     return token;

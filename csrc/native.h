@@ -14,7 +14,5 @@ void pc_release_event(uintptr_t event);
 cl_int pc_event_status(uintptr_t event);
 uintptr_t pc_event_context(uintptr_t event);
 void pc_flush_event(uintptr_t event);
-cl_int pc_watch(uintptr_t event, int mailbox, uintptr_t token);
-uintptr_t pc_next_ended(int mailbox, int milliseconds);
-#define PC_FOR_CALLBACKS 0
-#define PC_FOR_MAIN_THREAD 1
+cl_int pc_watch(uintptr_t event, uintptr_t token);
+uintptr_t pc_next_ended(int milliseconds);

@@ -27,7 +27,7 @@ def watch(event: Event, callback: Callable[[Event], object]) -> None:
         raise InvalidTypeError(f"the callback must be callable, not {type(callback).__name__}")
     own, token = event._clone(), next(_tokens)
     with _lock:
-        if code := lib.pc_watch(own._ptr, lib.PC_FOR_CALLBACKS, token):
+        if code := lib.pc_watch(own._ptr, token):
             raise failure(code, "clSetEventCallback")
         _watched[token] = own, callback
         if not _running:
@@ -39,7 +39,7 @@ def watch(event: Event, callback: Callable[[Event], object]) -> None:
 def _serve() -> None:
     global _running
     while not lifetime.exiting:
-        token = lib.pc_next_ended(lib.PC_FOR_CALLBACKS, _POLL_MILLISECONDS)
+        token = lib.pc_next_ended(_POLL_MILLISECONDS)
         with _lock:
             if not token and not _watched:
                 _running = False

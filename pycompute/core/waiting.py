@@ -1,18 +1,17 @@
 """Blocking calls that Ctrl-C can get through.
 
-A wait inside the driver cannot be left early, and every other way to wait is slower. So the main thread
-waits in a way that it can leave, except in a tight loop of short waits, where only the speed is noticed.
+A wait inside the driver cannot be left early. Some thread must still wait there, because Intel's CPU driver
+gives that thread a share of the kernel. So the main thread hands its waits to a deputy. The handover takes
+tens of microseconds, which is noticed only in a tight loop of short waits, and there it is left out.
 """
 
-import threading
-from itertools import count
+import _thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import lib
 from pycompute.core import lifetime
 from pycompute.core.calls import failure
-from pycompute.core.context import shared_by_handle
 
 if TYPE_CHECKING:
     from pycompute.core.event import Event
@@ -22,12 +21,45 @@ if TYPE_CHECKING:
 LOOP_WAITS = 3
 SHORT_SECONDS = 0.05
 PAUSE_SECONDS = 1.0
-_SIGNAL_CHECK_MILLISECONDS = 20
+_SIGNAL_CHECK_SECONDS = 0.1
 
 open_user_events: set[int] = set()
-_tokens = count(1)
 _short_waits = 0
 _last_end = 0.0
+
+
+class _Deputy:
+    """A thread that waits for one event at a time. The two locks are used as signals."""
+
+    def __init__(self) -> None:
+        self._asked, self._answered = _thread.allocate_lock(), _thread.allocate_lock()
+        self._asked.acquire()
+        self._answered.acquire()
+        self._event: Event | None = None
+        self._abandoned = False
+        _thread.start_new_thread(self._serve, ())
+
+    def _serve(self) -> None:
+        while not self._abandoned:
+            self._asked.acquire()
+            event, self._event = self._event, None
+            lib.pc_wait(event._ptr if event else 0)
+            del event
+            self._answered.release()
+
+    def wait(self, event: "Event") -> None:
+        self._event = event._clone()  # the user may release theirs after an interrupt
+        self._asked.release()
+        try:
+            # On Windows a wait for a lock is not interrupted either.
+            while not self._answered.acquire(timeout=_SIGNAL_CHECK_SECONDS):
+                pass
+        except BaseException:
+            self._abandoned = True
+            raise
+
+
+_idle_deputies: list[_Deputy] = []
 
 
 def expect_long_wait() -> None:
@@ -42,10 +74,8 @@ def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> 
     start = monotonic()
     if start - _last_end > PAUSE_SECONDS:
         _short_waits = 0
-    if (
-        _short_waits < LOOP_WAITS or open_user_events
-    ) and threading.current_thread() is threading.main_thread():
-        _sleep_until(awaited._end())
+    if _short_waits < LOOP_WAITS or open_user_events:
+        _wait_interruptibly(awaited)
     code = function(*args)
     _last_end = monotonic()
     _short_waits = _short_waits + 1 if _last_end - start < SHORT_SECONDS else 0
@@ -55,19 +85,15 @@ def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> 
         raise failure(code, name)
 
 
-def _sleep_until(event: "Event") -> None:
-    """Python handles signals between these C calls."""
-    handle, status = event.int_ptr, lib.pc_event_status
-    lib.pc_flush_event(handle)
-    shared = shared_by_handle.get(lib.pc_event_context(handle))
-    if shared is not None and not any(device._is_cpu for device in shared.devices):
-        # A GPU's callbacks come late, and spinning takes no core from it.
-        deadline = monotonic() + SHORT_SECONDS
-        while status(event._ptr) > 0 and monotonic() < deadline:
-            pass
-    token = next(_tokens)
-    if status(event._ptr) <= 0 or lib.pc_watch(event._ptr, lib.PC_FOR_MAIN_THREAD, token):
+def _wait_interruptibly(awaited: "Event | Queue") -> None:
+    import threading
+
+    main = threading.main_thread()
+    # Only the main thread handles signals, and no thread can start while Python exits.
+    if _thread.get_ident() != main.ident or not main.is_alive():
         return
-    while lib.pc_next_ended(lib.PC_FOR_MAIN_THREAD, _SIGNAL_CHECK_MILLISECONDS) != token:
-        if status(event._ptr) <= 0:  # PoCL calls nothing back for a failed command
-            return
+    event = awaited._end()
+    if lib.pc_event_status(event._ptr) > 0:
+        deputy = _idle_deputies.pop() if _idle_deputies else _Deputy()
+        deputy.wait(event)
+        _idle_deputies.append(deputy)
