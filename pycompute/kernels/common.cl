@@ -20,7 +20,13 @@ typedef ulong index_t;
 typedef uint index_t;
 #endif
 
+#if GROUP == 1
+// The hint stops Intel's CPU driver from running the lone work-item as one lane of a masked vector.
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4))) void
+#else
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#endif
+
 #define OPEN_ENV const Env env = ENV_INIT, *e = &env
 
 #define TILE (GROUP * EACH)

@@ -10,8 +10,9 @@ INLINE ulong count_span(const Env *e, ulong start, ulong end) {
   const ulong apart = (end - start) / (COUNT_STREAMS * COUNT_STEP) * COUNT_STEP;
   ulong total = 0;
   for (ulong first = start; first < start + apart; first += COUNT_BLOCK) {
+    const ulong stop = min(first + COUNT_BLOCK, start + apart);
     uint count = 0;
-    for (ulong i = first; i < min(first + COUNT_BLOCK, start + apart); i++)
+    for (ulong i = first; i < stop; i++)
       UNROLL for (int s = 0; s < COUNT_STREAMS; s++) count += counted(e, i + s * apart);
     total += count;
   }

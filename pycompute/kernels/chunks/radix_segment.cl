@@ -50,9 +50,12 @@ INLINE void scatter_record(const Env *e, ulong place, ulong i) {
   for (ulong first = start; first < end; first += BATCH) {                                                 \
     uint digits[BATCH];                                                                                    \
     if (first + BATCH <= end) {                                                                            \
-      for (ulong i = first, k = 0; k < BATCH; i++, k++)                                                    \
+      for (int k = 0; k < BATCH; k++) {                                                                    \
+        const ulong i = first + k;                                                                         \
         digits[k] = expression;                                                                            \
-      _Pragma("unroll 8") for (ulong i = first, k = 0; k < BATCH; i++, k++) {                              \
+      }                                                                                                    \
+      _Pragma("unroll 8") for (int k = 0; k < BATCH; k++) {                                                \
+        const ulong i = first + k;                                                                         \
         const uint digit = digits[k];                                                                      \
         statement;                                                                                         \
       }                                                                                                    \

@@ -56,8 +56,9 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, item_t 
   Cascade blocks;
   cascade_clear(&blocks);
   for (ulong first = start; first < end; first += SCAN_BLOCK) {
+    const ulong stop = min(first + SCAN_BLOCK, end);
     item_t block = scan_run(e, first, carry, wide);
-    for (ulong i = first + RUN; i < min(first + SCAN_BLOCK, end); i += RUN)
+    for (ulong i = first + RUN; i < stop; i += RUN)
       block = op(e, block, scan_run(e, i, op(e, carry, block), wide));
     cascade_add(e, &blocks, block);
     carry = op(e, prefix, cascade_total(e, &blocks));

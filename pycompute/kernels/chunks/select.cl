@@ -34,9 +34,12 @@ GROUP_KERNEL select_kept(ENV_PARAMS global const ulong *counts, ulong n, ulong s
   if (!output_fits(needed, capacity, n))
     return;
 
-  ulong i = start;
-  for (; place + STEP <= stop && i + STEP <= end; i += STEP)
-    UNROLL for (int k = 0; k < STEP; k++) place = offer(e, place, i + k);
-  for (; place < stop && i < end; i++)
-    place = offer(e, place, i);
+  // A batch keeps at most as many elements as it offers, so one no longer than the room left stays in bounds.
+  for (ulong i = start; place < stop && i < end;) {
+    const ulong last = i + min(stop - place, end - i);
+    for (; i + STEP <= last; i += STEP)
+      UNROLL for (int k = 0; k < STEP; k++) place = offer(e, place, i + k);
+    for (; i < last; i++)
+      place = offer(e, place, i);
+  }
 }
