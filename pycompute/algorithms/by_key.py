@@ -87,7 +87,7 @@ def inclusive_scan_by_key(
     on: Any = None,
     wait_for: Any = None,
 ) -> Any:
-    """`inclusive_scan` of `values`, started afresh for each stretch of adjacent equal keys. Does not block."""
+    """`inclusive_scan` of `values`, afresh for each stretch of adjacent equal keys. Does not block."""
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)
 
 
@@ -149,7 +149,7 @@ def _starting_from_init(pair: DType, fold: Fold, exclusive: bool) -> Function:
 
 
 def _restarting(pair: DType, op: Function) -> Function:
-    """`op` on pairs, which drops the earlier value if the later one starts afresh. It is still associative."""
+    """`op` on pairs, which drops the earlier value if the later one starts afresh. It is associative."""
     earlier, later = parameter((pair, pair), 0), parameter((pair, pair), 1)
     folded = chained(op, chained(member(pair, 0), earlier), chained(member(pair, 0), later))
     return chained(lambda a, b, both: (np.where(b[1], b[0], both), a[1] | b[1]), earlier, later, folded)

@@ -17,8 +17,8 @@ from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.host import host_elements
-from pycompute.ranges.inner_views import Neighbours
-from pycompute.ranges.lazy import Transformed, Zipped
+from pycompute.ranges.inner_views import Neighbours, Positions
+from pycompute.ranges.lazy import Transformed, Zipped, read_as
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
 
 if TYPE_CHECKING:
@@ -72,7 +72,13 @@ def fill(x: _R, value: Any, *, on: Any = None, wait_for: Any = None) -> _R:
 def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set each `x[i]` to `start + i`, and return `x`. Integers wrap. Does not block."""
     target = as_range(x)
-    store(counting(target._length, start, 1, target.dtype), target, on, wait_for)
+    dtype, n = target.dtype, target._length
+    if dtype.kind in "iu":
+        first = as_element(start, dtype)
+        values = transformed(read_as(Positions(n), dtype), lambda i: first + i)
+    else:
+        values = counting(n, start, 1, dtype)
+    store(values, target, on, wait_for)
     return x
 
 
@@ -80,7 +86,7 @@ def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
 def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`. Does not block."""
     target = as_range(x)
-    store(transformed(counting(target._length), f), target, on, wait_for)
+    store(transformed(Positions(target._length), f), target, on, wait_for)
     return x
 
 

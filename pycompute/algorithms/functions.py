@@ -45,7 +45,10 @@ def equality(dtype: DType) -> Function:
 def equal_to(dtype: DType, value: Any) -> Function:
     """`x == value` by NumPy's rules, with the value as a kernel argument."""
     if dtype.kind in "mM" and isinstance(value, str | datetime.date | datetime.timedelta):
-        value = dtype.type(value)
+        try:
+            value = dtype.type(value)
+        except ValueError as error:
+            raise InvalidValueError(f"cannot compare {value!r} with {dtype}: {error}") from None
     elif dtype.kind in "iu" and type(value) is int:
         limits = np.iinfo(dtype)
         if not limits.min <= value <= limits.max:

@@ -8,13 +8,13 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.functions import as_element, equal_to
+from pycompute.algorithms.functions import equal_to
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.accumulate import accumulate_range
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.reduce import reduce_range
-from pycompute.errors import public
-from pycompute.lang import Function, bind, bind_operator, element_type
+from pycompute.errors import InvalidValueError, public
+from pycompute.lang import Function, bind, bind_operator, element_type, identity, scalar_bytes
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
@@ -38,7 +38,8 @@ def reduce(
 ) -> Any:
     """`init` and the elements of `x`, folded by an associative `op`, as a NumPy scalar.
 
-    An empty range gives `init`, else the operator's identity, else an error. Blocks, unless `result` is given.
+    An empty range gives `init`, else the operator's identity, else an error.
+    Blocks, unless `result` is given.
     """
     source, answer = as_input(x), Answer(result)
     fold = Fold(op, source._code.dtype, answer.dtype if dtype is None else dtype, init)
@@ -71,12 +72,21 @@ def accumulate(
     if init is None or isinstance(op, np.ufunc) or np.can_cast(source.dtype, total):
         source = read_as(source, total)
     function = bind(op, (total, source.dtype), result=total)
-    if (total.kind in "biu" and function._code.commutes) or (init is None and not source._length):
+    if total.kind in "biu" and function._code.commutes:
         return reduce(source, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
-    first = constant(1, as_element(0 if init is None else init, total), total)
+    has_init = init is not None or not source._length
+    if init is not None:
+        start: bytes | None = scalar_bytes(init, total)
+    else:
+        start = identity(op, total) if has_init else bytes(total.itemsize)
+    if start is None:
+        raise InvalidValueError(
+            "folding an empty range needs init=, since the operator has no known identity"
+        )
+    first = constant(1, np.frombuffer(start, total)[0], total)
     with Call(on, wait_for, (source, function), (answer,)) as call:
         target = answer.open_one(call, total)
-        accumulate_range(call, call.read(source), call.function(function), first, init is not None, target)
+        accumulate_range(call, call.read(source), call.function(function), first, has_init, target)
     return answer.value()
 
 

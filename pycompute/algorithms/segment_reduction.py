@@ -40,8 +40,8 @@ def segmented_reduce(
     """`reduce` of each `x[offsets[i] : offsets[i + 1]]`, so one result fewer than there are offsets.
 
     Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
-    identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless `result`
-    is given to receive the number of bad offsets.
+    identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
+    `result` is given to receive the number of bad offsets.
     """
     source, bounds, output, answer = as_input(x), as_input(offsets), CheckedOutput(out), Answer(result)
     if not bounds._length:

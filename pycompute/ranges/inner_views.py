@@ -72,6 +72,22 @@ class _GuardedLayout(_Wrapping):
         writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_run(e, i, v);")
 
 
+class _PositionsLayout(Layout):
+    def define(self, writer: Writer) -> None:
+        writer.wide("true")
+        writer.load("return i;")
+
+
+class Positions(Range):
+    """The int64 numbers below `length`. A counting view costs two 64-bit multiplications more for each."""
+
+    __slots__ = ()
+
+    def __init__(self, length: int) -> None:
+        self._code = interned(_PositionsLayout, np.dtype(np.int64))
+        self._args, self._leaves, self._length = (), (), length
+
+
 class Neighbours(Range):
     """Tuples of the element before, the element, and whether it is the first, which stands for both."""
 

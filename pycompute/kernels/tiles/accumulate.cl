@@ -1,7 +1,12 @@
 // One work-item folds `in` by `op` from left to right, starting from `init` if HAS_INIT. Its whole group
 // loads each tile, so that it waits on memory once per tile and not once per element.
 
-#define STEP 16
+// On a CPU the loop must be kept from the vectoriser: see chunks/accumulate.cl.
+#if UNROLLED
+#define IN_ORDER _Pragma("unroll 16")
+#else
+#define IN_ORDER _Pragma("clang loop vectorize(disable)")
+#endif
 
 GROUP_KERNEL accumulate(ENV_PARAMS ulong n) {
   OPEN_ENV;
@@ -17,11 +22,7 @@ GROUP_KERNEL accumulate(ENV_PARAMS ulong n) {
       tile[k * GROUP + ITEM] = in_load(e, first + k * GROUP + ITEM);
     group_sync();
     if (ITEM == 0) {
-      uint i = 0;
-      for (; i + STEP <= count; i += STEP)
-        UNROLL for (int k = 0; k < STEP; k++) total = op(e, total, tile[i + k]);
-      for (; i < count; i++)
-        total = op(e, total, tile[i]);
+      IN_ORDER for (uint i = 0; i < count; i++) total = op(e, total, tile[i]);
     }
     group_sync();
   }

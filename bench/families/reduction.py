@@ -1,0 +1,158 @@
+"""Reductions and scans: of a whole range, by key and by segment."""
+
+import numpy as np
+
+import pycompute as pc
+from bench.case import Case
+from bench.data import floats, positions, runs_of_16, words
+from bench.families.elementwise import digits
+
+
+def offsets_every(mean):
+    """Segments of random lengths that average `mean`, and that cover the input."""
+
+    def offsets(size):
+        cuts = np.random.default_rng(3).integers(1, 2 * mean, size // mean + 1).cumsum()
+        return np.concatenate(([0], cuts[cuts < size], [size])).astype(np.int32)
+
+    return offsets
+
+
+def one_segment(size):
+    return np.array([0, size], np.int32)
+
+
+def numpy_segmented_reduce(offsets, x, out):
+    return len(np.add.reduceat(x, offsets[:-1], out=out[:-1]))
+
+
+def exact_segmented_reduce(offsets, x, out):
+    out[:-1] = np.add.reduceat(x.astype(np.float64), offsets[:-1])
+    return len(out) - 1
+
+
+def segmented(name, offsets):
+    return Case(
+        name,
+        inputs=(offsets, floats),
+        outputs=(np.float32,),
+        returns=np.int64,
+        trims=True,
+        # CUB sums one segment with few accumulators, and so loses digits on a huge one.
+        tolerance=1e-3,
+        ours=lambda offsets, x, out: len(pc.segmented_reduce(x, offsets, out=out)),
+        numpy=numpy_segmented_reduce,
+        reference=exact_segmented_reduce,
+    )
+
+
+def heads(keys):
+    return np.concatenate(([0], np.flatnonzero(keys[1:] != keys[:-1]) + 1))
+
+
+def numpy_inclusive_scan_by_key(keys, values, out):
+    starts = heads(keys)
+    np.copyto(out, values)
+    out[starts[1:]] -= np.add.reduceat(values, starts, dtype=np.uint32)[:-1]
+    np.cumsum(out, out=out)
+
+
+def numpy_exclusive_scan_by_key(keys, values, out):
+    numpy_inclusive_scan_by_key(keys, values, out)
+    out -= values
+
+
+def numpy_run_length_encode(x, out_values, out_counts):
+    starts = heads(x)
+    x.take(starts, out=out_values[: len(starts)], mode="clip")
+    out_counts[: len(starts)] = np.diff(starts, append=len(x))
+    return len(starts)
+
+
+CASES = [
+    Case(
+        "accumulate",
+        inputs=(words,),
+        returns=np.uint32,
+        ours=lambda x: pc.accumulate(x, dtype=np.uint32),
+        numpy=lambda x: x.sum(dtype=np.uint32),
+    ),
+    Case(
+        "accumulate_float32",
+        inputs=(floats,),
+        returns=np.float32,
+        ours=pc.accumulate,
+        numpy=lambda x: np.cumsum(x)[-1],
+    ),
+    Case(
+        "transform_reduce",
+        inputs=(words,),
+        returns=np.uint32,
+        ours=lambda x: pc.transform_reduce(x, lambda a: a * a, dtype=np.uint32),
+        numpy=lambda x: x @ x,
+    ),
+    Case(
+        "inner_product",
+        inputs=(words, positions),
+        returns=np.uint32,
+        ours=lambda x, y: pc.inner_product(x, y, dtype=np.uint32),
+        numpy=np.dot,
+    ),
+    Case(
+        "count",
+        inputs=(digits,),
+        returns=np.int64,
+        ours=lambda x: pc.count(x, 3),
+        numpy=lambda x: np.count_nonzero(x == 3),
+    ),
+    Case(
+        "count_if",
+        inputs=(words,),
+        returns=np.int64,
+        ours=lambda x: pc.count_if(x, lambda a: a < 2**31),
+        numpy=lambda x: np.count_nonzero(x < 2**31),
+    ),
+    Case("min_element", inputs=(words,), returns=np.int64, ours=pc.min_element, numpy=np.argmin),
+    Case("max_element", inputs=(words,), returns=np.int64, ours=pc.max_element, numpy=np.argmax),
+    Case("max_element_rising", inputs=(positions,), returns=np.int64, ours=pc.max_element, numpy=np.argmax),
+    Case(
+        "minmax_element",
+        inputs=(words,),
+        returns=np.int64,  # Both positions count in their difference.
+        ours=lambda x: np.subtract(*pc.minmax_element(x)),
+        numpy=lambda x: x.argmin() - x.argmax(),
+    ),
+    Case(
+        "partial_sum",
+        inputs=(words,),
+        outputs=(np.uint32,),
+        ours=lambda x, out: pc.partial_sum(x, out=out),
+        numpy=lambda x, out: np.cumsum(x, dtype=np.uint32, out=out),
+    ),
+    Case(
+        "inclusive_scan_by_key",
+        inputs=(runs_of_16, words),
+        outputs=(np.uint32,),
+        ours=lambda keys, values, out: pc.inclusive_scan_by_key(keys, values, out=out),
+        numpy=numpy_inclusive_scan_by_key,
+    ),
+    Case(
+        "exclusive_scan_by_key",
+        inputs=(runs_of_16, words),
+        outputs=(np.uint32,),
+        ours=lambda keys, values, out: pc.exclusive_scan_by_key(keys, values, out=out),
+        numpy=numpy_exclusive_scan_by_key,
+    ),
+    Case(
+        "run_length_encode",
+        inputs=(runs_of_16,),
+        outputs=(np.uint32, np.uint32),
+        returns=np.int64,
+        trims=True,
+        ours=lambda x, *out: len(pc.run_length_encode(x, out=out)[0]),
+        numpy=numpy_run_length_encode,
+    ),
+    segmented("segmented_reduce", offsets_every(4096)),
+    segmented("segmented_reduce_tiny", offsets_every(16)),
+    segmented("segmented_reduce_huge", one_segment),
+]

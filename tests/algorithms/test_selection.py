@@ -1,0 +1,70 @@
+"""What the conformance table leaves out for algorithms that keep or group some elements."""
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from tests.support import any_bits, assert_same
+
+
+def test_unique_compares_with_equals():
+    x = np.float32([np.nan, np.nan, -0.0, 0.0, 1, 1])
+    assert_same(pc.unique_copy(x), x[[0, 1, 2, 4]])
+
+
+def test_unique_gives_pred_the_earlier_element_first():
+    assert pc.unique_copy([1, 2, 5, 4, 4, 7], lambda before, now: before < now).tolist() == [1, 4, 4]
+
+
+def test_unique_over_a_zip():
+    left, right = pc.asvector(np.int8([1, 1, 1, 2])), pc.asvector(np.float32([5, 5, 6, 6]))
+    assert len(pc.unique(pc.views.zip(left, right))) == 3
+    assert (left.to_numpy().tolist(), right.to_numpy().tolist()) == ([1, 1, 2, 2], [5, 6, 6, 6])
+
+
+def test_remove_from_a_list():
+    items = [3, 1, 3, 2]
+    assert pc.remove(items, 2**70) == [3, 1, 3, 2]
+    assert pc.remove(items, 3) == [1, 2]
+
+
+def test_remove_if_takes_any_truth_and_keeps_nan():
+    x = np.float32([np.nan, 2, -1])
+    assert_same(pc.remove_if(x.copy(), lambda a: a > 0), x[[0, 2]])
+    assert pc.remove_if([2, 4, 6], lambda a: a & 2) == [4]
+
+
+def test_lengths_stay_on_the_device():
+    def positive(a):
+        return a > 0
+
+    x, lengths = np.int32([-1, 2, 2, -3, 4]), pc.zeros(3, "i8")
+    whole = pc.asvector(x)
+    assert pc.unique(whole, result=lengths[:1]) is whole
+    assert pc.partition(whole, positive, result=lengths[1:2])[0] == 3
+    passed, failed = pc.partition_copy(pc.asvector(x), positive, result=lengths[2:])
+    assert lengths.to_numpy().tolist() == [4, 3, 3]
+    assert whole.to_numpy().tolist() == [2, 4, 4, -1, -3]
+    assert (passed.to_numpy()[:3].tolist(), failed.to_numpy()[:2].tolist()) == ([2, 2, 4], [-1, -3])
+
+
+def test_partition_reads_a_captured_range_as_it_was(rng):
+    before = rng.permutation(70_000).astype("i4")
+    x, passed = pc.asvector(before), before[before] % 3 == 0
+    assert pc.stable_partition(x, lambda a: x[a] % 3 == 0) == passed.sum()
+    assert_same(x, np.concatenate([before[passed], before[~passed]]))
+
+
+def test_partition_copy_can_discard_one_side(rng):
+    x = any_bits(rng, 1000, "i4")
+    _, failed = pc.partition_copy(x, lambda a: a > 0, out=(pc.views.discard(1000), None))
+    assert_same(failed, x[x <= 0])
+
+
+def test_read_only_data_is_refused():
+    x = np.int32([1, 1, 2])
+    x.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        pc.unique(x)
+    with pytest.raises(TypeError, match="cannot be written"):
+        pc.partition(pc.views.counting(3), lambda a: a > 0)
