@@ -67,18 +67,10 @@ static cl_int enqueue(const Launch *launch)
                                   launch->event);
 }
 
-// With no queue, this only sets the arguments.
+// With no queue, this only sets the arguments. They are state of the kernel object, so the caller keeps the
+// GIL throughout: no other thread can then set its own before this launch is enqueued.
 static cl_int run_launch(Launch *launch)
 {
-    if (state != OPEN) // a fork may have copied a held lock
-        return UNAVAILABLE;
-    // Arguments are state of the kernel object, so setting them and enqueueing must not interleave between
-    // threads. Choosing the lock by handle covers every wrapper of one kernel.
-    Mutex *lock = &kernel_locks[(uintptr_t)launch->kernel % KERNEL_LOCKS];
-    mutex_lock(lock);
     cl_int code = set_arguments(launch);
-    if (code == CL_SUCCESS && launch->queue)
-        code = enqueue(launch);
-    mutex_unlock(lock);
-    return code;
+    return code == CL_SUCCESS && launch->queue ? enqueue(launch) : code;
 }

@@ -4,7 +4,6 @@
 // loader lists go through that loader, which keeps layers working. All others go through the table.
 
 #define MAX_PLATFORMS 64
-#define KERNEL_LOCKS 251
 #define UNAVAILABLE CL_INVALID_OPERATION
 
 // Under cl_khr_icd 2.0, slot 0 holds this tag and only a loader knows where the functions are.
@@ -22,7 +21,6 @@ typedef struct {
 static Driver drivers[MAX_PLATFORMS];
 static cl_uint driver_count;
 static void *loader_functions[SLOT_COUNT];
-static Mutex kernel_locks[KERNEL_LOCKS];
 
 // A forked child has none of the drivers' threads, and at exit a driver may be half torn down.
 static volatile enum { UNUSED, OPEN, FORKED, CLOSED } state;
@@ -112,8 +110,6 @@ static void note_fork(void)
 const char *pc_open_loader(const char *path)
 {
     if (state == UNUSED) {
-        for (int i = 0; i < KERNEL_LOCKS; i++)
-            mutex_init(&kernel_locks[i]);
         on_fork_child(note_fork);
         state = OPEN;
     }

@@ -12,7 +12,6 @@ typedef SRWLOCK Mutex;
 typedef CONDITION_VARIABLE Condition;
 #define MUTEX_INIT SRWLOCK_INIT
 #define CONDITION_INIT CONDITION_VARIABLE_INIT
-#define mutex_init InitializeSRWLock
 #define mutex_lock AcquireSRWLockExclusive
 #define mutex_unlock ReleaseSRWLockExclusive
 #define condition_wake WakeAllConditionVariable
@@ -44,7 +43,6 @@ typedef pthread_mutex_t Mutex;
 typedef pthread_cond_t Condition;
 #define MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #define CONDITION_INIT PTHREAD_COND_INITIALIZER
-#define mutex_init(mutex) pthread_mutex_init(mutex, NULL)
 #define mutex_lock pthread_mutex_lock
 #define mutex_unlock pthread_mutex_unlock
 #define condition_wake pthread_cond_broadcast

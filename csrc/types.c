@@ -66,11 +66,8 @@ static PyObject *finish_launch(Launch *launch, cl_int code, int wants_event, PyO
 {
     cl_event event = NULL;
     launch->event = wants_event ? &event : NULL;
-    if (code == CL_SUCCESS) {
-        Py_BEGIN_ALLOW_THREADS
+    if (code == CL_SUCCESS)
         code = run_launch(launch);
-        Py_END_ALLOW_THREADS
-    }
     if (launch->waits)
         PyMem_Free(launch->waits);
     if (code != CL_SUCCESS)
