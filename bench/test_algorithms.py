@@ -1,4 +1,4 @@
-"""Times every case of cases.py for every contender that has it, and checks the last round's result."""
+"""Times every case in bench/families for every contender that has it, and checks the last round's result."""
 
 import time
 

@@ -18,8 +18,20 @@ Table = dict[str, dict[int, Shape]]
 NVIDIA: Table = {
     "copy": {1: Shape(256, 16), 2: Shape(256, 8), 4: Shape(256, 4), 8: Shape(256, 2), 16: Shape(256, 1)},
     "reduce": {1: Shape(256, 80), 2: Shape(256, 40), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 5)},
-    "scan": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 60, 80), 8: Shape(256, 30, 80), 16: Shape(256, 7)},
-    "select": {1: Shape(256, 48), 2: Shape(256, 40), 4: Shape(256, 44, 64), 8: Shape(256, 22, 64), 16: Shape(256, 7)},
+    "scan": {
+        1: Shape(256, 48),
+        2: Shape(256, 40),
+        4: Shape(256, 60, 80),
+        8: Shape(256, 30, 80),
+        16: Shape(256, 7),
+    },
+    "select": {
+        1: Shape(256, 48),
+        2: Shape(256, 40),
+        4: Shape(256, 44, 64),
+        8: Shape(256, 22, 64),
+        16: Shape(256, 7),
+    },
     "reduce_by_key": {8: Shape(256, 40, 128, 32), 12: Shape(256, 28, 128), 16: Shape(256, 20, 128, 32)},
     "radix_sort": {4: Shape(256, 32, 64), 8: Shape(256, 18, 64), 16: Shape(256, 8)},
     "radix_sort_pairs": {4: Shape(256, 36, 128), 8: Shape(256, 18, 80), 16: Shape(256, 8)},
@@ -52,6 +64,7 @@ PORTABLE: Table = {
 _SMALL = {1: Shape(64, 48), 2: Shape(64, 24), 4: Shape(64, 12), 8: Shape(64, 6), 16: Shape(64, 3)}
 _SMALL_SORT = {1: Shape(64, 128), 2: Shape(64, 64), 4: Shape(64, 32), 8: Shape(64, 16), 16: Shape(64, 8)}
 CPU: Table = {name: _SMALL_SORT if "radix" in name else _SMALL for name in NVIDIA}
+CPU["reduce_by_key"] = {16: Shape(64, 12)}
 
 
 def look_up(table: Table, name: str, size: int) -> Shape:

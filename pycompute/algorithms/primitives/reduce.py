@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import fold_constants, split_chunks, split_tiles
+from pycompute.algorithms.primitives.common import divide_up, fold_constants, split_chunks, split_tiles
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
 
 GROUPS_PER_UNIT = 32
+# A work-item adds its share of one tile after another, and rounding errors grow with their number.
+MOST_TILES_PER_GROUP = 32
 
 
 class _Reduce(Primitive):
@@ -38,7 +40,11 @@ def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: 
     n = source._length
     kernels = call.kernels(_REDUCE, (source, op, init, target), has_init)
     module = kernels.module
-    groups, span = split_chunks(module, n) if module.chunked else split_tiles(module, n, GROUPS_PER_UNIT)
+    if module.chunked:
+        groups, span = split_chunks(module, n)
+    else:
+        span = min(split_tiles(module, n, GROUPS_PER_UNIT)[1], MOST_TILES_PER_GROUP * module.tile)
+        groups = divide_up(n, span)
     if groups == 1:
         kernels.launch("reduce", 1, 0, n, span)
         return
