@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, overload
+from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 
 import numpy as np
 
 from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
-from pycompute.ranges.base import Range, Relocate, as_integer
+from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.layout import memory_layouts
+from pycompute.ranges.operators import Operators
+from pycompute.ranges.pickling import opened, published_in, sealed
 from pycompute.ranges.region import DeviceRegion
 
 if TYPE_CHECKING:
@@ -25,22 +27,27 @@ _SHOWN_IN_FULL = 12
 _SHOWN_AT_EACH_END = 3
 
 
-class Vector(Range, metaclass=PublicType):
+@published_in("pycompute")
+class Vector(Range, Operators, metaclass=PublicType):
     """A one-dimensional array on a device.
 
     `Vector(data, dtype=None, on=None)` holds a copy of any range. `asvector` wraps device data with no
     copy, and `empty`, `zeros`, `full` and `arange` make new vectors.
+
+    Operators and NumPy's ufuncs work element by element and give new vectors, without blocking. A vector that
+    owns its memory grows like a list; a slice, or a vector over another's memory, keeps its length.
     """
 
-    __slots__ = ("__weakref__",)
+    # `_owner` is left unset on a vector that does not own its memory, which keeps slicing cheap.
+    __slots__ = ("__weakref__", "_owner")
 
     _leaves: tuple[DeviceRegion]
+    _owner: bool
 
     def __init__(self, data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> None:
         from pycompute.algorithms.creation import new_copy
 
-        made = new_copy(data, dtype, on)
-        self._code, self._args, self._leaves, self._length = made._code, made._args, made._leaves, len(made)
+        self._take_over(new_copy(data, dtype, on))
 
     @property
     def queue(self) -> Queue:
@@ -52,6 +59,12 @@ class Vector(Range, metaclass=PublicType):
         """An event that ends with the last write to this vector's memory."""
         region = self._leaves[0]
         return region.storage.written or region.queue.marker()
+
+    @property
+    def capacity(self) -> int:
+        """The length up to which the vector grows without moving to new memory."""
+        region = self._leaves[0]
+        return region.storage.nbytes // region.itemsize if hasattr(self, "_owner") else self._length
 
     @public
     def to_numpy(self) -> NDArray[Any]:
@@ -90,7 +103,7 @@ class Vector(Range, metaclass=PublicType):
     @public
     def field(self, name: str) -> Vector:
         """`v[name]` under the error policy: one field of every element. Shares memory."""
-        fields = self.dtype.fields or {}
+        fields: Any = self.dtype.fields or {}
         if not isinstance(name, str) or name not in fields:
             raise InvalidValueError(f"no field {name!r} in {self.dtype}")
         dtype, offset = fields[name][:2]
@@ -112,6 +125,69 @@ class Vector(Range, metaclass=PublicType):
             raise InvalidValueError(f"cannot view strided {self.dtype} as {dtype}, which differs in size")
         return self._reshaped(0, dtype.itemsize, whole_elements(len(self) * region.itemsize, dtype), dtype)
 
+    @public
+    def append(self, value: Any) -> None:
+        """Add one value at the end, in amortised constant time. Does not block."""
+        from pycompute.algorithms.growth import append
+
+        append(self._growable(), value)
+
+    @public
+    def extend(self, values: Any) -> None:
+        """Add the elements of a range or an iterable at the end.
+
+        Floats may round, and any other value that does not fit is an error. Blocks only for host data, or to
+        check a range of a wider type.
+        """
+        from pycompute.algorithms.growth import extend
+
+        extend(self._growable(), values)
+
+    @public
+    def insert(self, index: int, value: Any) -> None:
+        """Put one value, or a range of them as `extend` takes it, before `index`, which is read as by a list.
+
+        Takes a copy of the elements that move.
+        """
+        from pycompute.algorithms.growth import insert
+
+        place, _, _ = slice(as_integer(index, "an index"), None).indices(self._length)
+        insert(self._growable(), place, value)
+
+    @public
+    def pop(self, index: int = -1) -> Any:
+        """Remove an element and return it. Blocks."""
+        value = self._growable().get(index)
+        del self[index]
+        return value
+
+    @public
+    def delete(self, key: int | _Slice) -> None:
+        """`del v[key]` under the error policy. Does not block. Takes a copy of the elements that move."""
+        from pycompute.algorithms.growth import delete
+
+        bounds = self._slice_bounds(key) if isinstance(key, slice) else (self._place(key), 1, 1)
+        delete(self._growable(), *bounds)
+
+    @public
+    def resize(self, n: int, value: Any = None) -> None:
+        """Cut the vector to `n` elements, or pad it with `value`, by default zero. Does not block."""
+        from pycompute.algorithms.growth import resize
+
+        resize(self._growable(), as_length(n), value)
+
+    @public
+    def reserve(self, n: int) -> None:
+        """Make `capacity` at least `n`. Does not block."""
+        from pycompute.algorithms.growth import reserve
+
+        reserve(self._growable(), as_length(n))
+
+    @public
+    def clear(self) -> None:
+        """Remove all elements and keep the memory. Does not block."""
+        self._take_over(self._growable()._part(0, 0))
+
     @overload
     def __getitem__(self, key: _Slice | str) -> Vector: ...
     @overload
@@ -131,6 +207,14 @@ class Vector(Range, metaclass=PublicType):
         else:
             self.set(key, value)
 
+    def __delitem__(self, key: int | _Slice) -> None:
+        self.delete(key)
+
+    def __contains__(self, value: Any) -> bool:
+        from pycompute.algorithms.arithmetic import contains
+
+        return contains(self, value)
+
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, self._length, _ITERATION_BLOCK):
             yield from self[start : start + _ITERATION_BLOCK].to_numpy()
@@ -143,6 +227,42 @@ class Vector(Range, metaclass=PublicType):
             raise InvalidValueError("a Vector is on a device, so an array of it is always a copy")
         return np.asarray(self.to_numpy(), dtype)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        from pycompute.algorithms.arithmetic import apply_ufunc
+
+        return apply_ufunc(ufunc, method, inputs, options)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A DLPack capsule of the `cl_mem`, or of a host copy if `dl_device` is the CPU. Blocks."""
+        from pycompute.ranges.dlpack import export
+
+        return export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        from pycompute.ranges.dlpack import device_of
+
+        return device_of(self.queue)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return sealed(self.dtype, self.to_numpy().tobytes())
+
+    def __setstate__(self, state: Any) -> None:
+        dtype, data = opened(state, self)
+        self._take_over(Vector(np.frombuffer(data, dtype)))
+
+    def __copy__(self) -> Vector:
+        return Vector(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Vector:
+        return Vector(self)
+
     def __bool__(self) -> NoReturn:
         raise InvalidValueError("a Vector has no truth value: use len(v), pc.any_of or pc.all_of")
 
@@ -153,11 +273,28 @@ class Vector(Range, metaclass=PublicType):
             shown = [*map(str, self[:_SHOWN_AT_EACH_END]), "...", *map(str, self[-_SHOWN_AT_EACH_END:])]
         return f"Vector([{', '.join(shown)}], length={self._length}, dtype={self.dtype})"
 
-    def _element(self, index: int) -> Vector:
+    def _place(self, index: int) -> int:
         place = as_integer(index, "an index")
         if not -self._length <= place < self._length:
             raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
-        return self._part(place % self._length, 1)
+        return place % self._length
+
+    def _element(self, index: int) -> Vector:
+        return self._part(self._place(index), 1)
+
+    def _growable(self) -> Self:
+        if not hasattr(self, "_owner"):
+            raise InvalidValueError(
+                "this vector is a slice, or lies in memory that it does not own, so its length is fixed: "
+                "copy it with pc.Vector(v)"
+            )
+        return self
+
+    def _take_over(self, front: Vector) -> Self:
+        """Become the owner of the memory that `front` is the start of, and take its length."""
+        self._code, self._args, self._leaves = front._code, front._args, front._leaves
+        self._length, self._owner = front._length, True
+        return self
 
     def _part(self, start: int, length: int, step: int = 1) -> Vector:
         stride = self._leaves[0].stride
@@ -203,7 +340,9 @@ def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
 def allocate(queue: Queue, length: int, dtype: np.dtype[Any]) -> Vector:
     size = dtype.itemsize
     storage = queue.context.pool._allocate(queue, length * size)
-    return vector_over(DeviceRegion(storage, queue, 0, size, length, size), dtype)
+    vector = vector_over(DeviceRegion(storage, queue, 0, size, length, size), dtype)
+    vector._owner = True
+    return vector
 
 
 def native_type(dtype: DTypeLike) -> np.dtype[Any]:

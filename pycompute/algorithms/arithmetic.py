@@ -1,0 +1,169 @@
+"""NumPy's ufuncs, and so a vector's operators, as transforms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.comparing import any_of
+from pycompute.algorithms.elementwise import store
+from pycompute.algorithms.finding import repeated
+from pycompute.algorithms.reduction import reduce
+from pycompute.algorithms.scans import inclusive_scan
+from pycompute.errors import Failure, InvalidTypeError, InvalidValueError
+from pycompute.lang import element_type
+from pycompute.ranges.adopt import as_input, as_range, foreign_vector
+from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.makers import constant, transformed
+from pycompute.ranges.vector import Vector, allocate
+
+_SCALARS = (int, float, complex, np.generic)
+_WEAK = (int, float, complex)
+_POWERS = (np.power, np.float_power)
+# As NumPy's own `**` does, which also keeps these exact.
+_SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
+_DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": True}
+_ON_HOST = "convert with np.asarray to run it on the host"
+
+
+def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """`__array_ufunc__` for inputs or outputs among which is a vector."""
+    if ufunc.signature or method not in ("__call__", "reduce", "accumulate"):
+        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        raise InvalidTypeError(f"np.{name} does not take a Vector: {_ON_HOST}")
+    outs, dtype = options.pop("out", None), options.pop("dtype", None)
+    if method != "__call__":
+        return _fold(ufunc, method, inputs[0], outs[0] if outs else None, dtype, options)
+    _refuse_options(ufunc, options)
+    structs = any(isinstance(value, Range) and value._code.dtype.kind == "V" for value in inputs)
+    operands = [_operand(value, structs) for value in inputs]
+    if any(operand is None for operand in operands):
+        return NotImplemented
+    targets = [None if out is None else as_range(out) for out in outs or (None,) * ufunc.nout]
+    operands = _broadcast(operands, targets)
+    if dtype is not None:
+        operands = _in_loop_types(ufunc, operands, element_type(dtype))
+    source = _applied(ufunc, operands)
+    if ufunc.nout > 1:
+        return _store_several(source, outs or (None,) * ufunc.nout, targets)
+    if targets[0] is not None:
+        _require_castable(source.dtype, targets[0])
+    return store(source, outs[0] if outs else None, None, None)
+
+
+def contains(vector: Vector, value: Any) -> bool:
+    operand = _operand(value, vector.dtype.kind == "V")
+    if operand is None or isinstance(operand, Range):
+        return False
+    return bool(any_of(vector, lambda element: element == operand))
+
+
+def _operand(value: Any, structs: bool) -> Any:
+    """A range or one value; None for an object that should get its own chance at the operator."""
+    if isinstance(value, Range):
+        return as_input(value)
+    if isinstance(value, _SCALARS) or (structs and isinstance(value, tuple)):
+        return value
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return value[()]
+    if isinstance(value, np.ndarray | list | tuple | range):
+        return as_input(value)
+    if isinstance(value, Failure):
+        raise value.error
+    return foreign_vector(value)
+
+
+def _broadcast(operands: list[Any], targets: list[Range | None]) -> list[Any]:
+    """Stretch ranges of one element to the others' length. At least one operand comes back as a range."""
+    ranges = {f"operand {k + 1}": each for k, each in enumerate(operands) if isinstance(each, Range)}
+    sized = {name: each for name, each in ranges.items() if each._length != 1}
+    sized |= {f"out[{k}]": each for k, each in enumerate(targets) if each is not None}
+    n = common_length(**sized) if sized else 1
+    if not ranges:
+        return [constant(n, operands[0]), *operands[1:]]
+    return [repeated(each, 0, n) if isinstance(each, Range) and len(each) != n else each for each in operands]
+
+
+def _loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any] | None) -> tuple[Any, ...]:
+    types = [
+        type(each)
+        if type(each) in _WEAK
+        else each.dtype
+        if isinstance(each, Range)
+        else np.asarray(each).dtype
+        for each in operands
+    ]
+    signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
+    try:
+        return ufunc.resolve_dtypes((*types, *[None] * ufunc.nout), signature=signature)
+    except TypeError as error:
+        raise InvalidTypeError(str(error)) from None
+
+
+def _in_loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any]) -> list[Any]:
+    return [
+        read_as(each, dtype) if isinstance(each, Range) else np.array(each, dtype)[()]
+        for each, dtype in zip(operands, _loop_types(ufunc, operands, result), strict=False)
+    ]
+
+
+def _applied(ufunc: np.ufunc, operands: list[Any]) -> Range:
+    """The results as a view. A scalar is captured, which makes it a kernel argument."""
+    if len(operands) == 1:
+        return transformed(operands[0], lambda x: ufunc(x))
+    left, right = operands
+    if not isinstance(left, Range):
+        return transformed(right, lambda x: ufunc(left, x))
+    if isinstance(right, Range):
+        return transformed(Zipped(left, right), lambda x, y: ufunc(x, y))
+    if ufunc in _POWERS and left.dtype.kind != "V":
+        return _raised(ufunc, left, right)
+    return transformed(left, lambda x: ufunc(x, right))
+
+
+def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
+    """A captured exponent would be compiled in, so it goes as a constant range."""
+    base_type, exponent_type, _ = _loop_types(ufunc, [base, exponent], None)
+    if exponent_type.kind == "i" and exponent < 0:
+        raise InvalidValueError("integers cannot be raised to a negative power: convert them to floats")
+    if base_type.kind in "fc" and exponent in _SIMPLE_POWERS:
+        return _applied(_SIMPLE_POWERS[exponent], [read_as(base, base_type)])
+    return _applied(ufunc, [base, constant(base._length, exponent, exponent_type)])
+
+
+def _store_several(source: Range, outs: tuple[Any, ...], targets: list[Range | None]) -> tuple[Any, ...]:
+    leaves = [leaf for each in (source, *targets) if each is not None for leaf in each._leaves]
+    queue = next(leaf.queue for leaf in leaves if leaf.queue)
+    members = []
+    for place, target in enumerate(targets):
+        dtype = source.dtype[place]
+        members.append(allocate(queue, source._length, dtype) if target is None else target)
+        _require_castable(dtype, members[-1])
+    store(source, Zipped(*members), None, None)
+    return tuple(member if out is None else out for member, out in zip(members, outs, strict=True))
+
+
+def _require_castable(dtype: np.dtype[Any], target: Range) -> None:
+    if not np.can_cast(dtype, target.dtype, "same_kind"):
+        raise InvalidTypeError(
+            f"the result is {dtype}, which cannot be written to {target.dtype} without loss"
+        )
+
+
+def _fold(ufunc: np.ufunc, method: str, x: Any, out: Any, dtype: Any, options: dict[str, Any]) -> Any:
+    """What `np.sum`, `np.max`, `np.all` and the like call."""
+    axis, initial = options.pop("axis", 0), options.pop("initial", None)
+    if axis not in (None, 0, -1, (0,), (-1,)):
+        raise InvalidValueError(f"a Vector has one dimension, so it has no axis {axis}")
+    _refuse_options(ufunc, options)
+    if method == "accumulate":
+        return inclusive_scan(x, ufunc, dtype=dtype, out=out)
+    return reduce(x, ufunc, init=initial, dtype=dtype, result=out)
+
+
+def _refuse_options(ufunc: np.ufunc, options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if not (isinstance(value, bool | str) and _DEFAULTS.get(name) == value):
+            raise InvalidTypeError(f"np.{ufunc.__name__} of a Vector does not take {name}=: {_ON_HOST}")
