@@ -1,0 +1,14 @@
+"""Random numbers, made on the device."""
+
+from pycompute.random.engines import MT19937, LinearCongruential, Philox, Threefry
+from pycompute.random.generator import Generator, default_rng, random_shuffle
+
+__all__ = [
+    "MT19937",
+    "Generator",
+    "LinearCongruential",
+    "Philox",
+    "Threefry",
+    "default_rng",
+    "random_shuffle",
+]

@@ -1,0 +1,247 @@
+"""The engines: streams of raw words that are the same on every device."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pycompute.algorithms.call import Call
+from pycompute.algorithms.creation import asvector
+from pycompute.algorithms.outputs import Output
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
+from pycompute.lang import tuple_dtype
+from pycompute.random import twister
+from pycompute.random.parameters import count_of, returned
+from pycompute.random.primitives import RAW, Distribution, draw_range, minstd_range, twister_range
+from pycompute.ranges.base import Range, as_integer, as_length
+from pycompute.ranges.lazy import Uniform
+from pycompute.ranges.makers import constant, transformed
+from pycompute.ranges.pickling import opened, published_in, sealed
+from pycompute.ranges.vector import Vector
+from pycompute.ranges.view_layouts import ConstantLayout, interned
+
+WORD = np.dtype(np.uint32)
+
+_LONGEST_ADVANCE_BITS = 256
+_BLOCK_WORDS = 4
+_COUNTER_PERIOD = _BLOCK_WORDS << 128
+# The size of `Position` in random/counter.cl.
+_POSITION = tuple_dtype((np.dtype(np.uint64),) * 5)
+_MINSTD_MULTIPLIER = 48271
+_MINSTD_MODULUS = (1 << 31) - 1
+
+
+class Engine(metaclass=PublicType):
+    """A stream of raw words. Threads may share one, and each draw gets a part of the stream to itself."""
+
+    # An integer seed of up to this many bits is the engine's published seed. Any other seed is hashed.
+    _SEED_BITS: ClassVar[int]
+
+    def __init__(self, seed: Any = None) -> None:
+        self._lock = threading.Lock()
+        self._seeds = _seed_sequence(seed)
+        if isinstance(seed, int | np.integer) and int(seed).bit_length() <= self._SEED_BITS:
+            self._seed(int(seed))
+        else:
+            self._seed_from(self._seeds)
+
+    @public
+    def random_raw(self, size: Any = None, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+        """The next `size` words, as uint32. Without `size` or `out`, one on the host, which blocks."""
+        output = Output(out)
+        n = count_of(size, output)
+        with self._lock, Call(on, wait_for, (), (output,)) as call:
+            target = output.open(call, 1 if n is None else n, WORD)
+            if target._length:
+                self._raw(call, target)
+        return returned(output, n)
+
+    @public
+    def advance(self, n: int) -> Self:
+        """Skip `n` words, below 2**256, in time that grows with the digits of `n`. Returns the engine."""
+        n = as_integer(n, "n")
+        if n < 0 or n.bit_length() > _LONGEST_ADVANCE_BITS:
+            raise InvalidValueError(f"an engine advances by at least 0 and below 2**{_LONGEST_ADVANCE_BITS}")
+        with self._lock:
+            self._skip(n)
+        return self
+
+    @public
+    def spawn(self, n_children: int) -> list[Self]:
+        """New engines of this kind with seeds derived from this one's. Its own stream does not move."""
+        with self._lock:
+            seeds = self._seeds.spawn(as_length(n_children, "n_children"))
+        return [type(self)(seed) for seed in seeds]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} engine>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self._lock:
+            seeds = self._seeds
+            entropy, path = np.asarray(seeds.entropy, object).tolist(), seeds.spawn_key
+            entropy = [*map(int, entropy)] if isinstance(entropy, list) else int(entropy)
+            return sealed(entropy, [*map(int, path)], seeds.pool_size, seeds.n_children_spawned, self._save())
+
+    def __setstate__(self, state: Any) -> None:
+        entropy, path, pool_size, spawned, saved = opened(state, self)
+        self._lock = threading.Lock()
+        self._seeds = np.random.SeedSequence(
+            entropy, spawn_key=path, pool_size=pool_size, n_children_spawned=spawned
+        )
+        self._load(saved)
+
+    def _seed_from(self, seeds: np.random.SeedSequence) -> None:
+        words = seeds.generate_state(self._SEED_BITS // 32).astype("<u4")
+        self._seed(int.from_bytes(words.tobytes(), "little"))
+
+    def _draw(self, call: Call, shape: Distribution, first: Range, second: Range, target: Range) -> None:
+        """Fill a bound range that is not empty, and move on. The caller holds the lock."""
+        words = self._words(call, target._length * shape.words)
+        draw_range(call, "STORED", words, shape, first, second, target)
+
+    def _words(self, call: Call, count: int) -> Range:
+        """The next words that have 32 random bits each."""
+        words = call.vector(count, WORD)
+        self._raw(call, words)
+        return words
+
+    def _raw(self, call: Call, target: Range) -> None:
+        raise NotImplementedError
+
+    def _seed(self, seed: int) -> None:
+        raise NotImplementedError
+
+    def _skip(self, n: int) -> None:
+        raise NotImplementedError
+
+    def _save(self) -> Any:
+        raise NotImplementedError
+
+    def _load(self, saved: Any) -> None:
+        raise NotImplementedError
+
+
+def _seed_sequence(seed: Any) -> np.random.SeedSequence:
+    if isinstance(seed, np.random.SeedSequence):
+        return seed
+    advice = "a seed is None, an integer from 0 up, a sequence of those, or a numpy.random.SeedSequence"
+    try:
+        return np.random.SeedSequence(seed)
+    except TypeError:
+        raise InvalidTypeError(f"{advice}, not this {type(seed).__name__}") from None
+    except ValueError as error:
+        raise InvalidValueError(f"{advice}: {error}") from None
+
+
+class _CounterBased(Engine):
+    """Word i of the stream is word i % 4 of the block that the key makes of the counter i // 4."""
+
+    _CIPHER: ClassVar[str]
+
+    def _seed(self, seed: int) -> None:
+        self._key, self._position = seed, 0
+
+    def _skip(self, n: int) -> None:
+        self._position = (self._position + n) % _COUNTER_PERIOD
+
+    def _raw(self, call: Call, target: Range) -> None:
+        unused = constant(target._length, 0, WORD)
+        self._draw(call, RAW, unused, unused, target)
+
+    def _draw(self, call: Call, shape: Distribution, first: Range, second: Range, target: Range) -> None:
+        counter, phase = divmod(self._position, _BLOCK_WORDS)
+        packed = (counter | self._key << 128 | phase << 256).to_bytes(_POSITION.itemsize, "little")
+        position = Uniform(interned(ConstantLayout, _POSITION), (packed,), 1)
+        draw_range(call, self._CIPHER, position, shape, first, second, target)
+        self._skip(target._length * shape.words)
+
+    def _save(self) -> tuple[int, int]:
+        return self._key, self._position
+
+    def _load(self, saved: tuple[int, int]) -> None:
+        self._key, self._position = saved
+
+
+@published_in("pycompute.random")
+class Philox(_CounterBased):
+    """Philox4x32-10, the default and the fastest. A seed below 2**64 is its key."""
+
+    _CIPHER = "PHILOX"
+    _SEED_BITS = 64
+
+
+@published_in("pycompute.random")
+class Threefry(_CounterBased):
+    """Threefry4x32-20. A seed below 2**128 is its key."""
+
+    _CIPHER = "THREEFRY"
+    _SEED_BITS = 128
+
+
+@published_in("pycompute.random")
+class MT19937(Engine):
+    """The Mersenne Twister. A seed below 2**32 gives the stream of C++'s mt19937.
+
+    It runs on one work-group, and its state stays on the device of the last draw, so `advance`, pickling and
+    a draw in another context block.
+    """
+
+    _SEED_BITS = 32
+    _state: Vector | np.ndarray[Any, Any]
+
+    def _seed(self, seed: int) -> None:
+        self._state = twister.seeded(seed)
+
+    def _seed_from(self, seeds: np.random.SeedSequence) -> None:
+        state = seeds.generate_state(twister.STATE_WORDS)
+        state[0] = 1 << 31  # rules out the state of all zeros
+        self._state = state
+
+    def _skip(self, n: int) -> None:
+        self._state = twister.jumped(np.asarray(self._state), n)
+
+    def _raw(self, call: Call, target: Range) -> None:
+        self._state = state = asvector(self._state, on=call.queue)
+        twister_range(call, call.update(state), target)
+
+    def _save(self) -> bytes:
+        return np.asarray(self._state).astype("<u4").tobytes()
+
+    def _load(self, saved: bytes) -> None:
+        self._state = np.frombuffer(saved, "<u4").astype(WORD).reshape(twister.STATE_WORDS)
+
+
+@published_in("pycompute.random")
+class LinearCongruential(Engine):
+    """C++'s minstd_rand: words from 1 to 2**31 - 2, with that period, which one large draw can use up."""
+
+    _SEED_BITS = 32
+
+    def _seed(self, seed: int) -> None:
+        self._state = seed % _MINSTD_MODULUS or 1
+
+    def _skip(self, n: int) -> None:
+        self._state = self._state * pow(_MINSTD_MULTIPLIER, n, _MINSTD_MODULUS) % _MINSTD_MODULUS
+
+    def _raw(self, call: Call, target: Range) -> None:
+        minstd_range(call, constant(1, self._state, WORD), target)
+        self._skip(target._length)
+
+    def _words(self, call: Call, count: int) -> Range:
+        pairs = call.vector(count, np.dtype(np.uint64))
+        self._raw(call, pairs.view(WORD))
+        return transformed(pairs, _high_halves, WORD)
+
+    def _save(self) -> int:
+        return self._state
+
+    def _load(self, saved: int) -> None:
+        self._state = saved
+
+
+def _high_halves(pair: Any) -> Any:
+    """The top 16 bits of each of two 31-bit words."""
+    return (pair >> 15 & 0xFFFF) << 16 | pair >> 47
