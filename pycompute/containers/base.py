@@ -1,0 +1,118 @@
+"""What all containers have."""
+
+from __future__ import annotations
+
+from abc import ABCMeta
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from pycompute.algorithms.fitting import fitted, holds_objects
+from pycompute.core.target import resolve_queue
+from pycompute.errors import InvalidValueError, PublicType, public
+from pycompute.lang import element_type
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range
+from pycompute.ranges.pickling import opened, sealed
+from pycompute.ranges.vector import Vector
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    from pycompute.core import Queue
+
+
+class _ContainerType(PublicType, ABCMeta):
+    pass
+
+
+class Container(metaclass=_ContainerType):
+    """Subclasses replace the named methods of `collections.abc`, which are slow and outside the policy."""
+
+    # The attributes that are copied and pickled. The first is a vector.
+    _FIELDS: ClassVar[tuple[str, ...]]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements; for a map, of the keys."""
+        return self._elements().dtype
+
+    @property
+    def queue(self) -> Queue:
+        """The queue that the container's work runs on."""
+        vector: Vector = getattr(self, self._FIELDS[0])
+        return vector.queue
+
+    @public
+    def to_vector(self) -> Vector:
+        """A copy of the elements, in the order of iteration. Does not block."""
+        return Vector(self._elements())
+
+    @public
+    def copy(self) -> Self:
+        """An independent copy on the same queue. Does not block."""
+        return self._of(*(Vector(each) if isinstance(each, Vector) else each for each in self._fields()))
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.copy()
+
+    def __len__(self) -> int:
+        return len(self._elements())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.to_vector())
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(self.to_vector())
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidValueError("a container is on a device, so an array of it is always a copy")
+        return np.asarray(self._elements(), dtype)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)} {self.dtype}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return sealed(*self._fields())
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(zip(self._FIELDS, opened(state, self), strict=True))
+
+    def _elements(self) -> Range:
+        vector: Vector = getattr(self, self._FIELDS[0])
+        return vector
+
+    def _fields(self) -> list[Any]:
+        return [getattr(self, name) for name in self._FIELDS]
+
+    @classmethod
+    def _of(cls, *fields: Any) -> Self:
+        made = object.__new__(cls)
+        vars(made).update(zip(cls._FIELDS, fields, strict=True))
+        return made
+
+
+def unwrapped(values: Any) -> Any:
+    """A container's elements where they lie, and anything else as it is."""
+    return values._elements() if isinstance(values, Container) else values
+
+
+def collected(values: Any, dtype: DTypeLike | None, on: Any) -> Vector:
+    """A new vector of a range, a container or an iterable, whose values must fit `dtype`."""
+    values = unwrapped(values)
+    if dtype is None:
+        return Vector(list(values) if holds_objects(values) else values, on=on)
+    if not holds_objects(values):
+        values = as_input(values)
+    home = next((leaf.queue for leaf in getattr(values, "_leaves", ()) if leaf.queue), on)
+    return Vector(fitted(values, element_type(dtype), resolve_queue(home)), on=on)
+
+
+def owned(result: Vector) -> Vector:
+    """An algorithm's new output, which may be the front of a longer one, as a vector that can grow."""
+    return result._take_over(result)

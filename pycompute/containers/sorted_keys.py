@@ -1,0 +1,78 @@
+"""What FlatSet and FlatMap share: a vector of distinct keys in ascending order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.bisection import binary_search, equal_range
+from pycompute.algorithms.comparing import any_of
+from pycompute.algorithms.fitting import bytes_if_fits, fitted_where_possible
+from pycompute.algorithms.selection import copy_if
+from pycompute.algorithms.sorting import sort
+from pycompute.containers.base import Container, unwrapped
+from pycompute.errors import Error, InvalidValueError, Status, public
+from pycompute.lang import has_floats, scalar_bytes
+from pycompute.ranges.vector import Vector
+
+_NOT_A_KEY = "NaN and NaT cannot be keys, since they equal nothing: drop them with pc.copy_if"
+
+
+class MissingKeyError(Error, KeyError):
+    """A set or map does not have the key."""
+
+    code = Status.INVALID_VALUE
+
+
+class SortedKeys(Container):
+    _keys: Vector
+
+    @public
+    def contains(self, keys: Any) -> Vector:
+        """For each of a range of keys, whether it is here. Blocks only for host data."""
+        sought, fits = fitted_where_possible(unwrapped(keys), self.dtype)
+        found: Vector = binary_search(self._keys, sought)
+        if fits is not None:
+            found &= fits
+        return found
+
+    def __contains__(self, key: object) -> bool:
+        return self._place_of(key) is not None
+
+    def _place_of(self, key: Any) -> int | None:
+        packed = bytes_if_fits(key, self.dtype)
+        if packed is None:
+            return None
+        first, last = equal_range(self._keys, np.frombuffer(packed, self.dtype)[0])
+        return first if first < last else None
+
+    def _required_place(self, key: Any) -> int:
+        place = self._place_of(key)
+        if place is None:
+            raise MissingKeyError(f"{key!r} is not in this {type(self).__name__}")
+        return place
+
+    def _slot_for(self, key: Any) -> tuple[Any, int, bool]:
+        """A key that is to be added as an element, where it belongs, and whether it is there."""
+        element = np.frombuffer(scalar_bytes(key, self.dtype), self.dtype)[0]
+        if element != element:
+            raise InvalidValueError(_NOT_A_KEY)
+        first, last = equal_range(self._keys, element)
+        return element, first, first < last
+
+    def _sorted_candidates(self, keys: Any) -> Vector:
+        """Those of `keys` that could be here, in order and with their repeats."""
+        sought, fits = fitted_where_possible(unwrapped(keys), self.dtype)
+        candidates = Vector(sought, on=self.queue)
+        return sort(candidates if fits is None else copy_if(candidates, mask=fits))
+
+    def _require_some(self) -> None:
+        if not len(self):
+            raise MissingKeyError(f"this {type(self).__name__} is empty")
+
+
+def require_keys(keys: Vector) -> None:
+    can_be_missing = has_floats(keys.dtype) or keys.dtype.kind in "mMV"
+    if can_be_missing and any_of(keys, lambda key: key != key):
+        raise InvalidValueError(_NOT_A_KEY)
