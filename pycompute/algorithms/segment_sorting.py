@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-import numpy as np
-
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge_sort import sort_segments
-from pycompute.algorithms.reduction import fold_into
+from pycompute.algorithms.reduction import count_into
+from pycompute.algorithms.segment_reduction import _bad_offsets
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range
-from pycompute.ranges.lazy import Zipped, read_as
-from pycompute.ranges.makers import transformed
+from pycompute.ranges.lazy import read_as
 
 _X = TypeVar("_X")
 
@@ -37,7 +33,7 @@ def segmented_sort(
     """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
 
     Offsets that fall, or lie outside 0 to `len(x)`, are an error and change nothing. Blocks for that check,
-    unless `result` is given to receive the number of bad segments. Takes one more copy of the data.
+    unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
     """
     keys, bounds, answer = as_input(x), as_input(offsets), Answer(result)
     if not bounds._length:
@@ -50,18 +46,12 @@ def segmented_sort(
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
         bounds, faults = read_as(call.read(bounds), LENGTH), call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
-        fold_into(call, _bad_segments(bounds, keys._length), Fold(np.add, LENGTH, LENGTH), faults)
+        count_into(call, _bad_offsets(bounds, keys._length, allow_empty=True), faults)
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
         copy_range(call, faults, verdict)
     if bad := answer.length():
         raise InvalidValueError(
-            f"offsets must never fall and must lie between 0 and the length, {keys._length}, "
-            f"which {bad} of the segments break"
+            f"offsets must lie between 0 and {keys._length} and never fall, but {bad} of them "
+            f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
         )
     return x
-
-
-def _bad_segments(offsets: Range, n: int) -> Range:
-    count = max(offsets._length - 1, 1)
-    ends = Zipped(offsets._part(0, count), offsets._part(offsets._length - count, count))
-    return transformed(ends, lambda start, end: (start < 0) | (start > end) | (end > n))

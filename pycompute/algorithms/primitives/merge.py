@@ -9,8 +9,9 @@ from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import divide_up, split_chunks
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
+from pycompute.lang import has_floats
 from pycompute.ranges.base import Operand, Range
-from pycompute.ranges.layout import WIDEST_ACCESS
+from pycompute.ranges.layout import WIDEST_ACCESS, Contiguous, Layout
 
 CUT_BYTES = 8
 # A search waits on memory at every step, so small groups spread the searches over all compute units.
@@ -29,6 +30,14 @@ def merging_needs(table: str, size: int, local_bytes: Callable[[Geometry, int], 
     return Needs(table, max(size, _SMALLEST_SIZE), WIDEST_ACCESS, in_all)
 
 
+def element_constants(first: Layout, second: Layout) -> dict[str, int | str]:
+    """What chunks/choose.cl and group/merge.cl ask about the two ranges that are read."""
+    return {
+        "HAS_FLOATS": has_floats(first.dtype),
+        "CONTIGUOUS": isinstance(first, Contiguous) and isinstance(second, Contiguous),
+    }
+
+
 def launch_searches(kernels: Kernels, name: str, count: int, *args: int) -> None:
     """Run a kernel that has one work-item for each of `count` binary searches."""
     group = min(_SEARCH_GROUP, kernels.module.group)
@@ -41,6 +50,9 @@ class _Merge(Primitive):
 
     def needs(self, codes: dict[str, Any], options: None) -> Needs:
         return merging_needs("merge", codes["x"].dtype.itemsize, lambda _, tile: tile)
+
+    def constants(self, codes: dict[str, Any], options: None) -> dict[str, int | str]:
+        return element_constants(codes["x"], codes["y"])
 
 
 _MERGE = _Merge()

@@ -6,7 +6,7 @@ from typing import Any
 
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import cleared, divide_up, split_chunks
-from pycompute.algorithms.primitives.merge import CUT_BYTES, launch_searches, merging_needs
+from pycompute.algorithms.primitives.merge import CUT_BYTES, element_constants, launch_searches, merging_needs
 from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
@@ -30,7 +30,8 @@ class _MergeSort(Primitive):
         return merging_needs(table, size, lambda geometry, tile: tile + geometry.group * extra)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        flags: dict[str, int | str] = {"SEGMENTED": "offsets" in codes, "RADIX": "sort_key" in codes}
+        flags = element_constants(codes["keys"], codes["spare_keys"])
+        flags |= {"SEGMENTED": "offsets" in codes, "RADIX": "sort_key" in codes}
         if "sort_key" in codes:
             key = codes["sort_key"].dtype
             flags |= {"KEY_KIND": KEY_KINDS[key.kind], "KEY_BITS": 8 * key.itemsize, "REVERSE": options}

@@ -13,7 +13,7 @@ from pycompute.algorithms.primitives.common import (
     write_counted,
 )
 from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.algorithms.primitives.merge import CUT_BYTES, launch_searches, merging_needs
+from pycompute.algorithms.primitives.merge import CUT_BYTES, element_constants, launch_searches, merging_needs
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -39,7 +39,7 @@ class _SetOperation(Primitive):
         return merging_needs("set_operation", codes["x"].dtype.itemsize, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"WIDE_INDEX": options}
+        return {"WIDE_INDEX": options, **element_constants(codes["x"], codes["y"])}
 
 
 _SET_OPERATION = _SetOperation()

@@ -1,6 +1,8 @@
 // One core's merge. A step with no branch must wait for the step before it, so several stretches of the
 // output are made at once.
 
+#include "chunks/choose.cl"
+
 #define LANES 4
 // Fewer steps than this are not worth a round of the loop over all lanes.
 #define FEWEST_STEPS 4
@@ -12,8 +14,8 @@ INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs
 INLINE void merge_step(const Env *e, bool from_spare, range_runs *runs, ulong shift) {
   const element_t x = range_at(e, from_spare, false, runs->x), y = range_at(e, from_spare, true, runs->y);
   const bool y_first = less(e, y, x);
-  range_put(e, from_spare, runs->x + runs->y - shift, y_first ? y : x);
-  runs->x += !y_first;
+  range_put(e, from_spare, runs->x + runs->y - shift, choose(y_first, x, y));
+  runs->x += 1 - (ulong)y_first;
   runs->y += y_first;
 }
 

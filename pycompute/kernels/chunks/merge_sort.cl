@@ -28,11 +28,11 @@ INLINE void sort_first_run(const Env *e, ulong start, uint count, bool to_spare)
   element_t run[FIRST_RUN];
   UNROLL for (int k = 0; k < FIRST_RUN; k++) if (k < count) run[k] = keys_load(e, start + k);
   UNROLL for (int round = 0; round < FIRST_RUN; round++) {
-    UNROLL for (int k = 1 + round % 2; k < FIRST_RUN; k += 2) if (k < count) {
+    UNROLL for (int k = 1; k < FIRST_RUN; k++) if ((k + round) % 2 && k < count) {
       const element_t earlier = run[k - 1], later = run[k];
       const bool swapped = less(e, later, earlier);
-      run[k - 1] = swapped ? later : earlier;
-      run[k] = swapped ? earlier : later;
+      run[k - 1] = choose(swapped, earlier, later);
+      run[k] = choose(swapped, later, earlier);
     }
   }
   UNROLL for (int k = 0; k < FIRST_RUN; k++) if (k < count) range_put(e, !to_spare, start + k, run[k]);
@@ -47,7 +47,7 @@ INLINE void merge_equal_runs(bool from_spare, const Env *e, ulong start, ulong w
     merge_step(e, from_spare, &front, middle);
     const element_t x = range_at(e, from_spare, false, back.x), y = range_at(e, from_spare, true, back.y);
     const bool x_last = less(e, y, x);
-    range_put(e, from_spare, place, x_last ? x : y);
+    range_put(e, from_spare, place, choose(x_last, y, x));
     back.x -= x_last;
     back.y -= !x_last;
   }
@@ -92,7 +92,8 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span,
   OPEN_CHUNK;
 #if SEGMENTED
   const ulong usable = usable_offsets(faults, offset_count);
-  for (ulong offset = plan->heads[CHUNK].next_offset; offset <= plan->heads[CHUNK + 1].next_offset; offset++) {
+  global const Head *head = plan->heads + CHUNK;
+  for (ulong offset = head[0].next_offset; offset <= head[1].next_offset; offset++) {
     const Segment segment = segment_before(e, offset, usable);
     const ulong first = max(segment.start, start), stop = min(segment.end, end);
     const bool inside = start <= segment.start && segment.end <= end;

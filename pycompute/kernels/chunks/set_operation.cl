@@ -1,9 +1,10 @@
-// Set operations, as merging/sets.cl defines them: one kernel counts what each lane keeps, the next writes it.
+// Set operations, as merging/sets.cl defines them: one kernel counts what is kept, the next writes it.
 //
 // A step with no branch must wait for the step before it, so a chunk is cut into lanes that go on together.
 
 #include "chunks/chunk.cl"
 #include "merging/sets.cl"
+#include "chunks/choose.cl"
 
 #define LANES 3
 #define FEWEST_STEPS 4
@@ -36,14 +37,15 @@ INLINE void step_lanes(const Env *e, Lane *lanes, int used, ulong fewest, uint k
         const element_t x = x_load(e, at[lane].x), y = y_load(e, at[lane].y);
         const bool x_first = less(e, x, y), y_first = (bool)less(e, y, x) & !x_first;
         if (writing)
-          kept[lane][counts[lane]] = y_first ? y : x;
+          kept[lane][counts[lane]] = choose(y_first, x, y);
         counts[lane] += is_kept(keeps, x_first, y_first);
         at[lane].x += !y_first;
         at[lane].y += !x_first;
       }
     }
     UNROLL for (int lane = 0; lane < used; lane++) {
-      const ulong place = lanes[lane].place, stored = writing ? min((ulong)counts[lane], sub_sat(capacity, place)) : 0;
+      const ulong place = lanes[lane].place;
+      const ulong stored = writing ? min((ulong)counts[lane], sub_sat(capacity, place)) : 0;
       for (ulong k = 0; k < stored; k++)
         out_store(e, place + k, kept[lane][k]);
       lanes[lane].runs.x = at[lane].x;
@@ -83,8 +85,8 @@ GROUP_KERNEL count_chunks(ENV_PARAMS global Lane *plan, ulong n, ulong span, ulo
     plan[CHUNK * LANES + k].place = lanes[k].place;
 }
 
-GROUP_KERNEL keep_chunks(ENV_PARAMS global const Lane *plan, uint keeps, ulong most, global const ulong *needed,
-                         ulong capacity) {
+GROUP_KERNEL keep_chunks(ENV_PARAMS global const Lane *plan, uint keeps, ulong most,
+                         global const ulong *needed, ulong capacity) {
   OPEN_ENV;
   Lane lanes[LANES];
   ulong place = 0;

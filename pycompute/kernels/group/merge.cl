@@ -16,42 +16,58 @@ INLINE element_t tile_at(const Env *e, tile_source tile, bool of_y, uint i) { re
 
 #define OWN_START (ITEM * EACH)
 
+// Whether place `k * GROUP + ITEM` is below `count`. Here and in the addresses below, k only ever adds a
+// constant, so that no register is spent on each place.
+INLINE bool is_below(int k, uint count) { return k * GROUP < (int)(count - ITEM); }
+
 // All loads come first, so that they are in flight together.
 INLINE void load_runs(bool whole, const Env *e, bool from_spare, local Tile *tile, range_runs part) {
   const uint x_count = part.x_end - part.x, count = x_count + (uint)(part.y_end - part.y);
   const ulong x = part.x + ITEM, y = part.y - x_count + ITEM;
+#if CONTIGUOUS
+  // Choosing between two addresses is far cheaper than working one out for each element.
+  global const element_t *x_run = range_address(e, from_spare, false, x);
+  global const element_t *y_run = range_address(e, from_spare, true, y);
+#endif
   element_t held[EACH];
-  UNROLL for (int k = 0; k < EACH; k++) {
-    if (k * GROUP + ITEM < x_count)
-      held[k] = range_at(e, from_spare, false, x + k * GROUP);
-    else if (whole || k * GROUP + ITEM < count)
-      held[k] = range_at(e, from_spare, true, y + k * GROUP);
+  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count)) {
+    const bool of_y = !is_below(k, x_count);
+#if CONTIGUOUS
+    held[k] = (of_y ? y_run : x_run)[k * GROUP];
+#else
+    held[k] = of_y ? range_at(e, from_spare, true, y + k * GROUP)
+                   : range_at(e, from_spare, false, x + k * GROUP);
+#endif
   }
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || k * GROUP + ITEM < count)
-    tile->at[k * GROUP + ITEM] = held[k];
+  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count))
+    (tile->at + ITEM)[k * GROUP] = held[k];
 }
 
 INLINE void store_tile(bool whole, const Env *e, bool from_spare, local const Tile *tile, ulong first,
                        uint count) {
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || k * GROUP + ITEM < count)
-    range_put(e, from_spare, first + ITEM + k * GROUP, tile->at[k * GROUP + ITEM]);
+  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count))
+    range_put(e, from_spare, first + ITEM + k * GROUP, (tile->at + ITEM)[k * GROUP]);
 }
 
 INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken, element_t own[EACH]) {
   tile_cut at = tile_merge_path(e, tile, runs, taken);
   element_t x = tile->at[at.x], y = tile->at[at.y];
   UNROLL for (int k = 0; k < EACH; k++) {
-    const bool y_first = at.y < runs.y_end && (at.x >= runs.x_end || less(e, y, x));
+    // Written as choices between values, since neighbours would take different branches.
+    const bool has_x = at.x < runs.x_end, has_y = at.y < runs.y_end;
+    const bool y_less = has_x & has_y && less(e, y, x), y_first = y_less | (has_y & !has_x);
     own[k] = y_first ? y : x;
-    if (y_first)
-      y = tile->at[++at.y];
-    else
-      x = tile->at[++at.x];
+    const uint place = (y_first ? at.y : at.x) + 1;
+    const element_t next = tile->at[place];
+    at.x = y_first ? at.x : place;
+    at.y = y_first ? place : at.y;
+    x = y_first ? x : next;
+    y = y_first ? next : y;
   }
 }
 
 INLINE void put_own(bool full, local Tile *tile, uint first, uint count, const element_t own[EACH]) {
-  UNROLL for (int k = 0; k < EACH; k++) if (full || k < count) tile->at[first + k] = own[k];
+  UNROLL for (int k = 0; k < EACH; k++) if (full || k < count) (tile->at + first)[k] = own[k];
 }
 
 // Merges `start` to `middle` with `middle` to `end`, in place. Different work-items may merge different

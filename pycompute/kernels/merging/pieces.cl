@@ -10,6 +10,12 @@ INLINE element_t range_at(const Env *e, bool from_spare, bool of_y, ulong i) {
   return from_spare ? spare_keys_load(e, i) : keys_load(e, i);
 }
 
+#if CONTIGUOUS
+INLINE global const element_t *range_address(const Env *e, bool from_spare, bool of_y, ulong i) {
+  return from_spare ? spare_keys_address(e, i) : keys_address(e, i);
+}
+#endif
+
 INLINE void range_put(const Env *e, bool from_spare, ulong i, element_t value) {
   from_spare ? keys_store(e, i, value) : spare_keys_store(e, i, value);
 }
@@ -95,7 +101,9 @@ INLINE Segment segment_before(const Env *e, ulong offset, ulong offset_count) {
 }
 
 // Bad offsets count as none at all, so that nothing moves.
-INLINE ulong usable_offsets(global const long *faults, ulong offset_count) { return *faults ? 0 : offset_count; }
+INLINE ulong usable_offsets(global const long *faults, ulong offset_count) {
+  return *faults ? 0 : offset_count;
+}
 
 kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global const long *faults,
                        ulong offset_count) {

@@ -2,6 +2,7 @@
 // which way a sort's pass goes:
 //   range_at(e, from_spare, of_y, i)     reads an input
 //   range_put(e, from_spare, i, value)   writes the output
+// With CONTIGUOUS it also defines `range_address`, which takes what `range_at` does.
 
 typedef ulong range_place;
 typedef bool range_source;

@@ -14,7 +14,8 @@ INLINE uint is_kept(uint keeps, bool x_first, bool y_first) { return keeps >> (x
 
 // The elements between two cuts. Unsorted input gives cuts that cross, or are more than `limit` apart.
 INLINE range_runs between_balanced_cuts(range_cut from, range_cut to, ulong limit) {
-  const ulong x_count = min(sub_sat(to.x, from.x), limit), y_count = min(sub_sat(to.y, from.y), limit - x_count);
+  const ulong x_count = min(sub_sat(to.x, from.x), limit);
+  const ulong y_count = min(sub_sat(to.y, from.y), limit - x_count);
   const range_runs part = {from.x, from.x + x_count, from.y, from.y + y_count};
   return part;
 }

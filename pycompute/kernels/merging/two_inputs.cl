@@ -6,6 +6,12 @@ INLINE element_t range_at(const Env *e, bool from_spare, bool of_y, ulong i) {
   return of_y ? y_load(e, i) : x_load(e, i);
 }
 
+#if CONTIGUOUS
+INLINE global const element_t *range_address(const Env *e, bool from_spare, bool of_y, ulong i) {
+  return of_y ? y_address(e, i) : x_address(e, i);
+}
+#endif
+
 INLINE void range_put(const Env *e, bool from_spare, ulong i, element_t value) { out_store(e, i, value); }
 
 #include "merging/ranges.cl"

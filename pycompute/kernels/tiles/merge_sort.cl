@@ -6,7 +6,8 @@
 
 // This work-item's places that lie from `start` to `end` of the tile, a bit for each.
 INLINE uint own_bits(uint start, uint end) {
-  const uint low = min(sub_sat(start, OWN_START), (uint)EACH), high = min(sub_sat(end, OWN_START), (uint)EACH);
+  const uint low = min(sub_sat(start, OWN_START), (uint)EACH);
+  const uint high = min(sub_sat(end, OWN_START), (uint)EACH);
   return ((1u << high) - 1) >> low << low;
 }
 
@@ -14,9 +15,9 @@ INLINE uint own_bits(uint start, uint end) {
 // element k is in one segment with the element before it.
 INLINE void sort_own(bool all_joined, const Env *e, local Tile *tile, uint joined) {
   element_t own[EACH];
-  UNROLL for (int k = 0; k < EACH; k++) own[k] = tile->at[OWN_START + k];
+  UNROLL for (int k = 0; k < EACH; k++) own[k] = (tile->at + OWN_START)[k];
   UNROLL for (int round = 0; round < EACH; round++) {
-    UNROLL for (int k = 1 + round % 2; k < EACH; k += 2) {
+    UNROLL for (int k = 1; k < EACH; k++) if ((k + round) % 2) {
       const element_t earlier = own[k - 1], later = own[k];
       const bool swapped = (all_joined || joined >> k & 1) && less(e, later, earlier);
       own[k - 1] = swapped ? later : earlier;
@@ -34,7 +35,9 @@ typedef struct {
   ushort2 reach[GROUP];
 } Segments;
 
-INLINE uint within_tile(ulong place, ulong first, uint count) { return min(sub_sat(place, first), (ulong)count); }
+INLINE uint within_tile(ulong place, ulong first, uint count) {
+  return min(sub_sat(place, first), (ulong)count);
+}
 
 // Returns this work-item's `joined` bits. Contains barriers.
 INLINE uint find_segments(const Env *e, local Segments *m, global const Head *head, ulong first, uint count,
@@ -90,11 +93,14 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span,
   }
   group_sync();
 
-  const Segment head = outer_segment(plan, n, TILE, tile, false), last = outer_segment(plan, n, TILE, tile, true);
+  const Segment head = outer_segment(plan, n, TILE, tile, false);
+  const Segment last = outer_segment(plan, n, TILE, tile, true);
   const uint spare_below = passes_of(head, TILE) % 2 ? span_length(first, TILE, head.end) : 0;
   const uint spare_from = passes_of(last, TILE) % 2 ? last.start - first : TILE;
-  for (uint k = ITEM; k < count; k += GROUP)
-    range_put(e, spare_below <= k && k < spare_from, first + k, m.at[k]);
+  for (uint k = ITEM; k < count; k += GROUP) {
+    const bool to_keys = spare_below <= k && k < spare_from;
+    SPECIALISED(to_keys, range_put(e, to_keys, first + k, m.at[k]))
+  }
 }
 
 // A piece that does not start its tile starts its segment, and needs no cut.
@@ -102,8 +108,11 @@ kernel void cut_tiles(ENV_PARAMS global const Plan *plan, global ulong *cuts, ul
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   Piece piece;
-  if (tile * TILE < n && find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
-    cuts[tile] = range_merge_path(e, piece.from_spare, piece.runs, piece.first - piece.runs.x).x;
+  if (tile * TILE >= n || !find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
+    return;
+  const bool from_spare = piece.from_spare;
+  const ulong taken = piece.first - piece.runs.x;
+  SPECIALISED(from_spare, cuts[tile] = range_merge_path(e, from_spare, piece.runs, taken).x)
 }
 
 INLINE void merge_piece(const Env *e, local Tile *m, global const ulong *cuts, ulong tile, Piece piece) {

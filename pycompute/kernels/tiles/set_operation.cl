@@ -22,18 +22,16 @@ INLINE uint mark_own(const Env *e, local const Tile *tile, uint x_count, uint co
   const tile_runs runs = {0, x_count, x_count, count};
   tile_cut at = tile_balanced_path(e, tile, runs, min(OWN_START, count));
   const uint stop = x_count + min(OWN_START + EACH, count);
-  element_t x = tile->at[at.x], y = tile->at[at.y];
   uint marks = 0;
   UNROLL for (int k = 0; k < EACH; k++) {
-    const bool x_first = at.y >= count || (at.x < x_count && less(e, x, y));
-    const bool y_first = !x_first && (at.x >= x_count || less(e, y, x));
+    const element_t x = tile->at[at.x], y = tile->at[at.y];
+    const bool has_x = at.x < x_count, has_y = at.y < count;
+    const bool x_less = has_x & has_y && less(e, x, y), y_less = has_x & has_y && less(e, y, x);
+    const bool x_first = x_less | !has_y, y_first = (y_less | !has_x) & !x_first;
     own[k] = y_first ? y : x;
-    if (at.x + at.y < stop)
-      marks |= is_kept(keeps, x_first, y_first) << k;
-    if (!y_first)
-      x = tile->at[++at.x];
-    if (!x_first)
-      y = tile->at[++at.y];
+    marks |= (is_kept(keeps, x_first, y_first) & (at.x + at.y < stop)) << k;
+    at.x += !y_first;
+    at.y += !x_first;
   }
   return marks;
 }
