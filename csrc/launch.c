@@ -53,13 +53,22 @@ static cl_int set_arguments(Launch *launch)
     return CL_SUCCESS;
 }
 
+// An empty range is an error before OpenCL 2.1, so a marker stands in. The second kind is OpenCL 1.1's.
+static cl_int enqueue_nothing(const Launch *launch)
+{
+    cl_int code = clEnqueueMarkerWithWaitList(launch->queue, launch->wait_count, launch->waits, launch->event);
+    if (code != UNAVAILABLE)
+        return code;
+    code = launch->wait_count ? clEnqueueWaitForEvents(launch->queue, launch->wait_count, launch->waits) : CL_SUCCESS;
+    return code == CL_SUCCESS && launch->event ? clEnqueueMarker(launch->queue, launch->event) : code;
+}
+
 static cl_int enqueue(const Launch *launch)
 {
     const Geometry *shape = &launch->geometry;
-    // An empty range is an error before OpenCL 2.1.
     for (cl_uint i = 0; i < shape->dimensions; i++)
         if (shape->global[i] == 0)
-            return clEnqueueMarkerWithWaitList(launch->queue, launch->wait_count, launch->waits, launch->event);
+            return enqueue_nothing(launch);
     int has_offset = shape->offset[0] || shape->offset[1] || shape->offset[2];
     return clEnqueueNDRangeKernel(launch->queue, launch->kernel, shape->dimensions,
                                   has_offset ? shape->offset : NULL, shape->global,

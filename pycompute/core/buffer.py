@@ -36,7 +36,15 @@ class Buffer(Memory):
                 raise InvalidValueError(f"the host array has {host.nbytes} bytes, not {nbytes}")
             flags |= lib.CL_MEM_USE_HOST_PTR
             pointer = ffi.from_buffer(host)
-        self._create(Context._coerce(context), flags, nbytes, pointer)._keep(host)
+        context = Context._coerce(context)
+        try:
+            self._create(context, flags, nbytes, pointer)
+        except OutOfMemoryError:
+            if not context.pool._idle_blocks:
+                raise
+            context.pool.trim()
+            self._create(context, flags, nbytes, pointer)
+        self._keep(host)
 
     def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:
         check_size(context, nbytes)
@@ -87,6 +95,8 @@ def check_size(context: Context, nbytes: int) -> None:
     """NVIDIA's driver accepts any size, and fails only at the first use."""
     if not nbytes:
         raise InvalidValueError("OpenCL has no empty allocation; ask for a byte", Status.INVALID_BUFFER_SIZE)
+    if not context._ptr:
+        raise context._released()
     largest = context._shared.largest_buffer
     if nbytes > largest:
         raise OutOfMemoryError(

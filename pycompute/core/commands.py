@@ -51,29 +51,25 @@ def copy(
     queue: "Queue", source: Linear, start: int, target: Linear, offset: int, nbytes: int, waits: list[Event]
 ) -> Event:
     keep = (source._owner, target._owner) if source._owner is not None else target._owner
-    # SVM is a host pointer as far as the transfer calls are concerned.
+    if isinstance(source, SVM) and isinstance(target, SVM):
+        args = [0, _pointer(target, offset), _pointer(source, start), nbytes]
+        return queue._enqueue(lib.clEnqueueSVMMemcpy, args, waits, keep)
+    if isinstance(source, Buffer) and isinstance(target, Buffer):
+        args = [source.native_handle, target.native_handle, start, offset, nbytes]
+        return queue._enqueue(lib.clEnqueueCopyBuffer, args, waits, keep)
+
+    svm: Linear
+    buffer: Linear
+    # Between the two kinds, the SVM is mapped and serves as the host side of a transfer.
     if isinstance(source, SVM):
-        if isinstance(target, SVM):
-            function, args = (
-                lib.clEnqueueSVMMemcpy,
-                [0, _pointer(target, offset), _pointer(source, start), nbytes],
-            )
-        else:
-            function, args = (
-                lib.clEnqueueWriteBuffer,
-                [target.native_handle, 0, offset, nbytes, _pointer(source, start)],
-            )
-    elif isinstance(target, SVM):
-        function, args = (
-            lib.clEnqueueReadBuffer,
-            [source.native_handle, 0, start, nbytes, _pointer(target, offset)],
-        )
+        svm, flags, function, buffer = source, lib.CL_MAP_READ, lib.clEnqueueWriteBuffer, target
+        svm_offset, buffer_offset = start, offset
     else:
-        function, args = (
-            lib.clEnqueueCopyBuffer,
-            [source.native_handle, target.native_handle, start, offset, nbytes],
-        )
-    return queue._enqueue(function, args, waits, keep)
+        svm, flags, function, buffer = target, lib.CL_MAP_WRITE, lib.clEnqueueReadBuffer, source
+        svm_offset, buffer_offset = offset, start
+    first, mapped = map_region(queue, svm, svm_offset, nbytes, flags, waits)
+    args = [buffer.native_handle, 0, buffer_offset, nbytes, ffi.cast("void *", first)]
+    return unmap(queue, svm, first, [queue._enqueue(function, args, [mapped], keep)])
 
 
 def fill(

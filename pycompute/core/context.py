@@ -10,7 +10,7 @@ from pycompute.core.calls import NULL, create
 from pycompute.core.device import Device
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, words
-from pycompute.errors import InvalidValueError, Status, public
+from pycompute.errors import InvalidValueError, Status
 
 if TYPE_CHECKING:
     from pycompute.core.pinned import Staging
@@ -27,6 +27,7 @@ class Shared:
 
         self.devices = devices
         self.wrappers = 0
+        self.building = RLock()
         self.largest_buffer = min(device.max_mem_alloc_size for device in devices)
         self.pool = Pool(min(device.global_mem_size for device in devices), self.largest_buffer)
         self.libraries: dict[int, dict[Any, Any]] = {device._ptr: {} for device in devices}
@@ -117,11 +118,20 @@ class Context(Handle):
         for device in self._devices:
             device._require(capability)
 
-    @public
-    def release(self) -> None:
-        """Give up this wrapper's reference and trim the pool. Queues and memory keep the context alive."""
-        self.pool.trim()
-        self._free()
+    @staticmethod
+    def _none() -> "Context":
+        """A released context, for a released object to have in place of its own."""
+        context = object.__new__(Context)
+        context._let_go()
+        return context
+
+    def _let_go(self) -> None:
+        from pycompute.core.pool import Pool
+
+        if hasattr(self, "_shared"):
+            self.pool.trim()
+            del self._shared
+        self.pool = Pool(0, 0)
 
     def _free(self) -> None:
         if self._ptr and hasattr(self, "_shared"):

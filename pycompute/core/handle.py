@@ -126,6 +126,10 @@ class Handle(Native, metaclass=PublicType):
     def release(self) -> None:
         """Give up this wrapper's reference now. Enqueued commands still run; a later use is an error."""
         self._free()
+        self._let_go()
+
+    def _let_go(self) -> None:
+        """Drop the other objects that a released wrapper would keep alive."""
 
     def _free(self) -> None:
         ptr, self._ptr = self._ptr, 0
@@ -144,7 +148,7 @@ class Handle(Native, metaclass=PublicType):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._free()
+        self.release()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Handle):

@@ -80,6 +80,8 @@ def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
         base = base.base
     if isinstance(base, Pinned):
         return None
+    if not queue._ptr:
+        raise queue._released()
     shared = queue.context._shared
     if shared.staging is None:
         with suppress(OutOfMemoryError):  # a plain transfer needs no such memory

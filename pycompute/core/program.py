@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
+from pycompute.core.build_log import relocated, with_line_directive
 from pycompute.core.calls import NULL, address, create, failure
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -12,11 +13,10 @@ from pycompute.core.handle import Handle
 from pycompute.core.includes import find_includes, read_source
 from pycompute.core.info import Info, number, query, text, words
 from pycompute.core.kernel import Kernel
-from pycompute.core.signature import Signatures
+from pycompute.core.signature import Signatures, with_argument_info
 from pycompute.errors import BuildError, Error, InvalidTypeError, InvalidValueError, Status, public
 
 Options = str | Sequence[str]
-ARGUMENT_INFO = "-cl-kernel-arg-info"
 
 
 class Program(Handle):
@@ -59,10 +59,7 @@ class Program(Handle):
 
     def _create(self, source: str) -> int:
         """A new handle for `source`, whose lines the log counts under the program's name."""
-        # Intel's compiler mishandles escapes in a #line.
-        name = self._name.replace("\\", "/").replace('"', "'")
-        name = "".join(character if character.isprintable() else "?" for character in name)
-        encoded = ffi.new("char[]", f'#line 1 "{name}"\n{source}\n'.encode(errors="surrogateescape"))
+        encoded = ffi.new("char[]", with_line_directive(source, self._name).encode(errors="surrogateescape"))
         return create(lib.clCreateProgramWithSource, self._context.native_handle, 1, [encoded], NULL)
 
     def _describe(self) -> None:
@@ -156,7 +153,7 @@ class Program(Handle):
             self._become(
                 Program._own(self._create(stamped(find_includes(self._source, self._folder, joined))))
             )
-        encoded = os.fsencode(f"{joined} {ARGUMENT_INFO}")
+        encoded = os.fsencode(with_argument_info(joined, self.source))
         code = lib.clCompileProgram(self.native_handle, 0, NULL, encoded, 0, NULL, NULL, NULL, NULL)
         self._check_build(code, "clCompileProgram")
         return self
@@ -224,7 +221,8 @@ class Program(Handle):
             except Error:  # PoCL refuses for a device that was not built for
                 continue
             logs.append(text(raw))
-        return "\n".join(dict.fromkeys(filter(None, logs)))
+        log = "\n".join(dict.fromkeys(filter(None, logs)))
+        return relocated(log, text(self._query(lib.CL_PROGRAM_SOURCE))) if "<kernel>:" in log else log
 
     @property
     def binaries(self) -> list[bytes]:
@@ -253,6 +251,9 @@ class Program(Handle):
         if code:
             raise failure(code, "clCreateKernelsInProgram")
         return [Kernel._own(address(handle)) for handle in handles]
+
+    def _let_go(self) -> None:
+        self._context = Context._none()
 
     def _summary(self) -> str:
         return repr(self._name) if self._source is not None else super()._summary()

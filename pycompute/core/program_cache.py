@@ -8,14 +8,16 @@ from pycompute.core import disk_cache, lifetime
 from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
-from pycompute.core.program import ARGUMENT_INFO, Program
+from pycompute.core.program import Program
 from pycompute.core.signature import (
     Parameter,
     Signatures,
+    describable,
     probe_source,
     probed_type,
     read_parameters,
     unknown_types,
+    with_argument_info,
 )
 from pycompute.errors import BuildError, Error
 
@@ -33,6 +35,14 @@ def stamped(includes: Includes) -> str:
 
 def build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
     """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
+    # Threads that want the same program then get one build and its hits.
+    with program._context._shared.building:
+        _build_cached(
+            program, options, devices, typed and all(device._version >= (1, 2) for device in devices)
+        )
+
+
+def _build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
     includes = find_includes(program.source, program._folder, options)
     source = stamped(includes)
     key = disk_cache.key_of(source, options, typed, [device._identity for device in devices])
@@ -53,8 +63,7 @@ def build_cached(program: Program, options: str, devices: list[Device], typed: b
         if _store(key, built, devices) and "Portable" in devices[0].platform.name:
             # PoCL compiles again at each new local size, and puts that work only in the first binary that a
             # program is asked for. So launches get a twin, which is asked once they are over.
-            twin = Program._own(program._create(source))
-            twin._build(f"{options} {ARGUMENT_INFO}" if built._signatures is not None else options, devices)
+            twin = _compiled(program, source, options, devices, typed)
             twin._signatures, twin._save_again = built._signatures, functools.partial(_replace, key, devices)
             built = twin
     recent[recent_key] = built
@@ -63,15 +72,27 @@ def build_cached(program: Program, options: str, devices: list[Device], typed: b
     program._become(built)
 
 
-def _build(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
-    typed = typed and all(device._version >= (1, 2) for device in devices)
+def _compiled(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
     built = Program._own(program._create(source))
-    built._build(f"{options} {ARGUMENT_INFO}" if typed else options, devices)
+    built._build(with_argument_info(options, source) if typed else options, devices)
+    return built
+
+
+def _build(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
+    built = described = _compiled(program, source, options, devices, typed)
     if typed:
+        variant = describable(source)
+        if variant != source:
+            with suppress(BuildError):  # the parameters then need NumPy scalars
+                described = _compiled(program, variant, options, devices, typed)
         found = {
-            kernel.function_name: read_parameters(kernel.native_handle) for kernel in built._all_kernels()
+            kernel.function_name: read_parameters(kernel.native_handle) for kernel in described._all_kernels()
         }
-        signatures = {name: parameters for name, parameters in found.items() if parameters is not None}
+        signatures = {
+            name: listed
+            for name, listed in found.items()
+            if listed is not None and not any(parameter.name == "pc_unused" for parameter in listed)
+        }
         built._signatures = _with_typedefs(signatures, program, source, options, devices[0])
     return built
 

@@ -96,6 +96,9 @@ class Queue(Handle):
             return self._enqueue(lib.clEnqueueMarkerWithWaitList, (), waits)
         return self._enqueue(_old_marker, (), waits)
 
+    def _let_go(self) -> None:
+        self.context, self._library = Context._none(), {}
+
     def _end(self) -> Event:
         return self._marker([])
 

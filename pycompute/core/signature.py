@@ -1,5 +1,6 @@
 """What a kernel's parameters are, as far as the driver tells."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,20 @@ class Parameter(NamedTuple):
 
 
 Signatures = dict[str, list[Parameter]]
+
+
+# NVIDIA's compiler writes broken argument info for a kernel with no parameters, and then fails the build.
+_NO_PARAMETERS = r"(kernel\b[^;{}]{0,200}?\bvoid\s+\w+\s*)\(\s*(?:void\s*)?\)"
+
+
+def with_argument_info(options: str, source: str) -> str:
+    """The options that also ask for argument info, if the source can bear it."""
+    return options if re.search(_NO_PARAMETERS, source) else f"{options} -cl-kernel-arg-info"
+
+
+def describable(source: str) -> str:
+    """A source that can bear argument info: each kernel has a parameter, if only `pc_unused`."""
+    return re.sub(_NO_PARAMETERS, r"\1(int pc_unused)", source)
 
 
 def builtin_type(name: str) -> tuple[str, int, int]:

@@ -45,9 +45,10 @@ def _adopt(foreign: Any) -> Queue:
 
 
 def _queue_of_context(context: Context) -> Queue:
-    default, shared = defaults._queue, context._shared
-    if default is not None and default._ptr and default._context_ptr == context.int_ptr:
+    default, handle = defaults._queue, context.int_ptr
+    if default is not None and default._ptr and default._context_ptr == handle:
         return default
+    shared = context._shared
     with defaults._choosing:
         if shared.queue is None or not shared.queue._ptr:
             shared.queue = Queue(context)

@@ -1,7 +1,6 @@
 """Discovery, defaults, capabilities and contexts of several devices."""
 
 import importlib.metadata
-import sys
 
 import pytest
 
@@ -70,9 +69,9 @@ def test_releasing_a_default_breaks_nothing(no_default):
     pc.default_queue().finish()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="uses the Linux loader's variable")
 def test_with_no_device_the_error_says_what_to_install(tmp_path):
     script = """
+        pc.cl._LOADER = "missing"
         try:
             pc.default_queue()
         except pc.Error as error:

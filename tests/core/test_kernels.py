@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from tests.core.support import download, held, need, upload
+from tests.core.support import SET, download, held, need, upload
 
 INTEGERS = {
     "char": np.int8,
@@ -38,7 +38,6 @@ kernel __attribute__((reqd_work_group_size(4, 1, 1))) void flip(global int *x, l
     barrier(CLK_LOCAL_MEM_FENCE);
     x[get_global_id(0)] = spare[3 - get_local_id(0)];
 }
-kernel void nothing(void) {}
 """
 
 
@@ -137,7 +136,14 @@ def test_sizes(program, queue, launch):
             launch(kernel, size, group, out)
     with pytest.raises(TypeError, match="integer"):
         launch(kernel, 4.0, None, out)
+
+
+def test_a_kernel_with_no_parameters(queue, launch):
+    program = pc.Program(queue.context, "kernel void nothing(void) {}" + SET).build()
+    out = pc.Buffer(queue.context, 4)
     launch(program.kernel("nothing"), 1, None)
+    launch(program.kernel("set"), 1, None, out, 3)
+    assert download(queue, out).tolist() == [3]
 
 
 def test_a_global_offset(set_kernel, queue):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.core.build_log import relocated, with_line_directive
 from tests.core.support import ROOT, SET, download, need
 
 BROKEN = "// größe\nkernel void f(global int *x) {\n    *x = unknown_name;\n}\n"
@@ -45,6 +46,12 @@ def test_a_build_error_has_the_file_and_line(context, tmp_path):
         assert part in str(caught.value)
     with pytest.raises(pc.BuildError, match="a 'name':3:"):
         pc.Program(context, BROKEN, name='a "name"').build()
+
+
+def test_a_log_that_ignores_line_directives_is_corrected():
+    source = with_line_directive('a\nb\n#line 40 "other"\nc\n#line 7\nd', "mine.cl")
+    log = "<kernel>:3:1: b <kernel>:5:2: c <kernel>:7:1: d"
+    assert relocated(log, source) == "mine.cl:2:1: b other:40:2: c other:7:1: d"
 
 
 def test_bad_input(context, tmp_path):

@@ -1,6 +1,7 @@
 """The pool, and the order of commands on storage."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -114,6 +115,24 @@ def test_any_mix_of_queues_gives_program_order(library, queues, context, steps):
                 put(storages[source], queues[out], salt)
                 expected[source] = salt
     assert [get(storage, queues[1])[0] for storage in storages] == expected
+
+
+def test_threads_share_one_queue_and_pool(library, queue, context):
+    launcher = Launcher(library, "mix", "PPI")
+
+    def count(number):
+        found = []
+        for turn in range(200):
+            storage = context.pool._allocate(queue, 4)
+            put(storage, queue, number)
+            event = launcher.enqueue(queue, 1, 1, (storage.handle, storage.handle, turn), None)
+            storage.record(queue, True, event)
+            found += get(storage, queue)
+        return found
+
+    with ThreadPoolExecutor(8) as threads:
+        for number, found in enumerate(threads.map(count, range(8))):
+            assert found == [32 * number + turn for turn in range(200)]
 
 
 def test_blocks_are_reused_without_waiting_on_another_queue(fresh_queue):
