@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.errors import InvalidValueError
+from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Code, Function, bind, scalar_bytes
 from pycompute.lang.code import Step
 from pycompute.lang.dtypes import BOOL, DType, members
@@ -49,6 +49,8 @@ def equal_to(dtype: DType, value: Any) -> Function:
             value = dtype.type(value)
         except ValueError as error:
             raise InvalidValueError(f"cannot compare {value!r} with {dtype}: {error}") from None
+    elif dtype.kind != "V" and (value is None or isinstance(value, str | list | tuple)):
+        raise InvalidTypeError(f"expected one value to compare with {dtype}, not a {type(value).__name__}")
     elif dtype.kind in "iu" and type(value) is int:
         limits = np.iinfo(dtype)
         if not limits.min <= value <= limits.max:

@@ -12,14 +12,17 @@ from pycompute.algorithms.outputs import LENGTH, Answer, Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
+from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.inner_views import Guarded
+from pycompute.ranges.inner_views import Guarded, Prefetching
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, discarding, transformed
 
 _MODES = ("raise", "wrap", "clip")
+# A CPU waits on memory for each element of a table larger than this, unless it is asked to fetch ahead.
+_CACHED_BYTES = 1 << 21
 
 
 @public
@@ -44,7 +47,7 @@ def gather(
         target = output.open(call, n, source.dtype)
         bounds.open(call, n)
         places = call.read(places, in_step=True)
-        taken = Permuted(call.read(source), bounds.resolved(places))
+        taken = _permuted(call, call.read(source), bounds.resolved(places))
         copy_range(call, taken, bounds.guarded(call, target, places, None))
     bounds.raise_for_faults()
     return output.result(n)
@@ -113,9 +116,16 @@ def _scatter(
             # A permutation drops a store past its end.
             past = _typed(size, resolved)
             resolved = transformed(Zipped(mask, resolved), lambda chosen, i: np.where(chosen, i, past))
-        target = Permuted(target if size else discarding(1, source.dtype), resolved)
+        target = _permuted(call, target if size else discarding(1, source.dtype), resolved)
         copy_range(call, source, bounds.guarded(call, target, places, mask))
     bounds.raise_for_faults()
+
+
+def _permuted(call: Call, table: Range, places: Range) -> Range:
+    large = table._length * table.dtype.itemsize >= _CACHED_BYTES
+    if large and table._code.addressable and has_host_compiler(call.queue.device):
+        places = Prefetching(places, table)
+    return Permuted(table, places)
 
 
 def _as_indices(indices: Any) -> Range:

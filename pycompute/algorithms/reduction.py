@@ -159,7 +159,8 @@ def _count(source: Range, test: Function, result: Any, on: Any, wait_for: Any) -
 def count_into(call: Call, flags: Range, target: Range) -> Range:
     """Count the true elements of a bound range into a bound int64 one. Returns a range to read that from."""
     total = target if target._code.readable else call.vector(1, LENGTH)
-    fold_into(call, flags, Fold(np.add, BOOL, LENGTH), total)
+    narrowest = np.uint32 if flags._length < 1 << 32 else LENGTH
+    fold_into(call, flags, Fold(np.add, BOOL, narrowest), total)
     if total is not target:
         copy_range(call, total, target)
     return total

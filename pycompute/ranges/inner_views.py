@@ -9,6 +9,8 @@ from pycompute.ranges.base import IN_STEP, Range, Relocate
 from pycompute.ranges.layout import Layout, Writer
 from pycompute.ranges.view_layouts import interned
 
+_PREFETCH_DISTANCE = 32
+
 
 class _Wrapping(Layout):
     def __init__(self, inner: Layout) -> None:
@@ -72,6 +74,25 @@ class _GuardedLayout(_Wrapping):
         writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_run(e, i, v);")
 
 
+class _PrefetchingLayout(_Wrapping):
+    """Arguments: the indices', their number, then the table's."""
+
+    def __init__(self, indices: Layout, table: Layout) -> None:
+        super().__init__(indices)
+        self.table = table
+        self.writable = False
+
+    def define(self, writer: Writer) -> None:
+        source = writer.source
+        indices, length = self.inner.emit(source), source.parameter("long", "q")
+        ahead = f"{self.table.emit(source)}_address(e, {indices}_load(e, i + {_PREFETCH_DISTANCE}))"
+        writer.wide("false")
+        writer.load(
+            f"if (i + {_PREFETCH_DISTANCE} < {length}) __builtin_prefetch((const void *)(size_t){ahead}); "
+            f"return {indices}_load(e, i);"
+        )
+
+
 class _PositionsLayout(Layout):
     def define(self, writer: Writer) -> None:
         writer.wide("true")
@@ -86,6 +107,20 @@ class Positions(Range):
     def __init__(self, length: int) -> None:
         self._code = interned(_PositionsLayout, np.dtype(np.int64))
         self._args, self._leaves, self._length = (), (), length
+
+
+class Prefetching(Range):
+    """Bound indices, whose reader has a CPU fetch the elements of `table` that later ones point at.
+
+    A prefetch never faults, so the indices may be anything.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, indices: Range, table: Range) -> None:
+        self._code = interned(_PrefetchingLayout, indices._code, table._code)
+        self._args, self._leaves = (*indices._args, indices._length, *table._args), indices._leaves
+        self._length = indices._length
 
 
 class Neighbours(Range):

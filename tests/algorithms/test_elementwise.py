@@ -159,6 +159,16 @@ def test_scatter_onto_its_own_inputs(rng):
     assert_same(pc.scatter(x, x, x), np.arange(70_000, dtype="i4"))
 
 
+def test_a_table_beyond_the_cache(rng):
+    x = any_bits(rng, 1 << 20, "i4")
+    indices, out = rng.integers(-len(x), len(x), 1000), np.zeros_like(x)
+    assert_same(pc.gather(x, indices), x[indices])
+    assert_same(pc.scatter(x[indices], indices, out)[indices], x[indices])
+    indices[500] = 2**60
+    with pytest.raises(IndexError):
+        pc.gather(x, indices)
+
+
 def test_bad_arguments_to_gather_and_scatter():
     x = np.zeros(3, "i4")
     with pytest.raises(TypeError, match="indices must be integers, not float64"):

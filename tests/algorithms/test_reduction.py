@@ -48,6 +48,12 @@ def test_count_compares_as_numpy():
     assert builds() == before
 
 
+@pytest.mark.parametrize("value", [None, "1", [1, 2]])
+def test_count_needs_one_number(value):
+    with pytest.raises(TypeError, match="expected one value"):
+        pc.count([1, 2], value)
+
+
 def test_count_times():
     days = np.array(["2024-01-01", "NaT", "2024-01-01"], "M8[D]")
     assert pc.count(days, "2024-01-01") == pc.count(days, datetime.date(2024, 1, 1)) == 2
@@ -180,7 +186,7 @@ def test_segments_that_end_on_every_edge(strategy):
     # Multiples of a tile on a CPU, of one on a GPU, and of a chunk.
     edge = st.builds(
         lambda step, count, near: min(max(step * count + near, 0), len(x)),
-        st.sampled_from([768, 5120, 1 << 15]),
+        st.sampled_from([768, 3072, 1 << 15]),
         st.integers(0, 4),
         st.integers(-1, 1),
     )

@@ -39,10 +39,10 @@ class _SegmentedReduce(Primitive):
         dtype = codes["in"].dtype
 
         def local_bytes(shape: Geometry) -> int:
-            ended = (shape.group * shape.each + 1) * dtype.itemsize
+            ended: int = (shape.group * shape.each + 1) * dtype.itemsize
             return shape.tile_scan_bytes(_item_size(dtype)) + shape.rows * shape.group * _WORD + ended
 
-        return Needs("reduce_by_key", dtype.itemsize + _WORD, codes["in"].width, local_bytes)
+        return Needs("segmented", dtype.itemsize, codes["in"].width, local_bytes, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         return {"HAS_INIT": options, **fold_constants(codes["op"])}

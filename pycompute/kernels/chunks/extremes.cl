@@ -17,16 +17,21 @@ GROUP_KERNEL find_best(ENV_PARAMS global item_t *bests, ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
   item_t best = item_at(e, start);
+  // In sorted input every block improves, and asking first would only double the work.
+  bool improving = false;
   for (ulong first = start; first < end; first += BLOCK) {
-    if (first + BLOCK <= end && !improves(e, &best, first))
+    if (!improving && first + BLOCK <= end && !improves(e, &best, first))
       continue;
-    for (ulong i = first; i < min(first + BLOCK, end); i++) {
+    const ulong stop = min(first + BLOCK, end);
+    _Pragma("unroll 4") for (ulong i = first; i < stop; i++) {
       const keys_t key = keys_load(e, i);
       EACH_END if (gives_way(e, side, best.keys[side], key)) {
         best.places[side] = i;
         best.keys[side] = key;
       }
     }
+    improving = false;
+    EACH_END improving |= best.places[side] == stop - 1;
   }
   if (span >= n)
     finish(e, best);
