@@ -44,10 +44,19 @@ cl_int pc_finish(uintptr_t queue)
     return clFinish((cl_command_queue)queue);
 }
 
-// The blocking read that ends every reduction.
-cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host)
+// The blocking read that ends every reduction. Through `pinned` memory, if there is any, a GPU can queue the
+// copy behind the kernel; a blocking read would wait for the kernel and only then start it.
+cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, uintptr_t pinned)
 {
-    return clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, CL_TRUE, offset, size, host, 0, NULL, NULL);
+    cl_event event = NULL;
+    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, !pinned, offset, size,
+                                      pinned ? (void *)pinned : host, 0, NULL, pinned ? &event : NULL);
+    if (code != CL_SUCCESS || !pinned)
+        return code;
+    code = pc_wait((uintptr_t)event);
+    clReleaseEvent(event);
+    memcpy(host, (void *)pinned, size);
+    return code;
 }
 
 // A driver's callback may not block or call most of OpenCL, and can come while Python is shutting down.

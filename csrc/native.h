@@ -9,7 +9,7 @@ void pc_close(void);
 // events.c
 cl_int pc_wait(uintptr_t event);
 cl_int pc_finish(uintptr_t queue);
-cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host);
+cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, uintptr_t pinned);
 void pc_release_event(uintptr_t event);
 cl_int pc_event_status(uintptr_t event);
 uintptr_t pc_event_context(uintptr_t event);

@@ -139,7 +139,7 @@ def _over_memory(memory: Buffer | SVM, dtype: DTypeLike | None, on: Any) -> Vect
         dtype = getattr(memory, "dtype", None)
     if dtype is None:
         raise InvalidTypeError("a buffer has no element type: pass dtype=")
-    storage = Storage.over(memory)
+    storage = Storage.over(memory, None if on is None else resolve_queue(on).context)
     queue = resolve_queue(storage.context if on is None else on)
     if queue.context != storage.context:
         raise InvalidValueError("the buffer belongs to another context than on=")

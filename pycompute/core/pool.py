@@ -3,6 +3,8 @@
 import gc
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pycompute._native import lib
 from pycompute.core import commands, lifetime
 from pycompute.core.buffer import Buffer, check_size
@@ -18,6 +20,7 @@ Block = tuple[Any, "Queue | None", Event | None, tuple[Use, ...]]
 
 MAX_IDLE_BLOCKS = 1024
 _SMALLEST = 512
+_TOUCH = np.zeros(4, np.uint8)
 _NO_ROOM = (
     Status.MEM_OBJECT_ALLOCATION_FAILURE,
     Status.OUT_OF_RESOURCES,
@@ -158,4 +161,4 @@ def _new_block(queue: "Queue", size: int) -> Block:
     if queue.device._is_cpu:
         return buffer, queue, None, ()
     # GPU drivers allocate at the first use. This is one, so that a failure comes before any data changes.
-    return buffer, queue, commands.migrate(queue, buffer, lib.CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, []), ()
+    return buffer, queue, commands.fill(queue, buffer, 0, _TOUCH.size, _TOUCH, []), ()

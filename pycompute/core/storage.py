@@ -16,7 +16,6 @@ from pycompute.core.event import Event
 from pycompute.core.info import number
 from pycompute.core.memory import host_bytes, other_context
 from pycompute.core.svm import SVM
-from pycompute.core.waiting import block
 from pycompute.errors import InvalidValueError
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ Use = tuple["Queue", Event]
 _COPIED_BYTES = 1 << 16
 _tracking = RLock()
 _from_buffer = ffi.from_buffer
-_read = lib.pc_read
 
 
 class Storage:
@@ -172,10 +170,12 @@ class Storage:
     ) -> None:
         """Fill a contiguous array from a byte offset. Blocks."""
         nbytes = array.nbytes
-        if self._only is queue and not waits and 0 < nbytes <= _COPIED_BYTES:
-            host = _from_buffer(array)
-            block(queue, "clEnqueueReadBuffer", _read, queue._ptr, self.handle, offset, nbytes, host)
+        if self._only is queue and not waits and 0 < nbytes <= _COPIED_BYTES and not self.svm:
+            pinned.read_small(queue, self.handle, offset, array)
         elif self._memory is not None and nbytes:
+            if not (self.root or self.svm) and self.written is not None:
+                # A mapped view's array shows what a device wrote only once it has been mapped.
+                self.sync_host(queue, waits)
             waits = list(waits or ())
             self.order(queue, False, waits)
             event = pinned.read(queue, self._memory, offset, host_bytes(array, writable=True), waits)

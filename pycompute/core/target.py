@@ -16,6 +16,14 @@ MAX_REMEMBERED = 16
 _remembered: dict[int, Queue] = {}
 
 
+class Target:
+    """Somewhere other than one queue that runs algorithms: the host, or a group of devices."""
+
+    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Do the work of a public algorithm. `kwargs` has no `on`, and `algorithm` runs it on one queue."""
+        raise NotImplementedError
+
+
 def resolve_queue(on: Any) -> Queue:
     """None gives the default queue. A context or device always gives the same queue."""
     if type(on) is Queue:

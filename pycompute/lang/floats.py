@@ -135,7 +135,7 @@ FLOAT: Rules = {
 def _half_nextafter(a: Any, b: Any) -> Traced:
     bits = compute("{0}", np.dtype(np.uint16), a)
     stepped = where(a == 0, where(b < 0, np.uint16(0x8001), 1), where((a < b) == (a > 0), bits + 1, bits - 1))
-    return where(np.isnan(a) | np.isnan(b), math.nan, where(a == b, a, compute("{0}", a.dtype, stepped)))
+    return where(np.isnan(a) | np.isnan(b), math.nan, where(a == b, b, compute("{0}", a.dtype, stepped)))
 
 
 # Every other float16 operation is done in float32 and rounded, as in NumPy.

@@ -21,7 +21,7 @@ def test_a_user_event_holds_commands_back(queue, context):
     assert not marker.done
     gate.complete()
     marker.wait()
-    assert (marker.command_execution_status, marker.command_type) == (cl.CL_COMPLETE, cl.CL_COMMAND_MARKER)
+    assert (marker.command_execution_status, gate.command_type) == (cl.CL_COMPLETE, cl.CL_COMMAND_USER)
     assert marker.context == context
     with pytest.raises(ValueError, match="already ended"):
         gate.complete()

@@ -48,7 +48,8 @@ def test_floats(dtype):
     if dtype == "float64":
         need_fp64()
     cases = ufunc_cases(dtype)
-    for name in ("minimum", "maximum", "fmin", "fmax"):  # which zero wins depends on NumPy's build
+    # Which zero wins depends on NumPy's build.
+    for name in ("minimum", "maximum", "fmin", "fmax", *(["nextafter"] if dtype == "float16" else [])):
         cases[name] = lambda a, b, f=cases[name]: f(a, b) + 0
     for name in ("logaddexp", "logaddexp2"):  # near 0 these cancel, so only the absolute error is small
         cases[name] = lambda a, b, f=cases[name]: abs(f(a, b)) + 1
