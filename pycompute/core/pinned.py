@@ -4,7 +4,7 @@ import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
