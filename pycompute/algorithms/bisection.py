@@ -10,7 +10,7 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.comparing import in_common_type
-from pycompute.algorithms.finding import flags_of, relation
+from pycompute.algorithms.finding import flags_of, is_one_value, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
@@ -57,7 +57,7 @@ def upper_bound(
     on: Any = None,
     wait_for: Any = None,
 ) -> Any:
-    """The last position at which each value could be inserted in the sorted `x`. Otherwise as `lower_bound`."""
+    """As `lower_bound`, but the last position at which each value could be inserted."""
     return _Query(x, values, key, less, reverse).answer(UPPER_BOUND, out, result, on, wait_for)
 
 
@@ -130,7 +130,7 @@ class _Query:
     def __init__(self, x: Any, values: Any, key: Any, less: Any, reverse: bool) -> None:
         source = as_input(x)
         keys = source if key is None else transformed(source, key)
-        self.single = _is_one_value(values, keys.dtype)
+        self.single = is_one_value(values, keys.dtype)
         sought = _one_value(values, keys.dtype) if self.single else _many_values(values, keys.dtype)
         self.keys, self.values = in_common_type(keys, sought)
         self.less: Function = Ordering(self.keys, None, less, reverse).less
@@ -171,17 +171,9 @@ class _Query:
             search_values(call, keys, values, less, question, target)
 
 
-def _is_one_value(values: Any, dtype: DType) -> bool:
-    if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
-        return True
-    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
-
-
 def _one_value(value: Any, dtype: DType) -> Range:
     if dtype.kind == "V":
         return constant(1, value, dtype)
-    if not isinstance(value, numbers.Number | np.generic | np.ndarray) and dtype.kind not in "mM":
-        raise InvalidTypeError(f"cannot search {dtype} for a {type(value).__name__}")
     return constant(1, _python_values([value], dtype)[0])
 
 
@@ -196,7 +188,11 @@ def _python_values(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
     array = host_array(values)
     if dtype.kind in "mM":
         return array if array.dtype.kind in "mM" else host_array(values, np.dtype(dtype.char))
-    if array.dtype.kind == "O":
+    if array.dtype.kind in "OSU":
+        for value in values:
+            if not isinstance(value, numbers.Real):
+                raise InvalidTypeError(f"cannot search {dtype} for a {type(value).__name__}")
+        # Integers past 64 bits.
         array = host_array(values, np.dtype(np.float64))
     if array.dtype.kind not in "biuf":
         return array

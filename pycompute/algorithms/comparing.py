@@ -118,7 +118,7 @@ def is_sorted(
 def is_partitioned(
     x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
-    """Whether all elements for which `pred` holds come before all others. Blocks, unless `result` is given."""
+    """Whether the elements for which `pred` holds all come first. Blocks, unless `result` is given."""
     flags = flags_of(x, pred)
     return _in_order(flags, relation(operator.gt, flags, flags), result, on, wait_for)
 

@@ -9,16 +9,17 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.folding import Fold
+from pycompute.algorithms.functions import equal_to
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.find import Pattern, find_flag
 from pycompute.algorithms.reduction import fold_into
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.lang import Function, bind
-from pycompute.lang.dtypes import BOOL
+from pycompute.lang.dtypes import BOOL, DType
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, as_length
-from pycompute.ranges.lazy import Permuted, Zipped, read_as
+from pycompute.ranges.lazy import Permuted, Transformed, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
 from pycompute.ranges.pairs import Paired, without_first
 
@@ -120,8 +121,18 @@ def repeated(source: Range, place: int, n: int) -> Range:
     return Permuted(source, constant(n, place, LENGTH))
 
 
+def is_one_value(values: Any, dtype: DType) -> bool:
+    if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
+        return True
+    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
+
+
 def _equal_to(source: Range, value: Any) -> Range:
-    return transformed(source, lambda element: element == value, BOOL)
+    if not is_one_value(value, source.dtype):
+        raise InvalidTypeError(
+            f"expected one value, not a {type(value).__name__}: pc.search finds a sequence"
+        )
+    return Transformed(source, equal_to(source.dtype, value))
 
 
 def _search(text: Range, pattern: Range, pred: Any, last: bool, result: Any, on: Any, wait_for: Any) -> Any:

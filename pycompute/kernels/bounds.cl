@@ -3,6 +3,8 @@
 // Every search takes the same number of steps and no branch, so a work-item runs EACH of them side by side
 // and their cache misses overlap. No probe leaves `keys`, whatever `less` says.
 
+#include "hidden_zero.cl"
+
 #define LOWER_BOUND 0
 #define UPPER_BOUND 1
 #define PRESENCE 2
@@ -12,6 +14,7 @@ INLINE bool lies_past(const Env *e, values_t value, ulong i) {
 }
 
 INLINE void search_tile(const Env *e, ulong first, uint count, index_t length) {
+  const index_t zero = hidden_zero();
   values_t values[EACH];
   index_t places[EACH];
   UNROLL for (int k = 0; k < EACH; k++) {
@@ -24,7 +27,7 @@ INLINE void search_tile(const Env *e, ulong first, uint count, index_t length) {
     // Exact halves of a power of two would put all probes in one cache set.
     const index_t step = choices / 2 - choices / 128;
     UNROLL for (int k = 0; k < EACH; k++)
-      places[k] += step & -(index_t)lies_past(e, values[k], places[k] + step - 1);
+      places[k] += step & (zero - lies_past(e, values[k], places[k] + step - 1));
     choices -= step;
   }
 

@@ -1,5 +1,6 @@
 // Finds the first position i at which the bool range `in` is `wanted`, or with `backward` the last, and
-// stores `found[i]`; if there is none, `missing[0]`. With HAS_PATTERN, `pattern` must also occur in `text` at i.
+// stores `found[i]`; if there is none, `missing[0]`. With HAS_PATTERN, `pattern` must also occur in `text` at
+// i.
 //
 // Work-groups draw spans of the input from a counter, in the order of the search. One that has a hit spoils
 // the counter, so the others finish the spans that they hold and draw no more.

@@ -1,13 +1,16 @@
 // Counts the elements of `in` between `limits`, which have the same type. The last bin includes its limit.
 //
 // Slot 0 takes what lies below the limits, slot b + 1 is bin b, and slot bins + 1 takes what lies above.
-// `estimate` maps a value to its slot in fixed point, as if the limits were evenly spaced. It may be wrong, but it
-// never decreases as the value grows, so its worst errors at the limits themselves bound its error everywhere.
-// Only a value within that error of a limit is compared with limits: hardly any if they are even, else all.
+// `estimate` maps a value to its slot in fixed point, as if the limits were evenly spaced. It may be wrong,
+// but it never decreases as the value grows, so its worst errors at the limits themselves bound its error
+// everywhere. Only a value within that error of a limit is compared with limits: hardly any if they are even,
+// else all.
 
 typedef REAL real_t;
 
 #define ESTIMATE_BITS 30
+// Intel's compiler does not vectorise a loop that calls `min`.
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 // The bits of `problems`.
 #define OUT_OF_ORDER 1
@@ -21,16 +24,18 @@ typedef struct {
 typedef struct {
   global const in_t *limits;
   int bins, shift;
+  in_t last;
   real_t origin, scale;
   Survey survey;
 } Ruler;
 
 INLINE Ruler make_ruler(const Env *e, global const in_t *limits, int bins) {
-  Ruler r = {limits, bins, ESTIMATE_BITS - (32 - clz(bins + 1)), limits_load(e, 0), 0, {0, 0, 0}};
-  r.scale = (real_t)(bins << r.shift) / ((real_t)limits_load(e, bins) - r.origin);
+  const int shift = ESTIMATE_BITS - (32 - clz(bins + 1u));
+  Ruler r = {limits, bins, shift, limits_load(e, bins), limits_load(e, 0), 0, {0, 0, 0}};
+  r.scale = (real_t)(bins << shift) / ((real_t)r.last - r.origin);
   if (!(isfinite(r.scale) && r.scale > 0)) {
     r.origin = r.scale = 0;
-    r.survey.over = r.survey.under = (bins + 1) << r.shift;
+    r.survey.over = r.survey.under = (bins + 1) << shift;
   }
   return r;
 }
@@ -42,28 +47,25 @@ INLINE int estimate(const Ruler *r, real_t value) {
   real_t place = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
   place = place > least ? place : least;
   place = place < most ? place : most;
-  return min((int)place, ((r->bins + 1) << r->shift) + slot / 2);
+  return LESSER((int)place, ((r->bins + 1) << r->shift) + slot / 2);
 }
 
-INLINE int lowest_slot(const Ruler *r, int place) { return max(place - r->survey.over, 0) >> r->shift; }
+INLINE int lowest_slot(const Ruler *r, int place) { return (place - LESSER(r->survey.over, place)) >> r->shift; }
 INLINE int highest_slot(const Ruler *r, int place) { return (place + r->survey.under) >> r->shift; }
 
-// How many slots an estimate can leave open.
+// How many slots an estimate can leave open. The search leaves the one above the limits to `settle`.
 INLINE int open_slots(const Ruler *r) {
-  return min(((r->survey.over + r->survey.under) >> r->shift) + 2, r->bins + 2);
+  return LESSER(((r->survey.over + r->survey.under) >> r->shift) + 2, r->bins + 1);
 }
 
 // The first of the `open_slots` that hold the answer.
 INLINE int first_open_slot(const Ruler *r, int place) {
-  return min(lowest_slot(r, place), r->bins + 2 - open_slots(r));
+  return LESSER(lowest_slot(r, place), r->bins + 1 - open_slots(r));
 }
 
-// One step of a binary search: moves on by `step` if the value lies that far.
-INLINE int advance(const Ruler *r, in_t value, int slot, int step) {
-  const in_t limit = r->limits[slot + step - 1];
-  const int beyond = (value > limit) | ((value == limit) & (slot + step <= r->bins));
-  return slot + (step & -beyond);
-}
+INLINE in_t lower_limit(const Ruler *r, int slot) { return r->limits[slot - 1]; }
+
+INLINE int settle(const Ruler *r, in_t value, int slot) { return slot + (value > r->last); }
 
 INLINE Survey worst_of(Survey a, Survey b) {
   return (Survey){max(a.over, b.over), max(a.under, b.under), a.problems | b.problems};

@@ -1,9 +1,11 @@
-// Radix selection. From the top digit down, the keys that share the digits chosen so far are counted by their next
-// digit, and the digit that holds the wanted rank is chosen. Then `carried` is split stably into `out`: the
-// elements whose keys lie below the chosen digits, those that have them, and those above, as far as there is room.
+// Radix selection. From the top digit down, the keys that share the digits chosen so far are counted by their
+// next digit, and the digit that holds the wanted rank is chosen. Then `carried` is split stably into `out`:
+// the elements whose keys lie below the chosen digits, those that have them, and those above, as far as there
+// is room.
 
 #include "group/clear.cl"
 #include "group/tally.cl"
+#include "hidden_zero.cl"
 #include "radix_key.cl"
 
 #define DIGITS (1 << DIGIT_BITS)
@@ -58,16 +60,16 @@ typedef struct {
 
 // Where the three parts of a span go, given what `earlier` spans hold.
 INLINE Places first_places(global const Choice *choice, Sides earlier, ulong start) {
-  const index_t earlier_above = start - earlier.below - earlier.equal;
-  return (Places){earlier.below, choice->below + earlier.equal, choice->below + choice->equal + earlier_above};
+  const index_t equal = choice->below, above = equal + choice->equal;
+  return (Places){earlier.below, equal + earlier.equal, above + start - earlier.below - earlier.equal};
 }
 
-// Returns the next place of a key's part, and moves that part on.
-INLINE index_t take_place(Places *next, bool below, bool equal) {
-  const index_t is_below = below, is_equal = equal, is_above = 1 - is_below - is_equal;
-  const index_t place = (next->below & -is_below) | (next->equal & -is_equal) | (next->above & -is_above);
-  next->below += is_below;
-  next->equal += is_equal;
-  next->above += is_above;
+// Returns the next place of a key's part, and moves that part on. Equal keys tend to be rare or to be most.
+INLINE index_t take_place(Places *next, bool below, bool equal, index_t zero) {
+  if (equal)
+    return next->equal++;
+  const index_t is_below = zero - below, place = next->above ^ ((next->above ^ next->below) & is_below);
+  next->below -= is_below;
+  next->above += 1 + is_below;
   return place;
 }

@@ -62,7 +62,7 @@ def split_at_rank(
     # The last digit may overlap the one before it.
     for top in range(8 * key._code.dtype.itemsize, 0, -_DIGIT_BITS):
         shift = max(top - _DIGIT_BITS, 0)
-        kernels.launch("count_digits", groups, choice, n, span, shift)
+        kernels.launch("count_digits", groups, choice, n, span, shift, rank)
         kernels.launch("choose_digit", 1, choice, shift, rank, room if room < n else 0)
     kernels.launch("count_sides", groups, choice, sides, n, span)
     kernels.launch("split", groups, choice, sides, n, span, room)

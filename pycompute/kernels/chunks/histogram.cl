@@ -17,16 +17,22 @@ INLINE bool estimate_block(const Env *e, const Ruler *r, ulong first, uint count
   return !doubts;
 }
 
-// All elements take each step together, so that no load waits for the one before it.
+// All elements take each step of the binary search together, so the comparisons vectorise and do not branch.
 INLINE void search_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
-  in_t values[BLOCK];
+  in_t values[BLOCK], probes[BLOCK];
   for (ulong k = 0; k < count; k++) {
     values[k] = in_load(e, first + k);
     slots[k] = first_open_slot(r, estimate(r, values[k]));
   }
-  for (int open = open_slots(r); open > 1; open -= open / 2)
+  for (int open = open_slots(r); open > 1; open -= open / 2) {
+    const int step = open / 2;
     for (ulong k = 0; k < count; k++)
-      slots[k] = advance(r, values[k], slots[k], open / 2);
+      probes[k] = lower_limit(r, slots[k] + step);
+    for (ulong k = 0; k < count; k++)
+      slots[k] += values[k] >= probes[k] ? step : 0;
+  }
+  for (ulong k = 0; k < count; k++)
+    slots[k] = settle(r, values[k], slots[k]);
 }
 
 // With STEP `copies`, equal neighbours go to different tables and do not wait for each other's stores.

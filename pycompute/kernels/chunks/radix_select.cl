@@ -3,42 +3,70 @@
 #include "chunks/chunk.cl"
 #include "radix_select.cl"
 
-#define BLOCK 64
+#define BLOCK 128
 // Equal neighbours go to different tables, and do not wait for each other's stores.
-#define COPIES 4
-// Keys without the chosen digits are counted past the end, where it costs no branch.
-#define SPARE_DIGITS 16
+#define COPIES 2
+#define FIRST_CEILING_AFTER (1 << 14)
 
 INLINE radix_t radix_at(const Env *e, ulong i) { return radix_of(e, keys_load(e, i)); }
 
-GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift) {
+INLINE uint total_of(uint counts[COPIES][DIGITS], uint digit) {
+  uint total = 0;
+  UNROLL for (int copy = 0; copy < COPIES; copy++) total += counts[copy][digit];
+  return total;
+}
+
+// The highest digit that may yet be chosen, since the keys counted so far reach `rank` by then.
+INLINE uint find_ceiling(uint counts[COPIES][DIGITS], ulong rank) {
+  uint digit = 0;
+  for (ulong seen = total_of(counts, 0); seen <= rank && digit < DIGITS - 1;)
+    seen += total_of(counts, ++digit);
+  return digit;
+}
+
+// Counts the keys of a block that lie from `low` to `low + width`.
+INLINE void count_block(const Env *e, uint counts[COPIES][DIGITS], ulong first, uint count, radix_t low,
+                        radix_t width, uint shift) {
+  uint digits[BLOCK], matches = 0;
+  for (ulong k = 0; k < count; k++) {
+    const radix_t radix = radix_at(e, first + k);
+    digits[k] = digit_at(radix, shift) + (radix - low <= width ? 0 : DIGITS);
+    matches += radix - low <= width;
+  }
+  if (matches && matches < count) {
+    ulong kept = 0;
+    _Pragma("unroll 4") for (ulong k = 0; k < count; k++) {
+      const uint digit = digits[k];
+      digits[kept] = digit;
+      kept += 1 - digit / DIGITS;
+    }
+  }
+  ulong k = 0;
+  for (; k + COPIES <= matches; k += COPIES)
+    UNROLL for (int copy = 0; copy < COPIES; copy++) counts[copy][digits[k + copy]]++;
+  for (; k < matches; k++)
+    counts[0][digits[k]]++;
+}
+
+// For a low rank the ceiling soon falls, and then few keys are counted at all.
+GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift, ulong rank) {
   OPEN_ENV;
   OPEN_CHUNK;
   if (choice->done)
     return;
-  const radix_t prefix = choice->prefix, mask = choice->mask;
-  uint counts[COPIES][DIGITS + SPARE_DIGITS] = {{0}};
-  ulong first = start;
-  for (; first + BLOCK <= end; first += BLOCK) {
-    uint digits[BLOCK], matches = 0;
-    for (ulong k = 0; k < BLOCK; k++) {
-      const radix_t radix = radix_at(e, first + k);
-      const bool match = (radix & mask) == prefix;
-      digits[k] = match ? digit_at(radix, shift) : DIGITS + (uint)k % SPARE_DIGITS;
-      matches += match;
+  const radix_t low = choice->prefix, open_bits = ~choice->mask, lower_bits = ((radix_t)1 << shift) - 1;
+  radix_t width = open_bits;
+  uint counts[COPIES][DIGITS] = {{0}};
+  for (ulong first = start, review = FIRST_CEILING_AFTER; first < end; first += BLOCK) {
+    if (first - start == review) {
+      width = ((radix_t)find_ceiling(counts, rank - choice->below) << shift | lower_bits) & open_bits;
+      review *= 2;
     }
-    for (ulong k = 0; matches && k < BLOCK; k += COPIES)
-      UNROLL for (int copy = 0; copy < COPIES; copy++) counts[copy][digits[k + copy]]++;
+    count_block(e, counts, first, span_length(first, BLOCK, end), low, width, shift);
   }
-  for (; first < end; first++)
-    counts[0][digit_at(radix_at(e, first), shift)] += (radix_at(e, first) & mask) == prefix;
-
-  for (uint digit = 0; digit < DIGITS; digit++) {
-    uint total = 0;
-    UNROLL for (int copy = 0; copy < COPIES; copy++) total += counts[copy][digit];
-    if (total)
-      tally(&choice->counts[digit], total);
-  }
+  for (uint digit = 0; digit < DIGITS; digit++)
+    if (total_of(counts, digit))
+      tally(&choice->counts[digit], total_of(counts, digit));
 }
 
 INLINE Sides count_span(const Env *e, radix_t prefix, radix_t mask, ulong start, ulong end) {
@@ -67,6 +95,7 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
     earlier.below += sides[chunk].below;
     earlier.equal += sides[chunk].equal;
   }
+  const index_t zero = hidden_zero();
   Places next = first_places(choice, earlier, start);
 
   for (ulong first = start; first < end; first += BLOCK) {
@@ -78,7 +107,7 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
     }
     for (ulong i = first; i < stop; i++) {
       const radix_t chosen = radix_at(e, i) & mask;
-      const index_t place = take_place(&next, chosen < prefix, chosen == prefix);
+      const index_t place = take_place(&next, chosen < prefix, chosen == prefix, zero);
       if (place < room)
         out_store(e, place, carried_load(e, i));
     }

@@ -1,4 +1,5 @@
-// Up to LOCAL_SLOTS slots are counted in local memory and added up at the end; more go straight to global memory.
+// Up to LOCAL_SLOTS slots are counted in local memory and added up at the end; more go straight to global
+// memory.
 
 #include "group/tally.cl"
 #include "histogram.cl"
@@ -11,7 +12,8 @@ INLINE int slot_of(const Ruler *r, in_t value) {
   if (slot != highest_slot(r, place)) {
     slot = first_open_slot(r, place);
     _Pragma("unroll 1") for (int open = open_slots(r); open > 1; open -= open / 2)
-      slot = advance(r, value, slot, open / 2);
+      slot += value >= lower_limit(r, slot + open / 2) ? open / 2 : 0;
+    slot = settle(r, value, slot);
   }
   return slot;
 }

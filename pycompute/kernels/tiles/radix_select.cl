@@ -14,7 +14,7 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
   const ulong start = get_group_id(0) * span, end = min(start + span, n);                                  \
   const radix_t prefix = choice->prefix, mask = choice->mask
 
-GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift) {
+GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift, ulong rank) {
   OPEN_ENV;
   OPEN_SPAN;
   local uint counts[DIGITS];
@@ -73,7 +73,8 @@ INLINE void mark_runs(bool whole, const Env *e, local TileScan *m, uint marks[RO
       const radix_t chosen = radix_of(e, keys[row][k]) & mask;
       marks[row] |= (chosen < prefix ? 1 : chosen == prefix ? ONE_EQUAL : 0) << k;
     }
-    m->runs[run_number(row)] = popcount(marks[row] % ONE_EQUAL) + popcount(marks[row] / ONE_EQUAL) * ONE_EQUAL;
+    const uint below = popcount(marks[row] % ONE_EQUAL), equal = popcount(marks[row] / ONE_EQUAL);
+    m->runs[run_number(row)] = below + equal * ONE_EQUAL;
   }
 }
 
@@ -86,8 +87,9 @@ INLINE Places places_after(Places places, item_t sides, uint count) {
 INLINE void write_run(const Env *e, Places next, uint marks, ulong first, ulong end, ulong room) {
   if (!marks && next.above >= room)
     return;
-  UNROLL for (int k = 0; k < RUN; k++) {
-    const index_t place = take_place(&next, marks >> k & 1, marks >> k & ONE_EQUAL);
+  // Unrolled, this takes over a hundred registers.
+  _Pragma("unroll 1") for (int k = 0; k < RUN; k++) {
+    const index_t place = take_place(&next, marks >> k & 1, marks >> k & ONE_EQUAL, hidden_zero());
     if (place < room && first + k < end)
       out_store(e, place, carried_load(e, first + k));
   }
@@ -117,7 +119,8 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
     group_sync();
     UNROLL for (int row = 0; row < ROWS; row++) {
       const item_t earlier = run_number(row) ? m.runs[run_number(row) - 1] : 0;
-      write_run(e, places_after(places, earlier, run_start(row)), marks[row], first + run_start(row), end, room);
+      const Places next = places_after(places, earlier, run_start(row));
+      write_run(e, next, marks[row], first + run_start(row), end, room);
     }
     places = places_after(places, total, count);
     group_sync();

@@ -1,0 +1,257 @@
+"""Searches, comparisons, histograms and selection by rank. Linear searches have to read nearly everything."""
+
+import numpy as np
+
+import pycompute as pc
+from bench.case import Case
+from bench.data import floats, load, positions, words
+
+# These also stand in the compiled peers.
+MARK = 2**32 - 1
+RUN = 8
+BINS = 256
+TOP = 1000
+# Boost.Compute's binary search is wrong further into a long range.
+SOUGHT = 1
+
+POSITION = np.int64
+
+
+def marked_late(size):
+    x = load(words, size) >> 1
+    x[-2 * RUN : -RUN] = MARK
+    return x
+
+
+def marked_early(size):
+    return load(marked_late, size)[::-1].copy()
+
+
+def unmarked(size):
+    return load(words, size) >> 1
+
+
+def marks(size):
+    return np.full(RUN, MARK, np.uint32)
+
+
+def rising_to_marks(size):
+    x = load(positions, size).copy()
+    x[-RUN:] = MARK
+    return x
+
+
+def any_positions(size):
+    return load(words, size) % np.uint32(size)
+
+
+def shuffled(size):
+    """Distinct, which Boost.Compute's nth_element needs."""
+    return load(positions, size) * np.uint32(2654435761)
+
+
+def rising_after_a_fall(size):
+    """The previous permutation changes all of it."""
+    return np.concatenate([np.uint32([size]), load(positions, size)[1:]])
+
+
+def falling_after_a_rise(size):
+    return ~load(rising_after_a_fall, size)
+
+
+def first(flags):
+    return flags.argmax()
+
+
+def numpy_matches(x, pattern):
+    starts = np.flatnonzero(x[: len(x) - len(pattern) + 1] == pattern[0])
+    for k in range(1, len(pattern)):
+        starts = starts[x[starts + k] == pattern[k]]
+    return starts
+
+
+def numpy_lexicographical_compare(x, y):
+    place = first(x != y)
+    return x[place] < y[place]
+
+
+def numpy_is_partitioned(x):
+    small = x < MARK
+    return not small[small.argmin() :].any()
+
+
+def numpy_step(x, before):
+    pivot = len(x) - 2 - first(before(x[:-1], x[1:])[::-1])
+    other = len(x) - 1 - first(before(x[pivot], x)[::-1])
+    x[[pivot, other]] = x[[other, pivot]]
+    x[pivot + 1 :] = x[:pivot:-1]
+    return True
+
+
+def numpy_histogram(x, counts, *bins):
+    counts[:BINS] = np.histogram(x, *bins)[0]
+    return BINS
+
+
+def histogram_case(name, *bins):
+    return Case(
+        name,
+        inputs=(floats,),
+        outputs=(np.uint32,),
+        returns=POSITION,
+        trims=True,
+        ours=lambda x, counts: len(pc.histogram(x, *bins, out=(counts, None))[0]),
+        numpy=lambda x, counts: numpy_histogram(x, counts, *bins),
+    )
+
+
+def numpy_top_k(x, values, places):
+    least = np.partition(x, -TOP)[-TOP]
+    found = np.flatnonzero(x >= least)
+    places[:TOP] = found[np.argsort(~x[found], kind="stable")[:TOP]]
+    values[:TOP] = x[places[:TOP]]
+    return TOP
+
+
+def assert_split_in_the_middle(x, found):
+    middle = len(x) // 2
+    is_split = found[:middle].max() <= found[middle] <= found[middle:].min()
+    if not is_split or any(np.sum(x**power) != np.sum(found**power) for power in (1, 2)):
+        raise AssertionError(f"not the input, split in the middle: {found!r}")
+
+
+def assert_found_at_their_positions(x, values, found):
+    # Position i holds i, so a search of the whole range, which takes NumPy minutes, is not needed.
+    if not np.array_equal(found, values):
+        raise AssertionError(f"expected {values!r}, got {found!r}")
+
+
+def question(name, inputs, returns, ours, numpy):
+    return Case(name, inputs=inputs, returns=returns, ours=ours, numpy=numpy)
+
+
+def is_mark(a):
+    return a == MARK
+
+
+def is_small(a):
+    return a < MARK
+
+
+LATE, BOTH, SORTED = (marked_late,), (unmarked, marked_late), (positions,)
+
+CASES = [
+    question("find", LATE, POSITION, lambda x: pc.find(x, MARK), lambda x: first(x == MARK)),
+    question("find_early", (marked_early,), POSITION, lambda x: pc.find(x, MARK), lambda x: first(x == MARK)),
+    question("find_if", LATE, POSITION, lambda x: pc.find_if(x, is_mark), lambda x: first(x == MARK)),
+    question(
+        "find_if_not", LATE, POSITION, lambda x: pc.find_if_not(x, is_small), lambda x: first(x == MARK)
+    ),
+    question(
+        "adjacent_find", (rising_to_marks,), POSITION, pc.adjacent_find, lambda x: first(x[1:] == x[:-1])
+    ),
+    question("search", (marked_late, marks), POSITION, pc.search, lambda *a: numpy_matches(*a)[0]),
+    question("find_end", (marked_early, marks), POSITION, pc.find_end, lambda *a: numpy_matches(*a)[-1]),
+    question(
+        "search_n",
+        LATE,
+        POSITION,
+        lambda x: pc.search_n(x, RUN, MARK),
+        lambda x: numpy_matches(x, marks(0))[0],
+    ),
+    question("all_of", LATE, np.bool_, lambda x: pc.all_of(x, is_small), lambda x: np.all(x < MARK)),
+    question("any_of", LATE, np.bool_, lambda x: pc.any_of(x, is_mark), lambda x: np.any(x == MARK)),
+    question("none_of", LATE, np.bool_, lambda x: pc.none_of(x, is_mark), lambda x: not np.any(x == MARK)),
+    question("equal", BOTH, np.bool_, pc.equal, np.array_equal),
+    question("mismatch", BOTH, POSITION, pc.mismatch, lambda x, y: first(x != y)),
+    question(
+        "lexicographical_compare", BOTH, np.bool_, pc.lexicographical_compare, numpy_lexicographical_compare
+    ),
+    question("is_sorted", SORTED, np.bool_, pc.is_sorted, lambda x: np.all(x[:-1] <= x[1:])),
+    question(
+        "is_partitioned",
+        (rising_to_marks,),
+        np.bool_,
+        lambda x: pc.is_partitioned(x, is_small),
+        numpy_is_partitioned,
+    ),
+    question(
+        "partition_point",
+        SORTED,
+        POSITION,
+        lambda x: pc.partition_point(x, lambda a: a < SOUGHT),
+        lambda x: x.searchsorted(np.uint32(SOUGHT)),
+    ),
+    question(
+        "lower_bound",
+        SORTED,
+        POSITION,
+        lambda x: pc.lower_bound(x, SOUGHT),
+        lambda x: x.searchsorted(np.uint32(SOUGHT)),
+    ),
+    question(
+        "upper_bound",
+        SORTED,
+        POSITION,
+        lambda x: pc.upper_bound(x, SOUGHT),
+        lambda x: x.searchsorted(np.uint32(SOUGHT), "right"),
+    ),
+    question(
+        "equal_range",
+        SORTED,
+        POSITION,
+        lambda x: sum(pc.equal_range(x, SOUGHT)),
+        lambda x: sum(x.searchsorted(np.uint32(SOUGHT), side) for side in ("left", "right")),
+    ),
+    question(
+        "binary_search",
+        SORTED,
+        np.bool_,
+        lambda x: pc.binary_search(x, SOUGHT),
+        lambda x: x[x.searchsorted(np.uint32(SOUGHT))] == SOUGHT,
+    ),
+    Case(
+        "lower_bound_batched",
+        inputs=(positions, any_positions),
+        outputs=(np.int64,),
+        ours=lambda x, values, out: pc.lower_bound(x, values, out=out),
+        numpy=lambda x, values, out: np.copyto(out, x.searchsorted(values)),
+        verify=assert_found_at_their_positions,
+    ),
+    Case(
+        "next_permutation",
+        inputs=(falling_after_a_rise,),
+        in_place=True,
+        returns=np.bool_,
+        ours=pc.next_permutation,
+        numpy=lambda x: numpy_step(x, np.less),
+    ),
+    Case(
+        "prev_permutation",
+        inputs=(rising_after_a_fall,),
+        in_place=True,
+        returns=np.bool_,
+        ours=pc.prev_permutation,
+        numpy=lambda x: numpy_step(x, np.greater),
+    ),
+    histogram_case("histogram", BINS, (0, 1)),
+    histogram_case("histogram_any_range", BINS),
+    histogram_case("histogram_uneven", np.linspace(0, 1, BINS + 1, dtype=np.float32) ** 2),
+    Case(
+        "top_k",
+        inputs=(words,),
+        outputs=(np.uint32, np.uint32),
+        returns=POSITION,
+        trims=True,
+        ours=lambda x, *out: len(pc.top_k(x, TOP, out=out)[0]),
+        numpy=numpy_top_k,
+    ),
+    Case(
+        "nth_element",
+        inputs=(shuffled,),
+        in_place=True,
+        ours=lambda x: pc.nth_element(x, len(x) // 2),
+        numpy=lambda x: x.partition(len(x) // 2),
+        verify=assert_split_in_the_middle,
+    ),
+]
