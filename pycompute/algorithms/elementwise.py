@@ -9,7 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.functions import as_element, chained, equal_to, member, same_value
-from pycompute.algorithms.outputs import Output
+from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.errors import public
 from pycompute.lang import Function, bind, element_type
@@ -18,7 +18,7 @@ from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.host import host_elements
 from pycompute.ranges.inner_views import Neighbours, Positions
-from pycompute.ranges.lazy import Transformed, Zipped, read_as
+from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
     dtype, n = target.dtype, target._length
     if dtype.kind in "iu":
         first = as_element(start, dtype)
-        values = transformed(read_as(Positions(n), dtype), lambda i: first + i)
+        values = transformed(Positions(n, dtype), lambda i: first + i)
     else:
         values = counting(n, start, 1, dtype)
     store(values, target, on, wait_for)
@@ -86,7 +86,7 @@ def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
 def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`. Does not block."""
     target = as_range(x)
-    store(transformed(Positions(target._length), f), target, on, wait_for)
+    store(transformed(Positions(target._length, LENGTH), f), target, on, wait_for)
     return x
 
 

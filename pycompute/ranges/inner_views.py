@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pycompute.lang import tuple_dtype
@@ -96,16 +98,18 @@ class _PrefetchingLayout(_Wrapping):
 class _PositionsLayout(Layout):
     def define(self, writer: Writer) -> None:
         writer.wide("true")
-        writer.load("return i;")
+        # Narrow sums fill more vector lanes, and unsigned ones wrap.
+        word = "ulong" if self.dtype.itemsize == 8 else "uint"
+        writer.load("return i;", writer.each(f"v[k] = ({word})i + k;"))
 
 
 class Positions(Range):
-    """The int64 numbers below `length`. A counting view costs two 64-bit multiplications more for each."""
+    """The numbers below `length` as an integer type, without the 64-bit products of a counting view."""
 
     __slots__ = ()
 
-    def __init__(self, length: int) -> None:
-        self._code = interned(_PositionsLayout, np.dtype(np.int64))
+    def __init__(self, length: int, dtype: np.dtype[Any]) -> None:
+        self._code = interned(_PositionsLayout, dtype)
         self._args, self._leaves, self._length = (), (), length
 
 
