@@ -4,9 +4,9 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case, assert_stable_order
-from bench.cases import numpy_sort_by_key
 from bench.data import load, positions, words
 from bench.families.reduction import offsets_every, one_segment
+from bench.families.spine import numpy_sort_by_key
 
 
 def halves(x):

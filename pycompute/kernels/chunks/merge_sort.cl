@@ -86,13 +86,13 @@ INLINE void sort_piece(const Env *e, ulong start, ulong end, bool to_spare) {
 
 #endif
 
-GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span, global const long *faults,
+GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, global const long *faults,
                         ulong offset_count) {
   OPEN_ENV;
   OPEN_CHUNK;
 #if SEGMENTED
   const ulong usable = usable_offsets(faults, offset_count);
-  global const Head *head = plan->heads + CHUNK;
+  global const Head *head = head_of(plan, CHUNK);
   for (ulong offset = head[0].next_offset; offset <= head[1].next_offset; offset++) {
     const Segment segment = segment_before(e, offset, usable);
     const ulong first = max(segment.start, start), stop = min(segment.end, end);
@@ -105,7 +105,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span,
 #endif
 }
 
-GROUP_KERNEL merge_chunks(ENV_PARAMS global const Plan *plan, ulong n, ulong span, uint pass) {
+GROUP_KERNEL merge_chunks(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
   OPEN_ENV;
   for (int last = 0; last <= SEGMENTED; last++) {
     Piece piece;

@@ -32,11 +32,12 @@ typedef struct {
   ulong next_offset;
 } Head;
 
-// There is one head more than there are tiles. Without SEGMENTED there is no plan.
+// The heads follow it, one more than there are tiles. Without SEGMENTED there is no plan.
 typedef struct {
   uint passes, unused[3];
-  Head heads[];
 } Plan;
+
+INLINE global Head *head_of(global Plan *plan, ulong tile) { return (global Head *)(plan + 1) + tile; }
 
 INLINE uint passes_of(Segment segment, ulong span) {
   return segment.start < segment.end ? 64 - clz((segment.end - 1) / span - segment.start / span) : 0;
@@ -44,10 +45,10 @@ INLINE uint passes_of(Segment segment, ulong span) {
 
 // The segment that holds the first element of the tile. Besides that one, only a `last` segment that starts
 // within the tile can go beyond it. Where there is none, the result is empty.
-INLINE Segment outer_segment(global const Plan *plan, ulong n, ulong span, ulong tile, bool last) {
+INLINE Segment outer_segment(global Plan *plan, ulong n, ulong span, ulong tile, bool last) {
   const Segment none = {0, 0};
 #if SEGMENTED
-  const Segment segment = plan->heads[tile + last].segment;
+  const Segment segment = head_of(plan, tile + last)->segment;
   return !last || (tile * span < segment.start && segment.start < (tile + 1) * span) ? segment : none;
 #else
   const Segment all = {0, n};
@@ -113,7 +114,7 @@ kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, gl
     return;
   const ulong next_offset = offset_beyond(e, 0, usable, tile * span);
   const Head head = {segment_before(e, next_offset, usable), next_offset};
-  plan->heads[tile] = head;
+  *head_of(plan, tile) = head;
   if (head.segment.end <= (tile + 1) * span)
     atomic_max(&plan->passes, passes_of(head.segment, span));
 }

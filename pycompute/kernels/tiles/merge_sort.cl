@@ -61,7 +61,7 @@ INLINE uint find_segments(const Env *e, local Segments *m, global const Head *he
 
 #endif
 
-GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span, global const long *faults,
+GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, global const long *faults,
                         ulong offset_count) {
   OPEN_ENV;
   local Tile m;
@@ -73,7 +73,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span,
 #if SEGMENTED
   local Segments segments;
   const uint joined =
-      find_segments(e, &segments, plan->heads + tile, first, count, usable_offsets(faults, offset_count));
+      find_segments(e, &segments, head_of(plan, tile), first, count, usable_offsets(faults, offset_count));
 #else
   const uint joined = own_bits(0, count);
   group_sync();
@@ -104,7 +104,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global const Plan *plan, ulong n, ulong span,
 }
 
 // A piece that does not start its tile starts its segment, and needs no cut.
-kernel void cut_tiles(ENV_PARAMS global const Plan *plan, global ulong *cuts, ulong n, uint pass) {
+kernel void cut_tiles(ENV_PARAMS global Plan *plan, global ulong *cuts, ulong n, uint pass) {
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   Piece piece;
@@ -123,7 +123,7 @@ INLINE void merge_piece(const Env *e, local Tile *m, global const ulong *cuts, u
   merge_part(e, piece.from_spare, m, between_cuts(from, x_to, piece.end - piece.first), piece.first);
 }
 
-GROUP_KERNEL merge_tiles(ENV_PARAMS global const Plan *plan, global const ulong *cuts, ulong n, uint pass) {
+GROUP_KERNEL merge_tiles(ENV_PARAMS global Plan *plan, global const ulong *cuts, ulong n, uint pass) {
   OPEN_ENV;
   local Tile m;
   Piece piece;
