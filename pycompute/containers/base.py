@@ -114,5 +114,6 @@ def collected(values: Any, dtype: DTypeLike | None, on: Any) -> Vector:
 
 
 def owned(result: Vector) -> Vector:
-    """An algorithm's new output, which may be the front of a longer one, as a vector that can grow."""
-    return result._take_over(result)
+    """An algorithm's new output, which may be the front of a longer one, as a vector with little waste."""
+    result._take_over(result)
+    return Vector(result) if result.capacity > 2 * len(result) else result

@@ -73,6 +73,13 @@ def test_a_large_set(rng):
     assert not keys
 
 
+def test_a_set_does_not_keep_the_memory_of_its_repeats(context):
+    before = context.pool._in_use
+    keys = FlatSet(pc.views.constant(1 << 20, 5))
+    assert context.pool._in_use - before < 1 << 12
+    assert keys == {5}
+
+
 def test_values_that_cannot_be_keys_are_absent_and_are_never_added():
     keys = FlatSet([0, 44, 255], "u1")
     strangers = [300, -1, 0.5, "a", None]

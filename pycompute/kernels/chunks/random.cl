@@ -8,7 +8,7 @@
 typedef uint16 words_t;
 #include "random/distributions.cl"
 
-#define BATCH 2048
+#define BATCH 512
 
 // `fill_batch` makes the `count` words from word `start` of the draw, and returns where they begin in `batch`.
 #if ENGINE_STORED

@@ -40,7 +40,7 @@ INLINE void encipher(lanes_t *x, const uint *key) {
 
 INLINE void mix_pair(lanes_t *a, lanes_t *b, uint turn) {
   *a += *b;
-  *b = (*b << turn | *b >> (32 - turn)) ^ *a;
+  *b = rotate(*b, (lanes_t)turn) ^ *a;
 }
 
 INLINE void two_rounds(lanes_t *x, uint4 turns) {

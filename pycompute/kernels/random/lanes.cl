@@ -21,6 +21,9 @@ INLINE lanes_t high_product(lanes_t x, uint factor) {
   const ulong8 even = (pairs & 0xFFFFFFFFul) * factor, odd = (pairs >> 32) * factor;
   return as_uint16(even >> 32 | (odd & 0xFFFFFFFF00000000ul));
 }
+#elif LANES == 1
+// One wide multiplication then gives the low half too.
+INLINE lanes_t high_product(lanes_t x, uint factor) { return (ulong)x * factor >> 32; }
 #else
 INLINE lanes_t high_product(lanes_t x, uint factor) { return mul_hi(x, (lanes_t)factor); }
 #endif

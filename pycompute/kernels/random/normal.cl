@@ -57,13 +57,13 @@ INLINE reals_t inside_unit(bits_t bits) { return unit_interval(bits << 1) + 0x1p
 
 // Horner's rule on the odd and the even powers apart, which halves the chain of dependent operations.
 INLINE reals_t polynomial(constant out_t *table, int terms, reals_t x) {
-  _Pragma("OPENCL FP_CONTRACT ON") const reals_t square = x * x;
+  const reals_t square = x * x;
   reals_t odd = table[0], even = table[1];
   _Pragma("unroll") for (int k = 2; k < terms; k += 2) {
-    odd = odd * square + table[k];
-    even = even * square + table[k + 1];
+    odd = fma(odd, square, (reals_t)table[k]);
+    even = fma(even, square, (reals_t)table[k + 1]);
   }
-  return odd * x + even;
+  return fma(odd, x, even);
 }
 
 #define EVALUATE(table, x) polynomial(table, sizeof table / sizeof(out_t), x)

@@ -16,8 +16,15 @@ INLINE uint temper(uint x) {
   return x ^ x >> 18;
 }
 
+// Intel's CPU driver vectorises only with `restrict`, and Oclgrind cannot run it.
+#if HOST_COMPILER
+#define APART restrict
+#else
+#define APART
+#endif
+
 // Words k, k + LAG and k + 2 LAG fall to one work-item, so none reads a new word that another wrote.
-INLINE void next_words(local const uint *restrict old, local uint *restrict fresh) {
+INLINE void next_words(local const uint *APART old, local uint *APART fresh) {
   for (int k = ITEM; k < LAG; k += GROUP)
     fresh[k] = old[k + MIDDLE] ^ twist(old[k], old[k + 1]);
   for (int k = ITEM + LAG; k < 2 * LAG; k += GROUP)

@@ -1,5 +1,9 @@
 // Draws n values. A run takes four words, which a work-item makes in its registers.
 
+#if RUN * WORDS != 4
+#error "the tuning table leaves a work-item less than one block"
+#endif
+
 #define LANES 1
 #include "random/lanes.cl"
 
