@@ -28,6 +28,7 @@ from pycompute.algorithms.comparing import (
     none_of,
 )
 from pycompute.algorithms.creation import arange, asvector, empty, full, mapped_view, zeros
+from pycompute.algorithms.custom import Algorithm, with_error_policy
 from pycompute.algorithms.elementwise import (
     adjacent_difference,
     copy,
@@ -121,6 +122,7 @@ from pycompute.ranges.vector import Vector
 __all__ = [
     "ARG",
     "SVM",
+    "Algorithm",
     "Buffer",
     "BuildError",
     "Context",
@@ -248,5 +250,16 @@ __all__ = [
     "unique_copy",
     "upper_bound",
     "views",
+    "with_error_policy",
     "zeros",
 ]
+
+
+def __getattr__(name: str) -> object:
+    import importlib
+
+    if name in ("random", "containers"):
+        return importlib.import_module(f"pycompute.{name}")
+    if name == "random_shuffle":
+        return importlib.import_module("pycompute.random").random_shuffle
+    raise AttributeError(f"module 'pycompute' has no attribute {name!r}")
