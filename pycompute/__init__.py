@@ -80,6 +80,7 @@ from pycompute.algorithms.sets import (
     set_union,
 )
 from pycompute.algorithms.sorting import argsort, sort, sort_by_key, stable_sort, stable_sort_by_key
+from pycompute.algorithms.sources import source_of
 from pycompute.core import (
     ARG,
     SVM,
@@ -236,6 +237,7 @@ __all__ = [
     "set_union",
     "sort",
     "sort_by_key",
+    "source_of",
     "stable_partition",
     "stable_sort",
     "stable_sort_by_key",
