@@ -50,7 +50,10 @@ INLINE int estimate(const Ruler *r, real_t value) {
   return LESSER((int)place, ((r->bins + 1) << r->shift) + slot / 2);
 }
 
-INLINE int lowest_slot(const Ruler *r, int place) { return (place - LESSER(r->survey.over, place)) >> r->shift; }
+INLINE int lowest_slot(const Ruler *r, int place) {
+  return (place - LESSER(r->survey.over, place)) >> r->shift;
+}
+
 INLINE int highest_slot(const Ruler *r, int place) { return (place + r->survey.under) >> r->shift; }
 
 // How many slots an estimate can leave open. The search leaves the one above the limits to `settle`.
