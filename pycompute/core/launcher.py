@@ -12,9 +12,10 @@ from pycompute.core.program_cache import build_cached
 from pycompute.core.queue import Queue
 
 
-def build_library(queue: Queue, source: str, options: str) -> Program:
+def build_library(queue: Queue, source: str, options: str, folder: str | None = None) -> Program:
     """Build for the queue's device alone, through the caches, with no argument info."""
     program = Program(queue.context, source, name="<pycompute>")
+    program._folder = folder
     build_cached(program, options, [queue.device], typed=False)
     return program
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 from _thread import RLock
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pycompute.core.launcher import Launcher, build_library
@@ -15,9 +15,10 @@ from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, force
 from pycompute.ranges.layout import Layout, Prelude
 
 if TYPE_CHECKING:
-    from pycompute.core import Device, Queue
+    from pycompute.core import Device, Program, Queue
 
 MODULES_KEPT = 1024
+DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
 
 _building = RLock()
 
@@ -61,16 +62,22 @@ class Module:
 
 def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
     key = (primitive, codes, options, forced_strategy())
-    library = queue._library
-    module: Module | None = library.get(key)
+    module: Module | None = queue._library.get(key)
     if module is not None:
         return module
+    by_role = dict(zip(primitive.roles, codes, strict=False))
+    return remembered(
+        queue, key, partial(_build, queue, primitive, by_role, options, choose_strategy(queue.device))
+    )
+
+
+def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Module:
+    library = queue._library
     # Threads that start on the same call would each build it.
     with _building:
-        module = library.get(key)
+        module: Module | None = library.get(key)
         if module is None:
-            by_role = dict(zip(primitive.roles, codes, strict=False))
-            module = _build(queue, primitive, by_role, options, choose_strategy(queue.device))
+            module = build()
             for old in list(library)[: -MODULES_KEPT + 1]:
                 del library[old]
             library[key] = module
@@ -89,12 +96,23 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude.text() + names + macros + _read("common.cl") + body
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
-        program = build_library(queue, source, f"-cl-std=CL1.2 {device._exact_options}{registers}")
+        program = build_source(queue, source, registers)
         kernels = _Kernels(program, prelude.codes, body)
         # NVIDIA reports 256 for every kernel, and honours the required size.
         if geometry.group == 1 or device._nvidia_capability or kernels.allow(device, geometry.group):
             return Module(strategy, geometry, device.max_compute_units, kernels)
         group_limit = geometry.group // 2
+
+
+def build_source(queue: Queue, source: str, options: str, folder: str | None = None) -> Program:
+    """`folder` is where the source's includes are."""
+    if dump := os.environ.get(DUMP_VARIABLE):
+        from pycompute.core.disk_cache import key_of
+
+        os.makedirs(dump, exist_ok=True)
+        with open(os.path.join(dump, f"{key_of(source)[:16]}.cl"), "wb") as file:
+            file.write(source.encode(errors="surrogateescape"))
+    return build_library(queue, source, f"-cl-std=CL1.2 {queue.device._exact_options}{options}", folder)
 
 
 def _constants(

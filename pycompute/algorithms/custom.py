@@ -1,0 +1,117 @@
+"""Algorithms from a library writer's own `.cl` file."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from pycompute.algorithms.call import Call, Kernels
+from pycompute.algorithms.outputs import LENGTH
+from pycompute.algorithms.primitives.common import divide_up
+from pycompute.core.includes import read_source
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, error_policy, public
+from pycompute.kernels.custom import KernelFile, load_custom
+from pycompute.lang import bind, element_type
+from pycompute.ranges.adopt import as_input, as_range
+from pycompute.ranges.base import Operand, Range, as_integer, as_length
+from pycompute.ranges.lazy import Zipped
+from pycompute.ranges.makers import constant
+
+if TYPE_CHECKING:
+    from pycompute.core import Event
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+_IDENTIFIER = re.compile(r"(?!pc_|PC_)[A-Za-z]\w*", re.ASCII)
+_NOTHING: Mapping[str, Any] = {}
+
+
+class Algorithm(metaclass=PublicType):
+    """The kernels of a `.cl` file, built for whatever ranges and functions they are run with.
+
+    The file is read now, as UTF-8; its `#include "..."` lines look beside it. See docs/extending.md.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        name = os.fsdecode(path)
+        try:
+            text = read_source(name)
+        except OSError as error:
+            raise InvalidValueError(f"cannot read the kernel file {name}: {error.strerror}") from None
+        self._file = KernelFile(name, os.path.dirname(os.path.abspath(name)), text)
+
+    @public
+    def run(
+        self,
+        kernel: str,
+        global_size: int,
+        local_size: int | None = None,
+        *,
+        reads: Mapping[str, Any] = _NOTHING,
+        writes: Mapping[str, Any] = _NOTHING,
+        functions: Mapping[str, tuple[Any, ...]] = _NOTHING,
+        values: Mapping[str, Any] = _NOTHING,
+        constants: Mapping[str, int] = _NOTHING,
+        on: Any = None,
+        wait_for: Any = None,
+    ) -> Event:
+        """Enqueue one kernel over `global_size` work-items, rounded up to a multiple of `local_size`.
+
+        `reads` and `writes` name ranges; those in `writes` can be read too. `functions` names tuples of a
+        function and, for each parameter, a dtype or a range whose elements it takes. `values` are kernel
+        arguments, and `constants` are compiled in. Blocks only for host data.
+        """
+        _check_names([*reads, *writes, *functions, *values, *constants])
+        _check_names([kernel])
+        size = as_length(global_size, "global_size")
+        group = 0 if local_size is None else as_length(local_size, "local_size")
+        sources = {name: as_input(x) for name, x in reads.items()}
+        targets = {name: as_range(x) for name, x in writes.items()}
+        bound = {name: _bound(name, spec) for name, spec in functions.items()}
+        numbers = {name: constant(1, value) for name, value in values.items()}
+        macros = tuple((name, as_integer(value, name)) for name, value in constants.items())
+
+        with Call(on, wait_for, (*sources.values(), *targets.values(), *bound.values())) as call:
+            ranges = {name: call.write(target, fully=False) for name, target in targets.items()}
+            ranges |= {name: call.read(source) for name, source in sources.items()}
+            operands: dict[str, Operand] = {name: call.function(f) for name, f in bound.items()}
+            numbers |= {f"{name}_length": constant(1, len(x), LENGTH) for name, x in ranges.items()}
+            operands |= ranges | numbers
+            roles = tuple((name, operand._code, name in numbers) for name, operand in operands.items())
+            module = load_custom(call.queue, self._file, roles, macros)
+            args = tuple(arg for operand in operands.values() for arg in operand._args)
+            Kernels(call, module, args).launch(kernel, divide_up(size, group or module.group), 0, group=group)
+        assert call._event is not None
+        return call._event._clone()
+
+
+def _check_names(names: list[Any]) -> None:
+    for name in names:
+        if not isinstance(name, str) or not _IDENTIFIER.fullmatch(name):
+            raise InvalidValueError(f"{name!r} cannot be a name in OpenCL C: use ASCII letters, digits and _")
+        if names.count(name) > 1:
+            raise InvalidValueError(f"the name {name!r} is given twice")
+
+
+def _bound(name: str, spec: Any) -> Any:
+    if not isinstance(spec, tuple) or len(spec) < 2:
+        raise InvalidTypeError(f"functions[{name!r}] must be a tuple of a function and its parameters' types")
+    f, *parameters = spec
+    dtypes = tuple(element_type(each.dtype if isinstance(each, Range) else each) for each in parameters)
+    return bind(f, dtypes, spread=len(parameters) == 1 and type(parameters[0]) is Zipped)
+
+
+@public
+def with_error_policy(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Decorate a library's function, so that it sees exceptions and its caller gets the error policy."""
+
+    @functools.wraps(function)
+    def raising(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with error_policy("raise"):
+            return function(*args, **kwargs)
+
+    return public(raising)

@@ -1,0 +1,101 @@
+"""The programs in docs/examples against NumPy, and the code in the manual."""
+
+import re
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+
+ROOT = Path(__file__).parent.parent
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+PAGES = [
+    page
+    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+    if any("assert " in block for block in PYTHON_BLOCK.findall(page.read_text(encoding="utf-8")))
+]
+
+
+def example(name):
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "docs" / "examples" / f"{name}.py")))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_page_with_assertions_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"np": np, "pc": pc}
+    for block in PYTHON_BLOCK.findall(page.read_text(encoding="utf-8")):
+        exec(block, namespace)
+
+
+def test_the_main_job(rng):
+    prices, shops = rng.random(300_000) * 1000, rng.integers(0, 150, 300_000)
+    on_device = pc.asvector(shops), pc.asvector(prices)
+    pc.sort_by_key(*on_device)
+    _, total = pc.reduce_by_key(*on_device)
+    expected = np.bincount(shops, prices)
+    large = pc.copy_if(total, lambda t: t > 1e6).to_numpy()
+    assert 0 < len(large) < 150
+    np.testing.assert_allclose(large, expected[expected > 1e6], rtol=1e-12)
+
+
+def test_kmeans():
+    program = example("kmeans")
+    xs, ys, centres = program.sample(20_000)
+    found, points = program.kmeans(xs, ys, centres, rounds=4), np.column_stack([xs, ys])
+    for _ in range(4):
+        labels = ((points[:, None] - centres) ** 2).sum(2).argmin(1)
+        centres = np.array([points[labels == k].mean(0, np.float64) for k in range(4)])
+    np.testing.assert_allclose(found, centres, atol=2e-3)
+
+
+def test_option_price():
+    program = example("option_price")
+    price, error = program.monte_carlo()
+    assert abs(price - program.black_scholes()) < 4 * error < 0.05
+
+
+def test_group_by():
+    program = example("group_by")
+    shops, cents, ids, regions = tables = program.sample(100_000, 500)
+    rows = [(i, cents[shops == i].sum(), region) for i, region in sorted(zip(ids, regions, strict=True))]
+    assert program.top_shops(*tables) == sorted(rows, key=lambda row: -row[1])[:10]
+
+
+def test_nbody():
+    program = example("nbody")
+    bodies = program.sample(150)
+    places, velocities = bodies[:, :3].astype(float), 0
+    for _ in range(20):
+        apart = places - places[:, None]
+        weights = bodies[:, 3] * ((apart**2).sum(2) + program.SOFTENING) ** -1.5
+        velocities = velocities + (apart * weights[..., None]).sum(1) * 0.01
+        places = places + velocities * 0.01
+    np.testing.assert_allclose(program.simulate(bodies), np.column_stack([places, bodies[:, 3]]), atol=1e-5)
+
+
+def test_mandelbrot():
+    program = example("mandelbrot")
+    re, im = np.meshgrid(
+        *(np.arange(*ends, dtype="f4") * np.float32(3 / 80) for ends in ((-60, 20), (-30, 30)))
+    )
+    x, y, steps, inside = np.zeros_like(re), np.zeros_like(re), 0, True
+    with np.errstate(all="ignore"):
+        for _ in range(program.LIMIT):
+            inside = inside & (x * x + y * y <= 4)
+            x, y, steps = x * x - y * y + re, 2 * x * y + im, steps + inside
+    np.testing.assert_array_equal(program.escape_times(80, 60), steps)
+    assert program.colours(steps).shape == (60, 80, 3)
+
+
+def test_window(rng):
+    rolling, x = example("window").rolling, rng.integers(-99, 99, 1000)
+    windows = np.lib.stride_tricks.sliding_window_view(x[::-1], 7)
+    np.testing.assert_array_equal(rolling(pc.asvector(x)[::-1], 7, max), windows.max(1))
+    with pc.error_policy("code"):
+        assert pc.status(rolling(x, 0)) == pc.Status.INVALID_VALUE
+        failure = rolling(x, 2, lambda a, b: [a][b])
+        assert pc.status(rolling(failure, 2)) == failure.code
