@@ -12,7 +12,9 @@ from pycompute.errors import InvalidValueError
 MAX_FILES = 4096
 MAX_FILE_BYTES = 64 << 20
 
-_DIRECTIVE = r'(?m)^[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\n]*)"|<([^>\n]*)>)?'
+# Comments and continued lines count as spaces, and a comment may come before the #.
+_GAP = r"(?:[ \t]|\\\r?\n|/\*[^*]*\*/)*+"
+_DIRECTIVE = rf'(?m)(?:^|(?<=\r)|(?<=\*/))[ \t]*#{_GAP}include\b{_GAP}(?:"([^"\n]*)"|<([^>\n]*)>)?'
 _FOLDER_OPTION = r'(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))'
 
 

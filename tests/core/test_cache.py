@@ -146,6 +146,14 @@ def test_any_text_can_be_searched_for_includes(pieces):
     assert (found.source, found.texts) == (source, {})
 
 
+@pytest.mark.parametrize(
+    "directive", ['/* a\n b */ #include "a.h"', '# /* a */ include \\\n "a.h"', 'int x;\r#include "a.h"']
+)
+def test_an_include_is_found_among_comments(tmp_path, directive):
+    (tmp_path / "a.h").write_text("int y;")
+    assert includes.find_includes(directive, str(tmp_path), "").texts == {str(tmp_path / "a.h"): "int y;"}
+
+
 def test_too_many_includes_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(includes, "MAX_FILES", 3)
     for number in range(4):
