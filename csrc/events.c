@@ -1,11 +1,23 @@
 // Waits and cheap queries on events, and word of their end for a Python thread.
 
+static cl_int read_status(uintptr_t event, cl_int *status)
+{
+    return clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *status, status, NULL);
+}
+
 // The execution status, which is negative if the command or the query failed.
 cl_int pc_event_status(uintptr_t event)
 {
     cl_int status;
-    cl_int code = clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    cl_int code = read_status(event, &status);
     return code == CL_SUCCESS ? status : code;
+}
+
+// False if the query failed, since the command may then still be using its memory.
+int pc_event_ended(uintptr_t event)
+{
+    cl_int status;
+    return read_status(event, &status) == CL_SUCCESS && status <= CL_COMPLETE;
 }
 
 // 0 if the query failed.
@@ -36,6 +48,8 @@ cl_int pc_wait(uintptr_t event)
     cl_event handle = (cl_event)event;
     cl_int code = clWaitForEvents(1, &handle);
     cl_int status = pc_event_status(event);
+    if (status == -1) // PoCL's status for any failed command, which would read as CL_DEVICE_NOT_FOUND
+        return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     return status < 0 ? status : code;
 }
 

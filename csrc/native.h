@@ -12,6 +12,7 @@ cl_int pc_finish(uintptr_t queue);
 cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, uintptr_t pinned);
 void pc_release_event(uintptr_t event);
 cl_int pc_event_status(uintptr_t event);
+int pc_event_ended(uintptr_t event);
 uintptr_t pc_event_context(uintptr_t event);
 void pc_flush_event(uintptr_t event);
 cl_int pc_watch(uintptr_t event, uintptr_t token);

@@ -37,14 +37,8 @@ class Buffer(Memory):
             flags |= lib.CL_MEM_USE_HOST_PTR
             pointer = ffi.from_buffer(host)
         context = Context._coerce(context)
-        try:
-            self._create(context, flags, nbytes, pointer)
-        except OutOfMemoryError:
-            if not context.pool._idle_blocks:
-                raise
-            context.pool.trim()
-            self._create(context, flags, nbytes, pointer)
-        self._keep(host)
+        check_size(context, nbytes)  # no freed memory would help with this
+        context.pool._with_room(self._create, context, flags, nbytes, pointer)._keep(host)
 
     def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:
         check_size(context, nbytes)

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from pycompute._native import ffi, lib
-from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, error_for
+from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, UnsupportedError, error_for
 
 NULL = ffi.NULL
 _UINTPTR = ffi.typeof("uintptr_t")
@@ -67,6 +67,14 @@ def choice(value: object, name: str, choices: dict[str, int]) -> int:
     if not isinstance(value, str) or value not in choices:
         raise InvalidValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return choices[value]
+
+
+def import_pyopencl(module: str = "pyopencl") -> Any:
+    """The package, with that module of it loaded."""
+    try:
+        return __import__(module)
+    except ImportError as error:
+        raise UnsupportedError(f"this needs pyopencl (`pip install pyopencl`): {error}") from None
 
 
 def is_pyopencl(value: object, class_name: str, module: str = "pyopencl") -> bool:

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pycompute.core import lifetime
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import is_pyopencl
+from pycompute.core.calls import import_pyopencl, is_pyopencl
 from pycompute.core.context import Context
 from pycompute.core.device import Device
 from pycompute.core.event import Event, UserEvent
@@ -50,9 +51,13 @@ def from_pyopencl(obj: Any) -> Any:
     raise InvalidTypeError(f"expected one of pyopencl's objects or arrays, not {type(obj).__name__}")
 
 
+def _is_their_memory(obj: object) -> bool:
+    return is_pyopencl(obj, "MemoryObjectHolder") or is_pyopencl(obj, "SVMPointer")
+
+
 def adopt_memory(obj: object) -> Buffer | SVM | None:
     """A Buffer or SVM, from ours or pyopencl's, or None for anything else."""
-    if is_pyopencl(obj, "MemoryObjectHolder") or is_pyopencl(obj, "SVMPointer"):
+    if _is_their_memory(obj):
         obj = from_pyopencl(obj)
     return obj if isinstance(obj, (Buffer, SVM)) else None
 
@@ -75,34 +80,55 @@ def array_storage(array: Any) -> Storage:
     if data is None:
         return Storage(context, None, 0)
     # An array from `make_array` goes back to the storage that it came from.
-    storage = getattr(data, "_pycompute_storage", None)
-    if storage is None or storage._foreign_events is not array.events:
-        storage = Storage.over(from_pyopencl(data), context)
-        storage._link(array.events)
+    loan: _Loan | None = getattr(data, "_pycompute_loan", None)
+    if loan is not None and loan.storage._foreign_events is array.events:
+        return loan.storage
+    storage = Storage.over(from_pyopencl(data), context)
+    storage._link(array.events)
     return storage
+
+
+class _Loan:
+    """Pinned on the memory of an Array of ours, and so dropped with its last slice.
+
+    pyopencl's commands keep nothing alive, so a host array or SVM behind them is held here until they end.
+    """
+
+    def __init__(self, storage: Storage, queue: Queue, owner: object) -> None:
+        self.storage, self.queue = storage, queue
+        self.owner = None if _is_their_memory(owner) else owner  # theirs follows pyopencl's rules
+
+    def __del__(self, lifetime: Any = lifetime) -> None:
+        if self.owner is not None and not lifetime.exiting:
+            self.queue._hold_until_idle(self.owner)  # `events` has the writes, but not the reads
+            for event in self.storage._foreign_events or ():
+                lifetime.keep_until(event.int_ptr, self.owner)
 
 
 def make_array(
     storage: Storage, queue: Queue, dtype: np.dtype[Any], length: int, stride: int, offset: int
 ) -> Any:
     """A pyopencl Array over the storage. `stride` and `offset` count bytes."""
-    import pyopencl.array
-
+    pyopencl = import_pyopencl("pyopencl.array")
     if storage._memory is None:
         return pyopencl.array.Array(queue.to_pyopencl(), (length,), dtype)
     data = storage.escape().to_pyopencl()
-    if not storage.svm:
-        data._pycompute_storage = storage
+    data._pycompute_loan = _Loan(storage, queue, storage._memory._owner)
+    events = []
+    for other, event in storage._uses():
+        events.append(event if event._ptr else other._marker([]))
+        other._flush()
+        if other != queue or not queue._in_order:
+            queue.barrier(wait_for=events[-1])  # pyopencl's arithmetic does not wait for an array's events
     if storage._foreign_events is None:
-        events = []
-        for other, event in storage._uses():
-            events.append((event if event._ptr else other._marker([])).to_pyopencl())
-            other._flush()
-        storage._link(events)
+        storage._link([event.to_pyopencl() for event in events])
+    theirs = queue.to_pyopencl()
     return pyopencl.array.Array(
-        queue.to_pyopencl(),
+        theirs,
         (length,),
         dtype,
+        # pyopencl cannot copy from SVM into the buffer that it would allocate otherwise.
+        allocator=pyopencl.tools.SVMAllocator(theirs.context, queue=theirs) if storage.svm else None,
         data=data,
         offset=offset,
         strides=(stride,),

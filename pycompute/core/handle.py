@@ -4,7 +4,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from pycompute import cl
 from pycompute._native import Native, ffi, lib
-from pycompute.core.calls import call, is_pyopencl, size_argument
+from pycompute.core.calls import call, import_pyopencl, is_pyopencl, size_argument
 from pycompute.core.info import Info, query
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
 
@@ -27,7 +27,7 @@ class Handle(Native, metaclass=PublicType):
 
     def __init__(self) -> None:
         name = type(self).__name__
-        raise InvalidTypeError(f"a {name} comes from another call, or from {name}.from_int_ptr")
+        raise InvalidTypeError(f"{name} objects come from other calls, or from {name}.from_int_ptr")
 
     @classmethod
     def _own(cls, ptr: int) -> Self:
@@ -62,8 +62,10 @@ class Handle(Native, metaclass=PublicType):
             return value
         if is_pyopencl(value, cls._PYOPENCL):
             return cls._from_pyopencl(value)
+        article = "an" if cls.__name__[0] in "EI" else "a"
         raise InvalidTypeError(
-            f"expected a {cls.__name__} (ours or pyopencl's), not {type(value).__name__}", cls._INVALID
+            f"expected {article} {cls.__name__} (ours or pyopencl's), not {type(value).__name__}",
+            cls._INVALID,
         )
 
     @classmethod
@@ -118,9 +120,7 @@ class Handle(Native, metaclass=PublicType):
     @public
     def to_pyopencl(self) -> Any:
         """pyopencl's object for the same handle, with a reference of its own."""
-        import pyopencl
-
-        return getattr(pyopencl, self._PYOPENCL).from_int_ptr(self.int_ptr)
+        return getattr(import_pyopencl(), self._PYOPENCL).from_int_ptr(self.int_ptr)
 
     @public
     def release(self) -> None:

@@ -78,11 +78,11 @@ class Image(Memory):
         extent = sizes[::-1]
         if all(device._version >= (1, 2) for device in context._devices):
             description = ffi.new("cl_image_desc *", (self._TYPES[len(sizes) - 1], *extent))
-            self._ptr = create(lib.clCreateImage, *start, description, pointer)
+            self._ptr = context.pool._with_room(create, lib.clCreateImage, *start, description, pointer)
         elif len(sizes) == 2:
-            self._ptr = create(lib.clCreateImage2D, *start, *extent, 0, pointer)
+            self._ptr = context.pool._with_room(create, lib.clCreateImage2D, *start, *extent, 0, pointer)
         elif len(sizes) == 3:
-            self._ptr = create(lib.clCreateImage3D, *start, *extent, 0, 0, pointer)
+            self._ptr = context.pool._with_room(create, lib.clCreateImage3D, *start, *extent, 0, 0, pointer)
         else:
             raise UnsupportedError("OpenCL 1.1 has no one-dimensional images; use a height of 1")
         self._describe()

@@ -31,8 +31,10 @@ def keep_until(event: int, owner: object) -> None:
     if len(held) >= _sweep_at:
         sweep(len(held))
         _sweep_at = max(_FEW, 2 * len(held))
-    lib.clRetainEvent(ffi.cast("cl_event", event))
-    held[next(_tickets)] = event, owner
+    if lib.clRetainEvent(ffi.cast("cl_event", event)):
+        lib.pc_wait(event)  # with no reference, this is the only way left to see the end
+    else:
+        held[next(_tickets)] = event, owner
 
 
 def sweep(patience: int = _FEW) -> None:
@@ -40,7 +42,7 @@ def sweep(patience: int = _FEW) -> None:
     for ticket in list(held):
         # Taking the entry out first keeps a second thread from releasing its event under us.
         if entry := held.pop(ticket, None):
-            if lib.pc_event_status(entry[0]) <= 0:
+            if lib.pc_event_ended(entry[0]):
                 lib.pc_release_event(entry[0])
                 continue
             held[ticket] = entry

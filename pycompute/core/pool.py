@@ -1,7 +1,8 @@
 """A context's cache of device memory."""
 
 import gc
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from pycompute.errors import Error, OutOfMemoryError, Status, public
 if TYPE_CHECKING:
     from pycompute.core.queue import Queue
 
+T = TypeVar("T")
 # An idle buffer, with the `_home`, `_last` and `_others` of the storage that had it.
 Block = tuple[Any, "Queue | None", Event | None, tuple[Use, ...]]
 
@@ -113,24 +115,30 @@ class Pool:
 
     def _grow(self, queue: "Queue", size: int) -> Block:
         check_size(queue.context, size)
-        for last_try in (False, True):
-            try:
-                block = _new_block(queue, size)
-                self._buffers[id(block[0])] = block[0]
-                return block
-            except Error as error:
-                if error.code not in _NO_ROOM:
-                    raise
-                failed_call = error.call
-            if not last_try:
-                gc.collect()  # vectors in reference cycles
-                lifetime.sweep(len(lifetime.held))
-                self.trim()
-        raise OutOfMemoryError(
-            f"{queue.device.name} has no room for {size:,} bytes beside the {self._in_use:,} in vectors; "
-            "drop some, or work in parts",
-            call=failed_call,
-        )
+        try:
+            block = self._with_room(_new_block, queue, size)
+        except Error as error:
+            if error.code not in _NO_ROOM:
+                raise
+            raise OutOfMemoryError(
+                f"{queue.device.name} has no room for {size:,} bytes beside the {self._in_use:,} in vectors; "
+                "drop some, or work in parts",
+                call=error.call,
+            ) from None
+        self._buffers[id(block[0])] = block[0]
+        return block
+
+    def _with_room(self, allocate: Callable[..., T], *args: object) -> T:
+        """Allocate, and if the device is full, give up all idle memory and try once more."""
+        try:
+            return allocate(*args)
+        except Error as error:
+            if error.code not in _NO_ROOM:
+                raise
+        gc.collect()  # vectors in reference cycles
+        lifetime.sweep(len(lifetime.held))
+        self.trim()
+        return allocate(*args)
 
     def _forget(self, buffer: Any) -> None:
         """A buffer that was handed out will not come back."""

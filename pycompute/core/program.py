@@ -54,7 +54,7 @@ class Program(Handle):
             raise InvalidValueError(
                 f"{name} has NUL bytes, so it is not UTF-8 text; for a binary use from_binary"
             )
-        self._source, self._name = source.removeprefix("\ufeff"), str(name)
+        self._source, self._name = source.removeprefix("\ufeff"), os.fsdecode(name)
         self._ptr = self._create(self._source)
 
     def _create(self, source: str) -> int:

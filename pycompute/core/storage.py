@@ -219,7 +219,7 @@ class Storage:
 
 
 def has_ended(event: Event) -> bool:
-    return bool(event._ptr) and lib.pc_event_status(event._ptr) <= 0
+    return bool(lib.pc_event_ended(event._ptr))
 
 
 def _add_foreign_event(events: list[Any], queue: "Queue", event: Event) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute._native import lib
 from pycompute.core.buffer import check_size
-from pycompute.core.calls import address, failure, size_argument, sizes_argument
+from pycompute.core.calls import NULL, address, call, failure, import_pyopencl, size_argument, sizes_argument
 from pycompute.core.context import Context
 from pycompute.core.memory import Bytes, Memory
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError, public
@@ -36,14 +36,19 @@ class HostRegion:
 class _Allocation:
     """OpenCL counts no references to SVM, so wrappers and commands hold this instead."""
 
-    def __init__(self, context: Any, pointer: Any) -> None:
+    context = pointer = NULL
+
+    def __init__(self, context: Any, flags: int, nbytes: int, alignment: int) -> None:
         # A raw reference, because the garbage collector could finalise a Context before this object.
-        lib.clRetainContext(context)
+        call(lib.clRetainContext, context)
         self.context = context
-        self.pointer = pointer
+        self.pointer = lib.clSVMAlloc(context, flags, nbytes, alignment)
+        if not self.pointer:
+            raise failure(Status.MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc")
 
     def __del__(self, lib: Any = lib) -> None:
-        lib.clSVMFree(self.context, self.pointer)
+        if self.pointer:
+            lib.clSVMFree(self.context, self.pointer)
         lib.clReleaseContext(self.context)
 
 
@@ -85,11 +90,10 @@ class SVM(Memory):
         self._nbytes = math.prod(self._shape) * (self._dtype.itemsize if self._dtype is not None else 1)
         check_size(context, self._nbytes)
         flags = lib.CL_MEM_READ_WRITE | (lib.CL_MEM_SVM_FINE_GRAIN_BUFFER if fine_grained else 0)
-        pointer = lib.clSVMAlloc(context.native_handle, flags, self._nbytes, alignment)
-        if not pointer:
-            raise failure(Status.MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc")
-        self._owner = _Allocation(context.native_handle, pointer)
-        self._ptr, self._context_ptr = address(pointer), context._ptr
+        allocation = context.pool._with_room(
+            _Allocation, context.native_handle, flags, self._nbytes, alignment
+        )
+        self._ptr, self._context_ptr, self._owner = address(allocation.pointer), context._ptr, allocation
 
     def _describe(self) -> None:
         self._context_ptr = self._nbytes = 0
@@ -136,9 +140,9 @@ class SVM(Memory):
     @public
     def to_pyopencl(self) -> Any:
         """A `pyopencl.SVM` over the same memory, which keeps it alive."""
-        import pyopencl
-
-        return pyopencl.SVM(self._shaped(HostRegion(self.int_ptr, self._nbytes, self._owner).array()))
+        return import_pyopencl().SVM(
+            self._shaped(HostRegion(self.int_ptr, self._nbytes, self._owner).array())
+        )
 
     def _summary(self) -> str:
         return f"of shape {self._shape}, {self.dtype}"

@@ -46,7 +46,8 @@ def public(function: _Function) -> _Function:
             if needs_exception(sys._getframe().f_back):
                 raise
             failed = args[0] if function is type.__call__ else function
-            cause = _find_cause(caught, failed.__qualname__, (*args, *kwargs.values()))
+            name = failed.__qualname__.removesuffix("._call")  # the Python half of a launch
+            cause = _find_cause(caught, name, (*args, *kwargs.values()))
             if cause is None:
                 raise
         # Outside the handler, so that the frames of the failed call are already gone.
