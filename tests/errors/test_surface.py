@@ -1,7 +1,7 @@
 """Walks every public callable, so that a new one cannot be left outside the error policy.
 
-The walk starts at `pycompute.__all__` and the public submodules. It goes on to each class that an annotation of
-something public names, so an object that users only get from a call is covered too.
+The walk starts at `pycompute.__all__` and the public submodules. It goes on to each class that a result's
+annotation names, so an object that users only get from a call is covered too.
 """
 
 import importlib
