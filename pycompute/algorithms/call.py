@@ -141,7 +141,9 @@ class Call:
         return Kernels(self, load(self.queue, primitive, codes, options), args)
 
     def _bind_target(self, target: Range, use: int, shares: bool) -> Range:
-        if type(target) is Vector and not self._stored:
+        if type(target) is Vector:
+            if self._stored:
+                self._refuse_double_store(target._leaves[0], shares)
             self._claim(target._leaves[0])
             return target
         if not target._code.writable:
@@ -172,8 +174,7 @@ class Call:
         self._note_write(region.storage)
 
     def _refuse_double_store(self, region: Region, shares: bool) -> None:
-        others: list[Region] = [*self._stored, *(self._staging.stored if self._staging else ())]
-        for other in others:
+        for other in self._stored if self._staging is None else (*self._stored, *self._staging.stored):
             if region.overlaps(other) and not (shares and region.in_step_with(other)):
                 raise InvalidValueError("two ranges that this call writes overlap in memory")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.elementwise import store
 from pycompute.core import SVM, Buffer
+from pycompute.core.calls import is_pyopencl
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
@@ -37,8 +38,9 @@ def asvector(data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> Ve
     """
     memory = raw_memory(data)
     if memory is not None:
-        return _over_memory(memory, dtype, on)
-    vector = data if isinstance(data, Vector) else foreign_vector(data)
+        # pyopencl's pool rounds a size up to any number of bytes.
+        return _over_memory(memory, dtype, on, exact=not is_pyopencl(data, "PooledBuffer"))
+    vector = data if isinstance(data, Vector) else foreign_vector(data, dtype)
     if vector is None or (dtype is not None and element_type(dtype) != vector.dtype):
         return new_copy(data, dtype, on)
     queue, old = vector.queue if on is None else resolve_queue(on), vector._leaves[0]
@@ -65,7 +67,9 @@ def mapped_view(array: Any, *, on: Any = None) -> Vector:
         raise InvalidValueError("mapped_view needs a contiguous array: map the whole and slice the vector")
     if not array.size:
         return allocate(queue, 0, dtype)
-    return _over_storage(Storage.over_host(queue.context, array, array.flags.writeable), queue, dtype)
+    return _over_storage(
+        Storage.over_host(queue.context, array, array.flags.writeable), queue, len(array), dtype
+    )
 
 
 @public
@@ -115,7 +119,7 @@ def arange(
 def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
     """A new vector with the elements of any range."""
     wanted = None if dtype is None else element_type(dtype)
-    source = data if isinstance(data, Range) else foreign_vector(data)
+    source = data if isinstance(data, Range) else foreign_vector(data, wanted)
     if source is None:
         return _uploaded(host_elements(data, wanted), resolve_queue(on))
     source = read_as(as_input(source), source.dtype if wanted is None else wanted)
@@ -134,7 +138,7 @@ def _uploaded(array: np.ndarray[Any, Any], queue: Queue) -> Vector:
     return vector
 
 
-def _over_memory(memory: Buffer | SVM, dtype: DTypeLike | None, on: Any) -> Vector:
+def _over_memory(memory: Buffer | SVM, dtype: DTypeLike | None, on: Any, exact: bool) -> Vector:
     if dtype is None:
         dtype = getattr(memory, "dtype", None)
     if dtype is None:
@@ -143,11 +147,10 @@ def _over_memory(memory: Buffer | SVM, dtype: DTypeLike | None, on: Any) -> Vect
     queue = resolve_queue(storage.context if on is None else on)
     if queue.context != storage.context:
         raise InvalidValueError("the buffer belongs to another context than on=")
-    return _over_storage(storage, queue, native_type(dtype))
+    dtype = native_type(dtype)
+    length = whole_elements(storage.nbytes, dtype) if exact else storage.nbytes // dtype.itemsize
+    return _over_storage(storage, queue, length, dtype)
 
 
-def _over_storage(storage: Storage, queue: Queue, dtype: np.dtype[Any]) -> Vector:
-    size = dtype.itemsize
-    return vector_over(
-        DeviceRegion(storage, queue, 0, size, whole_elements(storage.nbytes, dtype), size), dtype
-    )
+def _over_storage(storage: Storage, queue: Queue, length: int, dtype: np.dtype[Any]) -> Vector:
+    return vector_over(DeviceRegion(storage, queue, 0, dtype.itemsize, length, dtype.itemsize), dtype)

@@ -10,7 +10,7 @@ import numpy as np
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.functions import as_element, chained, equal_to, member, same_value
 from pycompute.algorithms.outputs import LENGTH, Output
-from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.copy import copy_directly, copy_range
 from pycompute.errors import public
 from pycompute.lang import Function, bind, element_type
 from pycompute.lang.dtypes import BOOL
@@ -20,6 +20,7 @@ from pycompute.ranges.host import host_elements
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
+from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -38,8 +39,11 @@ def transform(
     x: Any, f: Any, *, dtype: DTypeLike | None = None, out: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
     """`f` of each element of `x`, cast to `dtype` if that is given. Does not block."""
-    source = transformed(as_input(x), f, None if dtype is None else element_type(dtype))
-    return store(source, out, on, wait_for)
+    source = x if type(x) is Vector else as_input(x)
+    function = bind_over(source, f, None if dtype is None else element_type(dtype))
+    if type(out) is Vector and on is None and wait_for is None and copy_directly(source, function, out):
+        return out
+    return store(Transformed(source, function), out, on, wait_for)
 
 
 @public
@@ -137,6 +141,8 @@ def adjacent_difference(
 
 def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
     """Evaluate a range into `out`, or into a new range."""
+    if type(out) is Vector and on is None and wait_for is None and copy_directly(source, None, out):
+        return out
     output, n = Output(out), source._length
     with Call(on, wait_for, (source,), (output,)) as call:
         target = output.open(call, n, source._code.dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -53,5 +54,11 @@ class Fold:
 
     def first(self) -> Range:
         """`init` as a range of one element, which kernels ignore when there is none."""
-        value = bytes(self.dtype.itemsize) if self.init is None else self.init
-        return self.inputs(Uniform(interned(ConstantLayout, self.dtype), (value,), 1))
+        if self.init is None:
+            return _unused_first(self.working)
+        return self.inputs(Uniform(interned(ConstantLayout, self.dtype), (self.init,), 1))
+
+
+@lru_cache(maxsize=256)
+def _unused_first(dtype: np.dtype[Any]) -> Range:
+    return Uniform(interned(ConstantLayout, dtype), (bytes(dtype.itemsize),), 1)

@@ -50,8 +50,6 @@ class Output:
         if target._length != length:
             self._require_room(length)
             target = target._part(0, length)
-        if target._code.dtype == dtype:
-            return call.write(target)
         return self._converting(call.write(target), dtype)
 
     def open_up_to(self, call: Call, most: int, dtype: np.dtype[Any]) -> Range:
@@ -60,7 +58,7 @@ class Output:
             self._host = call.host_only
             self._made = made = call.vector(most, dtype)
             return made
-        target = self._range._part(0, min(most, self._range._length))
+        target = self._range if self._range._length <= most else self._range._part(0, most)
         return self._converting(call.write(target, fully=False), dtype)
 
     def result(self, length: int | None) -> Any:
@@ -76,7 +74,9 @@ class Output:
     def require_integers(self, most: int) -> None:
         """Refuse a range in which a position or a length of `most` would wrap."""
         dtype = self.dtype
-        if dtype is not None and (dtype.kind not in "iu" or np.iinfo(dtype).max < most):
+        if dtype is not None and not (
+            dtype.kind in "iu" and most < 1 << (8 * dtype.itemsize - (dtype.kind == "i"))
+        ):
             raise InvalidTypeError(f"{self._name} must hold integers up to {most}, which {dtype} cannot")
 
     def _require_room(self, length: int) -> None:
@@ -89,6 +89,8 @@ class Output:
     def _converting(self, target: Range, dtype: np.dtype[Any]) -> Range:
         if isinstance(target._code, DiscardLayout):
             return discarding(target._length, dtype)
+        if target._code.dtype == dtype:
+            return target
         if target._code.readable and not can_store(dtype, target.dtype):
             raise InvalidTypeError(
                 f"cannot write {dtype} to {self._name}, which holds {target.dtype}, without losing values: "
@@ -108,7 +110,10 @@ class Answer(Output):
             raise InvalidTypeError(f"result must be a vector on the device, not {type(result).__name__}")
 
     def open_one(self, call: Call, dtype: np.dtype[Any]) -> Range:
-        return self.open_up_to(call, 1, dtype) if self._given is None else self.open(call, 1, dtype)
+        if self._given is not None:
+            return self.open(call, 1, dtype)
+        self._made = made = call.vector(1, dtype)
+        return made
 
     def open_length(self, call: Call, most: int) -> Range:
         """Bind room for a length or position of at most `most`."""

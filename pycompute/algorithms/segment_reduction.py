@@ -9,16 +9,14 @@ import numpy as np
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.checked_output import CheckedOutput
 from pycompute.algorithms.folding import Fold
+from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.outputs import Answer
 from pycompute.algorithms.primitives.segmented_reduce import reduce_segments
 from pycompute.algorithms.reduction import count_into
-from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidValueError, public
 from pycompute.lang import identity
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range
-from pycompute.ranges.inner_views import Neighbours
 from pycompute.ranges.lazy import written_from
-from pycompute.ranges.makers import transformed
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -43,11 +41,7 @@ def segmented_reduce(
     identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
     `result` is given to receive the number of bad offsets.
     """
-    source, bounds, output, answer = as_input(x), as_input(offsets), CheckedOutput(out), Answer(result)
-    if not bounds._length:
-        raise InvalidValueError("offsets needs one more entry than there are segments, so at least one")
-    if bounds.dtype.kind not in "iu":
-        raise InvalidTypeError(f"offsets must be integers, not {bounds.dtype}")
+    source, bounds, output, answer = as_input(x), as_offsets(offsets), CheckedOutput(out), Answer(result)
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
     has_init, n, segments = fold.init is not None, source._length, bounds._length - 1
     if not has_init:
@@ -56,7 +50,7 @@ def segmented_reduce(
         target = written_from(output.open(call, segments, fold.dtype), fold.working)
         verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
-        faults = count_into(call, _bad_offsets(bounds, n, allow_empty=fold.init is not None), verdict)
+        faults = count_into(call, bad_offsets(bounds, n, allow_empty=fold.init is not None), verdict)
         reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, faults)
     if bad := answer.length():
         order = "not fall" if fold.init is not None else "rise, since an empty segment would need init="
@@ -65,13 +59,3 @@ def segmented_reduce(
             f"and must {order}; nothing was written"
         )
     return output.result(segments)
-
-
-def _bad_offsets(offsets: Range, n: int, allow_empty: bool) -> Range:
-    most = offsets.dtype.type(min(n, np.iinfo(offsets.dtype).max))
-
-    def is_bad(before: Any, offset: Any, first: Any) -> Any:
-        out_of_order = offset < before if allow_empty else (offset <= before) & ~first
-        return out_of_order | (offset < 0) | (offset > most)
-
-    return transformed(Neighbours(offsets), is_bad)

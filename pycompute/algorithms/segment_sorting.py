@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge_sort import sort_segments
 from pycompute.algorithms.reduction import count_into
-from pycompute.algorithms.segment_reduction import _bad_offsets
-from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidValueError, public
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import read_as
 
@@ -35,18 +35,14 @@ def segmented_sort(
     Offsets that fall, or lie outside 0 to `len(x)`, are an error and change nothing. Blocks for that check,
     unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
     """
-    keys, bounds, answer = as_input(x), as_input(offsets), Answer(result)
-    if not bounds._length:
-        raise InvalidValueError("offsets must have one entry more than there are segments, but is empty")
-    if bounds.dtype.kind not in "iu":
-        raise InvalidTypeError(f"offsets must be integers, not {bounds.dtype}")
+    keys, bounds, answer = as_input(x), as_offsets(offsets), Answer(result)
     order = Ordering(keys, key, less, reverse)
     before = order.less
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
         bounds, faults = read_as(call.read(bounds), LENGTH), call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
-        count_into(call, _bad_offsets(bounds, keys._length, allow_empty=True), faults)
+        count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
         copy_range(call, faults, verdict)
     if bad := answer.length():

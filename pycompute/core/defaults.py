@@ -12,7 +12,7 @@ from pycompute.core.queue import Queue
 from pycompute.errors import Error, Status, public
 
 _INSTALL = (
-    "Install your GPU's OpenCL driver, or a CPU driver: `pip install 'pycompute-cl[cpu]'` on x86-64, "
+    "Install your GPU's OpenCL driver, or a CPU driver: the `cpu` extra (`pip install '.[cpu]'`) on x86-64, "
     "or PoCL (`apt install pocl-opencl-icd`, or conda-forge's `pocl`)."
 )
 _TRIAL = "kernel void trial(global int *x) { x[get_global_id(0)] = 1; }"

@@ -79,7 +79,7 @@ def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Modu
         if module is None:
             module = build()
             for old in list(library)[: -MODULES_KEPT + 1]:
-                del library[old]
+                library.pop(old, None)
             library[key] = module
         return module
 

@@ -9,6 +9,8 @@ import numpy as np
 from pycompute.core import SVM, Buffer, foreign
 from pycompute.core.calls import is_pyopencl
 from pycompute.errors import InvalidTypeError, public
+from pycompute.lang import element_type
+from pycompute.lang.dtypes import is_vector
 from pycompute.ranges.base import Range
 from pycompute.ranges.host import host_range, require_one_dimension
 from pycompute.ranges.region import DeviceRegion
@@ -35,16 +37,28 @@ def as_input(data: Any) -> Range:
     return source
 
 
-def foreign_vector(data: Any) -> Vector | None:
-    """A vector over a pyopencl array, or None for anything else."""
+def foreign_vector(data: Any, wanted: Any = None) -> Vector | None:
+    """A vector over a pyopencl array, or None for anything else. Rows become a `wanted` vector type."""
     parts = foreign.array_parts(data)
     if parts is None:
         return None
+    if wanted is not None and _has_rows_of(parts, element_type(wanted)):
+        parts = parts._replace(dtype=element_type(wanted), shape=parts.shape[:1])
     require_one_dimension(parts.shape)
     dtype, (length,) = native_type(parts.dtype), parts.shape
     stride = parts.strides[0] if length > 1 else dtype.itemsize
     region = DeviceRegion(parts.storage, parts.queue, parts.offset, stride, length, dtype.itemsize)
     return vector_over(region, dtype)
+
+
+def _has_rows_of(parts: foreign.ArrayParts, dtype: np.dtype[Any]) -> bool:
+    """Whether each row has the very bytes of one element. Three lanes do not: their type is padded."""
+    return (
+        is_vector(dtype)
+        and (parts.dtype, parts.shape[1:], parts.strides[1:])
+        == (dtype[0], (len(dtype),), (dtype[0].itemsize,))
+        and dtype.itemsize == len(dtype) * dtype[0].itemsize
+    )
 
 
 def raw_memory(data: Any) -> Buffer | SVM | None:

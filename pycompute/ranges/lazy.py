@@ -84,17 +84,18 @@ class Counting(Uniform):
 class _Nested(View):
     __slots__ = ("_depth",)
 
-    def _nest(self, depth: int) -> None:
-        if depth >= MAX_DEPTH:
-            raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
-        self._depth = depth + 1
+
+def _deeper(depth: int) -> int:
+    if depth >= MAX_DEPTH:
+        raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
+    return depth + 1
 
 
 class Transformed(_Nested):
     __slots__ = ("_function", "_inner")
 
     def __init__(self, inner: Range, function: Operand) -> None:
-        self._nest(inner._depth)
+        self._depth = _deeper(inner._depth)
         self._inner = inner
         self._function = function
         self._code = interned(TransformLayout, inner._code, function._code)
@@ -138,7 +139,7 @@ class Zipped(_Nested):
     __slots__ = ("_members",)
 
     def __init__(self, *members: Range) -> None:
-        self._nest(max(member._depth for member in members))
+        self._depth = _deeper(max(member._depth for member in members))
         self._members = members
         self._code = interned(ZipLayout, *[member._code for member in members])
         self._args = tuple(arg for member in members for arg in member._args)
@@ -160,7 +161,7 @@ class Permuted(_Nested):
             raise InvalidTypeError(f"indices must be integers, not {indices.dtype}")
         if indices._length and not inner._length:
             raise InvalidIndexError("cannot index an empty range")
-        self._nest(max(inner._depth, indices._depth))
+        self._depth = _deeper(max(inner._depth, indices._depth))
         self._inner = inner
         self._indices = indices
         self._code = interned(PermutationLayout, inner._code, indices._code)

@@ -104,3 +104,13 @@ def test_a_vector_orders_itself_across_queues(context):
         gate.complete()
         assert set(seen) == {1}
     assert set(x) == {2}
+
+
+def test_pyopencls_rows_and_pooled_buffers(queue):
+    cl_array, tools = pytest.importorskip("pyopencl.array"), pytest.importorskip("pyopencl.tools")
+    theirs = queue.to_pyopencl()
+    rows = cl_array.to_device(theirs, np.arange(8, dtype="f4").reshape(2, 4))
+    pc.fill(pc.asvector(rows, pc.types.float4)[1:], (9, 8, 7, 6))
+    assert rows.get().tolist() == [[0, 1, 2, 3], [9, 8, 7, 6]]
+    pooled = tools.MemoryPool(tools.ImmediateAllocator(theirs))(1000)
+    assert len(pc.asvector(pooled, "f4")) >= 250

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call, Kernels
+from pycompute.core import Queue
 from pycompute.kernels.loader import Module
 from pycompute.lang import has_floats
 from pycompute.lang.code import Code
@@ -42,8 +43,8 @@ def is_wide(n: int) -> bool:
     return n >= WIDE_LENGTH
 
 
-def is_streamed(call: Call, target: Range) -> bool:
-    return target._length * target._code.width >= STREAMED_BYTES and call.queue.device._is_cpu
+def is_streamed(queue: Queue, target: Range) -> bool:
+    return target._length * target._code.width >= STREAMED_BYTES and queue.device._is_cpu
 
 
 def split_chunks(module: Module, n: int, per_core: int = CHUNKS_PER_CORE) -> tuple[int, int]:

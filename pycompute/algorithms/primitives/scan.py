@@ -35,7 +35,7 @@ def scan_range(
     n, size = source._length, source.dtype.itemsize
     if not n:
         return
-    options = (has_init, exclusive, is_streamed(call, target))
+    options = (has_init, exclusive, is_streamed(call.queue, target))
     kernels = call.kernels(_SCAN, (source, op, init, target), options)
     if not kernels.module.chunked:
         across_tiles(call, kernels, "scan", n, size)

@@ -25,7 +25,9 @@ class _Select(Primitive):
         def local_bytes(geometry: Geometry) -> int:
             return max(geometry.tile_scan_bytes(index_size), geometry.group * geometry.each * size)
 
-        return Needs("select", max(size, width), width, local_bytes)
+        # A tuple is more than its memory: the neighbours of `unique`, or a value and its mask.
+        held = max(size, width, codes["in"].dtype.itemsize * 3 // 4)
+        return Needs("select", held, width, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         return {"WIDE_INDEX": options}

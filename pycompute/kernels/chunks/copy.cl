@@ -13,6 +13,12 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
       out_store_run(e, i, x);
     }
   }
+  // Loading a run before storing it lets the compiler vectorise without knowing that the two are apart.
+  for (; i + RUN <= end; i += RUN) {
+    in_t x[RUN];
+    UNROLL for (int k = 0; k < RUN; k++) x[k] = in_load(e, i + k);
+    UNROLL for (int k = 0; k < RUN; k++) out_store(e, i + k, x[k]);
+  }
   for (; i < end; i++)
     out_store(e, i, in_load(e, i));
   end_streams();

@@ -8,7 +8,8 @@ typedef in_t item_t;
 #include "chunks/cascade.cl"
 
 #define FOLD_STREAMS 4
-#define FOLD_BLOCK (LANES > 1 ? 512 : INEXACT ? 64 : 4096)
+// The first element of a block starts its sum, and leaves a whole number of vectors.
+#define FOLD_BLOCK (LANES > 1 ? 512 : INEXACT ? 64 : 4097)
 #define EACH_STREAM UNROLL for (int s = 0; s < FOLD_STREAMS; s++)
 
 #if LANES > 1

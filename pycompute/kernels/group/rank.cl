@@ -18,7 +18,7 @@ INLINE uint ranked_first(void) { return TEAM_ID * TEAM * EACH + MEMBER; }
 INLINE uint ranked_step(void) { return GROUP % TEAM && TEAM_ID == TEAMS - 1 ? GROUP % TEAM : TEAM; }
 
 INLINE void clear_counters(local Counters *m) {
-  local uint *all = m->of[0];
+  local uint *all = (local uint *)m;
   UNROLL for (uint k = 0; k < TEAMS * DIGITS; k += GROUP) if (k + GROUP <= TEAMS * DIGITS || k + ITEM < TEAMS * DIGITS)
     all[k + ITEM] = 0;
 }
