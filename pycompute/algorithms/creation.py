@@ -39,7 +39,7 @@ def asvector(data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> Ve
     memory = raw_memory(data)
     if memory is not None:
         # pyopencl's pool rounds a size up to any number of bytes.
-        return _over_memory(memory, dtype, on, exact=not is_pyopencl(data, "PooledBuffer"))
+        return _over_memory(memory, dtype, on, exact=not is_pyopencl(data, "PooledBuffer", "pyopencl.tools"))
     vector = data if isinstance(data, Vector) else foreign_vector(data, dtype)
     if vector is None or (dtype is not None and element_type(dtype) != vector.dtype):
         return new_copy(data, dtype, on)

@@ -53,12 +53,9 @@ def foreign_vector(data: Any, wanted: Any = None) -> Vector | None:
 
 def _has_rows_of(parts: foreign.ArrayParts, dtype: np.dtype[Any]) -> bool:
     """Whether each row has the very bytes of one element. Three lanes do not: their type is padded."""
-    return (
-        is_vector(dtype)
-        and (parts.dtype, parts.shape[1:], parts.strides[1:])
-        == (dtype[0], (len(dtype),), (dtype[0].itemsize,))
-        and dtype.itemsize == len(dtype) * dtype[0].itemsize
-    )
+    lanes, size = len(dtype.names or ()), parts.dtype.itemsize
+    packed = parts.shape[1:] == (lanes,) and parts.strides[1:] == (size,) and lanes * size == dtype.itemsize
+    return packed and is_vector(dtype) and dtype[0] == parts.dtype
 
 
 def raw_memory(data: Any) -> Buffer | SVM | None:

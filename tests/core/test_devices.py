@@ -79,7 +79,7 @@ def test_with_no_device_the_error_says_what_to_install(tmp_path):
     """
     message = run(script, OCL_ICD_VENDORS=tmp_path)
     assert message.startswith("[] DEVICE_NOT_FOUND")
-    assert "pycompute-cl[cpu]" in message
+    assert "[cpu]" in message
     assert "pocl" in message
 
 

@@ -26,7 +26,7 @@ class _RadixSort(Primitive):
     roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
 
     def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
-        size = max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes)
+        size: int = max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes)
         index_size = 8 if options[1] else 4
 
         def local_bytes(geometry: Geometry) -> int:
