@@ -79,7 +79,9 @@ def draw_range(
 ) -> None:
     """`stream` is the position of a counter-based engine or, for "STORED", the words themselves."""
     n = target._length
-    kernels = call.kernels(_DRAW, (stream, first, second, target), (engine, shape, is_streamed(call.queue, target)))
+    kernels = call.kernels(
+        _DRAW, (stream, first, second, target), (engine, shape, is_streamed(call.queue, target))
+    )
     if kernels.module.chunked:
         chunks, span = split_chunks(kernels.module, n)
         kernels.launch("draw", chunks, n, span)

@@ -79,7 +79,8 @@ def _weighted_places(rng: Generator, p: Range, n: int, replace: bool, queue: Que
     chances = read_as(p, real)
     tally = transformed(chances, _tally_of_one)
     total, possible, invalid = reduce(tally, _added_tallies, on=queue, wait_for=wait_for)
-    tolerance = math.sqrt(max(np.finfo(real).eps, np.finfo(p.dtype).eps if p.dtype.kind == "f" else 0))
+    coarsest: Any = p.dtype if p.dtype.kind == "f" and p.dtype.itemsize < real.itemsize else real
+    tolerance = math.sqrt(np.finfo(coarsest).eps)
     if invalid:
         raise InvalidValueError("p must not hold a negative number or NaN")
     if abs(total - 1) > tolerance:

@@ -10,7 +10,7 @@ typedef uint16 words_t;
 
 #define BATCH 512
 
-// `fill_batch` makes the `count` words from word `start` of the draw, and returns where they begin in `batch`.
+// `fill_batch` makes `count` words from word `start` of the draw, and returns where they begin in `batch`.
 #if ENGINE_STORED
 
 INLINE uint fill_batch(const Env *e, ulong start, uint count, uint16 *batch) {

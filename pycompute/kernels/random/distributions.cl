@@ -72,7 +72,8 @@ INLINE void draw_run(words_t words, const first_t *first, const second_t *second
     uint each[RUN * WORDS];
   } u;
   u.all = words;
-  _Pragma("unroll") for (int k = 0; k < RUN; k++) values[k] = draw_one(u.each + k * WORDS, first[k], second[k]);
+  _Pragma("unroll") for (int k = 0; k < RUN; k++)
+    values[k] = draw_one(u.each + k * WORDS, first[k], second[k]);
 }
 
 #endif
