@@ -29,6 +29,9 @@ def pytest_addoption(parser):
         help=f"'none', or some of {','.join(PEERS)} (default: all that are present, less NumPy on a GPU)",
     )
     group.addoption("--seconds", type=float, default=0.3, help="time to spend on each measurement's rounds")
+    group.addoption(
+        "--patience", type=float, help="time a peer on less data if a call would take more seconds"
+    )
     group.addoption("--json", type=Path, help="also save the table to this file")
 
 
@@ -40,6 +43,7 @@ class Run:
         on_cpu = self.queue.device._is_cpu
         self.sizes = config.getoption("size") or [2**24 if on_cpu else 2**28]
         self.seconds = config.getoption("seconds")
+        self.patience = config.getoption("patience")
         self.rows = {}
 
         named = config.getoption("peers")
@@ -62,7 +66,7 @@ class Run:
         row = self.rows.setdefault((name, size), report.Row(name, size))
         row.seconds[contender] = None
         benchmark.group = f"{name} {size or ''}"
-        yield
+        yield row
         if benchmark.disabled:
             del row.seconds[contender]
         else:
@@ -103,7 +107,7 @@ def pytest_terminal_summary(terminalreporter, config):
         return
     terminalreporter.section(f"{device.name} ({device.platform.name})")
     legend = "Median time of a call; beside a peer's, our speed over its speed."
-    for line in [*report.table(rows, [OURS, *PEERS]), "", legend, *run.absences()]:
+    for line in [*report.table(rows, [OURS, *PEERS]), "", legend, *report.means(rows), *run.absences()]:
         terminalreporter.line(line)
     if path := config.getoption("json"):
         saved = {

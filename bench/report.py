@@ -1,6 +1,7 @@
 """The table of times and ratios."""
 
 from dataclasses import dataclass, field
+from statistics import geometric_mean
 
 from bench.lineup import OURS
 
@@ -23,6 +24,8 @@ class Row:
     name: str
     size: int | None
     seconds: dict[str, float | None] = field(default_factory=dict)
+    # The size at which a slow peer was timed instead, which makes its time and ratio lower bounds.
+    smaller: dict[str, int] = field(default_factory=dict)
 
     def ratios(self) -> dict[str, float]:
         """Our speed over each peer's."""
@@ -36,7 +39,21 @@ class Row:
         if seconds is None:
             return "FAILED"
         ratio = self.ratios().get(contender)
-        return f"{_duration(seconds)} {ratio:6.2f}x" if ratio else _duration(seconds)
+        shown = (">" if contender in self.smaller else "") + _duration(seconds)
+        return f"{shown} {ratio:6.2f}x" if ratio else shown
+
+
+def means(rows: list[Row]) -> list[str]:
+    """A line for each peer, with the geometric mean of the ratios and the least."""
+    by_peer: dict[str, list[tuple[float, str]]] = {}
+    for row in rows:
+        for peer, ratio in row.ratios().items():
+            by_peer.setdefault(peer, []).append((ratio, row.name))
+    return [
+        f"Over {peer}: geometric mean {geometric_mean(ratio for ratio, _ in found):.2f}x in {len(found)} rows, "
+        f"least {min(found)[0]:.2f}x ({min(found)[1]})."
+        for peer, found in by_peer.items()
+    ]
 
 
 def table(rows: list[Row], contenders: list[str]) -> list[str]:

@@ -7,8 +7,10 @@ import pytest
 
 from bench.cases import CASES
 from bench.contenders import Contender
+from bench.lineup import OURS
 
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 1000
+SMALLEST_PROBE = 1 << 14
 
 
 def pytest_generate_tests(metafunc):
@@ -23,8 +25,8 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize(("case", "name"), entries)
 
 
-def measure(benchmark, contender, case, size, seconds):
-    """Time the case on resident data, and return its results as host arrays."""
+def set_up(contender, case, size):
+    """The case's call on resident data, a function that restores its input, its ranges and its outputs."""
     arrays = case.load(size)
     inputs = [contender.upload(array) for array in arrays]
     outputs = [contender.empty(len(arrays[0]), np.dtype(dtype)) for dtype in case.outputs]
@@ -39,12 +41,36 @@ def measure(benchmark, contender, case, size, seconds):
             for original, working in zip(inputs, ranges, strict=False):
                 contender.copy(original, working)
 
-    # The first run builds programs and allocates; the second shows how long a round takes.
+    return call, reset, ranges, outputs
+
+
+def warm_up(call, reset):
+    """The first run builds programs and allocates; the second shows how long a round takes."""
     for _ in range(2):
         start = time.perf_counter()
         reset()
         call()
-    rounds = int(np.clip(seconds / (time.perf_counter() - start), FEWEST_ROUNDS, MOST_ROUNDS))
+    return time.perf_counter() - start
+
+
+def bearable_size(contender, case, size, patience):
+    """`size`, or a smaller one that already takes a peer so long that the whole would pass `patience`."""
+    for smaller in (size >> 12, size >> 8, size >> 4):
+        if smaller < SMALLEST_PROBE:
+            continue
+        try:
+            seconds = warm_up(*set_up(contender, case, smaller)[:2])
+        finally:
+            contender.free()
+        if seconds * 16 > patience:
+            return smaller
+    return size
+
+
+def measure(benchmark, contender, case, size, seconds):
+    """Time the case on resident data, and return its results as host arrays."""
+    call, reset, ranges, outputs = set_up(contender, case, size)
+    rounds = int(np.clip(seconds / warm_up(call, reset), FEWEST_ROUNDS, MOST_ROUNDS))
     countdown = iter(range(rounds, 0, -1))
 
     def before_round():
@@ -60,7 +86,11 @@ def measure(benchmark, contender, case, size, seconds):
 
 def test_speed(benchmark, run, case, size, name):
     contender = run.lineup.present[name]
-    with run.recording(benchmark, case.name, size, name):
+    with run.recording(benchmark, case.name, size, name) as row:
+        if run.patience and name != OURS:
+            size = bearable_size(contender, case, size, run.patience)
+            if size != row.size:
+                row.smaller[name] = size
         try:
             results = measure(benchmark, contender, case, size, run.seconds)
         finally:
