@@ -10,11 +10,12 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.comparing import in_common_type
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import flags_of, is_one_value, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
-from pycompute.errors import InvalidTypeError, public
+from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL, DType
 from pycompute.ranges.adopt import as_input
@@ -23,7 +24,7 @@ from pycompute.ranges.host import host_array
 from pycompute.ranges.makers import constant, transformed
 
 
-@public
+@algorithm
 def lower_bound(
     x: Any,
     values: Any,
@@ -44,7 +45,7 @@ def lower_bound(
     return _Query(x, values, key, less, reverse).answer(LOWER_BOUND, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def upper_bound(
     x: Any,
     values: Any,
@@ -61,7 +62,7 @@ def upper_bound(
     return _Query(x, values, key, less, reverse).answer(UPPER_BOUND, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def binary_search(
     x: Any,
     values: Any,
@@ -78,7 +79,7 @@ def binary_search(
     return _Query(x, values, key, less, reverse).answer(PRESENCE, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def equal_range(
     x: Any,
     values: Any,
@@ -106,7 +107,7 @@ def equal_range(
     return tuple(np.asarray(both).tolist()) if result is None else result
 
 
-@public
+@algorithm
 def partition_point(
     x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:

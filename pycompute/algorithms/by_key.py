@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.functions import chained, equality, member, parameter, starts_stretch
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.reduce_by_key import reduce_stretches
 from pycompute.algorithms.primitives.scan import scan_range
-from pycompute.errors import public
 from pycompute.lang import Function, alignment, bind
 from pycompute.lang.dtypes import DType
 from pycompute.ranges.adopt import as_input
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-@public
+@algorithm
 def reduce_by_key(
     keys: Any,
     values: Any,
@@ -61,7 +61,7 @@ def reduce_by_key(
     return unique.result(count), totals.result(count)
 
 
-@public
+@algorithm
 def run_length_encode(
     x: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> tuple[Any, Any]:
@@ -75,7 +75,7 @@ def run_length_encode(
     return reduce_by_key(source, ones, out=out, result=result, on=on, wait_for=wait_for)
 
 
-@public
+@algorithm
 def inclusive_scan_by_key(
     keys: Any,
     values: Any,
@@ -91,7 +91,7 @@ def inclusive_scan_by_key(
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)
 
 
-@public
+@algorithm
 def exclusive_scan_by_key(
     keys: Any,
     values: Any,

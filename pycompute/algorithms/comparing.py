@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import first_position, flags_of, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import Answer
 from pycompute.algorithms.primitives.find import find_flag
-from pycompute.errors import InvalidTypeError, public
+from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
@@ -22,7 +23,7 @@ from pycompute.ranges.makers import constant
 from pycompute.ranges.pairs import Paired, without_first
 
 
-@public
+@algorithm
 def all_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Whether `pred` holds for every element, or without it every one is true.
 
@@ -31,19 +32,19 @@ def all_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait
     return _decide(flags_of(x, pred), False, (False, True), result, on, wait_for)
 
 
-@public
+@algorithm
 def any_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Whether `pred` holds for some element, or without it one is true. Blocks, unless `result` is given."""
     return _decide(flags_of(x, pred), True, (True, False), result, on, wait_for)
 
 
-@public
+@algorithm
 def none_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Whether `pred` holds for no element, or without it none is true. Blocks, unless `result` is given."""
     return _decide(flags_of(x, pred), True, (False, True), result, on, wait_for)
 
 
-@public
+@algorithm
 def equal(
     x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -59,7 +60,7 @@ def equal(
     return _decide(flags, False, (False, one_length), result, on, wait_for)
 
 
-@public
+@algorithm
 def mismatch(
     x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -71,7 +72,7 @@ def mismatch(
     return first_position(Paired(left, right, relation(pred, left, right)), False, result, on, wait_for)
 
 
-@public
+@algorithm
 def lexicographical_compare(
     x: Any,
     y: Any,
@@ -98,7 +99,7 @@ def lexicographical_compare(
     return answer.value(bool)
 
 
-@public
+@algorithm
 def is_sorted(
     x: Any,
     *,
@@ -114,7 +115,7 @@ def is_sorted(
     return _in_order(source, Ordering(source, key, less, reverse).less, result, on, wait_for)
 
 
-@public
+@algorithm
 def is_partitioned(
     x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.functions import as_element, chained, equal_to, member, same_value
 from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_directly, copy_range
-from pycompute.errors import public
 from pycompute.lang import Function, bind, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 _R = TypeVar("_R")
 
 
-@public
+@algorithm
 def copy(x: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The elements of `x`, in `out` or a new range. Does not block."""
     return store(as_input(x), out, on, wait_for)
 
 
-@public
+@algorithm
 def transform(
     x: Any, f: Any, *, dtype: DTypeLike | None = None, out: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -46,7 +46,7 @@ def transform(
     return store(Transformed(source, function), out, on, wait_for)
 
 
-@public
+@algorithm
 def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Call `f` once on each element of `x`, in no set order, for its `pc.atomic` updates. Returns `x`.
 
@@ -64,7 +64,7 @@ def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     return x
 
 
-@public
+@algorithm
 def fill(x: _R, value: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set every element of `x` to `value`, which must fit its type, and return `x`. Does not block."""
     target = as_range(x)
@@ -72,7 +72,7 @@ def fill(x: _R, value: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     return x
 
 
-@public
+@algorithm
 def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set each `x[i]` to `start + i`, and return `x`. Integers wrap. Does not block."""
     target = as_range(x)
@@ -86,7 +86,7 @@ def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
     return x
 
 
-@public
+@algorithm
 def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`. Does not block."""
     target = as_range(x)
@@ -94,7 +94,7 @@ def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     return x
 
 
-@public
+@algorithm
 def replace(x: _R, old: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set the elements that `== old` to `new`, which must fit their type, and return `x`. Does not block."""
     source = as_input(x)
@@ -102,7 +102,7 @@ def replace(x: _R, old: Any, new: Any, *, on: Any = None, wait_for: Any = None) 
     return x
 
 
-@public
+@algorithm
 def replace_if(x: _R, pred: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
     """Set the elements for which `pred` holds to `new`, and return `x`. Does not block."""
     source = as_input(x)
@@ -110,7 +110,7 @@ def replace_if(x: _R, pred: Any, new: Any, *, on: Any = None, wait_for: Any = No
     return x
 
 
-@public
+@algorithm
 def replace_copy(x: Any, old: Any, new: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The elements of `x`, with `new` for each that `== old`. Does not block."""
     source = as_input(x)
@@ -123,7 +123,7 @@ def _replaced(source: Range, test: Function, new: Any) -> Range:
     return Transformed(source, choice)
 
 
-@public
+@algorithm
 def adjacent_difference(
     x: Any, op: Any = np.subtract, *, out: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:

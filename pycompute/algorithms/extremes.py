@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.functions import chained, parameter
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.extremes import find_extremes
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidValueError
 from pycompute.lang import Function
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import Transformed
 
 
-@public
+@algorithm
 def min_element(
     x: Any,
     *,
@@ -36,7 +37,7 @@ def min_element(
     return found[0] if result is None else result
 
 
-@public
+@algorithm
 def max_element(
     x: Any,
     *,
@@ -55,7 +56,7 @@ def max_element(
     return found[0] if result is None else result
 
 
-@public
+@algorithm
 def minmax_element(
     x: Any,
     *,

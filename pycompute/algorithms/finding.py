@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.functions import equal_to
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.find import Pattern, find_flag
 from pycompute.algorithms.reduction import fold_into
-from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Function, bind
 from pycompute.lang.dtypes import BOOL, DType
 from pycompute.ranges.adopt import as_input
@@ -27,25 +28,25 @@ from pycompute.ranges.pairs import Paired, without_first
 _LONGEST_COMPARED_RUN = 32
 
 
-@public
+@algorithm
 def find(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The first position at which `x == value`, or `len(x)`. Blocks, unless `result` is given."""
     return first_position(_equal_to(as_input(x), value), True, result, on, wait_for)
 
 
-@public
+@algorithm
 def find_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The first position at which `pred` holds, or `len(x)`. Blocks, unless `result` is given."""
     return first_position(flags_of(x, pred), True, result, on, wait_for)
 
 
-@public
+@algorithm
 def find_if_not(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The first position at which `pred` does not hold, or `len(x)`. Blocks, unless `result` is given."""
     return first_position(flags_of(x, pred), False, result, on, wait_for)
 
 
-@public
+@algorithm
 def adjacent_find(
     x: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -60,7 +61,7 @@ def adjacent_find(
     return answer.value(int)
 
 
-@public
+@algorithm
 def search(
     x: Any, pattern: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -72,7 +73,7 @@ def search(
     return _search(as_input(x), as_input(pattern), pred, False, result, on, wait_for)
 
 
-@public
+@algorithm
 def find_end(
     x: Any, pattern: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -83,7 +84,7 @@ def find_end(
     return _search(as_input(x), as_input(pattern), pred, True, result, on, wait_for)
 
 
-@public
+@algorithm
 def search_n(x: Any, n: int, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Where the first `n` consecutive elements that equal `value` start, or `len(x)`; 0 if `n` is 0.
 

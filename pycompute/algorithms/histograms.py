@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import repeated
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.outputs import LENGTH, Answer, output_pair
 from pycompute.algorithms.primitives.histogram import MAX_BINS, NOT_FINITE, count_bins
 from pycompute.algorithms.reduction import fold_into
-from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from pycompute.lang import cast
 from pycompute.lang.dtypes import FLOAT64, DType
 from pycompute.ranges.adopt import as_input
@@ -25,7 +26,7 @@ from pycompute.ranges.makers import constant, counting, transformed
 _EXACT_IN_FLOAT64 = 1 << 53
 
 
-@public
+@algorithm
 def histogram(
     x: Any,
     bins: Any = 10,

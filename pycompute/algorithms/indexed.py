@@ -8,10 +8,11 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.checked_output import CheckedOutput
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.outputs import LENGTH, Answer, Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.reduction import count_into
-from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
@@ -25,7 +26,7 @@ _MODES = ("raise", "wrap", "clip")
 _CACHED_BYTES = 1 << 21
 
 
-@public
+@algorithm
 def gather(
     x: Any,
     indices: Any,
@@ -53,7 +54,7 @@ def gather(
     return output.result(n)
 
 
-@public
+@algorithm
 def scatter(
     x: Any,
     indices: Any,
@@ -75,7 +76,7 @@ def scatter(
     return out
 
 
-@public
+@algorithm
 def scatter_if(
     x: Any,
     indices: Any,

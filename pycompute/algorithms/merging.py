@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering, by_first_member
 from pycompute.algorithms.outputs import Output, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge import merge_ranges
-from pycompute.errors import InvalidIndexError, InvalidTypeError, public
+from pycompute.errors import InvalidIndexError, InvalidTypeError
 from pycompute.lang import element_type
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, as_integer, common_length
@@ -20,7 +21,7 @@ from pycompute.ranges.lazy import Zipped, read_as
 _X = TypeVar("_X")
 
 
-@public
+@algorithm
 def merge(
     x: Any,
     y: Any,
@@ -44,7 +45,7 @@ def merge(
     return output.result(n)
 
 
-@public
+@algorithm
 def merge_by_key(
     x_keys: Any,
     y_keys: Any,
@@ -72,7 +73,7 @@ def merge_by_key(
     return keys.result(n), values.result(n)
 
 
-@public
+@algorithm
 def inplace_merge(
     x: _X,
     middle: int,

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import repeated
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.find import find_flag
 from pycompute.algorithms.primitives.permutation import step_permutation
-from pycompute.errors import public
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
@@ -21,7 +21,7 @@ from pycompute.ranges.makers import constant, counting
 from pycompute.ranges.pairs import Paired, without_first
 
 
-@public
+@algorithm
 def next_permutation(
     x: Any,
     *,
@@ -40,7 +40,7 @@ def next_permutation(
     return _step(source, Ordering(source, key, less, reverse).less, True, result, on, wait_for)
 
 
-@public
+@algorithm
 def prev_permutation(
     x: Any,
     *,

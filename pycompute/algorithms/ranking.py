@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.radix_select import split_at_rank
 from pycompute.algorithms.sorting import sort_range
-from pycompute.errors import InvalidIndexError, public
+from pycompute.errors import InvalidIndexError
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import as_integer, as_length
 from pycompute.ranges.lazy import Zipped, read_as
@@ -24,7 +25,7 @@ _R = TypeVar("_R")
 _SPARE_SHARE = 1024
 
 
-@public
+@algorithm
 def top_k(
     x: Any,
     k: int,
@@ -67,7 +68,7 @@ def top_k(
     return values.result(k), places.result(k)
 
 
-@public
+@algorithm
 def nth_element(
     x: _R,
     n: int,

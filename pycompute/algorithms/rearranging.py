@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.outputs import Output
 from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.errors import InvalidTypeError, public
+from pycompute.errors import InvalidTypeError
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, as_integer, common_length
 from pycompute.ranges.inner_views import Reversed
@@ -18,7 +19,7 @@ _X = TypeVar("_X")
 _Y = TypeVar("_Y")
 
 
-@public
+@algorithm
 def swap_ranges(x: _X, y: _Y, *, on: Any = None, wait_for: Any = None) -> tuple[_X, _Y]:
     """Exchange the elements of two ranges of one length and type, and return both.
 
@@ -33,7 +34,7 @@ def swap_ranges(x: _X, y: _Y, *, on: Any = None, wait_for: Any = None) -> tuple[
     return x, y
 
 
-@public
+@algorithm
 def reverse(x: _X, *, on: Any = None, wait_for: Any = None) -> _X:
     """Reverse `x` in place, and return it. Does not block, and takes no memory."""
     source = as_input(x)
@@ -42,13 +43,13 @@ def reverse(x: _X, *, on: Any = None, wait_for: Any = None) -> _X:
     return x
 
 
-@public
+@algorithm
 def reverse_copy(x: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The elements of `x` from last to first. Does not block."""
     return store(Reversed(as_input(x)), out, on, wait_for)
 
 
-@public
+@algorithm
 def rotate(x: _X, n: int, *, on: Any = None, wait_for: Any = None) -> _X:
     """Rotate `x` left in place so that `x[n]` comes first, as `np.roll(x, -n)` would, and return it.
 
@@ -63,7 +64,7 @@ def rotate(x: _X, n: int, *, on: Any = None, wait_for: Any = None) -> _X:
     return x
 
 
-@public
+@algorithm
 def rotate_copy(x: Any, n: int, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """The elements of `x` from position `n` on, then those before it: `np.roll(x, -n)`. Does not block."""
     source, output = as_input(x), Output(out)

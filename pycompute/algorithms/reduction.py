@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.functions import equal_to
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.accumulate import accumulate_range
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.reduce import reduce_range
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidValueError
 from pycompute.lang import Function, bind, bind_operator, element_type, identity, scalar_bytes
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-@public
+@algorithm
 def reduce(
     x: Any,
     op: Any = np.add,
@@ -49,7 +50,7 @@ def reduce(
     return answer.value()
 
 
-@public
+@algorithm
 def accumulate(
     x: Any,
     op: Any = np.add,
@@ -90,7 +91,7 @@ def accumulate(
     return answer.value()
 
 
-@public
+@algorithm
 def transform_reduce(
     x: Any,
     f: Any,
@@ -107,7 +108,7 @@ def transform_reduce(
     return reduce(terms, op, init=init, dtype=dtype, result=result, on=on, wait_for=wait_for)
 
 
-@public
+@algorithm
 def inner_product(
     x: Any,
     y: Any,
@@ -134,14 +135,14 @@ def inner_product(
     return reduce(terms, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
 
 
-@public
+@algorithm
 def count(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """How many elements `== value`, as an int. Blocks, unless `result` is given."""
     source = as_input(x)
     return _count(source, equal_to(source.dtype, value), result, on, wait_for)
 
 
-@public
+@algorithm
 def count_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """For how many elements `pred` holds, as an int. Blocks, unless `result` is given."""
     source = as_input(x)

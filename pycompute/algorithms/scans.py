@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.outputs import Output
 from pycompute.algorithms.primitives.scan import scan_range
-from pycompute.errors import public
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import written_from
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-@public
+@algorithm
 def inclusive_scan(
     x: Any,
     op: Any = np.add,
@@ -36,7 +36,7 @@ def inclusive_scan(
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 
 
-@public
+@algorithm
 def exclusive_scan(
     x: Any,
     op: Any = np.add,
@@ -54,7 +54,7 @@ def exclusive_scan(
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
 
 
-@public
+@algorithm
 def partial_sum(
     x: Any,
     op: Any = np.add,

@@ -8,12 +8,13 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.checked_output import CheckedOutput
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.outputs import Answer
 from pycompute.algorithms.primitives.segmented_reduce import reduce_segments
 from pycompute.algorithms.reduction import count_into
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidValueError
 from pycompute.lang import identity
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import written_from
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-@public
+@algorithm
 def segmented_reduce(
     x: Any,
     offsets: Any,

@@ -5,20 +5,21 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge_sort import sort_segments
 from pycompute.algorithms.reduction import count_into
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidValueError
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import read_as
 
 _X = TypeVar("_X")
 
 
-@public
+@algorithm
 def segmented_sort(
     x: _X,
     offsets: Any,

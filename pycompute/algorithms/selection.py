@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.functions import chained, equal_to, member, negation, same_value, starts_stretch
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.select import select_range
 from pycompute.algorithms.reduction import count_into
-from pycompute.errors import InvalidTypeError, public
+from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
@@ -20,7 +21,7 @@ from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
 
 
-@public
+@algorithm
 def copy_if(
     x: Any,
     pred: Any = None,
@@ -49,7 +50,7 @@ def copy_if(
     return select(source, keep, pick, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def transform_if(
     x: Any, f: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -58,7 +59,7 @@ def transform_if(
     return select(source, bind_over(source, pred, BOOL), bind_over(source, f), out, result, on, wait_for)
 
 
-@public
+@algorithm
 def unique_copy(
     x: Any, pred: Any = None, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:
@@ -70,7 +71,7 @@ def unique_copy(
     return select(pairs, starts_stretch(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
 
 
-@public
+@algorithm
 def unique(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """`unique_copy` into the front of `x`. Returns that part; the rest keeps its old values.
 
@@ -79,7 +80,7 @@ def unique(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait
     return unique_copy(x, pred, out=x, result=result, on=on, wait_for=wait_for)
 
 
-@public
+@algorithm
 def remove(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """As `remove_if`, for the elements that `== value`."""
     source = as_input(x)
@@ -87,7 +88,7 @@ def remove(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: 
     return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
 
 
-@public
+@algorithm
 def remove_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Move the elements for which `pred` fails to the front of `x`, in order, and return that part.
 
@@ -99,7 +100,7 @@ def remove_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for
     return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
 
 
-@public
+@algorithm
 def partition_copy(
     x: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> tuple[Any, Any]:
@@ -124,7 +125,7 @@ def partition_copy(
     return passed.result(split), failed.result(None if split is None else n - split)
 
 
-@public
+@algorithm
 def stable_partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """Move the elements for which `pred` holds before the others, keeping the order of both.
 
@@ -143,7 +144,7 @@ def stable_partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, w
     return answer.value(int)
 
 
-@public
+@algorithm
 def partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
     """As `stable_partition`, with no promise about the order within each part."""
     return stable_partition(x, pred, result=result, on=on, wait_for=wait_for)

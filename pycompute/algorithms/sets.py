@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.merging import of_one_type
 from pycompute.algorithms.ordering import Ordering
@@ -21,14 +22,13 @@ from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.set_operation import ONLY_X, ONLY_Y, PAIRED, most_kept, set_operation
 from pycompute.algorithms.reduction import fold_into
 from pycompute.algorithms.sorting import sort_range
-from pycompute.errors import public
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.makers import constant, transformed
 
 
-@public
+@algorithm
 def set_union(
     x: Any,
     y: Any,
@@ -49,7 +49,7 @@ def set_union(
     return _combine(PAIRED | ONLY_X | ONLY_Y, x, y, key, less, reverse, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def set_intersection(
     x: Any,
     y: Any,
@@ -69,7 +69,7 @@ def set_intersection(
     return _combine(PAIRED, x, y, key, less, reverse, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def set_difference(
     x: Any,
     y: Any,
@@ -89,7 +89,7 @@ def set_difference(
     return _combine(ONLY_X, x, y, key, less, reverse, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def set_symmetric_difference(
     x: Any,
     y: Any,
@@ -109,7 +109,7 @@ def set_symmetric_difference(
     return _combine(ONLY_X | ONLY_Y, x, y, key, less, reverse, out, result, on, wait_for)
 
 
-@public
+@algorithm
 def includes(
     x: Any,
     y: Any,
@@ -134,7 +134,7 @@ def includes(
     return answer.value(bool)
 
 
-@public
+@algorithm
 def is_permutation(
     x: Any, y: Any, *, key: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
 ) -> Any:

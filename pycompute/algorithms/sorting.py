@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering, by_first_member
 from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge_sort import merge_sort
 from pycompute.algorithms.primitives.radix_sort import radix_sort
-from pycompute.errors import public
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.lazy import Transformed, Zipped, read_as
@@ -22,7 +22,7 @@ _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
-@public
+@algorithm
 def sort(
     x: _K, *, key: Any = None, less: Any = None, reverse: bool = False, on: Any = None, wait_for: Any = None
 ) -> _K:
@@ -38,7 +38,7 @@ def sort(
     return x
 
 
-@public
+@algorithm
 def sort_by_key(
     keys: _K,
     values: _V,
@@ -66,7 +66,7 @@ stable_sort = sort
 stable_sort_by_key = sort_by_key
 
 
-@public
+@algorithm
 def argsort(
     x: Any,
     *,

@@ -1,6 +1,10 @@
-"""From the `on=` of a call to the queue that runs it."""
+"""From the `on=` of a call, or the `use` block around it, to the queue or target that runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from pycompute.core import defaults
@@ -8,12 +12,17 @@ from pycompute.core.calls import is_pyopencl
 from pycompute.core.context import Context
 from pycompute.core.device import Device
 from pycompute.core.queue import Queue
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
 
 # Queues for devices and for pyopencl's objects, by handle. pyopencl's take no weak references, and without
 # this each call on one would start with no kernels and an empty pool.
 MAX_REMEMBERED = 16
 _remembered: dict[int, Queue] = {}
+
+# The layer above fills these in, and is loaded only when one is needed.
+_NAMED = {"host": "pycompute.execution.host", "auto": "pycompute.execution.auto"}
+_STREAMING = "pycompute.execution.streaming"
+_FEWEST_STREAMED = 1 << 14
 
 
 class Target:
@@ -24,11 +33,72 @@ class Target:
         raise NotImplementedError
 
 
+# The target of the innermost `use` block if it names one, and the queue of the innermost that names a queue.
+_used: ContextVar[tuple[Target | None, Queue | None]] = ContextVar("pycompute.use", default=(None, None))
+
+
+@public
+def use(target: Any) -> AbstractContextManager[None]:
+    """Inside a `with` block, run calls that have no `on=` and no device range on `target`.
+
+    `target` is whatever `on=` takes. A queue, context or device also gets the vectors that are made in the
+    block. It holds for the current thread or task alone.
+    """
+    if target is None:
+        raise InvalidTypeError('use takes a Queue, Context, Device, DeviceGroup, "host" or "auto", not None')
+    return _using(explicit_target(target) if isinstance(target, str | Target) else resolve_queue(target))
+
+
+@contextmanager
+def _using(place: Target | Queue) -> Iterator[None]:
+    token = _used.set((place, _used.get()[1]) if isinstance(place, Target) else (None, place))
+    try:
+        yield
+    finally:
+        _used.reset(token)
+
+
+def used_target() -> Target | None:
+    return _used.get()[0]
+
+
+def explicit_target(on: str | Target) -> Target:
+    return _named_target(on) if isinstance(on, str) else on
+
+
+@cache
+def _named_target(name: str) -> Target:
+    if name not in _NAMED:
+        raise InvalidValueError(
+            f'the named targets are "host" and "auto", not {name!r}: pick a device from pc.devices()'
+        )
+    target: Target = import_module(_NAMED[name]).TARGET
+    return target
+
+
+def oversize_target(
+    algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], length: int, nbytes: int
+) -> Target | None:
+    """The target that streams a call on host data, if its ranges may not fit on the device."""
+    if length < _FEWEST_STREAMED:
+        return None
+    queue = resolve_queue(kwargs.get("on"))
+    context = queue.context
+    room = min(context._shared.largest_buffer, queue.device.global_mem_size - context.pool._in_use)
+    # More than any algorithm takes: a sort's copies, and a result of the widest number.
+    if 3 * nbytes + 16 * length <= room:
+        return None
+    target: Target | None = import_module(_STREAMING).streaming_target(algorithm, args, kwargs, queue)
+    return target
+
+
 def resolve_queue(on: Any) -> Queue:
-    """None gives the default queue. A context or device always gives the same queue."""
+    """None gives the queue in use, else the default. A context or device always gives the same queue."""
     if type(on) is Queue:
         return on
     if on is None:
+        if (used := _used.get()[1]) is not None:
+            return used
         queue = defaults._queue
         return queue if queue is not None and queue._ptr else defaults.default_queue()
     if isinstance(on, Queue):
@@ -44,6 +114,10 @@ def resolve_queue(on: Any) -> Queue:
         if default is not None and default._ptr and default.device._ptr == on.int_ptr:
             return default
         return _remember(on.int_ptr, lambda: _queue_of_context(Context(on)))
+    if isinstance(on, Target) or (isinstance(on, str) and on in _NAMED):
+        raise InvalidTypeError(
+            f"this call needs one device: on= takes a Queue, Context or Device, not {on!r}"
+        )
     raise InvalidTypeError(f"on= takes a Queue, Context or Device, not {on!r}")
 
 
