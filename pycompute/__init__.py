@@ -105,6 +105,7 @@ from pycompute.core import (
     platforms,
     set_default_queue,
 )
+from pycompute.core.target import use
 from pycompute.errors import (
     BuildError,
     Error,
@@ -251,6 +252,7 @@ __all__ = [
     "unique",
     "unique_copy",
     "upper_bound",
+    "use",
     "views",
     "with_error_policy",
     "zeros",
