@@ -1,0 +1,1 @@
+"""Where and when algorithms run. No algorithm imports this layer."""

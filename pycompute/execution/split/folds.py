@@ -1,0 +1,141 @@
+"""Reductions and scans. The totals of blocks are folded in order, so operators need not commute."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pycompute.algorithms import by_key, reduction
+from pycompute.algorithms.creation import new_copy
+from pycompute.algorithms.folding import Fold
+from pycompute.algorithms.outputs import Output, output_pair
+from pycompute.algorithms.scans import inclusive_scan
+from pycompute.core import Queue
+from pycompute.execution.split.blocks import concatenated, local
+from pycompute.execution.split.runner import Runner, Task
+from pycompute.lang.dtypes import DType
+from pycompute.ranges.lazy import Zipped
+from pycompute.ranges.makers import bind_over
+from pycompute.ranges.makers import zip as zipped
+from pycompute.ranges.vector import Vector, allocate
+
+
+class _Folding(NamedTuple):
+    """A `Fold` that pickles. Totals and `init` have the working type, so that nothing is rounded twice."""
+
+    op: Any
+    init: Any
+    working: DType
+    dtype: DType
+
+    @classmethod
+    def of(cls, fold: Fold) -> _Folding:
+        init = None if fold.init is None else np.frombuffer(fold.init, fold.dtype).astype(fold.working)[0]
+        return cls(fold._op, init, fold.working, fold.dtype)
+
+
+def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **terms: Any) -> Any:
+    """Also `transform_reduce` and `inner_product`, whose `terms` have `f`, or `y` and `f`, beside `x`."""
+    inputs = {name: terms.pop(name) for name in ("x", "y") if name in terms}
+    sources = [runner.describe(each) for each in inputs.values()]
+    source = sources[0] if len(sources) == 1 else Zipped(*sources)
+    element = bind_over(source, terms["f"]).dtype if terms else source.dtype
+    fold = _Folding.of(Fold(op, element, dtype, init))
+    task = partial(_total, reduce=partial(algorithm, **terms), fold=fold)
+    totals = runner.each(task, *runner.split(inputs, [fold.working], folds=True))
+    return runner.once(partial(_grand_total, fold=fold), totals)
+
+
+def _total(queue: Queue, *blocks: Any, reduce: Task, fold: _Folding) -> np.ndarray[Any, Any]:
+    """One element, or none for an empty block, since the operator may have no identity."""
+    sources = [local(block, queue) for block in blocks]
+    if not any(map(len, sources)):
+        return np.empty(0, fold.working)
+    return np.array([reduce(*sources, op=fold.op, dtype=fold.working, on=queue)], fold.working)
+
+
+def _grand_total(queue: Queue, totals: list[Any], fold: _Folding) -> Any:
+    total = reduction.reduce(concatenated(totals), fold.op, init=fold.init, dtype=fold.working, on=queue)
+    with np.errstate(over="ignore"):
+        return total if fold.working == fold.dtype else total.astype(fold.dtype)
+
+
+def scan(runner: Runner, algorithm: Task, x: Any, op: Any, init: Any, dtype: Any, out: Any) -> Any:
+    source = runner.describe(x)
+    fold = _Folding.of(Fold(op, source.dtype, Output(out).dtype if dtype is None else dtype, init))
+    (blocks,) = runner.split({"x": x}, [fold.working], folds=True)
+    totals = runner.each(partial(_total, reduce=reduction.reduce, fold=fold), blocks[:-1])
+    carries = runner.once(partial(_carries, fold=fold), totals)
+    columns = [blocks, [carries[place] for place in range(len(blocks))]]
+    return runner.emit(partial(_scanned, scan=algorithm, fold=fold), columns, [out], [fold.dtype], "each")[0]
+
+
+def _carries(queue: Queue, totals: list[Any], fold: _Folding) -> list[Any]:
+    """The `init` of each block, from the totals of all but the last."""
+    terms = concatenated([np.empty(0, fold.working), *totals])
+    running = [fold.init, *inclusive_scan(terms, fold.op, init=fold.init, dtype=fold.working, on=queue)]
+    return [running[count] for count in np.cumsum([0, *map(len, totals)])]
+
+
+def _scanned(queue: Queue, block: Any, carry: Any, scan: Task, fold: _Folding) -> tuple[Vector]:
+    source = local(block, queue)
+    out = allocate(queue, len(source), fold.dtype)
+    return (scan(source, fold.op, init=carry, dtype=fold.working, out=out, on=queue),)
+
+
+def reduce_by_key(
+    runner: Runner, algorithm: Task, keys: Any, values: Any, op: Any, dtype: Any, out: Any
+) -> tuple[Any, ...]:
+    """A stretch that crosses blocks belongs to the first of them.
+
+    Blocks are reduced twice, which takes no more transfers than keeping their results would, and no memory.
+    """
+    unique, totals = output_pair(out)
+    fold = _Folding.of(Fold(op, runner.describe(values).dtype, totals.dtype if dtype is None else dtype))
+    dtypes = [runner.describe(keys).dtype, fold.dtype]
+    columns = runner.split({"keys": keys, "values": values}, [*dtypes, fold.working], folds=True)
+    seams = runner.once(partial(_seams, fold=fold), runner.each(partial(_edges, fold=fold), *columns))
+    columns.append([seams[place] for place in range(len(columns[0]))])
+    return runner.emit(partial(_sewn, fold=fold), columns, [unique._given, totals._given], dtypes, "at most")
+
+
+def _stretches(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector, Vector]:
+    return by_key.reduce_by_key(
+        local(keys, queue), local(values, queue), fold.op, dtype=fold.working, on=queue
+    )
+
+
+def _edges(queue: Queue, keys: Any, values: Any, fold: _Folding) -> list[Any]:
+    """The keys and the totals of a block's first and last stretch, which may be one, or none."""
+    return [
+        concatenated([each[:1].to_numpy(), each[1:][-1:].to_numpy()])
+        for each in _stretches(queue, keys, values, fold)
+    ]
+
+
+def _seams(queue: Queue, edges: list[Any], fold: _Folding) -> list[tuple[int, Any]]:
+    """For each block, how many stretches an earlier block takes, and the whole total of its last or None."""
+    keys, totals = (concatenated(column) for column in zip(*edges, strict=True))
+    counts = [len(own) for own, _ in edges]
+    # Other stretches may lie between the two edges of a block, so a new tag keeps them apart.
+    tags = np.cumsum([place for count in counts for place in range(count)], dtype=np.int64)
+    tagged = zipped(keys, tags)
+    merged = by_key.reduce_by_key(tagged, totals, fold.op, dtype=fold.working, on=queue)[1]
+    lengths = by_key.run_length_encode(tagged, on=queue)[1]
+    opened = dict(zip((np.cumsum(lengths) - lengths).tolist(), merged, strict=True))
+    seams, first = [], 0
+    for count in counts:
+        seams.append((int(first not in opened), opened.get(first + count - 1)) if count else (0, None))
+        first += count
+    return seams
+
+
+def _sewn(queue: Queue, keys: Any, values: Any, seam: Any, fold: _Folding) -> tuple[Vector, Vector]:
+    (unique, totals), (taken, last) = _stretches(queue, keys, values, fold), seam
+    if last is not None:
+        totals[-1] = last
+    if fold.working != fold.dtype:
+        totals = new_copy(totals, fold.dtype, queue)
+    return unique[taken:], totals[taken:]
