@@ -117,6 +117,7 @@ from pycompute.errors import (
     set_error_policy,
     status,
 )
+from pycompute.execution.group import DeviceGroup
 from pycompute.lang import atomic, cast, function
 from pycompute.ranges.adopt import from_pyopencl
 from pycompute.ranges.vector import Vector
@@ -129,6 +130,7 @@ __all__ = [
     "BuildError",
     "Context",
     "Device",
+    "DeviceGroup",
     "Error",
     "Event",
     "Failure",
