@@ -64,7 +64,9 @@ class Output:
     def result(self, length: int | None) -> Any:
         """The first `length` elements, or all of them, as the kind of range that the user gave."""
         if self._range is None:
-            made = self._made if length is None or length == len(self._made) else self._made[:length]
+            made = self._made
+            if length is not None and length != len(made):
+                made = made._take_over(made[:length]) if type(made) is Vector else made[:length]
             return made.to_numpy() if self._host else made
         if length is None or length == self._range._length:
             return self._given

@@ -11,6 +11,7 @@ from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dty
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
 from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
+from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import (
     ConstantLayout,
     CountingLayout,
@@ -52,7 +53,7 @@ def constant(n: int, value: Any, dtype: DTypeLike | None = None) -> View:
 @public
 def transform(x: Any, f: Any) -> View:
     """`f(x[i])` for each position. Numbers that `f` captures are read now."""
-    return transformed(as_input(x), f)
+    return transformed(_as_it_is_now(as_input(x)), f)
 
 
 @public
@@ -60,7 +61,7 @@ def zip(*xs: Any) -> View:
     """Tuples of the elements of ranges of equal length. It can be written to if they all can."""
     if not 1 <= len(xs) <= MAX_MEMBERS:
         raise InvalidValueError(f"zip takes 1 to {MAX_MEMBERS} ranges, not {len(xs)}")
-    members = [as_range(x) for x in xs]
+    members = [_as_it_is_now(as_range(x)) for x in xs]
     common_length(**{f"member {place}": member for place, member in enumerate(members)})
     return Zipped(*members)
 
@@ -72,13 +73,18 @@ def permutation(x: Any, indices: Any) -> View:
     A negative index counts from the end. One that is out of range reads the nearest end, and a write to it
     is dropped.
     """
-    return Permuted(as_range(x), as_input(indices))
+    return Permuted(_as_it_is_now(as_range(x)), _as_it_is_now(as_input(indices)))
 
 
 @public
 def discard(n: int) -> View:
     """An output of n elements of any type that keeps nothing."""
     return discarding(as_length(n), np.dtype(np.uint8))
+
+
+def _as_it_is_now(source: Range) -> Range:
+    """A view outlives the call that made it, so it holds a slice, which cannot change its length."""
+    return source._part(0, source._length) if type(source) is Vector else source
 
 
 def discarding(length: int, dtype: np.dtype[Any]) -> View:

@@ -87,7 +87,6 @@ def test_earlier_slices_stay_safe():
     assert all(list(other) == [-1] * 100 for other in others)
 
 
-@pytest.mark.xfail(strict=True, reason="a view holds the vector itself, and so sees it grow")
 def test_earlier_views_keep_their_length():
     vector = pc.arange(4)
     doubled, pairs = pc.views.transform(vector, lambda x: x * 2), pc.views.zip(vector, np.arange(4))
@@ -98,7 +97,6 @@ def test_earlier_views_keep_their_length():
     assert list(doubled) == [0, 2, 4, 6]
 
 
-@pytest.mark.xfail(strict=True, reason="a trimmed output is a slice")
 def test_a_selection_can_grow():
     kept = pc.copy_if(pc.arange(9), lambda x: x > 6)
     kept.append(1)
