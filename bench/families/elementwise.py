@@ -128,21 +128,29 @@ CASES = [
         "gather",
         inputs=(words, scattered),
         outputs=WORD,
-        ours=lambda x, indices, out: pc.gather(x, indices, out=out),
+        ours=lambda x, indices, out: pc.gather(x, indices, out=out, mode="clip"),
         numpy=lambda x, indices, out: x.take(indices, out=out, mode="clip"),
+    ),
+    # Boost.Compute checks no index, so the default mode's extra pass has a row of its own.
+    Case(
+        "gather_checked",
+        inputs=(words, scattered),
+        outputs=WORD,
+        ours=lambda x, indices, out: pc.gather(x, indices, out=out),
+        numpy=lambda x, indices, out: x.take(indices, out=out),
     ),
     Case(
         "scatter",
         inputs=(words, scattered),
         outputs=WORD,
-        ours=pc.scatter,
-        numpy=lambda x, indices, out: out.put(indices, x),
+        ours=lambda *ranges: pc.scatter(*ranges, mode="clip"),
+        numpy=lambda x, indices, out: out.put(indices, x, mode="clip"),
     ),
     Case(
         "scatter_if",
         inputs=(words, scattered, coins, zeros),
         in_place=True,
-        ours=pc.scatter_if,
+        ours=lambda *ranges: pc.scatter_if(*ranges, mode="clip"),
         numpy=numpy_scatter_if,
     ),
 ]
