@@ -6,7 +6,7 @@ import math
 import sys
 import uuid
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from operator import itemgetter
 from typing import Any
@@ -110,13 +110,23 @@ class DaskRunner:
         if not isinstance(result, _Pending):
             return result
         name = f"value-{result.key[1]}-{self._name}"
-        return import_module("dask.delayed").Delayed(name, self._graph(name, {name: result.key}))
+        return _value_type()(name, self._graph(name, {name: result.key}))
 
     def _graph(self, name: str, layer: dict[Any, Any]) -> Any:
         """The inputs' graphs, this call's tasks, and on top the layer of one result."""
         kind = import_module("dask.highlevelgraph").HighLevelGraph
         below = kind.from_collections(self._name, self._tasks, self._inputs)
         return kind({**below.layers, name: layer}, {**below.dependencies, name: {self._name}})
+
+
+@cache
+def _value_type() -> Any:
+    """A `Delayed` that is optimised as arrays are.
+
+    `dask.compute` of Dask 2026.11 groups its arguments by optimiser, and returns results in that order.
+    """
+    members = {"__slots__": (), "__dask_optimize__": staticmethod(import_module("dask.array").optimize)}
+    return type("Delayed", (import_module("dask.delayed").Delayed,), members)
 
 
 def _keys(value: Any) -> Any:

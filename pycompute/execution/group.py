@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from pycompute.core.calls import is_pyopencl
 from pycompute.core.event import wait_list
 from pycompute.core.target import Target, resolve_queue
 from pycompute.errors import InvalidValueError, PublicType, public
+from pycompute.execution.sharded import ShardedVector
+from pycompute.execution.split.blocks import blaming, owned
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import as_integer
 
-if TYPE_CHECKING:
-    from pycompute.execution.sharded import ShardedVector
-
-LEAST_MEMORY = 1 << 20
+_LEAST_MEMORY = 1 << 20
 _LANES = 2
 _SPEEDS_KEPT = 256
 # A device that got no work could never show that it has become faster.
@@ -41,7 +40,7 @@ class DeviceGroup(Target, metaclass=PublicType):
         if not places:
             raise InvalidValueError("a DeviceGroup needs at least one device")
         self._memory = None if memory is None else as_integer(memory, "memory")
-        if self._memory is not None and self._memory < LEAST_MEMORY:
+        if self._memory is not None and self._memory < _LEAST_MEMORY:
             raise InvalidValueError(f"memory is in bytes and must be at least 2**20, not {memory}")
         self._progress = bool(progress)
         self._lanes = [[Queue(context, device) for _ in range(_LANES)] for context, device in places]
@@ -58,8 +57,6 @@ class DeviceGroup(Target, metaclass=PublicType):
     def shard(self, x: Any) -> ShardedVector:
         """A copy of a range that stays on the devices, split by their numbers of compute units. Blocks."""
         from pycompute.execution.group_runner import cut
-        from pycompute.execution.sharded import ShardedVector
-        from pycompute.execution.split.blocks import blaming, owned
 
         source, shards = as_input(x), []
         for member, start, stop in cut(len(source), self._fixed, rounds=1):
@@ -94,11 +91,16 @@ class DeviceGroup(Target, metaclass=PublicType):
         name = algorithm.__name__
         arguments = table.named_arguments(name, args, kwargs)
         _wait(arguments.pop("wait_for"))
-        work = (name, *[getattr(value, "__code__", type(value)) for value in arguments.values()])
+        work: tuple[Any, ...] = (
+            name,
+            *[getattr(value, "__code__", type(value)) for value in arguments.values()],
+        )
         return table.run(GroupRunner(self, name, work), name, arguments)
 
     def _memory_of(self, queue: Queue) -> int:
-        return self._memory or free_memory(queue) // 2
+        """The bytes that a call may take on a queue's device."""
+        with blaming(queue):
+            return self._memory or free_memory(queue) // 2
 
     def _shares(self, work: Hashable) -> list[float]:
         return self._measured.get(work, self._fixed)

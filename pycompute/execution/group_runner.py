@@ -128,9 +128,8 @@ class GroupRunner:
         stops: list[Future[int]] = [Future() for _ in self._spans]
 
         def place(block: int, vectors: Any) -> int:
-            if lengths == "each" or not block:
-                start = self._spans[block].start
-            else:
+            start = self._spans[block].start
+            if block and lengths != "each":
                 start = stops[block - 1].result()
             stop = start + len(vectors[0])
             stops[block].set_result(stop)

@@ -9,7 +9,8 @@ import numpy as np
 
 from pycompute.core import Queue
 from pycompute.core.target import Target
-from pycompute.execution.group import LEAST_MEMORY, DeviceGroup, free_memory
+from pycompute.execution.group import DeviceGroup, free_memory
+from pycompute.execution.split.table import ALGORITHMS
 from pycompute.ranges.base import Range
 from pycompute.ranges.region import HostRegion
 
@@ -17,7 +18,6 @@ from pycompute.ranges.region import HostRegion
 # the real types, and makes one block of what fits.
 _RESULT_BYTES = 16
 _SORT_COPIES = 2.2
-_FEWEST_ELEMENTS = LEAST_MEMORY // 64
 
 
 def streaming_target(
@@ -25,11 +25,11 @@ def streaming_target(
 ) -> Target | None:
     """A group of the queue's device if the call may not fit on it and can be split, and otherwise None."""
     length = widest = nbytes = 0
-    for value in (*args, *kwargs.values()) if kwargs else args:
+    for value in (*args, *kwargs.values()):
         if isinstance(value, Range):
             arrays = [leaf.array for leaf in value._leaves if isinstance(leaf, HostRegion)]
-        elif hasattr(value, "nbytes") and hasattr(value, "__len__") and value.nbytes >= _FEWEST_ELEMENTS:
-            arrays = [np.asarray(value)]
+        elif isinstance(value, np.ndarray):
+            arrays = [value]
         else:
             continue
         for array in arrays:
@@ -38,14 +38,9 @@ def streaming_target(
                 max(widest, array.itemsize),
                 nbytes + array.nbytes,
             )
-    if not length:
-        return None
     fits_buffer = length * max(widest, _RESULT_BYTES) <= queue.context._shared.largest_buffer
     if fits_buffer and nbytes * _SORT_COPIES + length * _RESULT_BYTES <= free_memory(queue):
         return None
-
-    from pycompute.execution.split.table import ALGORITHMS
-
     if algorithm.__name__ not in ALGORITHMS or kwargs.get("result") is not None:
         return None
     return DeviceGroup(queue)

@@ -38,7 +38,7 @@ class _Folding(NamedTuple):
 
 def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **terms: Any) -> Any:
     """Also `transform_reduce` and `inner_product`, whose `terms` have `f`, or `y` and `f`, beside `x`."""
-    inputs = {name: terms.pop(name) for name in ("x", "y") if name in terms}
+    inputs: dict[str, Any] = {name: terms.pop(name) for name in ("x", "y") if name in terms}
     sources = [runner.describe(each) for each in inputs.values()]
     source = sources[0] if len(sources) == 1 else Zipped(*sources)
     element = bind_over(source, terms["f"]).dtype if terms else source.dtype

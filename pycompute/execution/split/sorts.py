@@ -1,8 +1,8 @@
 """A stable sort by regular sampling.
 
-Each block is sorted into a run. Evenly spaced samples of the runs give splitters, which cut every run into one
-piece for each block, and each block's pieces are sorted together. Ties are ordered by run and position, so
-equal keys spread as evenly as any, and no block grows by much more than a quarter of the longest.
+Each block is sorted into a run. Evenly spaced samples of the runs give splitters, which cut every run into
+one piece for each block, and each block's pieces are sorted together. Ties are ordered by run and position,
+so equal keys spread as evenly as any, and no block grows by much more than a quarter of the longest.
 """
 
 from __future__ import annotations

@@ -16,7 +16,7 @@ from pycompute.execution.split.runner import Runner, Task
 from pycompute.ranges.base import Range
 from pycompute.ranges.vector import Vector
 
-_VERDICTS = {"count": sum, "count_if": sum, "all_of": all, "any_of": any, "none_of": all}
+_VERDICTS: dict[str, Task] = {"count": sum, "count_if": sum, "all_of": all, "any_of": any, "none_of": all}
 
 
 def tally(runner: Runner, algorithm: Task, x: Any, **options: Any) -> Any:
