@@ -118,6 +118,7 @@ from pycompute.errors import (
     status,
 )
 from pycompute.execution.group import DeviceGroup
+from pycompute.execution.submission import submit
 from pycompute.lang import atomic, cast, function
 from pycompute.ranges.adopt import from_pyopencl
 from pycompute.ranges.vector import Vector
@@ -245,6 +246,7 @@ __all__ = [
     "stable_sort",
     "stable_sort_by_key",
     "status",
+    "submit",
     "swap_ranges",
     "top_k",
     "transform",
