@@ -119,6 +119,7 @@ from pycompute.errors import (
 )
 from pycompute.execution.group import DeviceGroup
 from pycompute.execution.submission import submit
+from pycompute.execution.synced import SyncedVector
 from pycompute.lang import atomic, cast, function
 from pycompute.ranges.adopt import from_pyopencl
 from pycompute.ranges.vector import Vector
@@ -145,6 +146,7 @@ __all__ = [
     "Queue",
     "Sampler",
     "Status",
+    "SyncedVector",
     "UnsupportedError",
     "UserEvent",
     "Vector",
