@@ -117,6 +117,7 @@ from pycompute.errors import (
     set_error_policy,
     status,
 )
+from pycompute.execution.explanation import explain_auto
 from pycompute.execution.group import DeviceGroup
 from pycompute.execution.submission import submit
 from pycompute.execution.synced import SyncedVector
@@ -177,6 +178,7 @@ __all__ = [
     "error_policy",
     "exclusive_scan",
     "exclusive_scan_by_key",
+    "explain_auto",
     "fill",
     "find",
     "find_end",
