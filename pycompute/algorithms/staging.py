@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pycompute.core import commands
+from pycompute.core.hook import is_recording
+from pycompute.core.memory import host_bytes
 from pycompute.core.storage import Storage
+from pycompute.core.svm import HostRegion as RawMemory
 from pycompute.errors import InvalidValueError
 from pycompute.lang import alignment
 from pycompute.ranges.region import DeviceRegion, HostRegion
@@ -21,10 +25,11 @@ LEND_BYTES = 1 << 16
 class Staging:
     """A CPU device works on a plain array where it lies. Anything else is copied."""
 
+    def __new__(cls, queue: Queue, waits: list[Event]) -> Staging:
+        return object.__new__(RecordedStaging if is_recording() else cls)
+
     def __init__(self, queue: Queue, waits: list[Event]) -> None:
-        # One of these may be a transfer that is still filling the host data.
-        for event in waits:
-            event.wait()
+        self._wait_for(waits)
         self.stored: list[HostRegion] = []
         self._queue = queue
         self._lent: list[tuple[HostRegion, DeviceRegion]] = []
@@ -45,6 +50,11 @@ class Staging:
             self._bring_back(host, placed)
         if self._lent:
             last.wait()
+
+    def _wait_for(self, events: list[Event]) -> None:
+        """One of these may be a transfer that is still filling the host data."""
+        for event in events:
+            event.wait()
 
     def _lend(self, host: HostRegion, stored: bool) -> DeviceRegion | None:
         if not (self._queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _is_plain(host)):
@@ -83,6 +93,37 @@ class Staging:
             first = (host.start - array.__array_interface__["data"][0]) // host.itemsize
             for place, item in enumerate(host.array.tolist()):
                 items[first + place * host.stride // host.itemsize] = item
+
+
+class RecordedStaging(Staging):
+    """For a graph, whose runs copy from and to the arrays themselves, with no Python in between."""
+
+    def _wait_for(self, events: list[Event]) -> None:
+        """The runs follow these events anyway."""
+
+    def _lend(self, host: HostRegion, stored: bool) -> None:
+        if host.array.dtype != host.dtype:
+            raise InvalidValueError(
+                f"a graph cannot convert {host.array.dtype} at each run: pass an array of {host.dtype}"
+            )
+        if stored and host.length and (host.source is not None or not host.array.flags.c_contiguous):
+            raise InvalidValueError("a graph writes host data only to a contiguous array")
+
+    def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
+        if host.array.flags.c_contiguous:
+            return super()._copy(host, needs_values)
+        low, high = host.extent()
+        storage = self._queue.context.pool._allocate(self._queue, high - low)
+        storage.upload(self._queue, RawMemory(low, high - low, host.array, writable=False).array(), 0, [])
+        return DeviceRegion(storage, self._queue, host.start - low, host.stride, host.length, host.itemsize)
+
+    def _bring_back(self, host: HostRegion, placed: DeviceRegion) -> None:
+        queue, storage = self._queue, placed.storage
+        if storage._memory is not None:
+            waits: list[Event] = []
+            storage.order(queue, False, waits)
+            event = commands.read(queue, storage._memory, 0, host_bytes(host.array, writable=True), waits)
+            storage.record(queue, False, event)
 
 
 def _is_plain(host: HostRegion) -> bool:

@@ -1,0 +1,106 @@
+"""The target "auto": the host or the device, whichever is measured to be quicker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.dispatch import device_target, first_placed, operands
+from pycompute.core.target import Target, resolve_queue
+from pycompute.errors import Error, UnsupportedError
+from pycompute.execution import host
+from pycompute.execution.costs import costs_of
+from pycompute.execution.explanation import Choice
+from pycompute.lang import bind
+from pycompute.lang.dtypes import DType
+from pycompute.ranges.adopt import as_range
+from pycompute.ranges.base import Range
+from pycompute.ranges.host import HostRange, host_array
+
+# NumPy has ended so short a call before a kernel could start, so nothing need be measured or built.
+SHORT = 256
+_FOLDS = frozenset({"reduce", "inclusive_scan", "exclusive_scan", "partial_sum"})
+
+_PLACED = Choice("device", "a range is already on a device")
+_LACKING = Choice("device", '"host" does not have this algorithm')
+_UNFIT = Choice("device", '"host" takes only arrays, lists and buffers of real numbers or bools')
+_SHORT = Choice("host", f"up to {SHORT} elements take less time than a launch and its transfers")
+
+
+class Auto(Target):
+    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        choice = choose(algorithm.__name__, args, kwargs)
+        if choice.target == "host":
+            try:
+                return host.TARGET._run(algorithm, args, kwargs)
+            except UnsupportedError:
+                pass
+        placed = first_placed(operands(args, kwargs))
+        target = (
+            device_target(algorithm, args, kwargs) if placed is None else getattr(placed, "_target", None)
+        )
+        return algorithm(*args, **kwargs) if target is None else target._run(algorithm, args, kwargs)
+
+
+def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
+    """The quicker side. The host may yet refuse the call's function or options."""
+    if name not in host.ALGORITHMS:
+        return _LACKING
+    if first_placed(operands(args, kwargs)) is not None:
+        return _PLACED
+    x = args[0] if args else kwargs.get("x", kwargs.get("keys", ()))
+    if type(x) is not np.ndarray:
+        source = as_range(x)
+        if type(source) is not HostRange:
+            return _UNFIT
+        x = source._leaves[0].array
+    if x.size <= SHORT:
+        return _SHORT
+    if x.dtype.kind not in "biuf" or x.ndim != 1:
+        return _UNFIT
+    dtype, length = x.dtype if x.dtype.isnative else x.dtype.newbyteorder(), x.size
+    try:
+        costs = costs_of(resolve_queue(None), name, kwargs.get("key") is not None, dtype, length)
+    except Error as error:
+        return Choice("host", f"the device could not be measured: {error}")
+    on_host = (costs.host + costs.operation * _further_operations(name, dtype, args, kwargs)) * length
+    on_device = costs.device * length
+    target = "host" if on_host <= on_device else "device"
+    return Choice(target, "it is measured to be quicker, with transfers counted", on_host, on_device)
+
+
+def _further_operations(name: str, dtype: DType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
+    """Each is one more pass of NumPy's over the data, where a kernel stays bound by its memory."""
+    f = args[1] if len(args) > 1 and name not in _FOLDS else None
+    if not callable(f):
+        f = kwargs.get("f") or kwargs.get("pred") or kwargs.get("key") if kwargs else None
+    if f is None or "mask" in kwargs:
+        return 0
+    return max(sum([bool(step.inputs) for step in bind(f, (dtype,))._code._steps]) - 1, 0)
+
+
+def explained(algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
+    """`choose`, and a trial on copies of the first elements to learn whether the host would refuse."""
+    choice = choose(algorithm.__name__, args, kwargs)
+    if choice.target == "host":
+        options = {name: _sample(value) for name, value in kwargs.items() if name != "wait_for"}
+        with suppress(ValueError):  # a sample may have faults of its own, such as being too short
+            try:
+                host.TARGET._run(algorithm, _sample(args), options)
+            except UnsupportedError as refusal:
+                return Choice("device", str(refusal))
+    return choice
+
+
+def _sample(value: Any) -> Any:
+    if isinstance(value, tuple) or (isinstance(value, list) and len(value) == 2):
+        return type(value)(map(_sample, value))
+    if isinstance(value, Range | str | type | np.dtype) or not np.iterable(value):
+        return value
+    return host_array(value)[:2].copy()
+
+
+TARGET = Auto()

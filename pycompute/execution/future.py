@@ -1,0 +1,121 @@
+"""The future of a submitted algorithm."""
+
+from __future__ import annotations
+
+import concurrent.futures
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.deferral import Deferral, Later
+from pycompute.core import Event, Queue
+from pycompute.errors import Error, public
+
+_Base = concurrent.futures.Future
+
+
+class Future(concurrent.futures.Future[Any]):
+    """It runs from the start, so it cannot be cancelled. Its callbacks run on the thread that finds it ended."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._events: list[Event] = []
+        self._refusal: Exception | None = None
+        # A list, so that of two threads only one can take the work.
+        self._unread: list[tuple[Any, Queue | None]] = []
+        self.set_running_or_notify_cancel()
+
+    @public
+    def result(self, timeout: float | None = None) -> Any:
+        """What the algorithm returns. Blocks, and reports the algorithm's error by the error policy."""
+        self._help(timeout)
+        return super().result(timeout)
+
+    @public
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        """The algorithm's error, or None. Blocks."""
+        self._help(timeout)
+        return super().exception(timeout)
+
+    add_done_callback = public(_Base.add_done_callback)
+    cancel = public(_Base.cancel)
+    cancelled = public(_Base.cancelled)
+    done = public(_Base.done)
+    running = public(_Base.running)
+    set_exception = public(_Base.set_exception)
+    set_result = public(_Base.set_result)
+    set_running_or_notify_cancel = public(_Base.set_running_or_notify_cancel)
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        import asyncio
+
+        return asyncio.wrap_future(self).__await__()
+
+    def __iter__(self) -> Iterator[Event]:
+        """The events behind it, for `wait_for=`. What waits for a call that was never enqueued fails too."""
+        if self._refusal is not None:
+            raise self._refusal
+        return iter(self._events)
+
+    def _fail(self, error: Exception) -> None:
+        self._refusal = error
+        self.set_exception(error)
+
+    def _follow(self, outcome: Any, deferral: Deferral) -> None:
+        queue = deferral.queue
+        if queue is not None:
+            self._events = [deferral.last._clone() if deferral.last else queue._marker(list(deferral))]
+        else:
+            self._events = [event._clone() for event in deferral]
+        self._unread.append((outcome, queue))
+        self._settle_if_ended()
+        if self._unread:
+            for event in self._events:
+                event.add_callback(self._settle_if_ended)
+
+    def _help(self, timeout: float | None) -> None:
+        """Do the read here, which is quicker, and lets one future's callback wait for another."""
+        if timeout is None and self._unread:
+            for event in self._events:
+                with suppress(Error):  # it becomes the future's own below
+                    event.wait()
+        self._settle_if_ended()
+
+    def _settle_if_ended(self, _: Event | None = None) -> None:
+        if not (self._unread and all(event.done for event in self._events)):
+            return
+        try:
+            outcome, queue = self._unread.pop()
+        except IndexError:
+            return
+        try:
+            for event in self._events:
+                event.wait()
+            value = outcome if queue is None else _resolved(outcome, queue)
+        except BaseException as error:
+            self.set_exception(error)
+            if not isinstance(error, Exception):
+                raise
+        else:
+            self.set_result(value)
+
+
+def _resolved(outcome: Any, queue: Queue) -> Any:
+    if isinstance(outcome, Later):
+        region = outcome.vector._leaves[0]
+        array = np.empty(region.length, outcome.vector.dtype)
+        region.storage.download(_reading_queue(queue), array, region.offset, [])
+        return _resolved(outcome.finish(array), queue)
+    if type(outcome) is tuple and len(outcome) == 2:
+        return tuple(_resolved(part, queue) for part in outcome)
+    return outcome
+
+
+def _reading_queue(queue: Queue) -> Queue:
+    """On the user's queue a read would wait for later commands, which may be waiting for this future."""
+    reader: Queue | None = queue._library.get(Future)
+    if reader is None:
+        reader = queue._library[Future] = Queue(queue.context, queue.device)
+    return reader

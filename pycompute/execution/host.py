@@ -1,0 +1,43 @@
+"""The target "host": NumPy on host data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pycompute.algorithms.deferral import awaited
+from pycompute.core.target import Target
+from pycompute.errors import UnsupportedError
+from pycompute.execution import host_algorithms
+
+# A float that overflows or an integer divided by zero does not warn on a device either.
+ALGORITHMS: dict[str, Callable[..., Any]] = {
+    name: np.errstate(all="ignore")(function)
+    for name, function in vars(host_algorithms).items()
+    if getattr(function, "__module__", None) == host_algorithms.__name__ and not name.startswith("_")
+}
+ALGORITHMS["partial_sum"] = ALGORITHMS["inclusive_scan"]
+
+
+class Host(Target):
+    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """An UnsupportedError comes before anything is written."""
+        run = ALGORITHMS.get(algorithm.__name__)
+        if run is None:
+            listed = ", ".join(sorted(ALGORITHMS))
+            raise UnsupportedError(
+                f'"host" has no {algorithm.__name__}: use "auto" or a device. It has {listed}'
+            )
+        if not kwargs:
+            return run(*args)
+        options = dict(kwargs)
+        if options.pop("result", None) is not None:
+            raise UnsupportedError('"host" returns its value, and takes no result=')
+        for event in awaited(options.pop("wait_for", None)):
+            event.wait()
+        return run(*args, **options)
+
+
+TARGET = Host()

@@ -1,0 +1,97 @@
+"""Inputs and outputs of the host's algorithms. They pass the same checks as on a device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycompute.algorithms.outputs import Output
+from pycompute.errors import InvalidValueError, UnsupportedError
+from pycompute.execution.host_functions import evaluate
+from pycompute.execution.synced import SyncedVector
+from pycompute.lang.dtypes import DType
+from pycompute.ranges.adopt import as_range
+from pycompute.ranges.host import HostRange
+from pycompute.ranges.makers import bind_over
+from pycompute.ranges.region import HostRegion
+
+
+class Data:
+    """A range of real numbers or bools in host memory. `values` has them in native byte order."""
+
+    __slots__ = ("given", "range", "region", "values")
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        if isinstance(given, SyncedVector):
+            with given.host(write=False) as array:
+                given = array
+        self.range = found = as_range(given)
+        if type(found) is not HostRange:
+            raise UnsupportedError(
+                f'"host" takes arrays, lists, buffers and SyncedVectors, not a {type(given).__name__}: '
+                "pass np.asarray of it"
+            )
+        self.region: HostRegion = found._leaves[0]
+        if self.region.dtype.kind not in "biuf":
+            raise UnsupportedError(f'"host" takes real numbers and bools, not {self.region.dtype}')
+        self.values: NDArray[Any] = self.region.array.astype(self.region.dtype, copy=False)
+
+    def mapped(self, f: Any, result: DType | None = None) -> NDArray[Any]:
+        """`f` of each element. It may be `values` itself."""
+        return evaluate(f, bind_over(self.range, f, result), self.values)
+
+    def require_writable(self) -> None:
+        if isinstance(self.given, SyncedVector):
+            self.given.host()
+        else:
+            self.region.require_writable()
+
+    def write(self, values: Any, length: int) -> None:
+        """Set the first `length` elements."""
+        self.require_writable()
+        if isinstance(self.given, SyncedVector):
+            with self.given.host() as array:
+                np.copyto(array[:length], values, casting="unsafe")
+        else:
+            np.copyto(self.region.array[:length], values, casting="unsafe")
+            if self.region.source is not None:
+                self.range._part(0, length)._leaves[0].update_source()
+
+
+def require_separate(first: Data, second: Data, may_be_same: bool = False) -> None:
+    first.require_writable()
+    second.require_writable()
+    if first.region.overlaps(second.region) and not (
+        may_be_same and first.region.in_step_with(second.region)
+    ):
+        raise InvalidValueError("two ranges that this call writes overlap in memory")
+
+
+def delivered(values: NDArray[Any], out: Any) -> Any:
+    """What an algorithm returns for new `values`: themselves, or the part of `out` that now holds them."""
+    if out is None:
+        return values
+    output = Output(out)
+    _target(output, values).write(values, len(values))
+    return output.result(len(values))
+
+
+def delivered_pair(values: tuple[NDArray[Any], NDArray[Any]], outputs: tuple[Output, Output]) -> Any:
+    """As `delivered`, but neither is written unless both can be."""
+    pairs = list(zip(outputs, values, strict=True))
+    targets = [(_target(output, part), part) for output, part in pairs if output._given is not None]
+    if len(targets) == 2:
+        require_separate(targets[0][0], targets[1][0])
+    for target, part in targets:
+        target.write(part, len(part))
+    return tuple(part if output._given is None else output.result(len(part)) for output, part in pairs)
+
+
+def _target(output: Output, values: NDArray[Any]) -> Data:
+    target = Data(output._given)
+    output._require_room(len(values))
+    output._converting(target.range, values.dtype)
+    return target

@@ -1,0 +1,163 @@
+"""A host array and its copy on a device, each brought up to date only when it is used."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.core.storage import Storage
+from pycompute.core.target import resolve_queue
+from pycompute.errors import InvalidValueError, public
+from pycompute.ranges.host import host_array, require_one_dimension
+from pycompute.ranges.pickling import published_in
+from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.vector import Vector, native_type, vector_over
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from pycompute.core import Event, Queue
+    from pycompute.core.commands import Linear
+
+
+class SyncedStorage(Storage):
+    """Every use on a device starts with `order`, so slices, views, captures and kernels all keep in step."""
+
+    __slots__ = (
+        "_array",
+        "_device_newer",
+        "_escaped",
+        "_host_newer",
+        "_lock",
+        "_moving",
+        "_opened",
+        "_queue",
+    )
+
+    def __init__(self, queue: Queue, array: NDArray[Any]) -> None:
+        self._pool = None
+        block = queue.context.pool._allocate(queue, array.nbytes)
+        for name in Storage.__slots__:
+            setattr(self, name, getattr(block, name))
+        block._pool = None
+        self.readonly = not array.flags.writeable
+        self._array, self._queue, self._lock = array, queue, RLock()
+        self._host_newer, self._device_newer = True, False
+        self._escaped = self._moving = False
+        self._opened: list[bool] = []  # for each open `host` block, whether it writes
+
+    @property
+    def _only(self) -> Queue | None:
+        """No caller may take the short cut that leaves out `order`."""
+        return None
+
+    @_only.setter
+    def _only(self, queue: Queue | None) -> None:
+        pass
+
+    def order(self, queue: Queue, write: bool, waits: list[Event]) -> None:
+        with self._lock:
+            if self._moving:
+                return super().order(queue, write, waits)
+            if any(self._opened) or (write and self._opened):
+                raise InvalidValueError(
+                    "this SyncedVector is open on the host: use it on the device after the `with` block"
+                )
+            self._push(queue)
+            super().order(queue, write, waits)
+            self._device_newer |= write
+
+    def download(self, queue: Queue, array: NDArray[Any], offset: int, waits: list[Event] | None) -> None:
+        with self._lock:
+            if waits or (self._is_stale() and array.nbytes < self.nbytes):
+                return super().download(queue, array, offset, waits)
+            self._pull()
+            array.reshape(-1).view(np.uint8)[:] = self._array.view(np.uint8)[offset : offset + array.nbytes]
+
+    def escape(self) -> Linear:
+        """Uses of the handle cannot be seen, so from now on the device is always current, and may be newer."""
+        with self._lock:
+            self._push(self._queue)
+            self._escaped = True
+        return super().escape()
+
+    @contextmanager
+    def opened(self, write: bool) -> Iterator[NDArray[Any]]:
+        with self._lock:
+            self._pull()
+            self._opened.append(write)
+            self._host_newer |= write
+        view = self._array.view()
+        view.flags.writeable = write
+        try:
+            yield view
+        finally:
+            # A later write through it would never reach the device.
+            view.flags.writeable = False
+            with self._lock:
+                self._opened.remove(write)
+                if self._escaped and not any(self._opened):
+                    self._push(self._queue)
+
+    def _is_stale(self) -> bool:
+        return not self._host_newer and (self._device_newer or self._escaped)
+
+    def _push(self, queue: Queue) -> None:
+        if self._host_newer:
+            with self._transfer():
+                self.upload(queue, self._array, 0, [])
+            self._host_newer = False
+
+    def _pull(self) -> None:
+        if self._is_stale() and not self.readonly:
+            with self._transfer():
+                super().download(self._queue, self._array, 0, [])
+            self._device_newer = False
+
+    @contextmanager
+    def _transfer(self) -> Iterator[None]:
+        readonly, self.readonly, self._moving = self.readonly, False, True
+        try:
+            yield
+        finally:
+            self.readonly, self._moving = readonly, False
+
+
+@published_in("pycompute")
+class SyncedVector(Vector):
+    """A vector of fixed length that is linked to a contiguous host array.
+
+    Data moves only when one side is used after the other has changed, and then the whole of it moves, which
+    may block. Use the array only through `host`, since nothing else can tell that it has changed.
+    """
+
+    __slots__ = ("_synced",)
+
+    def __init__(self, array: Any, *, on: Any = None) -> None:
+        array = host_array(array)
+        require_one_dimension(array.shape)
+        dtype, queue = native_type(array.dtype), resolve_queue(on)
+        if not array.flags.c_contiguous:
+            raise InvalidValueError("a SyncedVector needs a contiguous array: link the whole and slice it")
+        self._synced = SyncedStorage(queue, array)
+        region = DeviceRegion(self._synced, queue, 0, dtype.itemsize, len(array), dtype.itemsize)
+        self._take_over(vector_over(region, dtype))
+        del self._owner
+
+    @public
+    def host(self, write: bool = True) -> AbstractContextManager[NDArray[Any]]:
+        """The array, up to date, for a `with` block. Blocks if the device has written since it last was.
+
+        With `write=False` the array is read-only, and the device's copy stays current. Inside the block the
+        device may not write the vector, nor, if the block writes, read it.
+        """
+        if write and self._synced.readonly:
+            raise InvalidValueError("this SyncedVector's array is read-only: pass write=False")
+        return self._synced.opened(bool(write))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SyncedVector, (self.to_numpy(),)
