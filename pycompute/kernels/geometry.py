@@ -73,7 +73,7 @@ def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geomet
             steps -= 1
         # The PTX look-back needs two whole warps.
         ptx = nvidia and group % WARP == 0 and group >= 2 * WARP
-        geometry = Geometry(group, steps * step, run, ptx, shape.registers)
+        geometry = Geometry(group, steps * step, run, ptx, shape.registers if nvidia else 0)
         if needs.local_bytes(geometry) + _LOCAL_MARGIN <= device.local_mem_size:
             return geometry
         if steps > 1:

@@ -35,8 +35,8 @@ NVIDIA: Table = {
     "reduce_by_key": {8: Shape(256, 40, 128, 32), 12: Shape(256, 28, 128), 16: Shape(256, 20, 128, 32)},
     "radix_sort": {4: Shape(256, 32, 64), 8: Shape(256, 18, 64), 16: Shape(256, 8)},
     "radix_sort_pairs": {4: Shape(256, 36, 128), 8: Shape(256, 18, 80), 16: Shape(256, 8)},
-    "merge": {4: Shape(256, 15), 8: Shape(256, 11), 16: Shape(256, 5)},
-    "merge_sort": {4: Shape(256, 17), 8: Shape(256, 11), 16: Shape(256, 5)},
+    "merge": {4: Shape(256, 23), 8: Shape(256, 11), 16: Shape(256, 5)},
+    "merge_sort": {4: Shape(256, 23), 8: Shape(256, 11), 16: Shape(256, 5)},
     "set_operation": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},
     "histogram": {
         1: Shape(512, 32),
@@ -45,11 +45,11 @@ NVIDIA: Table = {
         8: Shape(512, 8),
         16: Shape(512, 4),
     },
-    "find": {1: Shape(256, 32), 2: Shape(256, 16), 4: Shape(256, 16), 8: Shape(256, 8), 16: Shape(256, 4)},
-    "segmented": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},
+    "find": {1: Shape(256, 32), 2: Shape(256, 32), 4: Shape(256, 32), 8: Shape(256, 16), 16: Shape(256, 4)},
+    "segmented": {4: Shape(256, 20, 64), 8: Shape(256, 9), 16: Shape(256, 5)},
 }
 
-# Any other GPU. These fit the 32 KiB of local memory that OpenCL promises.
+# Any other GPU: smaller tiles, for fewer registers and the 32 KiB of local memory that OpenCL promises.
 PORTABLE: Table = {
     **NVIDIA,
     "scan": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},

@@ -68,3 +68,8 @@ def test_read_only_data_is_refused():
         pc.unique(x)
     with pytest.raises(TypeError, match="cannot be written"):
         pc.partition(pc.views.counting(3), lambda a: a > 0)
+
+
+def test_a_mask_of_bytes_viewed_as_bools(strategy, rng):
+    x, flags = rng.random(70_000, np.float32), rng.integers(0, 4, 70_000, np.uint8) * 85
+    assert_same(pc.copy_if(x, mask=flags.view(bool)), x[flags != 0])

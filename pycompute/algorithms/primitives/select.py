@@ -10,6 +10,7 @@ from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
+from pycompute.ranges.layout import Contiguous
 from pycompute.ranges.makers import constant
 
 _COUNT_BYTES = 8
@@ -25,12 +26,11 @@ class _Select(Primitive):
         def local_bytes(geometry: Geometry) -> int:
             return max(geometry.tile_scan_bytes(index_size), geometry.group * geometry.each * size)
 
-        # A tuple is more than its memory: the neighbours of `unique`, or a value and its mask.
-        held = max(size, width, codes["in"].dtype.itemsize * 3 // 4)
-        return Needs("select", held, width, local_bytes)
+        return Needs("select", max(size, width), width, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"WIDE_INDEX": options}
+        words = isinstance(codes["out"], Contiguous) and codes["out"].width == 4
+        return {"WIDE_INDEX": options, "CONTIGUOUS_WORDS": words}
 
 
 _SELECT = _Select()

@@ -18,7 +18,7 @@ INLINE void mark_runs(bool whole, const Env *e, local Shared *m, out_t picked[RO
   UNROLL for (int row = 0; row < ROWS; row++) {
     marks[row] = 0;
     UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
-      marks[row] |= (uint)keep(e, x[row][k]) << k;
+      marks[row] |= (uint)(keep(e, x[row][k]) != 0) << k;
       picked[row][k] = pick(e, x[row][k]);
     }
     m->scan.runs[run_number(row)] = popcount(marks[row]);
