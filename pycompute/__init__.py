@@ -118,6 +118,7 @@ from pycompute.errors import (
     status,
 )
 from pycompute.execution.explanation import explain_auto
+from pycompute.execution.graph import Graph
 from pycompute.execution.group import DeviceGroup
 from pycompute.execution.submission import submit
 from pycompute.execution.synced import SyncedVector
@@ -137,6 +138,7 @@ __all__ = [
     "Error",
     "Event",
     "Failure",
+    "Graph",
     "Image",
     "Kernel",
     "LocalMemory",
