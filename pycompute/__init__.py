@@ -120,6 +120,7 @@ from pycompute.errors import (
 from pycompute.execution.explanation import explain_auto
 from pycompute.execution.graph import Graph
 from pycompute.execution.group import DeviceGroup
+from pycompute.execution.profile import profile
 from pycompute.execution.submission import submit
 from pycompute.execution.synced import SyncedVector
 from pycompute.lang import atomic, cast, function
@@ -221,6 +222,7 @@ __all__ = [
     "pinned_empty",
     "platforms",
     "prev_permutation",
+    "profile",
     "reduce",
     "reduce_by_key",
     "remove",
