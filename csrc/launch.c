@@ -75,11 +75,3 @@ static cl_int enqueue(const Launch *launch)
                                   shape->local[0] ? shape->local : NULL, launch->wait_count, launch->waits,
                                   launch->event);
 }
-
-// With no queue, this only sets the arguments. They are state of the kernel object, so the caller keeps the
-// GIL throughout: no other thread can then set its own before this launch is enqueued.
-static cl_int run_launch(Launch *launch)
-{
-    cl_int code = set_arguments(launch);
-    return code == CL_SUCCESS && launch->queue ? enqueue(launch) : code;
-}

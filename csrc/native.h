@@ -17,3 +17,12 @@ uintptr_t pc_event_context(uintptr_t event);
 void pc_flush_event(uintptr_t event);
 cl_int pc_watch(uintptr_t event, uintptr_t token);
 uintptr_t pc_next_ended(int milliseconds);
+
+// replay.c. A step is an enqueue function, by its dispatch slot, and its arguments between queue and wait list.
+typedef struct {
+    int slot;
+    uintptr_t words[10];
+} pc_step;
+int pc_slot_of(const char *name);
+cl_int pc_replay(cl_command_queue queue, const pc_step *steps, size_t count, int in_order, size_t *done,
+                 cl_uint wait_count, const cl_event *waits, cl_event *last);

@@ -18,6 +18,8 @@ typedef struct {
 
 static PyTypeObject *plan_type;
 static PyObject *quick_name;
+// The list of installed hooks, and the set of user events that have not ended.
+static PyObject *hooks, *open_user_events;
 
 static void free_object(PyObject *self)
 {
@@ -40,6 +42,69 @@ static PyObject *use_for_events(PyObject *type, PyObject *unused)
     (void)unused;
     event_type = (PyTypeObject *)Py_NewRef(type);
     Py_RETURN_NONE;
+}
+
+static PyObject *watch(PyObject *type, PyObject *args)
+{
+    (void)type;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyList_Type, &hooks, &PySet_Type, &open_user_events))
+        return NULL;
+    Py_INCREF(hooks);
+    Py_INCREF(open_user_events);
+    Py_RETURN_NONE;
+}
+
+static int is_hooked(void)
+{
+    return hooks && PyList_Size(hooks);
+}
+
+// The kernels that some thread is enqueueing without the GIL. The GIL guards the list.
+typedef struct Busy {
+    cl_kernel kernel;
+    struct Busy *next;
+} Busy;
+
+static Busy *first_busy;
+static Mutex busy_lock = MUTEX_INIT;
+static Condition busy_ended = CONDITION_INIT;
+
+static Busy **find_busy(cl_kernel kernel)
+{
+    Busy **link = &first_busy;
+    while (*link && (*link)->kernel != kernel)
+        link = &(*link)->next;
+    return link;
+}
+
+// With no queue, this only sets the arguments. They are state of the kernel object, and keeping the GIL is
+// the cheapest way to stop another thread from setting its own before this launch is enqueued.
+//
+// A driver may block while its queue is full, though. If a user event holds that queue, the thread that will
+// end the event must be able to run. So while one is open the GIL is released, and the kernel marked as busy.
+static cl_int run_launch(Launch *launch)
+{
+    while (*find_busy(launch->kernel) && state == OPEN) {
+        Py_BEGIN_ALLOW_THREADS
+        mutex_lock(&busy_lock);
+        condition_wait(&busy_ended, &busy_lock, 1); // the wake may have come already
+        mutex_unlock(&busy_lock);
+        Py_END_ALLOW_THREADS
+    }
+    cl_int code = set_arguments(launch);
+    if (code != CL_SUCCESS || !launch->queue)
+        return code;
+    if (!open_user_events || !PySet_Size(open_user_events))
+        return enqueue(launch);
+
+    Busy busy = {launch->kernel, first_busy};
+    first_busy = &busy;
+    Py_BEGIN_ALLOW_THREADS
+    code = enqueue(launch);
+    Py_END_ALLOW_THREADS
+    *find_busy(launch->kernel) = busy.next;
+    condition_wake(&busy_ended);
+    return code;
 }
 
 static void start_launch(Launch *launch, const Plan *plan)
@@ -128,7 +193,7 @@ static void plan_dealloc(PyObject *self)
 }
 
 // (queue, global size, local size, arguments, waits, [global offset])
-static PyObject *plan_enqueue(PyObject *self, PyObject *const *args, Py_ssize_t count)
+static PyObject *plan_send(PyObject *self, PyObject *const *args, Py_ssize_t count)
 {
     const Plan *plan = (Plan *)self;
     Launch launch;
@@ -139,6 +204,14 @@ static PyObject *plan_enqueue(PyObject *self, PyObject *const *args, Py_ssize_t 
         return PyErr_Format(PyExc_TypeError, "%R do not suit %R", args[3], self);
     cl_int code = read_queue(&launch, plan, args[0]);
     return finish_launch(&launch, code ? code : read_waits(&launch, args[4], plan->context), 1, self);
+}
+
+static PyObject *plan_enqueue(PyObject *self, PyObject *const *args, Py_ssize_t count)
+{
+    if (!is_hooked() || count < 5)
+        return plan_send(self, args, count);
+    return PyObject_CallMethod(self, "_to_hook", "OOOOOO", args[0], args[1], args[2], args[3], args[4],
+                               count > 5 ? args[5] : Py_None);
 }
 
 static PyObject *plan_set_arguments(PyObject *self, PyObject *args)
@@ -168,7 +241,7 @@ static PyObject *bound_call(PyObject *self, PyObject *args, PyObject *keywords)
     const Plan *plan = (Plan *)self;
     Launch launch;
     start_launch(&launch, plan);
-    if (keywords || !read_arguments(&launch, args, 0, plan->context) || !plan->queue)
+    if (keywords || is_hooked() || !read_arguments(&launch, args, 0, plan->context) || !plan->queue)
         return call_in_python(self, args, keywords);
     launch.queue = (cl_command_queue)plan->queue;
     launch.geometry = plan->geometry;
@@ -196,7 +269,8 @@ static PyObject *kernel_call(PyObject *self, PyObject *args, PyObject *keywords)
     if (!plan)
         return NULL;
     Launch launch;
-    int quick = PyObject_TypeCheck(plan, plan_type) && read_kernel_call(&launch, (Plan *)plan, args, keywords);
+    int quick = PyObject_TypeCheck(plan, plan_type) && !is_hooked() &&
+                read_kernel_call(&launch, (Plan *)plan, args, keywords);
     PyObject *result = quick ? finish_launch(&launch, CL_SUCCESS, 1, plan) : call_in_python(self, args, keywords);
     Py_DECREF(plan);
     return result;
@@ -211,6 +285,7 @@ static PyMemberDef native_members[] = {
 static PyMethodDef native_methods[] = {
     {"_release_event", release_event, METH_NOARGS, NULL},
     {"_use_for_events", use_for_events, METH_NOARGS | METH_CLASS, NULL},
+    {"_watch", watch, METH_VARARGS | METH_CLASS, NULL},
     {NULL, NULL, 0, NULL},
 };
 static PyMethodDef plan_methods[] = {
@@ -218,6 +293,7 @@ static PyMethodDef plan_methods[] = {
     {"_close", plan_close, METH_NOARGS, NULL},
     {"_set_arguments", plan_set_arguments, METH_VARARGS, NULL},
     {"_enqueue", (PyCFunction)(void (*)(void))plan_enqueue, METH_FASTCALL, NULL},
+    {"_send", (PyCFunction)(void (*)(void))plan_send, METH_FASTCALL, NULL},
     {"_aim", bound_aim, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

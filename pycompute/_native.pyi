@@ -13,6 +13,9 @@ class Native:
     def _release_event(self) -> None: ...
     @classmethod
     def _use_for_events(cls) -> None: ...
+    @classmethod
+    def _watch(cls, hooks: list[Any], open_user_events: set[int], /) -> None:
+        """Launches go to Python while there is a hook, and release the GIL while there is a user event."""
 
 class NativeKernel(Native):
     """Calling it launches through the plan in `_quick` if the arguments suit that, and else calls `_call`."""
@@ -24,6 +27,11 @@ class NativePlan:
     def _close(self) -> None: ...
     def _set_arguments(self, *args: object) -> None: ...
     def _enqueue(
+        self, queue: Native, size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any = None, /
+    ) -> Any:
+        """`_send`, or `_to_hook` while there is a hook."""
+
+    def _send(
         self, queue: Native, size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any = None, /
     ) -> Any: ...
     def _aim(self, queue: int, size: Any, group: Any, offset: Any, /) -> None: ...

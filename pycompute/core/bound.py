@@ -48,6 +48,7 @@ class BoundLaunch(NativeBound, Plan):
                 argument.storage.escape()
             # A reference of our own, in case the user releases theirs.
             self._fixed.append(argument._replace(source=argument.source and argument.source._clone()))
+        kernel._preset, kernel._latest = dict(zip(fixed, self._fixed, strict=True)), None
 
         codes = quick_codes({index: kernel._parameters[index] for index in self._places})
         super().__init__(kernel._ptr, kernel._context_ptr, kernel._name, codes or {})

@@ -117,6 +117,7 @@ def map_region(
         starts.append(create(lib.clEnqueueMapBuffer, *args))
         return 0
 
+    map_buffer.__name__ = "clEnqueueMapBuffer"
     event = queue._enqueue(map_buffer, (memory.native_handle, 0, flags, offset, nbytes), waits, memory._owner)
     return starts[0], event
 

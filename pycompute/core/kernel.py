@@ -1,11 +1,11 @@
 """The kernels of a user's program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import NativeKernel, lib
-from pycompute.core import lifetime, waiting
+from pycompute.core import hook, lifetime, waiting
 from pycompute.core.arguments import Argument, Geometry, convert, geometry, quick_codes
 from pycompute.core.calls import create
 from pycompute.core.context import Context
@@ -48,6 +48,7 @@ class Kernel(NativeKernel, Handle):
     _quick: Plan | None
     _latest: tuple[dict[int, str], Plan] | None = None
     _signatures: Signatures | None = None
+    _preset: Mapping[int, Argument] | None = None  # a bound launch's fixed arguments
 
     function_name = Info(text)
     num_args = Info(number)
@@ -138,6 +139,9 @@ class Kernel(NativeKernel, Handle):
                 argument.storage.record(queue, argument.write, event._clone())  # the user may release theirs
             elif argument.owner() is not None:
                 lifetime.keep_until(event._ptr, argument.owner())
+        if hook.installed:
+            for argument in (*arguments.values(), *(self._preset or {}).values()):
+                hook.current().passed(argument)
         return event
 
     def _check(self, queue: Queue, args: tuple[Any, ...]) -> Queue:
@@ -180,7 +184,8 @@ class Kernel(NativeKernel, Handle):
         codes = {index: argument.code for index, argument in arguments.items()}
         latest = self._latest
         if latest is None or latest[0] != codes:
-            latest = self._latest = codes, Plan(self.int_ptr, self._context_ptr, self._name, codes)
+            plan = Plan(self.int_ptr, self._context_ptr, self._name, codes, self._preset)
+            latest = self._latest = codes, plan
         return latest[1]
 
     @public
@@ -234,7 +239,7 @@ class Kernel(NativeKernel, Handle):
         return number(self._group_info(device, lib.CL_KERNEL_PRIVATE_MEM_SIZE))
 
     def _free(self) -> None:
-        self._quick = self._latest = None
+        self._quick = self._latest = self._preset = None
         super()._free()
 
     def _summary(self) -> str:

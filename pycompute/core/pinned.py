@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute._native import ffi, lib
-from pycompute.core import commands
+from pycompute.core import commands, hook
 from pycompute.core.buffer import Buffer
 from pycompute.core.commands import Linear
 from pycompute.core.event import Event
@@ -37,6 +37,7 @@ class Mapped(HostRegion):
     def __init__(
         self, queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
     ) -> None:
+        hook.current().need_host()
         # References of our own: the user may release theirs while the array is in use.
         self._queue, self._memory = queue._clone(), memory._clone()
         self._start, self.event = commands.map_region(queue, memory, offset, nbytes, flags, waits)
@@ -62,7 +63,8 @@ class Pinned(Mapped):
         buffer = Buffer.__new__(Buffer)._create(queue.context, flags, nbytes)
         # On a queue of its own, mapping does not wait for the user's commands.
         private = type(queue)(queue.context, queue.device)
-        super().__init__(private, buffer, 0, nbytes, lib.CL_MAP_READ | lib.CL_MAP_WRITE, [])
+        with hook.unhooked():
+            super().__init__(private, buffer, 0, nbytes, lib.CL_MAP_READ | lib.CL_MAP_WRITE, [])
 
 
 class Staging:
@@ -76,6 +78,8 @@ class Staging:
 
 def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
     if host.size < STAGED_BYTES or queue.device._is_cpu or not isinstance(memory, Buffer):
+        return None
+    if hook.is_recording():
         return None
     base: object = host
     while isinstance(base, np.ndarray):

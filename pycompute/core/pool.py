@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from pycompute._native import lib
-from pycompute.core import commands, lifetime
+from pycompute.core import commands, hook, lifetime
 from pycompute.core.buffer import Buffer, check_size
 from pycompute.core.event import Event
+from pycompute.core.hook import installed
 from pycompute.core.storage import Storage, Use, has_ended
 from pycompute.errors import Error, OutOfMemoryError, Status, public
 
@@ -74,6 +75,8 @@ class Pool:
 
     def _allocate(self, queue: "Queue", nbytes: int) -> Storage:
         """Storage whose first use is ordered after the last command on its memory."""
+        if installed and hook.is_hooked():
+            return hook.current().allocate(self, queue, nbytes)
         if nbytes <= _SMALLEST:
             if not nbytes:
                 return Storage(queue.context, None, 0)

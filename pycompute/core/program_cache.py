@@ -3,8 +3,9 @@
 import functools
 import os
 from contextlib import suppress
+from time import perf_counter_ns
 
-from pycompute.core import disk_cache, lifetime
+from pycompute.core import disk_cache, hook, lifetime
 from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
@@ -54,7 +55,9 @@ def _build_cached(program: Program, options: str, devices: list[Device], typed: 
     elif built := _load(key, program, options, devices):
         counts["disk_hits"] += 1
     else:
+        start = perf_counter_ns()
         built = _build(program, source, options, devices, typed)
+        hook.current().built(start, perf_counter_ns())
         counts["builds"] += 1
         # The compiler read the includes for itself, and they may have been saved meanwhile.
         if not includes.complete or includes != find_includes(program.source, program._folder, options):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from pycompute._native import ffi, lib
-from pycompute.core import lifetime, regions, transfers, waiting
+from pycompute.core import hook, lifetime, regions, transfers, waiting
 from pycompute.core.calls import NULL, address, call, create
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -76,7 +76,12 @@ class Queue(Handle):
     def _enqueue(
         self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None
     ) -> Event:
-        """Every command but a kernel launch goes through here. `keep` stays alive until it has ended."""
+        """Any command but a launch or a marker. `keep` stays alive until it has ended."""
+        if hook.installed:
+            return hook.current().command(self, function, args, waits, keep)
+        return self._send(function, args, waits, keep)
+
+    def _send(self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None) -> Event:
         handles = [self._awaitable(event) for event in waits] if waits else NULL
         out = ffi.new("cl_event *")
         call(function, self.native_handle, *args, len(waits), handles, out)
@@ -93,8 +98,8 @@ class Queue(Handle):
 
     def _marker(self, waits: list[Event]) -> Event:
         if self.device._version >= (1, 2):
-            return self._enqueue(lib.clEnqueueMarkerWithWaitList, (), waits)
-        return self._enqueue(_old_marker, (), waits)
+            return self._send(lib.clEnqueueMarkerWithWaitList, (), waits)
+        return self._send(_old_marker, (), waits)
 
     def _let_go(self) -> None:
         self.context, self._library = Context._none(), {}
@@ -123,7 +128,7 @@ class Queue(Handle):
         """As `marker`, and later commands wait for it even on an out-of-order queue. Does not block."""
         waits = wait_list(wait_for)
         if self.device._version >= (1, 2):
-            return self._enqueue(lib.clEnqueueBarrierWithWaitList, (), waits)
+            return self._send(lib.clEnqueueBarrierWithWaitList, (), waits)
         event = self._marker(waits)
         call(lib.clEnqueueBarrier, self.native_handle)
         return event

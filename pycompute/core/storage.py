@@ -2,24 +2,24 @@
 
 import sys
 from _thread import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from pycompute._native import ffi, lib
-from pycompute.core import commands, lifetime, pinned
+from pycompute.core import commands, hook, lifetime, pinned
 from pycompute.core.buffer import Buffer
 from pycompute.core.calls import address
 from pycompute.core.commands import Linear
 from pycompute.core.context import Context
 from pycompute.core.event import Event
+from pycompute.core.hook import installed
 from pycompute.core.info import number
 from pycompute.core.memory import host_bytes, other_context
 from pycompute.core.svm import SVM
 from pycompute.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from pycompute.core.pool import Pool
     from pycompute.core.queue import Queue
 
 Use = tuple["Queue", Event]
@@ -28,6 +28,14 @@ Use = tuple["Queue", Event]
 _COPIED_BYTES = 1 << 16
 _tracking = RLock()
 _from_buffer = ffi.from_buffer
+
+
+class Lender(Protocol):
+    """Where a storage's memory goes back to."""
+
+    def _take_back(self, storage: "Storage") -> None: ...
+
+    def _forget(self, buffer: Any) -> None: ...
 
 
 class Storage:
@@ -39,6 +47,7 @@ class Storage:
     """
 
     __slots__ = (
+        "__weakref__",
         "_foreign_events",
         "_home",
         "_last",
@@ -57,7 +66,7 @@ class Storage:
     )
 
     def __init__(self, context: Context, memory: Linear | None, nbytes: int) -> None:
-        self._pool: Pool | None = None
+        self._pool: Lender | None = None
         self._memory = memory
         self.context = context
         self.nbytes = nbytes
@@ -125,6 +134,8 @@ class Storage:
 
     def record(self, queue: "Queue", write: bool, event: Event) -> None:
         """Note a use that was ordered with `order`."""
+        if installed:
+            hook.current().used(self, write)
         if self._only is queue:
             self._last = event
             if write:
@@ -158,7 +169,9 @@ class Storage:
         host = host_bytes(array, writable=False)
         waits = list(waits or ())
         self.order(queue, True, waits)
-        if host.size <= _COPIED_BYTES:
+        if hook.is_recording():  # each run reads the array itself
+            self.record(queue, True, commands.write(queue, self._memory, offset, host, waits))
+        elif host.size <= _COPIED_BYTES:
             self.record(queue, True, commands.write(queue, self._memory, offset, host.copy(), waits))
         else:
             event = pinned.write(queue, self._memory, offset, host, waits)
@@ -170,9 +183,10 @@ class Storage:
     ) -> None:
         """Fill a contiguous array from a byte offset. Blocks."""
         nbytes = array.nbytes
-        if self._only is queue and not waits and 0 < nbytes <= _COPIED_BYTES and not self.svm:
+        if self._only is queue and not (waits or installed or self.svm) and 0 < nbytes <= _COPIED_BYTES:
             pinned.read_small(queue, self.handle, offset, array)
         elif self._memory is not None and nbytes:
+            hook.current().need_host()
             if not (self.root or self.svm) and self.written is not None:
                 # A mapped view's array shows what a device wrote only once it has been mapped.
                 self.sync_host(queue, waits)

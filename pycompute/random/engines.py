@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.creation import asvector
 from pycompute.algorithms.outputs import Output
+from pycompute.core import hook
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import tuple_dtype
 from pycompute.random import twister
@@ -19,7 +21,7 @@ from pycompute.ranges.base import Range, as_integer, as_length
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.makers import constant, transformed
 from pycompute.ranges.pickling import opened, published_in, sealed
-from pycompute.ranges.vector import Vector
+from pycompute.ranges.vector import Vector, allocate
 from pycompute.ranges.view_layouts import ConstantLayout, interned
 
 WORD = np.dtype(np.uint32)
@@ -136,10 +138,33 @@ def _seed_sequence(seed: Any) -> np.random.SeedSequence:
         raise InvalidValueError(f"{advice}: {error}") from None
 
 
-class _CounterBased(Engine):
+class _Computed(Engine):
+    """An engine whose place in the stream is kept on the host, and given to each draw's kernel."""
+
+    _PLACE: ClassVar[np.dtype[Any]]
+
+    def _place(self) -> bytes:
+        raise NotImplementedError
+
+    def _take(self, call: Call, words: int) -> tuple[Range, int]:
+        """The place of a draw as a bound range, and the words to skip once the draw is enqueued."""
+        if not hook.is_recording():
+            return Uniform(interned(ConstantLayout, self._PLACE), (self._place(),), 1), words
+        place = allocate(call.queue, 1, self._PLACE)
+        hook.current().before_each_run(partial(self._take_for_run, place, words))
+        return call.read(place), 0
+
+    def _take_for_run(self, place: Vector, words: int) -> None:
+        with self._lock:
+            place._leaves[0].storage.upload(place.queue, np.frombuffer(self._place(), np.uint8), 0, [])
+            self._skip(words)
+
+
+class _CounterBased(_Computed):
     """Word i of the stream is word i % 4 of the block that the key makes of the counter i // 4."""
 
     _CIPHER: ClassVar[str]
+    _PLACE = _POSITION
 
     def _seed(self, seed: int) -> None:
         self._key, self._position = seed, 0
@@ -152,11 +177,13 @@ class _CounterBased(Engine):
         self._draw(call, RAW, unused, unused, target)
 
     def _draw(self, call: Call, shape: Distribution, first: Range, second: Range, target: Range) -> None:
-        counter, phase = divmod(self._position, _BLOCK_WORDS)
-        packed = (counter | self._key << 128 | phase << 256).to_bytes(_POSITION.itemsize, "little")
-        position = Uniform(interned(ConstantLayout, _POSITION), (packed,), 1)
+        position, words = self._take(call, target._length * shape.words)
         draw_range(call, self._CIPHER, position, shape, first, second, target)
-        self._skip(target._length * shape.words)
+        self._skip(words)
+
+    def _place(self) -> bytes:
+        counter, phase = divmod(self._position, _BLOCK_WORDS)
+        return (counter | self._key << 128 | phase << 256).to_bytes(_POSITION.itemsize, "little")
 
     def _save(self) -> tuple[int, int]:
         return self._key, self._position
@@ -204,8 +231,19 @@ class MT19937(Engine):
         self._state = twister.jumped(np.asarray(self._state), n)
 
     def _raw(self, call: Call, target: Range) -> None:
-        self._state = state = asvector(self._state, on=call.queue)
+        with hook.unhooked():
+            self._state = state = asvector(self._state, on=call.queue)
+        if hook.is_recording():
+            hook.current().before_each_run(partial(self._move_to, state))
         twister_range(call, call.update(state), target)
+
+    def _move_to(self, home: Vector) -> None:
+        """Bring the state back to a graph's vector, if `advance` or another context has taken it away."""
+        storage = home._leaves[0].storage
+        with self._lock:
+            if not isinstance(self._state, Vector) or self._state._leaves[0].storage is not storage:
+                storage.upload(home.queue, np.asarray(self._state), 0, [])
+                self._state = home
 
     def _save(self) -> bytes:
         return np.asarray(self._state).astype("<u4").tobytes()
@@ -215,10 +253,11 @@ class MT19937(Engine):
 
 
 @published_in("pycompute.random")
-class LinearCongruential(Engine):
+class LinearCongruential(_Computed):
     """C++'s minstd_rand: words from 1 to 2**31 - 2, with that period, which one large draw can use up."""
 
     _SEED_BITS = 32
+    _PLACE = WORD
 
     def _seed(self, seed: int) -> None:
         self._state = seed % _MINSTD_MODULUS or 1
@@ -227,8 +266,12 @@ class LinearCongruential(Engine):
         self._state = self._state * pow(_MINSTD_MULTIPLIER, n, _MINSTD_MODULUS) % _MINSTD_MODULUS
 
     def _raw(self, call: Call, target: Range) -> None:
-        minstd_range(call, constant(1, self._state, WORD), target)
-        self._skip(target._length)
+        state, words = self._take(call, target._length)
+        minstd_range(call, state, target)
+        self._skip(words)
+
+    def _place(self) -> bytes:
+        return WORD.type(self._state).tobytes()
 
     def _words(self, call: Call, count: int) -> Range:
         pairs = call.vector(count, np.dtype(np.uint64))

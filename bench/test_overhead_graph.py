@@ -1,0 +1,75 @@
+"""The host's time for 100 small algorithm calls: as a graph, as plain calls, and as launches from C."""
+
+from ctypes import c_void_p
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from bench.case import assert_same
+from bench.lineup import OURS
+from bench.test_overhead import SIZE, Workbench
+
+STEPS = 25  # Of four calls each.
+X = np.arange(SIZE, dtype=np.uint32)
+
+
+class Chain:
+    """Each call feeds the next, so one that is lost or out of order shows in the result."""
+
+    def __init__(self):
+        self.x, self.y, self.total = pc.asvector(X), pc.empty(SIZE, X.dtype), pc.empty(1, X.dtype)
+
+    def call_all(self):
+        x, y, total = self.x, self.y, self.total
+        pc.iota(x)
+        for step in range(STEPS):
+            pc.transform(x, lambda value: value * 3 + step, out=y)  # noqa: B023
+            pc.inclusive_scan(y, out=x)
+            pc.reduce(x, result=total)
+            if step:
+                pc.transform(x, lambda value: value ^ total[0], out=x)
+
+    def record(self):
+        with pc.Graph() as graph:
+            self.call_all()
+        return graph
+
+    def check(self):
+        x = X
+        for step in range(STEPS):
+            x = np.cumsum(x * 3 + step, dtype=X.dtype)
+            if step:
+                x ^= x.sum(dtype=X.dtype)
+        assert_same(self.x.to_numpy(), x)
+
+
+def graph_ours(chain, _):
+    return chain.record().run
+
+
+def graph_c(chain, library):
+    graph = chain.record()
+    steps = graph._parts[0].tape.steps
+    assert {step.function for step in steps} == {"clEnqueueNDRangeKernel"}
+    kernels, sizes, groups = ((c_void_p * len(steps))(*(s.words[i] for s in steps)) for i in (0, 3, 4))
+    return lambda: library.launch_each(c_void_p(graph._queue.int_ptr), kernels, sizes, groups, len(steps))
+
+
+def measure(benchmark, run, row, name, form):
+    chain = Chain()
+    chain.call_all()
+    enqueue_all = form(chain, run.lineup.present[name])
+    pc.fill(chain.x, 0)
+    with run.recording(benchmark, row, SIZE, name):
+        Workbench(run.queue).time_enqueues(benchmark, enqueue_all)
+        chain.check()
+
+
+@pytest.mark.contenders({OURS: graph_ours, "c": graph_c})
+def test_graph(benchmark, run, name, form):
+    measure(benchmark, run, "100 calls, as a graph (host time)", name, form)
+
+
+def test_graph_as_plain_calls(benchmark, run):
+    measure(benchmark, run, "100 calls, plain (host time)", OURS, lambda chain, _: chain.call_all)
