@@ -28,7 +28,7 @@ class Chain:
             pc.inclusive_scan(y, out=x)
             pc.reduce(x, result=total)
             if step:
-                pc.transform(x, lambda value: value ^ total[0], out=x)
+                pc.transform(x, lambda value: value ^ total[value & 0], out=x)
 
     def record(self):
         with pc.Graph() as graph:

@@ -38,7 +38,11 @@ class Lender(Protocol):
     def _forget(self, buffer: Any) -> None: ...
 
 
-class Storage:
+class _WeaklyHeld:
+    __slots__ = ("__weakref__",)
+
+
+class Storage(_WeaklyHeld):
     """Two storages can overlap only if `root` is equal; byte b then lies at `origin + b` of the root.
 
     `_home` is the queue of the last write, and `_last` the last use there (that write, if the queue is out of
@@ -47,7 +51,6 @@ class Storage:
     """
 
     __slots__ = (
-        "__weakref__",
         "_foreign_events",
         "_home",
         "_last",
@@ -166,6 +169,10 @@ class Storage:
         """Copy a contiguous array to a byte offset. Returns once the array may be changed."""
         if self._memory is None or not array.nbytes:
             return
+        if type(self) is not Storage and hook.is_recording():
+            # It mirrors a host array from `order`, which every run of the graph calls for itself.
+            with hook.unhooked():
+                return Storage.upload(self, queue, array, offset, waits)
         host = host_bytes(array, writable=False)
         waits = list(waits or ())
         self.order(queue, True, waits)

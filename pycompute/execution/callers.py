@@ -1,6 +1,7 @@
 """Which of the user's calls a command belongs to. It is read off the stack, so that calls pay nothing."""
 
 import sys
+from itertools import pairwise
 from types import FrameType
 
 from pycompute.algorithms.call import Call
@@ -56,6 +57,10 @@ def caller_of(frames: list[FrameType]) -> Caller:
     return caller
 
 
+def is_submitted(frames: list[FrameType]) -> bool:
+    return any(frame.f_code.co_qualname == "submit" for frame in frames)
+
+
 def is_scoped(frames: list[FrameType]) -> bool:
     """Whether the memory being allocated is written by the call's own commands before anything reads it."""
     return any(frame.f_code in _MAKE_TEMPORARIES for frame in frames)
@@ -65,5 +70,5 @@ def is_result(frames: list[FrameType]) -> bool:
     """Whether the memory being allocated is for what the call returns."""
     return not is_scoped(frames) or any(
         frame.f_code in _MAKE_RESULTS and inner.f_code is Call.vector.__code__
-        for frame, inner in zip(frames, frames[1:], strict=False)
+        for frame, inner in pairwise(frames)
     )

@@ -195,7 +195,7 @@ def _cells(row: Row) -> tuple[str, ...]:
 def profile() -> Profile:
     """`with profile() as p:` times the commands of every thread and queue, and counts builds from source.
 
-    `print(p)` gives a table of the calls, `p.rows` its numbers, and `p.save(path)` a Chrome trace. Those block
-    until the commands have ended; leaving the block does not.
+    `print(p)` gives a table of the calls, `p.rows` its numbers, and `p.save(path)` a Chrome trace. Those
+    block until the commands have ended; leaving the block does not.
     """
     return Profile()

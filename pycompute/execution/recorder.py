@@ -15,7 +15,7 @@ from pycompute.core.plan import Launch
 from pycompute.core.pool import Pool
 from pycompute.core.storage import Storage
 from pycompute.errors import InvalidValueError, Status
-from pycompute.execution.callers import Caller, caller_of, is_scoped, library_frames
+from pycompute.execution.callers import Caller, caller_of, is_scoped, is_submitted, library_frames
 from pycompute.execution.steps import TRANSFERS, Step, launch_step, transfer_step
 
 # A migration is only a hint, and a finaliser may unmap at any moment.
@@ -118,7 +118,7 @@ class Recorder(Hook):
             return super().command(queue, function, args, waits, keep)
         if function.__name__ not in TRANSFERS:
             raise self.refuse("it maps memory on the host")
-        self._require_own(queue)
+        self._require_recordable(queue)
         event = self.mark(waits)
         self.add(transfer_step(function.__name__, args))
         if keep is not None:
@@ -126,7 +126,7 @@ class Recorder(Hook):
         return event
 
     def launch(self, queue: Queue, launch: Launch, waits: list[Event]) -> Event:
-        self._require_own(queue)
+        self._require_recordable(queue)
         event = self.mark(waits)
         step: Step | None = launch_step(launch)
         if step is not None:
@@ -160,6 +160,8 @@ class Recorder(Hook):
     def before_each_run(self, action: Callable[[], None]) -> None:
         self.add(Preparation(action))
 
-    def _require_own(self, queue: Queue) -> None:
+    def _require_recordable(self, queue: Queue) -> None:
+        if is_submitted(library_frames()):
+            self.need_host()
         if queue.int_ptr != self.queue.int_ptr:
             raise self.refuse("it runs on another queue than the graph's; name the graph's with on=")

@@ -9,7 +9,7 @@ from pycompute.core import Event, Kernel, Queue
 from pycompute.core.calls import NULL, address, call, failure
 from pycompute.core.plan import Launch, Plan
 
-# The commands that can be replayed, and the bytes that each moves. An image's are not known here.
+# The commands that can be replayed, and the bytes that each moves. A copy of an image counts none.
 TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
     "clEnqueueReadBuffer": lambda args: args[3],
     "clEnqueueWriteBuffer": lambda args: args[3],

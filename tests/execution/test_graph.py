@@ -167,6 +167,7 @@ def test_host_outputs_that_need_python_are_refused(out):
         lambda v: pc.remove_if(v, lambda x: x > 50),
         lambda v: v[0],
         np.asarray,
+        lambda v: pc.submit(pc.reduce, v).result(),
         lambda v: v.queue.map(v),
         lambda v: pc.random.default_rng(1).random(dtype=np.float32),
     ],
@@ -301,6 +302,18 @@ def test_runs_draw_what_plain_calls_would(engine):
         graph.repeat(2)
         expected = plain.random_raw(2 * (7 + N)).to_numpy()[7 + N :]
         assert_array_equal(np.r_[first, second], expected)
+
+
+def test_a_synced_vector_moves_only_what_has_changed():
+    x = pc.SyncedVector(X.copy())
+    graph = adder(x, 1)
+    assert_array_equal(pc.copy(x), X)
+    graph.repeat(2)
+    with x.host() as array:
+        assert_array_equal(array, X + 2)
+        array[:] = 7
+    graph.run()
+    assert (x.to_numpy() == 8).all()
 
 
 def test_misuse(queue, add):
