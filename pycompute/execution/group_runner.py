@@ -41,6 +41,10 @@ class Span(NamedTuple):
     start: int
     stop: int
 
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
 
 class _Block(NamedTuple):
     """Sliced only by the thread that needs it, since a slice across shards is a copy."""
@@ -49,7 +53,7 @@ class _Block(NamedTuple):
     span: Span
 
     def sliced(self) -> Range:
-        return self.source._part(self.span.start, self.span.stop - self.span.start)
+        return self.source._part(self.span.start, self.span.length)
 
 
 class GroupRunner:
@@ -80,12 +84,12 @@ class GroupRunner:
         shares = group._shares(self._work if self._timed else None)
         spans = self._resident_spans() or cut(length, shares, rounds=1)
         self.longest = self._longest(sizes, lanes=1)
-        if max(span.stop - span.start for span in spans) > self.longest:
+        if max(span.length for span in spans) > self.longest:
             self._streams, self.longest = True, self._longest(sizes, lanes=len(group._lanes[0]))
             if resident := self._resident_spans():
                 spans = [part for span in resident for part in _divided(span, int(self.longest))]
             else:
-                spans = cut(length, shares, math.ceil(length * max(shares) / max(self.longest - 1, 1)))
+                spans = cut(length, shares, math.ceil(length * max(shares) / max(self.longest - 2, 1)))
         self._spans = spans
         return [[_Block(source, span) for span in spans] for source in sources.values()]
 
@@ -137,7 +141,7 @@ class GroupRunner:
                 sink.write(block, start, vector)
             return stop
 
-        length = self._pass(task, columns, place, stops)[-1]
+        length = self._pass(task, columns, place, stops, regular=lengths != "total")[-1]
         return _committed(sinks, [length] * len(sinks))
 
     def deliver(self, arrays: Any, outs: Sequence[Any]) -> tuple[Any, ...]:
@@ -180,12 +184,17 @@ class GroupRunner:
         columns: Sequence[Sequence[Any]],
         take: Callable[[int, Any], Any],
         promises: Sequence[Future[int]] = (),
+        regular: bool = True,
     ) -> list[Any]:
-        """`take` of what the task gives for each row. A failure cancels the `promises` that rows wait on."""
+        """`take` of what the task gives for each row. A failure cancels the `promises` that rows wait on.
+
+        `regular` says that the memory which a row takes depends only on the length of its span.
+        """
         count, lanes = len(columns[0]), self._group._lanes
         results: list[Any] = [None] * count
         seconds = [0.0] * count
         failures: list[BaseException] = []
+        finished = iter(range(1, count + 1))
         self._passes += 1
 
         def run(block: int, queue: Queue) -> None:
@@ -205,12 +214,16 @@ class GroupRunner:
         def work(queue: Queue, blocks: Iterator[int]) -> None:
             try:
                 with blaming(queue):
+                    previous = None
                     for block in blocks:
                         if failures:
-                            return
+                            break
+                        if not regular or self._spans[block].length != previous:
+                            self._release(queue)
                         run(block, queue)
-                        self._release(queue)
-                        self._show(count - seconds.count(0.0), count)
+                        previous = self._spans[block].length
+                        self._show(next(finished), count)
+                    self._release(queue)
             except BaseException as error:
                 give_up(error)
 
@@ -236,7 +249,7 @@ class GroupRunner:
         return results
 
     def _release(self, queue: Queue) -> None:
-        """Blocks differ in size, so idle memory would pile up in the pool beyond the limit."""
+        """Idle memory of a size that the next block does not take would pile up beyond the limit."""
         if self._streams:
             queue.context.pool.trim()
 
@@ -244,7 +257,7 @@ class GroupRunner:
         members = len(self._group._lanes)
         spans = self._spans[: len(seconds)]
         owners = np.array([span.member for span in spans], np.intp)
-        elements = np.bincount(owners, [span.stop - span.start for span in spans], members)
+        elements = np.bincount(owners, [span.length for span in spans], members)
         if elements.min() > 0 and elements.max() >= _SHORTEST_TIMED:
             self._group._note_speeds(self._work, elements / np.bincount(owners, seconds, members))
 
@@ -257,10 +270,11 @@ class GroupRunner:
 
 def cut(length: int, shares: Sequence[float], rounds: int) -> list[Span]:
     """Each device in turn gets its share of each round. There is at least one span, and no needless one."""
-    within = np.cumsum([0, *shares[:-1]]).tolist()
-    starts = [int(length * (turn + before) / rounds) for turn in range(rounds) for before in within]
+    step = -(-length // rounds)
+    within = [int(step * before) for before in np.cumsum([0, *shares[:-1]])]
+    starts = [min(step * turn + offset, length) for turn in range(rounds) for offset in within]
     spans = [Span(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
-    return [span for span in spans if span.stop > span.start] or [Span(0, 0, 0)]
+    return [span for span in spans if span.length] or [Span(0, 0, 0)]
 
 
 def _divided(span: Span, longest: int) -> list[Span]:
