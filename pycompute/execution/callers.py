@@ -13,6 +13,7 @@ _KEY = "pycompute call"
 _MAKE_TEMPORARIES = {Call.scratch.__code__, Call.vector.__code__, Staging.place.__code__}
 _MAKE_RESULTS = {Output.open.__code__, Output.open_up_to.__code__}
 _LAUNCHES = ("Kernel._call", "BoundLaunch._call")
+_PUBLIC_NAMES = {"Operators._apply": "Vector operator"}
 # These only pass a user's call on.
 _GO_BETWEENS = ("<locals>", "submit", "forward")
 
@@ -52,7 +53,7 @@ def caller_of(frames: list[FrameType]) -> Caller:
         name = entry.f_code.co_qualname
         if name in _LAUNCHES:
             name = entry.f_locals["self"]._name
-        notes[_KEY] = Caller(name)
+        notes[_KEY] = Caller(_PUBLIC_NAMES.get(name, name))
     caller: Caller = notes[_KEY]
     return caller
 

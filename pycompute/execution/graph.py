@@ -102,8 +102,8 @@ class Graph(metaclass=PublicType):
         another graph is being recorded, this one becomes a part of it.
         """
         waits = wait_list(wait_for)
-        self._require_runnable()
         if hook.installed and isinstance(outer := hook.current(), Recorder):
+            self._require_runnable()
             self._require_context(outer.queue)
             outer.add(_Choice(None, self, None))
             return outer.mark(waits)
