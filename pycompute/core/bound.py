@@ -38,6 +38,7 @@ class BoundLaunch(NativeBound, Plan):
             if value is not ARG
         }
         kernel._check_local(queue, list(fixed.values()))
+        kernel._preset = {}  # all arguments must land on this one kernel object
         kernel._plan_for(fixed)._set_arguments(*(argument.value for argument in fixed.values()))
         for argument in fixed.values():
             argument.order(queue, waits)

@@ -14,7 +14,7 @@ from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, query, text, words
 from pycompute.core.memory import other_context
-from pycompute.core.plan import LOCAL_BYTES, Plan
+from pycompute.core.plan import LOCAL_BYTES, SVM_ADDRESS, Plan
 from pycompute.core.queue import Queue
 from pycompute.core.signature import Parameter, Signatures, read_parameters
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, public
@@ -184,9 +184,17 @@ class Kernel(NativeKernel, Handle):
         codes = {index: argument.code for index, argument in arguments.items()}
         latest = self._latest
         if latest is None or latest[0] != codes:
-            plan = Plan(self.int_ptr, self._context_ptr, self._name, codes, self._preset)
+            plan = Plan(self._object_for(codes).int_ptr, self._context_ptr, self._name, codes, self._preset)
             latest = self._latest = codes, plan
         return latest[1]
+
+    def _object_for(self, codes: dict[int, str]) -> "Kernel":
+        """NVIDIA's driver may refuse a buffer where the kernel object once had SVM, so SVM gets a twin."""
+        places = tuple(index for index, code in codes.items() if code == SVM_ADDRESS)
+        if not places or self._preset is not None:
+            return self
+        twins: dict[tuple[int, ...], Kernel] = self.__dict__.setdefault("_twins", {})
+        return twins.get(places) or twins.setdefault(places, Kernel(self.program, self._name))
 
     @public
     def bind(
@@ -240,6 +248,7 @@ class Kernel(NativeKernel, Handle):
 
     def _free(self) -> None:
         self._quick = self._latest = self._preset = None
+        self.__dict__.pop("_twins", None)
         super()._free()
 
     def _summary(self) -> str:

@@ -16,7 +16,7 @@ from pycompute.core.pool import Pool
 from pycompute.core.storage import Storage
 from pycompute.errors import InvalidValueError, Status
 from pycompute.execution.callers import Caller, caller_of, is_scoped, is_submitted, library_frames
-from pycompute.execution.steps import TRANSFERS, Step, launch_step, transfer_step
+from pycompute.execution.steps import TRANSFERS, Step, await_reused_downloads, launch_step, transfer_step
 
 # A migration is only a hint, and a finaliser may unmap at any moment.
 _RUN_AT_ONCE = (
@@ -94,6 +94,8 @@ class Recorder(Hook):
     def close(self) -> None:
         self.uses.update(dict.fromkeys(self._arena.close(), True))
         self.handles += self._arena.escaped
+        if self.queue.device._nvidia_capability:
+            await_reused_downloads([item for _, item in self.items if isinstance(item, Step)])
 
     def add(self, item: object) -> None:
         self.items.append((caller_of(library_frames()), item))

@@ -43,6 +43,19 @@ def transfer_step(function: str, args: Sequence[Any]) -> Step:
     return _step(function, function.removeprefix("clEnqueue"), args, [])
 
 
+def await_reused_downloads(steps: list[Step]) -> None:
+    """Make a download block if its host memory is uploaded too, later in the run or in the next.
+
+    NVIDIA's driver reads the source of a small upload when that is enqueued, and not in its turn.
+    """
+    uploads = [step.words for step in steps if step.function == "clEnqueueWriteBuffer"]
+    for step in steps:
+        if step.function == "clEnqueueReadBuffer":
+            *_, size, start = step.words
+            if any(first < start + size and start < first + length for *_, length, first in uploads):
+                step.words[1] = lib.CL_TRUE
+
+
 def launch_step(launch: Launch) -> Step | None:
     """None for an empty launch. The step has a kernel object of its own, so a run sets no arguments."""
     size, group, offset = (

@@ -21,8 +21,8 @@ NVIDIA: Table = {
     "scan": {
         1: Shape(256, 48),
         2: Shape(256, 40),
-        4: Shape(256, 60, 80),
-        8: Shape(256, 30, 80),
+        4: Shape(256, 92, 128),
+        8: Shape(256, 46, 128),
         16: Shape(256, 7),
     },
     "select": {

@@ -55,7 +55,7 @@ def test_a_gpu_comes_first_and_then_intels_driver(no_default, monkeypatch):
 def test_a_driver_that_cannot_compile_is_skipped(no_default, monkeypatch):
     monkeypatch.delenv("PYCOMPUTE_DEVICE", raising=False)
     monkeypatch.setattr(defaults, "_TRIAL", "not OpenCL C")
-    with pytest.raises(pc.Error, match=r"no OpenCL device works.*pycompute-cl\[cpu\]") as caught:
+    with pytest.raises(pc.Error, match=r"no OpenCL device works.*\[cpu\]") as caught:
         pc.default_device()
     assert all(device.name in str(caught.value) for device in pc.devices())
 

@@ -79,7 +79,8 @@ class Shim:
     @property
     def nbytes(self):
         """The size of all buffers and SVM that the caller holds."""
-        gc.collect()
+        while gc.collect():  # a finaliser can leave more to collect
+            pass
         return self._number("bytes").value
 
     @contextmanager

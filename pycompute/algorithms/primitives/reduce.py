@@ -10,7 +10,7 @@ from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
 
-GROUPS_PER_UNIT = 32
+GROUPS_PER_UNIT = 16
 # A work-item adds its share of one tile after another, and rounding errors grow with their number.
 MOST_TILES_PER_GROUP = 32
 
