@@ -102,9 +102,9 @@ def equal_range(
     answer = Answer(result)
     answer.require_integers(query.keys._length)
     with Call(on, wait_for, (query.keys, query.less), (answer,)) as call:
-        both = call.vector(2, LENGTH) if result is None else answer.open(call, 2, LENGTH)
+        both = answer.open_positions(call, 2)
         query.search(call, {LOWER_BOUND: both._part(0, 1), UPPER_BOUND: both._part(1, 1)})
-    return tuple(np.asarray(both).tolist()) if result is None else result
+    return answer.positions()
 
 
 @algorithm

@@ -57,8 +57,7 @@ def reduce_by_key(
         reduce_stretches(
             call, keys, values, equality(keys.dtype), call.function(fold.function), targets, length
         )
-    count = answer.length()
-    return unique.result(count), totals.result(count)
+    return answer.then(lambda count: (unique.result(count), totals.result(count)))
 
 
 @algorithm

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute.algorithms.deferral import Deferral, awaited
 from pycompute.algorithms.staging import Staging
-from pycompute.core.event import wait_list
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import Module, Primitive, load
@@ -37,7 +37,17 @@ class Call:
     blocks only if host data took part.
     """
 
-    __slots__ = ("_event", "_read", "_staging", "_stored", "_waits", "_written", "host_only", "queue")
+    __slots__ = (
+        "_event",
+        "_read",
+        "_staging",
+        "_stored",
+        "_waits",
+        "_written",
+        "deferral",
+        "host_only",
+        "queue",
+    )
 
     def __init__(
         self, on: Any, wait_for: Any, inputs: tuple[Any, ...], outputs: tuple[Any, ...] = ()
@@ -53,7 +63,8 @@ class Call:
         if on is None and home is None:
             home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
         self.queue: Queue = home if on is None and home is not None else resolve_queue(on)
-        self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
+        self._waits: list[Event] = [] if wait_for is None else awaited(wait_for)
+        self.deferral = wait_for if type(wait_for) is Deferral else None
         self._event: Event | None = None
         self._staging: Staging | None = None
         self._stored: list[DeviceRegion] = []
@@ -67,6 +78,8 @@ class Call:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         event, queue = self._event, self.queue
+        if self.deferral is not None:
+            self.deferral.queue, self.deferral.last = queue, event
         if event is None:
             return
         for storage in self._read:
@@ -199,7 +212,7 @@ class Call:
             return region
         assert isinstance(region, HostRegion)
         if self._staging is None:
-            self._staging = Staging(self.queue, self._waits)
+            self._staging = Staging(self.queue, self._waits, self.deferral is not None)
         stored = bool(use & STORED)
         return self._staging.place(region, stored, needs_values=not stored or bool(use & _KEEPS_OLD))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Iterator
-from types import FrameType
+from collections.abc import Callable, Sequence
+from types import FrameType, FunctionType, NoneType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -15,10 +15,12 @@ from pycompute.core.target import Target, explicit_target, oversize_target, used
 from pycompute.errors.callers import is_within, needs_exception
 from pycompute.errors.policy import _find_cause, _report
 from pycompute.ranges.base import Range
-from pycompute.ranges.region import HostRegion
 from pycompute.ranges.vector import Vector
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_TARGETS = (str, Target)
+_PLAIN = frozenset({np.ndarray, FunctionType, int, NoneType})
 
 
 def algorithm(function: _Function) -> _Function:
@@ -47,56 +49,61 @@ def algorithm(function: _Function) -> _Function:
 _WRAPPER = algorithm(len).__code__
 
 
-def running_algorithm() -> str | None:
-    """The name of the outermost algorithm that this thread is in. It walks the stack, so calls pay nothing."""
-    name = None
-    frame: FrameType | None = sys._getframe()
-    while frame is not None:
-        if frame.f_code is _WRAPPER:
-            name = frame.f_locals["function"].__name__
-        frame = frame.f_back
-    return name
-
-
 def is_algorithm(function: object) -> bool:
     return getattr(function, "__code__", None) is _WRAPPER
 
 
-def operands(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[Any]:
-    """The arguments that may be ranges, inputs before outputs."""
-    yield from args
-    for name, value in kwargs.items():
-        if name not in ("out", "result", "on", "wait_for"):
-            yield value
+def operands(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Sequence[Any]:
+    """The arguments that may be ranges, with `out` last."""
+    if not kwargs:
+        return args
     out = kwargs.get("out")
-    yield from out if isinstance(out, tuple) or (isinstance(out, list) and len(out) == 2) else (out,)
-    yield kwargs.get("result")
+    outputs = out if isinstance(out, tuple | list) and len(out) == 2 else (out,)
+    return (*args, *[kwargs[name] for name in kwargs if name != "out"], *outputs)
+
+
+def first_placed(values: Sequence[Any]) -> Any:
+    """The first range that lies on a device or on a group, or None."""
+    for value in values:
+        if type(value) in _PLAIN:
+            continue
+        if isinstance(value, Range):
+            if hasattr(value, "_target") or any(leaf.queue is not None for leaf in value._leaves):
+                return value
+        elif is_pyopencl(value, "Array", "pyopencl.array"):
+            return value
+    return None
+
+
+def device_target(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Target | None:
+    """The target that a call on host data needs if the data is too large for one queue."""
+    length = nbytes = 0
+    for value in operands(args, kwargs):
+        if isinstance(value, np.ndarray):
+            length, nbytes = max(length, value.size), nbytes + value.nbytes
+        elif isinstance(value, Range):
+            for leaf in value._leaves:
+                length, nbytes = max(length, leaf.length), nbytes + leaf.length * leaf.itemsize
+    return oversize_target(function, args, kwargs, length, nbytes)
 
 
 def _target_of(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Target | None:
     on = kwargs.get("on")
-    if isinstance(on, str | Target):
+    if isinstance(on, _TARGETS):
         return explicit_target(on)
-    length = nbytes = 0
-    for value in operands(args, kwargs) if kwargs else args:
-        if isinstance(value, Range):
-            if on is None and hasattr(value, "_target"):
-                return cast(Target, value._target)
-            for leaf in value._leaves:
-                if leaf.queue is not None:
-                    return None
-                if isinstance(leaf, HostRegion):
-                    length, nbytes = max(length, leaf.length), nbytes + leaf.array.nbytes
-        elif isinstance(value, np.ndarray):
-            length, nbytes = max(length, value.size), nbytes + value.nbytes
-        elif is_pyopencl(value, "Array", "pyopencl.array"):
-            return None
+    if args and type(args[0]) is Vector:
+        return None
+    placed = first_placed(operands(args, kwargs))
+    if placed is not None:
+        return getattr(placed, "_target", None) if on is None else None
     # What is implied holds for the user's call, not for those that carry it out.
     caller = sys._getframe(1).f_back
     if caller is not None and is_within(caller.f_globals.get("__name__")) and not _forwards(caller):
         return None
     target = used_target() if on is None else None
-    return target or oversize_target(function, args, kwargs, length, nbytes)
+    return target or device_target(function, args, kwargs)
 
 
 def _forwards(caller: FrameType) -> bool:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.functions import chained, parameter
 from pycompute.algorithms.ordering import Ordering
-from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.outputs import Answer
 from pycompute.algorithms.primitives.extremes import find_extremes
 from pycompute.errors import InvalidValueError
 from pycompute.lang import Function
@@ -33,8 +31,7 @@ def min_element(
 
     An empty range is an error. Blocks, unless `result` is given.
     """
-    found = _extremes(x, key, less, (not reverse,), result, on, wait_for)
-    return found[0] if result is None else result
+    return _extremes(x, key, less, (not reverse,), result, on, wait_for)
 
 
 @algorithm
@@ -52,8 +49,7 @@ def max_element(
 
     An empty range is an error. Blocks, unless `result` is given.
     """
-    found = _extremes(x, key, less, (bool(reverse),), result, on, wait_for)
-    return found[0] if result is None else result
+    return _extremes(x, key, less, (bool(reverse),), result, on, wait_for)
 
 
 @algorithm
@@ -68,25 +64,28 @@ def minmax_element(
     wait_for: Any = None,
 ) -> Any:
     """`min_element` and `max_element` in one pass. Blocks, unless a `result` of two elements is given."""
-    found = _extremes(x, key, less, (not reverse, bool(reverse)), result, on, wait_for)
-    return found if result is None else result
+    return _extremes(x, key, less, (not reverse, bool(reverse)), result, on, wait_for)
 
 
 def _extremes(
     x: Any, key: Any, less: Any, directions: tuple[bool, ...], result: Any, on: Any, wait_for: Any
-) -> tuple[int, ...]:
+) -> Any:
     """For each `reverse` in `directions`, the first of the elements that would be sorted last."""
     source, answer = as_input(x), Answer(result)
-    if not source._length:
-        raise InvalidValueError("an empty range has no least or greatest element")
+    require_elements(source._length)
     answer.require_integers(source._length - 1)
     orders = [Ordering(source, key, less, reverse) for reverse in directions]
     keys = source if key is None else Transformed(source, orders[0].key)
     tests = [_beaten(order, less) for order in orders]
     with Call(on, wait_for, (keys, *tests), (answer,)) as call:
-        target = (answer.open_up_to if result is None else answer.open)(call, len(tests), LENGTH)
+        target = answer.open_positions(call, len(tests))
         find_extremes(call, call.read(keys), target, *map(call.function, tests))
-    return () if result is not None else tuple(np.asarray(answer.result(None)).tolist())
+    return answer.positions()
+
+
+def require_elements(length: int) -> None:
+    if not length:
+        raise InvalidValueError("an empty range has no least or greatest element")
 
 
 def _beaten(order: Ordering, less: Any) -> Function:

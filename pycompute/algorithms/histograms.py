@@ -47,12 +47,8 @@ def histogram(
     Extra memory is a table of counts, on a CPU a few for each core.
     """
     source, (counts, out_edges), status = _real(as_input(x), "x"), output_pair(out), Answer(result)
-    given = _given_edges(bins) if np.iterable(bins) or isinstance(bins, Range) else None
-    number = _bin_count(bins if given is None else given._length - 1, fewest=int(given is None))
+    given, number, ends = binning(source, bins, range)
     counts.require_integers(source._length)
-    ends = None
-    if given is None and (range is not None or not source._length):
-        ends = _checked_ends(source.dtype, number, *_two_numbers((0, 1) if range is None else range))
 
     with Call(
         on, wait_for, (source,) if given is None else (source, given), (counts, out_edges, status)
@@ -69,9 +65,21 @@ def histogram(
             edges = _edges_around(call, source, number)
         count_bins(call, source, edges, given is None, *targets, problems)
 
-    if not ends and not isinstance(given, HostRange):
-        _report(status.length(), given is None, number)
-    return counts.result(number), out_edges.result(number + 1)
+    def finish(found: int | None) -> tuple[Any, Any]:
+        report(found, given is None, number)
+        return counts.result(number), out_edges.result(number + 1)
+
+    return finish(None) if ends or isinstance(given, HostRange) else status.then(finish)
+
+
+def binning(source: Range, bins: Any, range: Any) -> tuple[Range | None, int, _Ends | None]:
+    """The user's edges if `bins` holds them, the number of bins, and their ends if the host knows those."""
+    given = _given_edges(bins) if np.iterable(bins) or isinstance(bins, Range) else None
+    number = _bin_count(bins if given is None else given._length - 1, fewest=int(given is None))
+    ends = None
+    if given is None and (range is not None or not source._length):
+        ends = _checked_ends(source.dtype, number, *_two_numbers((0, 1) if range is None else range))
+    return given, number, ends
 
 
 class _Ends(NamedTuple):
@@ -104,7 +112,7 @@ def _given_edges(bins: Any) -> Range:
     edges = _real(as_input(bins), "bins")
     if isinstance(edges, HostRange):
         array = edges._leaves[0].array
-        _report(int(np.any(array != array) or np.any(array[:-1] > array[1:])), False, len(array) - 1)
+        report(int(np.any(array != array) or np.any(array[:-1] > array[1:])), False, len(array) - 1)
     return edges
 
 
@@ -162,7 +170,7 @@ def _edge(low: Any, high: Any, i: Any, bins: Any) -> Any:
     return np.where(i == bins, high, cast(i, low.dtype) * step + low)
 
 
-def _report(problems: int | None, even: bool, bins: int) -> None:
+def report(problems: int | None, even: bool, bins: int) -> None:
     if not problems:
         return
     if not even:

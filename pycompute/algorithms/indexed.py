@@ -50,8 +50,7 @@ def gather(
         places = call.read(places, in_step=True)
         taken = _permuted(call, call.read(source), bounds.resolved(places))
         copy_range(call, taken, bounds.guarded(call, target, places, None))
-    bounds.raise_for_faults()
-    return output.result(n)
+    return bounds.checked(output.result(n))
 
 
 @algorithm
@@ -72,8 +71,7 @@ def scatter(
     """
     source, places = as_input(x), _as_indices(indices)
     common_length(x=source, indices=places)
-    _scatter(source, places, None, as_range(out), mode, result, on, wait_for)
-    return out
+    return _scatter(source, places, None, out, mode, result, on, wait_for)
 
 
 @algorithm
@@ -91,21 +89,21 @@ def scatter_if(
     """`scatter` for the positions at which `mask` is true. The indices at the others may be anything."""
     source, places, flags = as_input(x), _as_indices(indices), read_as(as_input(mask), BOOL)
     common_length(x=source, indices=places, mask=flags)
-    _scatter(source, places, flags, as_range(out), mode, result, on, wait_for)
-    return out
+    return _scatter(source, places, flags, out, mode, result, on, wait_for)
 
 
 def _scatter(
     source: Range,
     places: Range,
     mask: Range | None,
-    out: Range,
+    out: Any,
     mode: str,
     result: Any,
     on: Any,
     wait_for: Any,
-) -> None:
-    output, size = Output(out), out._length
+) -> Any:
+    table = as_range(out)
+    output, size = Output(table), table._length
     bounds = _Bounds(size, mode, result)
     inputs = (source, places) if mask is None else (source, places, mask)
     with Call(on, wait_for, inputs, (output, bounds.answer)) as call:
@@ -119,7 +117,7 @@ def _scatter(
             resolved = transformed(Zipped(mask, resolved), lambda chosen, i: np.where(chosen, i, past))
         target = _permuted(call, target if size else discarding(1, source.dtype), resolved)
         copy_range(call, source, bounds.guarded(call, target, places, mask))
-    bounds.raise_for_faults()
+    return bounds.checked(out)
 
 
 def _permuted(call: Call, table: Range, places: Range) -> Range:
@@ -185,10 +183,15 @@ class _Bounds:
             outside = transformed(Zipped(mask, outside), np.logical_and)
         return Guarded(target, count_into(call, outside, self._faults), target._length)
 
-    def raise_for_faults(self) -> None:
-        """Blocks for the count, unless it is not needed or stays on the device."""
-        if self.checks and (faults := self.answer.length()):
-            raise InvalidIndexError(
-                f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {self._size} "
-                "elements; nothing was written"
-            )
+    def checked(self, written: Any) -> Any:
+        """`written`, if no index was out of range. Blocks for the count, unless it stays on the device."""
+
+        def finish(faults: int | None) -> Any:
+            if faults:
+                raise InvalidIndexError(
+                    f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {self._size} "
+                    "elements; nothing was written"
+                )
+            return written
+
+        return self.answer.then(finish) if self.checks else written

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.deferral import Later
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang.dtypes import members
 from pycompute.ranges.adopt import as_range
@@ -18,13 +19,15 @@ from pycompute.ranges.makers import discarding
 from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import DiscardLayout
 
+_T = TypeVar("_T")
+
 LENGTH = np.dtype(np.int64)
 
 
 class Output:
     """The user's `out`, or a new range if that is None."""
 
-    __slots__ = ("_given", "_host", "_leaves", "_made", "_name", "_range")
+    __slots__ = ("_deferred", "_given", "_host", "_leaves", "_made", "_name", "_range")
 
     def __init__(self, out: Any, name: str = "out") -> None:
         self._given = out
@@ -41,8 +44,8 @@ class Output:
         """Bind room for exactly `length` values of `dtype`."""
         target = self._range
         if target is None:
-            self._host = False
-            if call.host_only:
+            self._host = self._deferred = call.host_only and call.deferral is not None
+            if call.host_only and not self._deferred:
                 self._made: Any = np.empty(length, dtype)
                 return call.write(host_range(self._made))
             self._made = made = call.vector(length, dtype)
@@ -55,7 +58,7 @@ class Output:
     def open_up_to(self, call: Call, most: int, dtype: np.dtype[Any]) -> Range:
         """Bind room for at most `most` values. The user's range may have less."""
         if self._range is None:
-            self._host = call.host_only
+            self._host, self._deferred = call.host_only, call.deferral is not None
             self._made = made = call.vector(most, dtype)
             return made
         target = self._range if self._range._length <= most else self._range._part(0, most)
@@ -67,7 +70,7 @@ class Output:
             made = self._made
             if length is not None and length != len(made):
                 made = made._take_over(made[:length]) if type(made) is Vector else made[:length]
-            return made.to_numpy() if self._host else made
+            return self._read(made, np.asarray) if self._host else made
         if length is None or length == self._range._length:
             return self._given
         self._require_room(length)
@@ -80,6 +83,9 @@ class Output:
             dtype.kind in "iu" and most < 1 << (8 * dtype.itemsize - (dtype.kind == "i"))
         ):
             raise InvalidTypeError(f"{self._name} must hold integers up to {most}, which {dtype} cannot")
+
+    def _read(self, vector: Vector, finish: Callable[[Any], Any]) -> Any:
+        return Later(vector, finish) if self._deferred else finish(vector.to_numpy())
 
     def _require_room(self, length: int) -> None:
         assert self._range is not None
@@ -114,6 +120,7 @@ class Answer(Output):
     def open_one(self, call: Call, dtype: np.dtype[Any]) -> Range:
         if self._given is not None:
             return self.open(call, 1, dtype)
+        self._deferred = call.deferral is not None
         self._made = made = call.vector(1, dtype)
         return made
 
@@ -122,16 +129,31 @@ class Answer(Output):
         self.require_integers(most)
         return self.open_one(call, LENGTH)
 
+    def open_positions(self, call: Call, count: int) -> Range:
+        return (self.open_up_to if self._given is None else self.open)(call, count, LENGTH)
+
     def value(self, convert: Callable[[Any], Any] | None = None) -> Any:
         """The value, which blocks; or else the user's `result`."""
         if self._given is not None:
             return self._given
-        value = self._made.to_numpy()[0]
-        return value if convert is None else convert(value)
+        return self._read(self._made, lambda values: values[0] if convert is None else convert(values[0]))
 
-    def length(self) -> int | None:
-        """The length, which blocks; or None if it stays on the device."""
-        return None if self._given is not None else self.value(int)
+    def positions(self) -> Any:
+        """As `value`, for what `open_positions` bound: one int, or a tuple of several."""
+        if self._given is not None:
+            return self._given
+        return self._read(
+            self._made, lambda found: int(found[0]) if len(found) == 1 else tuple(found.tolist())
+        )
+
+    def then(self, finish: Callable[[int | None], _T]) -> _T:
+        """`finish` of the length, which blocks; or of None if that stays on the device.
+
+        An algorithm returns this as it is, since in a submitted call `finish` runs later.
+        """
+        if self._given is not None:
+            return finish(None)
+        return cast(_T, self.value(lambda length: finish(int(length))))
 
 
 def output_pair(out: Any) -> tuple[Output, Output]:

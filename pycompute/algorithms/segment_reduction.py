@@ -53,10 +53,14 @@ def segmented_reduce(
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
         faults = count_into(call, bad_offsets(bounds, n, allow_empty=fold.init is not None), verdict)
         reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, faults)
-    if bad := answer.length():
-        order = "not fall" if fold.init is not None else "rise, since an empty segment would need init="
-        raise InvalidValueError(
-            f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
-            f"and must {order}; nothing was written"
-        )
-    return output.result(segments)
+
+    def finish(bad: int | None) -> Any:
+        if bad:
+            order = "not fall" if fold.init is not None else "rise, since an empty segment would need init="
+            raise InvalidValueError(
+                f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
+                f"and must {order}; nothing was written"
+            )
+        return output.result(segments)
+
+    return answer.then(finish)

@@ -46,9 +46,13 @@ def segmented_sort(
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
         copy_range(call, faults, verdict)
-    if bad := answer.length():
-        raise InvalidValueError(
-            f"offsets must lie between 0 and {keys._length} and never fall, but {bad} of them "
-            f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
-        )
-    return x
+
+    def finish(bad: int | None) -> _X:
+        if bad:
+            raise InvalidValueError(
+                f"offsets must lie between 0 and {keys._length} and never fall, but {bad} of them "
+                f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
+            )
+        return x
+
+    return answer.then(finish)

@@ -121,8 +121,9 @@ def partition_copy(
             front, back = Guarded(front, short, n), Guarded(back, short, n)
         select_range(call, source, keep, pick, front, length)
         select_range(call, source, call.function(negation(test)), pick, back, discarding(1, LENGTH))
-    split = answer.length()
-    return passed.result(split), failed.result(None if split is None else n - split)
+    return answer.then(
+        lambda split: (passed.result(split), failed.result(None if split is None else n - split))
+    )
 
 
 @algorithm
@@ -158,4 +159,4 @@ def select(
     with Call(on, wait_for, (source, keep, pick), (output, answer)) as call:
         target, length = output.open_up_to(call, n, pick.dtype), answer.open_length(call, n)
         select_range(call, call.read(source), call.function(keep), call.function(pick), target, length)
-    return output.result(answer.length())
+    return answer.then(output.result)

@@ -25,19 +25,22 @@ LEND_BYTES = 1 << 16
 class Staging:
     """A CPU device works on a plain array where it lies. Anything else is copied."""
 
-    def __new__(cls, queue: Queue, waits: list[Event]) -> Staging:
+    def __new__(cls, queue: Queue, waits: list[Event], deferred: bool = False) -> Staging:
         return object.__new__(RecordedStaging if is_recording() else cls)
 
-    def __init__(self, queue: Queue, waits: list[Event]) -> None:
+    def __init__(self, queue: Queue, waits: list[Event], deferred: bool = False) -> None:
         self._wait_for(waits)
         self.stored: list[HostRegion] = []
         self._queue = queue
+        self._deferred = deferred
         self._lent: list[tuple[HostRegion, DeviceRegion]] = []
         self._returns: list[tuple[HostRegion, DeviceRegion]] = []
 
     def place(self, host: HostRegion, stored: bool, needs_values: bool) -> DeviceRegion:
-        if stored and not host.array.flags.writeable:
-            raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+        if stored:
+            host.require_writable()
+        elif self._deferred and host.array.nbytes >= LEND_BYTES:
+            return self._snapshot(host)
         placed = self._lend(host, stored) or self._copy(host, needs_values)
         if stored:
             self.stored.append(host)
@@ -74,6 +77,14 @@ class Staging:
             storage.upload(self._queue, np.ascontiguousarray(host.array, host.dtype), 0, [])
         return self._region(storage, host)
 
+    def _snapshot(self, host: HostRegion) -> DeviceRegion:
+        """A private copy, since lending and a large upload would both wait for the queue."""
+        nbytes, align = host.length * host.dtype.itemsize, alignment(host.dtype)
+        room = np.empty(nbytes + align, np.uint8)
+        copy = room[-room.ctypes.data % align :][:nbytes].view(host.dtype)
+        copy[...] = host.array
+        return self._region(Storage.over_host(self._queue.context, copy, writable=False), host)
+
     def _region(self, storage: Storage, host: HostRegion) -> DeviceRegion:
         size = host.dtype.itemsize
         return DeviceRegion(storage, self._queue, 0, size, host.length, size)
@@ -87,12 +98,7 @@ class Staging:
             packed = np.empty(host.length, host.dtype)
             placed.storage.download(self._queue, packed, 0, [])
             host.array[...] = packed
-        if host.source is not None:
-            items, array = host.source
-            # The region may be a slice of the list, whose other items must stay as they are.
-            first = (host.start - array.__array_interface__["data"][0]) // host.itemsize
-            for place, item in enumerate(host.array.tolist()):
-                items[first + place * host.stride // host.itemsize] = item
+        host.update_source()
 
 
 class RecordedStaging(Staging):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.dispatch import device_target, first_placed, operands
+from pycompute.core import hook
 from pycompute.core.target import Target, resolve_queue
 from pycompute.errors import Error, UnsupportedError
 from pycompute.execution import host
@@ -25,6 +26,7 @@ SHORT = 256
 _FOLDS = frozenset({"reduce", "inclusive_scan", "exclusive_scan", "partial_sum"})
 
 _PLACED = Choice("device", "a range is already on a device")
+_RECORDED = Choice("device", "a graph is being recorded")
 _LACKING = Choice("device", '"host" does not have this algorithm')
 _UNFIT = Choice("device", '"host" takes only arrays, lists and buffers of real numbers or bools')
 _SHORT = Choice("host", f"up to {SHORT} elements take less time than a launch and its transfers")
@@ -47,6 +49,8 @@ class Auto(Target):
 
 def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
     """The quicker side. The host may yet refuse the call's function or options."""
+    if hook.is_recording():
+        return _RECORDED
     if name not in host.ALGORITHMS:
         return _LACKING
     if first_placed(operands(args, kwargs)) is not None:

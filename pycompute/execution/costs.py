@@ -1,4 +1,4 @@
-"""What an algorithm on host data costs with NumPy and on a device, measured once and kept in the cache folder."""
+"""What an algorithm on host data costs with NumPy and on a device, measured once and kept on disk."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from pycompute.algorithms import (
     selection,
     sorting,
 )
-from pycompute.core import Queue, disk_cache
+from pycompute.core import Queue, disk_cache, hook
 from pycompute.lang.dtypes import DType
 
 # Part of each entry's key. Raise it when a probe, or the speed of either side, changes much.
@@ -78,7 +78,8 @@ def costs_of(queue: Queue, name: str, keyed: bool, dtype: DType, length: int) ->
         key = disk_cache.key_of("costs", VERSION, np.__version__, _identity(queue), probe, dtype.str, length)
         known = _stored(key)
         if known is None:
-            known = _measured(queue, probe, dtype, length)
+            with hook.unhooked():
+                known = _measured(queue, probe, dtype, length)
             disk_cache.store(key, _ENTRY.pack(*known))
         queue._library[place] = known
     return known

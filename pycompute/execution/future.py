@@ -17,7 +17,7 @@ _Base = concurrent.futures.Future
 
 
 class Future(concurrent.futures.Future[Any]):
-    """It runs from the start, so it cannot be cancelled. Its callbacks run on the thread that finds it ended."""
+    """It runs from the start, so it cannot be cancelled. Callbacks run on the thread that finds it ended."""
 
     def __init__(self) -> None:
         super().__init__()

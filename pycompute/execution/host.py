@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.deferral import awaited
+from pycompute.core import hook
 from pycompute.core.target import Target
 from pycompute.errors import UnsupportedError
 from pycompute.execution import host_algorithms
@@ -30,6 +31,8 @@ class Host(Target):
             raise UnsupportedError(
                 f'"host" has no {algorithm.__name__}: use "auto" or a device. It has {listed}'
             )
+        if hook.is_recording():
+            raise UnsupportedError('a graph cannot record a call on "host"')
         if not kwargs:
             return run(*args)
         options = dict(kwargs)

@@ -34,7 +34,7 @@ def evaluate(f: Any, bound: Function, values: NDArray[Any]) -> NDArray[Any]:
         raise UnsupportedError(f'"host" cannot run this function with NumPy: {error}') from error
     if type(result) is not np.ndarray or not result.ndim:
         result = np.full(len(values), result)
-    return result.astype(bound.dtype, copy=False)
+    return np.asarray(result, bound.dtype)
 
 
 def _over_paths(f: Callable[[Column], Any], values: NDArray[Any]) -> Any:
@@ -58,7 +58,7 @@ def _over_paths(f: Callable[[Column], Any], values: NDArray[Any]) -> Any:
 
 
 class _Path:
-    """One way through the branches. `outcomes` steers it, and grows by each new branch that elements split at."""
+    """One way through the branches. `outcomes` steers it, and grows at each new split of elements."""
 
     def __init__(self, outcomes: list[bool]) -> None:
         self.taken: Any = True

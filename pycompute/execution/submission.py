@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
     """Enqueue `algorithm(*args, **kwargs)` now, and give a `concurrent.futures.Future` of what it returns.
 
-    The future can also be awaited, and passed in `wait_for=`. It holds the algorithm's error, if there is one.
-    Host inputs are copied first. Blocks only to write host data that was passed in, and for "host" or a group.
+    The future can also be awaited, and passed in `wait_for=`. It holds the algorithm's error, if any.
+    Host inputs are copied first. Blocks only to write to given host data, and for "host" or a group.
     """
     from pycompute.execution.future import Future
 

@@ -79,7 +79,7 @@ class SyncedStorage(Storage):
             array.reshape(-1).view(np.uint8)[:] = self._array.view(np.uint8)[offset : offset + array.nbytes]
 
     def escape(self) -> Linear:
-        """Uses of the handle cannot be seen, so from now on the device is always current, and may be newer."""
+        """Uses of the handle cannot be seen, so from now on the device is current, and may be newer."""
         with self._lock:
             self._push(self._queue)
             self._escaped = True

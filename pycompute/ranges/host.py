@@ -70,7 +70,7 @@ def host_elements(data: Any, dtype: np.dtype[Any] | None) -> np.ndarray[Any, Any
     """`data` as the very bytes of a vector, cast to `dtype` as by `astype`."""
     if dtype is not None and is_vector(dtype):
         rows = host_array(data)
-        if rows.dtype.names is None and rows.shape[1:] == (len(dtype),):
+        if rows.dtype.names is None and rows.shape[1:] == (len(dtype.names or ()),):
             return _from_rows(rows, dtype)
     array = host_array(data, dtype)
     require_one_dimension(array.shape)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute.errors import InvalidValueError
+
 if TYPE_CHECKING:
     from pycompute.core import Queue
     from pycompute.core.storage import Storage
@@ -99,3 +101,17 @@ class HostRegion(Region):
         self.stride = array.strides[0]
         self.length = len(array)
         self.itemsize = array.itemsize
+
+    def require_writable(self) -> None:
+        if not self.array.flags.writeable:
+            raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+
+    def update_source(self) -> None:
+        """Put the array's values into the user's list, if it was made from one."""
+        if self.source is None:
+            return
+        items, array = self.source
+        # The region may be a slice of the list, whose other items must stay as they are.
+        first = (self.start - array.__array_interface__["data"][0]) // self.itemsize
+        for place, item in enumerate(self.array.tolist()):
+            items[first + place * self.stride // self.itemsize] = item

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import pycompute as pc
+from pycompute.core.storage import Storage
+
+
+@pytest.fixture
+def moves(monkeypatch):
+    """The transfers of synced vectors."""
+    seen = []
+    for name in ("upload", "download"):
+
+        def counted(self, *args, name=name, real=getattr(Storage, name)):
+            if type(self) is not Storage:
+                seen.append(name)
+            return real(self, *args)
+
+        monkeypatch.setattr(Storage, name, counted)
+    return seen
+
+
+def test_data_moves_only_after_the_other_side_has_changed(moves):
+    synced = pc.SyncedVector(np.arange(5))
+    assert (synced.to_numpy()[4], moves) == (4, [])
+    assert (pc.reduce(synced), pc.reduce(synced[1:]), moves) == (10, 10, ["upload"])
+    pc.fill(synced[:2], 7)
+    for _ in range(2):
+        with synced.host(write=False) as array:
+            assert array.tolist() == [7, 7, 2, 3, 4]
+    assert (pc.reduce(synced), moves) == (23, ["upload", "download"])
+    with synced.host() as array:
+        array[0] = 0
+    pc.sort(synced, on="host")
+    assert len(moves) == 2
+    assert (pc.copy(synced).to_numpy().tolist(), moves[2:]) == ([0, 2, 3, 4, 7], ["upload"])
+
+
+def test_the_two_sides_are_never_written_at_once():
+    synced = pc.SyncedVector(np.arange(5))
+    with synced.host() as array, pytest.raises(ValueError, match="open on the host"):
+        pc.reduce(synced)
+    with pytest.raises(ValueError, match="read-only"):
+        array[0] = 1
