@@ -105,3 +105,14 @@ def test_importing_loads_no_driver():
     assert any(name.startswith("_cffi_backend") for name in libraries)
     drivers = ("libOpenCL", "libpocl", "libintelocl", "libnvidia")
     assert [name for name in libraries if name.startswith(drivers)] == []
+
+
+def test_any_public_name_can_be_the_first_one_used():
+    script = """
+import sys, pycompute
+for name in {home: name for name, home in pycompute._HOMES.items()}.values():
+    for module in [each for each in sys.modules if each.startswith("pycompute") and "_native" not in each]:
+        del sys.modules[module]
+    getattr(__import__("pycompute"), name)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=PACKAGE.parent)
