@@ -10,8 +10,9 @@ def moves(monkeypatch):
     """The transfers of synced vectors."""
     seen = []
     for name in ("upload", "download"):
+        original = getattr(Storage, name)
 
-        def counted(self, *args, name=name, real=getattr(Storage, name)):
+        def counted(self, *args, name=name, real=original):
             if type(self) is not Storage:
                 seen.append(name)
             return real(self, *args)
