@@ -50,8 +50,8 @@ def means(rows: list[Row]) -> list[str]:
         for peer, ratio in row.ratios().items():
             by_peer.setdefault(peer, []).append((ratio, row.name))
     return [
-        f"Over {peer}: geometric mean {geometric_mean(ratio for ratio, _ in found):.2f}x in {len(found)} rows, "
-        f"least {min(found)[0]:.2f}x ({min(found)[1]})."
+        f"Over {peer}: geometric mean {geometric_mean(ratio for ratio, _ in found):.2f}x "
+        f"in {len(found)} rows, least {min(found)[0]:.2f}x ({min(found)[1]})."
         for peer, found in by_peer.items()
     ]
 

@@ -9,8 +9,7 @@ import sys
 from _thread import allocate_lock
 from typing import Any
 
-from pycompute._native import ffi as ffi
-from pycompute._native import lib as _lib
+from pycompute._native import ffi as ffi, lib as _lib
 
 if sys.platform == "win32":
     _LOADER = "OpenCL.dll"

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.comparing import in_common_type
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import flags_of, is_one_value, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
+from pycompute.algorithms.promotion import of_one_type
 from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL, DType
@@ -133,7 +133,7 @@ class _Query:
         keys = source if key is None else transformed(source, key)
         self.single = is_one_value(values, keys.dtype)
         sought = _one_value(values, keys.dtype) if self.single else _many_values(values, keys.dtype)
-        self.keys, self.values = in_common_type(keys, sought)
+        self.keys, self.values = of_one_type(keys, sought)
         self.less: Function = Ordering(self.keys, None, less, reverse).less
 
     def refuse_other_output(self, out: Any, result: Any) -> None:
@@ -175,6 +175,11 @@ class _Query:
 def _one_value(value: Any, dtype: DType) -> Range:
     if dtype.kind == "V":
         return constant(1, value, dtype)
+    if dtype.kind in "iu" and isinstance(value, int | np.integer):
+        limits = np.iinfo(dtype)
+        if not limits.min <= int(value) <= limits.max:
+            # No integer type may hold both, and any finite float could equal a rounded key.
+            return constant(1, np.float32(np.inf if value > 0 else -np.inf))
     return constant(1, _python_values([value], dtype)[0])
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.deferral import Deferral, awaited
+from pycompute.algorithms.deferral import Deferral
 from pycompute.algorithms.staging import Staging
+from pycompute.core.event import wait_list
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import Module, Primitive, load
@@ -40,6 +41,7 @@ class Call:
     __slots__ = (
         "_event",
         "_read",
+        "_scattered",
         "_staging",
         "_stored",
         "_waits",
@@ -63,9 +65,10 @@ class Call:
         if on is None and home is None:
             home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
         self.queue: Queue = home if on is None and home is not None else resolve_queue(on)
-        self._waits: list[Event] = [] if wait_for is None else awaited(wait_for)
+        self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
         self.deferral = wait_for if type(wait_for) is Deferral else None
         self._event: Event | None = None
+        self._scattered = False  # whether an output is written through a permutation
         self._staging: Staging | None = None
         self._stored: list[DeviceRegion] = []
         self._read: list[Storage] = []
@@ -165,7 +168,8 @@ class Call:
         def relocate(region: Region, use: int) -> DeviceRegion:
             if not use & STORED:
                 return self._on_device(region, use)
-            self._refuse_double_store(region, shares and bool(use & IN_STEP))
+            self._scattered |= not use & IN_STEP
+            self._refuse_double_store(region, shares)
             placed = self._on_device(region, use if use & IN_STEP else use | _KEEPS_OLD)
             self._claim(placed)
             return placed
@@ -188,8 +192,13 @@ class Call:
 
     def _refuse_double_store(self, region: Region, shares: bool) -> None:
         for other in self._stored if self._staging is None else (*self._stored, *self._staging.stored):
-            if region.overlaps(other) and not (shares and region.in_step_with(other)):
+            if self._clash(region, other, shares):
                 raise InvalidValueError("two ranges that this call writes overlap in memory")
+
+    def _clash(self, region: Region, stored: Region, in_step: bool) -> bool:
+        if in_step and not self._scattered and region.in_step_with(stored):
+            return False
+        return region.overlaps(stored)
 
     def _needs_relocation(self, source: Range) -> bool:
         for leaf in source._leaves:
@@ -203,7 +212,7 @@ class Call:
     def _relocate_input(self, region: Region, use: int) -> DeviceRegion:
         placed = self._on_device(region, use)
         for stored in self._stored:
-            if placed.overlaps(stored) and not (use & IN_STEP and placed.in_step_with(stored)):
+            if self._clash(placed, stored, bool(use & IN_STEP)):
                 return self._copied(placed)
         return placed
 

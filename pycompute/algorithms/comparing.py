@@ -5,20 +5,17 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-import numpy as np
-
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import first_position, flags_of, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import Answer
 from pycompute.algorithms.primitives.find import find_flag
-from pycompute.errors import InvalidTypeError
-from pycompute.lang import Function, element_type
+from pycompute.algorithms.promotion import of_one_type
+from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range
-from pycompute.ranges.lazy import read_as
 from pycompute.ranges.makers import constant
 from pycompute.ranges.pairs import Paired, without_first
 
@@ -88,7 +85,7 @@ def lexicographical_compare(
 
     Elements are ordered as by `sort`. Blocks, unless `result` is given.
     """
-    left, right = in_common_type(as_input(x), as_input(y))
+    left, right = of_one_type(x, y)
     before, answer = Ordering(left, key, less, reverse).less, Answer(result)
     with Call(on, wait_for, (left, right, before), (answer,)) as call:
         target = answer.open_one(call, BOOL)
@@ -122,17 +119,6 @@ def is_partitioned(
     """Whether the elements for which `pred` holds all come first. Blocks, unless `result` is given."""
     flags = flags_of(x, pred)
     return _in_order(flags, relation(operator.gt, flags, flags), result, on, wait_for)
-
-
-def in_common_type(left: Range, right: Range) -> tuple[Range, Range]:
-    """Both ranges in the type that NumPy promotes them to. Structs take the left one's."""
-    dtype = left.dtype
-    if right.dtype != dtype and not dtype.kind == right.dtype.kind == "V":
-        try:
-            dtype = element_type(np.result_type(dtype, right.dtype))
-        except TypeError:
-            raise InvalidTypeError(f"cannot compare {dtype} with {right.dtype}") from None
-    return read_as(left, dtype), read_as(right, dtype)
 
 
 def _decide(

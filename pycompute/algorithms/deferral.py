@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pycompute.core.event import Event, wait_list
+from pycompute.core.event import Event
 
 if TYPE_CHECKING:
     from pycompute.core import Queue
@@ -24,10 +24,3 @@ class Later(NamedTuple):
 
     vector: Vector
     finish: Callable[[Any], Any]
-
-
-def awaited(wait_for: Any) -> list[Event]:
-    """`wait_list`, whose items may be futures too. A future iterates over its events."""
-    if not isinstance(wait_for, Iterable):
-        return wait_list(wait_for)
-    return [event for item in wait_for for event in wait_list(item)]

@@ -11,7 +11,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pycompute.core.calls import is_pyopencl
+from pycompute.core.hook import is_recording
 from pycompute.core.target import Target, explicit_target, oversize_target, used_target
+from pycompute.errors import UnsupportedError
 from pycompute.errors.callers import is_within, needs_exception
 from pycompute.errors.policy import _find_cause, _report
 from pycompute.ranges.base import Range
@@ -34,6 +36,8 @@ def algorithm(function: _Function) -> _Function:
             target = _target_of(function, args, kwargs)
             if target is None:
                 return function(*args, **kwargs)
+            if is_recording():
+                raise UnsupportedError("a graph records on its own queue: name that with on=, or no target")
             return target._run(function, args, {name: kwargs[name] for name in kwargs if name != "on"})
         except Exception as caught:
             if needs_exception(sys._getframe().f_back):

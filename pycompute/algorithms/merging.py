@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-import numpy as np
-
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering, by_first_member
 from pycompute.algorithms.outputs import Output, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.merge import merge_ranges
-from pycompute.errors import InvalidIndexError, InvalidTypeError
-from pycompute.lang import element_type
+from pycompute.algorithms.promotion import of_one_type
+from pycompute.errors import InvalidIndexError
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range, as_integer, common_length
-from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.base import as_integer, common_length
+from pycompute.ranges.lazy import Zipped
 
 _X = TypeVar("_X")
 
@@ -97,20 +95,3 @@ def inplace_merge(
         copy_range(call, target, copy)
         merge_ranges(call, copy._part(0, middle), copy._part(middle, n - middle), bound, target)
     return x
-
-
-def of_one_type(x: Any, y: Any) -> tuple[Range, Range]:
-    """Two inputs, read as the type that NumPy promotes them to."""
-    first, second = as_input(x), as_input(y)
-    if first.dtype == second.dtype:
-        return first, second
-    try:
-        common = element_type(np.promote_types(first.dtype, second.dtype))
-    except TypeError:
-        common = None
-    # As float64, which NumPy gives for int64 with uint64, different integers would be equal.
-    if common is None or (common.kind == "f" and {first.dtype.kind, second.dtype.kind} == {"i", "u"}):
-        raise InvalidTypeError(
-            f"no type holds both {first.dtype} and {second.dtype}: convert one with pc.transform and dtype="
-        )
-    return read_as(first, common), read_as(second, common)

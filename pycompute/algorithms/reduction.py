@@ -70,6 +70,8 @@ def accumulate(
     if dtype is None:
         dtype = answer.dtype
     total = bind_operator(op, source.dtype, None).dtype if dtype is None else element_type(dtype)
+    if dtype is None and total.kind in "biufc" and isinstance(init, np.number | float | complex):
+        total = element_type(np.result_type(total, init))
     if init is None or isinstance(op, np.ufunc) or np.can_cast(source.dtype, total):
         source = read_as(source, total)
     function = bind(op, (total, source.dtype), result=total)

@@ -15,11 +15,11 @@ import numpy as np
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.merging import of_one_type
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.set_operation import ONLY_X, ONLY_Y, PAIRED, most_kept, set_operation
+from pycompute.algorithms.promotion import of_one_type
 from pycompute.algorithms.reduction import fold_into
 from pycompute.algorithms.sorting import sort_range
 from pycompute.lang.dtypes import BOOL

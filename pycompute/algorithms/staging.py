@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from pycompute.core.storage import Storage
 from pycompute.core.svm import HostRegion as RawMemory
 from pycompute.errors import InvalidValueError
 from pycompute.lang import alignment
+from pycompute.lang.dtypes import slots
 from pycompute.ranges.region import DeviceRegion, HostRegion
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class Staging:
             host.require_writable()
         elif self._deferred and host.array.nbytes >= LEND_BYTES:
             return self._snapshot(host)
+        if stored and host.source is not None:
+            _read_again(*host.source)
         placed = self._lend(host, stored) or self._copy(host, needs_values)
         if stored:
             self.stored.append(host)
@@ -112,7 +115,7 @@ class RecordedStaging(Staging):
             raise InvalidValueError(
                 f"a graph cannot convert {host.array.dtype} at each run: pass an array of {host.dtype}"
             )
-        if stored and host.length and (host.source is not None or not host.array.flags.c_contiguous):
+        if stored and host.length and (host.source is not None or not _is_plain(host)):
             raise InvalidValueError("a graph writes host data only to a contiguous array")
 
     def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
@@ -138,4 +141,25 @@ def _is_plain(host: HostRegion) -> bool:
         host.stride == host.itemsize
         and host.array.dtype == host.dtype
         and host.start % alignment(host.dtype) == 0
+        and not _skips_fields(host.array)
     )
+
+
+def _skips_fields(array: np.ndarray[Any, Any]) -> bool:
+    """Whether the gaps of its structs may be other fields, as they are in `records[["a", "c"]]`."""
+    dtype = array.dtype
+    if dtype.names is None or getattr(array.base, "dtype", dtype) == dtype:
+        return False
+    return any(position is None for position, _ in slots(dtype))
+
+
+def _read_again(items: list[Any], array: np.ndarray[Any, Any]) -> None:
+    """All of a list's items are put back, so `array` must hold exactly what they are now."""
+    now = np.array(items)
+    if (now.shape, now.dtype) != (array.shape, array.dtype):
+        raise InvalidValueError("the list has changed its length or type since the view of it was made")
+    if now.dtype.kind in "fc":
+        for item, held in zip(items, now.tolist(), strict=True):
+            if isinstance(item, int | np.integer) and int(item) != held:
+                raise InvalidValueError(f"as {now.dtype}, this list's {item} would be rounded: pass an array")
+    array[...] = now

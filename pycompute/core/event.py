@@ -138,5 +138,6 @@ def wait_list(wait_for: Any) -> list[Event]:
         return []
     if not isinstance(wait_for, Iterable):
         return [Event._coerce(wait_for)]
-    # A vector that was never written has None for its event.
-    return [Event._coerce(event) for event in wait_for if event is not None]
+    # A future is an iterable of its events.
+    groups = (item if isinstance(item, Iterable) else (item,) for item in wait_for)
+    return [Event._coerce(event) for group in groups for event in group if event is not None]

@@ -189,7 +189,7 @@ class Storage(_WeaklyHeld):
         self, queue: "Queue", array: np.ndarray[Any, Any], offset: int, waits: list[Event] | None
     ) -> None:
         """Fill a contiguous array from a byte offset. Blocks."""
-        nbytes = array.nbytes
+        nbytes, written = array.nbytes, self.written
         if self._only is queue and not (waits or installed or self.svm) and 0 < nbytes <= _COPIED_BYTES:
             pinned.read_small(queue, self.handle, offset, array)
         elif self._memory is not None and nbytes:
@@ -202,6 +202,9 @@ class Storage(_WeaklyHeld):
             event = pinned.read(queue, self._memory, offset, host_bytes(array, writable=True), waits)
             self.record(queue, False, event)
             event.wait()
+        # Some drivers carry on along a queue after a command has failed.
+        if written is not None and written._ptr and nbytes and lib.pc_wait(written._ptr):
+            written.wait()
 
     def sync_host(self, queue: "Queue", waits: list[Event] | None) -> None:
         """Block until the array behind host-backed storage shows the device's writes."""

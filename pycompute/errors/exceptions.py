@@ -42,6 +42,10 @@ class OutOfMemoryError(Error, MemoryError):
 
     code = Status.MEM_OBJECT_ALLOCATION_FAILURE
 
+    def __new__(cls, *args: object, **kwargs: object) -> "OutOfMemoryError":
+        # MemoryError's own refuses a subclass with two bases, and Dask rebuilds exceptions through it.
+        return Exception.__new__(cls, *args)
+
 
 class UnsupportedError(Error):
     """The device, its driver or the execution target lacks what the call needs."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.algorithms.deferral import awaited
 from pycompute.core import hook
+from pycompute.core.event import wait_list
 from pycompute.core.target import Target
 from pycompute.errors import UnsupportedError
 from pycompute.execution import host_algorithms
@@ -38,7 +38,7 @@ class Host(Target):
         options = dict(kwargs)
         if options.pop("result", None) is not None:
             raise UnsupportedError('"host" returns its value, and takes no result=')
-        for event in awaited(options.pop("wait_for", None)):
+        for event in wait_list(options.pop("wait_for", None)):
             event.wait()
         return run(*args, **options)
 

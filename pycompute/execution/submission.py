@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from pycompute.algorithms.deferral import Deferral, awaited
+from pycompute.algorithms.deferral import Deferral
 from pycompute.algorithms.dispatch import forward, is_algorithm
+from pycompute.core.event import wait_list
 from pycompute.errors import InvalidTypeError, public
 from pycompute.errors.failure import failures_in
 
@@ -29,7 +30,7 @@ def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Futur
         )
     future = Future()
     try:
-        deferral = Deferral(awaited(kwargs.get("wait_for")))
+        deferral = Deferral(wait_list(kwargs.get("wait_for")))
         future._follow(forward(algorithm, args, {**kwargs, "wait_for": deferral}), deferral)
     except Exception as error:
         if failures_in((*args, *kwargs.values())):

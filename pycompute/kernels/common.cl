@@ -36,6 +36,14 @@ typedef uint index_t;
 
 INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
+// Ends a kernel that can return before a barrier. If a branch that differs between work-items leads straight
+// to such a kernel's end, PoCL sends them all the way that the first one took.
+INLINE void end_together(void) {
+#if !UNROLLED
+  group_sync();
+#endif
+}
+
 // How many of the `size` elements from `first` lie below n.
 INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
 

@@ -34,10 +34,12 @@ __all__ = [
 
 # These are reached as `lang.name`, and load with the first trace to keep `import pycompute` cheap.
 if TYPE_CHECKING:
-    from pycompute.lang import numpy_calls as numpy_calls
-    from pycompute.lang import times as times
-    from pycompute.lang import tracing as tracing
-    from pycompute.lang import ufuncs as ufuncs
+    from pycompute.lang import (
+        numpy_calls as numpy_calls,
+        times as times,
+        tracing as tracing,
+        ufuncs as ufuncs,
+    )
 else:
 
     def __getattr__(name):

@@ -25,6 +25,7 @@ class Graph:
     def __init__(self, symbolic: bool) -> None:
         self.symbolic = symbolic  # captured numbers are Symbols, so all other numbers are constants
         self.lowering = False
+        self.refusal: Exception | None = None  # one that the function may have caught
         self.steps: list[Step] = []
         self.bound: dict[int, Any] = {}  # the value behind each step that is an argument or a range
         self.constants: dict[int, Any] = {}

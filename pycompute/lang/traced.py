@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 # The operations are themselves written with Traced's operators, so they are looked up when called.
 from pycompute import lang
 from pycompute.errors import InvalidTypeError
+from pycompute.errors.callers import is_within
 from pycompute.lang.dtypes import BOOL, DType, members
 
 if TYPE_CHECKING:
@@ -32,9 +35,18 @@ def _reflected(ufunc: np.ufunc) -> Callable[[Traced, Any], Traced]:
 
 def _refused(message: str) -> Callable[..., NoReturn]:
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise InvalidTypeError(message)
+        error, graph = InvalidTypeError(message), lang.graph.active.get()
+        # A `try` in the user's function could swallow this, and leave a trace of its handler.
+        caller = sys._getframe(1)
+        if graph is not None and caller.f_code.co_exceptiontable and not _is_ours(caller):
+            graph.refusal = error
+        raise error
 
     return refuse
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return is_within(frame.f_globals.get("__name__"))
 
 
 class Traced:

@@ -106,6 +106,8 @@ def _explore(graph: Graph, f: Callable[..., Any], arguments: list[Traced]) -> tu
     while len(paths) < MAX_PATHS:
         graph.start(forced)
         leaves.append(f(*arguments))
+        if graph.refusal is not None:
+            raise graph.refusal
         path = list(graph.path.items())
         expected = [index for index, _ in paths[-1][: len(forced)]] if paths else []
         if [index for index, _ in path[: len(forced)]] != expected:

@@ -100,6 +100,8 @@ class _Memory(Layout):
         super().__init__(dtype)
         self.svm = svm
         self.width = dtype.itemsize
+        # NumPy takes any byte but zero for True, and kernels count and compare bools as 0 and 1.
+        self.as_value = " != 0" if dtype.kind == "b" else ""
 
     def first_byte(self, source: Source) -> str:
         pointer = source.parameter("global uchar *", "S" if self.svm else "P")
@@ -130,7 +132,8 @@ class Contiguous(_Memory):
 
         writer.wide(f"(size_t)({first}) % {size} == 0")
         writer.load(
-            f"return *{element};", f"{union} {each_word} u.w[k] = {memory}; {writer.each('v[k] = u.v[k];')}"
+            f"return *{element}{self.as_value};",
+            f"{union} {each_word} u.w[k] = {memory}; {writer.each(f'v[k] = u.v[k]{self.as_value};')}",
         )
         writer.store(f"*{element} = v;", f"{union} {writer.each('u.v[k] = v[k];')} {each_word} {put}")
 
@@ -143,7 +146,7 @@ class Strided(_Memory):
     def define(self, writer: Writer) -> None:
         writer.address(self.byte_of_element(writer.source))
         writer.wide("true")
-        writer.load(f"return *{writer.prefix}_address(e, i);")
+        writer.load(f"return *{writer.prefix}_address(e, i){self.as_value};")
         writer.store(f"*{writer.prefix}_address(e, i) = v;")
 
 

@@ -33,13 +33,16 @@ def counting(n: int, start: Any = 0, step: Any = 1, dtype: DTypeLike = np.int64)
     if dtype.kind not in "iufmM":
         raise InvalidTypeError(f"can only count in integers, floats and times, not in {dtype}")
     working = counting_dtype(dtype)
-    first = np.frombuffer(scalar_bytes(start, dtype), dtype).astype(working).tobytes()
+    if dtype.kind in "iu" and type(start) is int and start >= 0:
+        first = scalar_bytes(start, dtype).ljust(working.itemsize, b"\0")
+    else:
+        first = np.frombuffer(scalar_bytes(start, dtype), dtype).astype(working).tobytes()
     if dtype.kind == "f":
         stride = scalar_bytes(step, working)
     elif dtype.kind in "mM":
         stride = scalar_bytes(step, np.dtype(dtype.str.replace("M", "m")))
     else:
-        stride = scalar_bytes(as_integer(step, f"a step in {dtype}") % (1 << 64), working)
+        stride = scalar_bytes(as_integer(step, "the step of integers") % (1 << 64), working)
     return Counting(interned(CountingLayout, dtype), (first, stride, 0, 1), as_length(n))
 
 

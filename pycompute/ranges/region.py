@@ -37,6 +37,8 @@ class Region:
         (low, high), (other_low, other_high) = self.extent(), other.extent()
         if high <= other_low or other_high <= low:
             return False
+        if self.start == other.start:
+            return True
         # Interleaved slices and the fields of one struct share an extent but no byte.
         return bool(np.shares_memory(self._outline(), other._outline()))
 
@@ -44,7 +46,7 @@ class Region:
         """Whether element i of one can only meet element i of the other."""
         low = min(self.start, other.start)
         high = max(self.start + self.itemsize, other.start + other.itemsize)
-        return self.stride == other.stride and high - low <= abs(self.stride)
+        return self.root == other.root and self.stride == other.stride and high - low <= abs(self.stride)
 
     def _outline(self) -> np.ndarray[Any, Any]:
         """An array of the same geometry that is never read. NumPy refuses address 0."""

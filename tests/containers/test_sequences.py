@@ -2,8 +2,7 @@ from collections import abc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from pycompute.containers import Bitset, Stack, String

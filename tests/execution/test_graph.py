@@ -356,3 +356,10 @@ def test_misuse(queue, add):
     with pytest.raises(pc.Error, match="'add' in a graph"):
         refused.run()
     assert x[0] == 1
+
+
+def test_another_target_is_refused():
+    data = np.array([2, 1])
+    with pytest.raises(pc.UnsupportedError, match="its own queue"), pc.Graph():
+        pc.sort(data, on="host")
+    assert data.tolist() == [2, 1]

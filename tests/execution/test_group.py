@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from tests.execution.groups import MIB, affine, affine_maps, floats_with_ties, working_devices

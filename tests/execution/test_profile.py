@@ -108,7 +108,7 @@ def test_names_stay_text_in_the_trace(context, queue, tmp_path):
     add = pc.Program(context, SOURCE).build().kernel("add")
     add._name = name = 'é"},\\\n<b>'  # no compiler would accept it
     with pc.profile() as profile:
-        add(queue, 1, None, pc.Buffer(context, 4), 1)
+        add(queue, 1, None, pc.Buffer(context, 4), np.int32(1))
     assert [span["name"] for span in spans_of(profile, tmp_path / 'a "trace".json')] == [name]
 
 

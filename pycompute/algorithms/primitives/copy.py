@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import divide_up, is_streamed, split_chunks
+from pycompute.algorithms.primitives.common import SMALLEST_CHUNK, divide_up, is_streamed, split_chunks
 from pycompute.core import Queue
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Module, Primitive, load
@@ -83,7 +83,9 @@ def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, 
     n = source._length
     if not module.chunked:
         return "copy", divide_up(n, module.tile), module.group, (n,)
-    if source._code.cost > COSTLY:
+    # With nothing to load, Intel's driver is several times quicker across work-items whatever the cost.
+    generated = not source._leaves and n >= SMALLEST_CHUNK and queue.device.platform.name.startswith("Intel")
+    if source._code.cost > COSTLY or generated:
         group = min(_COSTLY_GROUP, queue.device.max_work_group_size)
         return "copy_each", divide_up(n, group), group, (n,)
     chunks, span = split_chunks(module, n)

@@ -17,8 +17,7 @@ from pycompute.execution.split.blocks import concatenated, local
 from pycompute.execution.split.runner import Runner, Task
 from pycompute.lang.dtypes import DType
 from pycompute.ranges.lazy import Zipped
-from pycompute.ranges.makers import bind_over
-from pycompute.ranges.makers import zip as zipped
+from pycompute.ranges.makers import bind_over, zip as zipped
 from pycompute.ranges.vector import Vector, allocate
 
 

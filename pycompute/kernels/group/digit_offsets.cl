@@ -96,6 +96,7 @@ GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint
   }
   group_sync();
   EACH_OWNED_DIGIT digit_rows(plan)[get_group_id(0) * DIGITS + digit] = counts[digit];
+  end_together();
 }
 
 // One work-group for each digit.

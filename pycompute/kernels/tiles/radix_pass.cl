@@ -151,6 +151,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
     EACH_ELEMENT(written_held(t), write_value(true, e, m, &trail, k))
   }
 #endif
+  end_together();
 }
 
 // Each work-group sorts `span` consecutive elements, which with ONE_PASS is one tile.

@@ -99,7 +99,8 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
     if (fits)
       totals_store(e, all.heads - 1, all.open);
   }
-  if (!fits)
-    return;
-  SPECIALISED(whole, write_stretches(whole, e, &m, &x, first, count, prefix))
+  if (fits) {
+    SPECIALISED(whole, write_stretches(whole, e, &m, &x, first, count, prefix))
+  }
+  end_together();
 }

@@ -50,4 +50,5 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   if (HAS_INIT)
     prefix = tile ? op(e, init_load(e, 0), prefix) : init_load(e, 0);
   SPECIALISED(whole, finish_runs(whole, e, &m, x, first, count, prefix))
+  end_together();
 }

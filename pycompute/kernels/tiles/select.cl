@@ -61,8 +61,8 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
 
   if (ITEM == 0 && first + count == n)
     length_store(e, 0, start + total);
-  if (!output_fits(needed, capacity, n))
-    return;
-  for (uint k = ITEM; k < (uint)total; k += GROUP)
+  const uint written = output_fits(needed, capacity, n) ? total : 0;
+  for (uint k = ITEM; k < written; k += GROUP)
     out_store(e, (ulong)start + k, m.kept[k]);
+  end_together();
 }

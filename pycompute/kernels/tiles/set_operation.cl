@@ -64,9 +64,8 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
 
   if (ITEM == 0 && tile == get_num_groups(0) - 1)
     length_store(e, 0, min(start + total, most));
-  if (!output_fits(needed, capacity, most))
-    return;
-  const uint stored = min((ulong)total, sub_sat(capacity, start));
+  const uint stored = output_fits(needed, capacity, most) ? min((ulong)total, sub_sat(capacity, start)) : 0;
   for (uint k = ITEM; k < stored; k += GROUP)
     out_store(e, start + k, m.at[k]);
+  end_together();
 }

@@ -1,0 +1,45 @@
+"""The one type in which two ranges are compared."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.errors import InvalidTypeError
+from pycompute.lang import element_type
+from pycompute.lang.choices import reshaped
+from pycompute.lang.dtypes import DType, members
+from pycompute.ranges.adopt import as_input
+from pycompute.ranges.base import Range
+from pycompute.ranges.lazy import read_as
+
+
+def of_one_type(x: Any, y: Any) -> tuple[Range, Range]:
+    """Two inputs, read as the type that NumPy promotes them to. Structs are promoted by position."""
+    first, second = as_input(x), as_input(y)
+    if first.dtype == second.dtype:
+        return first, second
+    # An empty list has no type of its own.
+    if isinstance(y, list | tuple) and not y:
+        return first, as_input(np.empty(0, first.dtype))
+    if isinstance(x, list | tuple) and not x:
+        return as_input(np.empty(0, second.dtype)), second
+    common = element_type(_promoted(first.dtype, second.dtype))
+    return read_as(first, common), read_as(second, common)
+
+
+def _promoted(first: DType, second: DType) -> DType:
+    if first.kind == second.kind == "V" and len(members(first)) == len(members(second)):
+        return reshaped(first, tuple(map(_promoted, members(first), members(second))))
+    try:
+        common = np.promote_types(first, second)
+    except TypeError:
+        common = None
+    # As float64, which NumPy gives for int64 with uint64, different integers would be equal.
+    if common is None or (common.kind == "f" and {first.kind, second.kind} == {"i", "u"}):
+        raise InvalidTypeError(
+            f"cannot compare {first} with {second}, since no type holds both: "
+            "convert one with pc.transform and dtype="
+        )
+    return common
