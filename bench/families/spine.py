@@ -7,6 +7,16 @@ from bench.case import Case, assert_stable_order
 from bench.data import floats, positions, runs_of_16, words
 
 
+def our_copy_if(x, out):
+    return len(pc.copy_if(x, lambda a: a < 2**31, out=out))
+
+
+def numpy_indexing(x, out):
+    kept = x[x < 2**31]
+    out[: len(kept)] = kept
+    return len(kept)
+
+
 def numpy_copy_if(x, out):
     # Faster than x[mask], which branches on every element. Any mode but "raise" writes `out` directly.
     kept = np.flatnonzero(x < 2**31)
@@ -65,8 +75,17 @@ CASES = [
         outputs=(np.uint32,),
         returns=np.int64,
         trims=True,
-        ours=lambda x, out: len(pc.copy_if(x, lambda a: a < 2**31, out=out)),
+        ours=our_copy_if,
         numpy=numpy_copy_if,
+    ),
+    Case(
+        "copy_if_beside_indexing",
+        inputs=(words,),
+        outputs=(np.uint32,),
+        returns=np.int64,
+        trims=True,
+        ours=our_copy_if,
+        numpy=numpy_indexing,
     ),
     Case("sort", inputs=(words,), in_place=True, ours=pc.sort, numpy=np.ndarray.sort),
     Case(
