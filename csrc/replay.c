@@ -21,7 +21,7 @@ static cl_int enqueue_step(cl_command_queue queue, const pc_step *step, cl_uint 
 {
     switch (step->slot) {
         STEP(clEnqueueNDRangeKernel, P(0), (cl_uint)N(1), P(2), P(3), P(4));
-        STEP(clEnqueueReadBuffer, P(0), CL_FALSE, N(2), N(3), P(4));
+        STEP(clEnqueueReadBuffer, P(0), (cl_bool)N(1), N(2), N(3), P(4));
         STEP(clEnqueueWriteBuffer, P(0), CL_FALSE, N(2), N(3), P(4));
         STEP(clEnqueueCopyBuffer, P(0), P(1), N(2), N(3), N(4));
         STEP(clEnqueueFillBuffer, P(0), P(1), N(2), N(3), N(4));

@@ -62,6 +62,16 @@ def assert_same(found, expected):
         raise AssertionError("the values are equal but their bits differ")
 
 
+def with_one_nan(values):
+    """Arithmetic on a NaN keeps its payload on a CPU, and gives a fixed one on a GPU."""
+    values = np.asarray(values)
+    return (
+        np.where(np.isnan(values), np.nan, values).astype(values.dtype)
+        if values.dtype.kind == "f"
+        else values
+    )
+
+
 def builds():
     """Programs that this process has built or read from disk."""
     stats = pc.cache.stats()

@@ -28,8 +28,18 @@ def test_a_fault_between_two_blocks_is_seen():
         assert_same(order, np.arange(2**20 + 1))
 
 
+def spoil(result, statistical):
+    """Only a share of wrong values can show in a distribution."""
+    if statistical:
+        result[: len(result) // 2] = 0
+    elif result.dtype == bool:
+        result[-1] = not result[-1]
+    else:
+        result[-1] += 1
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_each_case_refuses_one_wrong_element(case):
+def test_each_case_refuses_a_wrong_result(case):
     size, numpy = 1000, NumPy()
     ranges = [array.copy() for array in case.load(size)]
     ranges += [np.empty(len(ranges[0]), dtype) for dtype in case.outputs]
@@ -37,6 +47,6 @@ def test_each_case_refuses_one_wrong_element(case):
     case.check(size, results)
     for index in range(len(results)):
         wrong = [result.copy() for result in results]
-        wrong[index][-1] += 1
+        spoil(wrong[index], statistical=case.name.startswith("random_"))
         with pytest.raises(AssertionError):
             case.check(size, wrong)

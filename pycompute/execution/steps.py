@@ -27,6 +27,7 @@ TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
     "clEnqueueCopyImageToBuffer": lambda args: 0,
 }
 LAUNCH = "clEnqueueNDRangeKernel"
+_BLOCKING = 1  # the place of that flag among a read's words
 _MEMORY = ffi.typeof("cl_mem")
 
 
@@ -40,7 +41,10 @@ class Step(NamedTuple):
 
 
 def transfer_step(function: str, args: Sequence[Any]) -> Step:
-    return _step(function, function.removeprefix("clEnqueue"), args, [])
+    step = _step(function, function.removeprefix("clEnqueue"), args, [])
+    if function == "clEnqueueReadBuffer":
+        step.words[_BLOCKING] = lib.CL_FALSE
+    return step
 
 
 def await_reused_downloads(steps: list[Step]) -> None:
@@ -53,7 +57,7 @@ def await_reused_downloads(steps: list[Step]) -> None:
         if step.function == "clEnqueueReadBuffer":
             *_, size, start = step.words
             if any(first < start + size and start < first + length for *_, length, first in uploads):
-                step.words[1] = lib.CL_TRUE
+                step.words[_BLOCKING] = lib.CL_TRUE
 
 
 def launch_step(launch: Launch) -> Step | None:

@@ -6,6 +6,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.execution import costs
+from tests.support import with_one_nan
 
 X = np.array([3, -0.0, np.nan, 0, -7, 3, 9.5], np.float32)
 N = np.array([5, -3, 5, 0, 127, -128, 2], np.int8)
@@ -43,7 +44,7 @@ def outcome(call):
     except pc.Error as error:
         return type(error), str(error)
     parts = value if isinstance(value, tuple) else (value,)
-    return [(type(part), np.asarray(part).dtype, np.asarray(part).tobytes()) for part in parts]
+    return [(type(part), np.asarray(part).dtype, with_one_nan(part).tobytes()) for part in parts]
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -33,10 +33,11 @@ def test_a_sum_past_32_bits():
     assert pc.reduce(pc.views.constant(2**32 + 5, 1, "u1")) == 2**32 + 5
 
 
-def test_past_4_gib(device):
+def test_past_4_gib(device, context):
     n = 2**32 + 12_345
     if device._is_cpu or device.max_mem_alloc_size < 4 * n:
         pytest.skip("needs a GPU that can allocate 16 GiB at once")
+    context.pool.trim()
     positions = pc.views.counting(n)
     # Each byte value appears 2**24 times, and the first 12,345 positions add a few more.
     x = pc.transform(positions, lambda i: i * 77, dtype="u1")
@@ -47,6 +48,7 @@ def test_past_4_gib(device):
     keys, counts = pc.reduce_by_key(pc.sort(x), pc.views.constant(n, 1, "u4"), dtype="u4")
     assert_same(keys, np.arange(256, dtype="u1"))
     assert_same(counts, (extra + 2**24).astype("u4"))
+    del x, kept, keys, counts
 
     n = 2**31 + 1001
     shuffled = pc.transform(positions[:n], lambda i: i * 1_000_003 % n, dtype="u4")

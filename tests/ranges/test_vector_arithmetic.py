@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from tests.support import assert_same, builds
+from tests.support import assert_same, builds, with_one_nan
 
 A = np.int32([7, -3, 0, 12, -8])
 B = np.int32([2, 5, 1, 3, 4])
@@ -69,7 +69,8 @@ EXPRESSIONS = {
 
 @pytest.mark.parametrize("name", EXPRESSIONS)
 def test_expressions_match_numpy(name):
-    assert_same(EXPRESSIONS[name](pc.asvector(A), pc.asvector(X)), EXPRESSIONS[name](A, X))
+    found, expected = EXPRESSIONS[name](pc.asvector(A), pc.asvector(X)), EXPRESSIONS[name](A, X)
+    assert_same(with_one_nan(found), with_one_nan(expected))
 
 
 def test_two_results():
