@@ -47,7 +47,7 @@ _ABSENT = ("out", "result", "on", "wait_for")
 
 def _over_blocks(name: str) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        from pycompute.execution.dask_runner import DaskRunner
+        from pycompute.execution.dask_runner import DaskRunner, frozen
 
         for parameter in _ABSENT:
             if parameter in kwargs:
@@ -57,6 +57,7 @@ def _over_blocks(name: str) -> Callable[..., Any]:
         arguments = table.named_arguments(name, args, kwargs)
         del arguments["wait_for"]
         runner = DaskRunner(name)
+        arguments = {parameter: frozen(value) for parameter, value in arguments.items()}
         return runner.collection(table.run(runner, name, arguments))
 
     signature = inspect.signature(table.ALGORITHMS[name])

@@ -9,7 +9,8 @@ import numpy as np
 
 from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.fitting import fitted
-from pycompute.errors import OutOfMemoryError
+from pycompute.core.hook import is_recording
+from pycompute.errors import InvalidValueError, OutOfMemoryError, Status
 from pycompute.lang import scalar_bytes
 from pycompute.ranges.base import Range
 from pycompute.ranges.host import HostRange
@@ -102,6 +103,12 @@ def _with_room(vector: Vector, n: int, kept: int) -> Vector:
 
 
 def _moved(vector: Vector, capacity: int, kept: int) -> Vector:
+    if kept and is_recording():
+        # The vector would move now, and its elements only at a run.
+        raise InvalidValueError(
+            "a graph cannot record a vector's growth into new memory: call reserve before the graph",
+            Status.INVALID_OPERATION,
+        )
     block = allocate(vector.queue, capacity, vector.dtype)
     store(vector._part(0, kept), block, None, None)
     return block

@@ -1,6 +1,7 @@
 """Which of the user's calls a command belongs to. It is read off the stack, so that calls pay nothing."""
 
 import sys
+from contextvars import Context, ContextVar, copy_context
 from itertools import pairwise
 from types import FrameType
 
@@ -13,9 +14,11 @@ _KEY = "pycompute call"
 _MAKE_TEMPORARIES = {Call.scratch.__code__, Call.vector.__code__, Staging.place.__code__}
 _MAKE_RESULTS = {Output.open.__code__, Output.open_up_to.__code__}
 _LAUNCHES = ("Kernel._call", "BoundLaunch._call")
-_PUBLIC_NAMES = {"Operators._apply": "Vector operator"}
+_TARGETS = ("Auto._run", "DeviceGroup._run", "Host._run")
+_PUBLIC_NAMES = {"Operators._apply": "Vector operator", "SyncedStorage.opened": "SyncedVector.host"}
 # These only pass a user's call on.
 _GO_BETWEENS = ("<locals>", "submit", "forward")
+_handed_over: ContextVar[tuple[FrameType, ...]] = ContextVar("pycompute.frames", default=())
 
 
 class Caller:
@@ -34,7 +37,15 @@ def library_frames() -> list[FrameType]:
     while frame is not None and is_within(frame.f_globals.get("__name__")):
         frames.append(frame)
         frame = frame.f_back
-    return frames[::-1]
+    return [*_handed_over.get(), *frames[::-1]]
+
+
+def helper_context() -> Context:
+    """For a thread that works for the call in progress, so that its commands belong to that call."""
+    context = copy_context()
+    # This frame holds the context, so keeping it would make a cycle.
+    context.run(_handed_over.set, tuple(library_frames()[:-1]))
+    return context
 
 
 def entry_of(frames: list[FrameType]) -> FrameType:
@@ -53,6 +64,8 @@ def caller_of(frames: list[FrameType]) -> Caller:
         name = entry.f_code.co_qualname
         if name in _LAUNCHES:
             name = entry.f_locals["self"]._name
+        elif name in _TARGETS:
+            name = entry.f_locals["algorithm"].__name__
         notes[_KEY] = Caller(_PUBLIC_NAMES.get(name, name))
     caller: Caller = notes[_KEY]
     return caller

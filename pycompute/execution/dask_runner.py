@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from importlib import import_module
 from operator import itemgetter
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,10 @@ class DaskRunner:
             else:
                 x = x.rechunk(first.chunks)
             self._inputs.append(x)
-        return [[_Pending(self, key) for key in x.__dask_keys__()] for x in self._inputs]
+        return [
+            [self.add(partial(_checked, dtype=x.dtype), _Pending(self, key)) for key in x.__dask_keys__()]
+            for x in self._inputs
+        ]
 
     def each(self, task: Task, *columns: Sequence[Any]) -> list[Any]:
         return [self.once(task, *row) for row in zip(*columns, strict=True)]
@@ -133,6 +137,23 @@ def _keys(value: Any) -> Any:
     if isinstance(value, list):
         return [_keys(each) for each in value]
     return value.key if isinstance(value, _Pending) else value
+
+
+def frozen(argument: Any) -> Any:
+    """A function with the values that it captures now. By the time tasks run, they may have changed."""
+    if not isinstance(argument, FunctionType):
+        return argument
+    pickler = import_module("cloudpickle")  # Dask depends on it
+    return pickler.loads(pickler.dumps(argument))
+
+
+def _checked(block: Any, dtype: DType) -> Any:
+    """Dask does not hold blocks to their array's dtype, and the tasks were made for that."""
+    if not np.can_cast(block.dtype, dtype, "equiv"):
+        raise InvalidTypeError(
+            f"a Dask array of {dtype} has a block of {block.dtype}: correct its dtype= or meta="
+        )
+    return block
 
 
 def _on_worker(task: Task, *values: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from pycompute.core import Event, Queue
 from pycompute.errors import Error, public
 
 _Base = concurrent.futures.Future
+_POLL_SECONDS = 0.01
 
 
 class Future(concurrent.futures.Future[Any]):
@@ -30,14 +32,12 @@ class Future(concurrent.futures.Future[Any]):
     @public
     def result(self, timeout: float | None = None) -> Any:
         """What the algorithm returns. Blocks, and reports the algorithm's error by the error policy."""
-        self._help(timeout)
-        return super().result(timeout)
+        return super().result(self._help(timeout))
 
     @public
     def exception(self, timeout: float | None = None) -> BaseException | None:
         """The algorithm's error, or None. Blocks."""
-        self._help(timeout)
-        return super().exception(timeout)
+        return super().exception(self._help(timeout))
 
     add_done_callback = public(_Base.add_done_callback)
     cancel = public(_Base.cancel)
@@ -75,13 +75,24 @@ class Future(concurrent.futures.Future[Any]):
             for event in self._events:
                 event.add_callback(self._settle_if_ended)
 
-    def _help(self, timeout: float | None) -> None:
-        """Do the read here, which is quicker, and lets one future's callback wait for another."""
-        if timeout is None and self._unread:
+    def _help(self, timeout: float | None) -> float | None:
+        """Do the read here, which is quicker, and lets one future's callback wait for another.
+
+        Gives what is left of `timeout`.
+        """
+        if timeout is not None:
+            deadline = monotonic() + timeout
+            self._settle_if_ended()
+            while self._unread and (left := deadline - monotonic()) > 0:
+                concurrent.futures.wait([self], min(left, _POLL_SECONDS))
+                self._settle_if_ended()
+            return max(deadline - monotonic(), 0)
+        if self._unread:
             for event in self._events:
                 with suppress(Error):  # it becomes the future's own below
                     event.wait()
         self._settle_if_ended()
+        return None
 
     def _settle_if_ended(self, _: Event | None = None) -> None:
         if not (self._unread and all(event.done for event in self._events)):

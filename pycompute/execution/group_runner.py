@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextvars
 import math
 import sys
 import time
@@ -16,8 +15,9 @@ import numpy as np
 from pycompute import cache
 from pycompute.core import Queue
 from pycompute.errors import OutOfMemoryError
+from pycompute.execution.callers import helper_context
 from pycompute.execution.sharded import Shards
-from pycompute.execution.sinks import Sink, download, scratch
+from pycompute.execution.sinks import Sink, download, require_separate, scratch
 from pycompute.execution.split.blocks import blaming
 from pycompute.execution.split.runner import Lengths, Task
 from pycompute.lang import has_floats
@@ -129,6 +129,7 @@ class GroupRunner:
             Sink(self._group, out, dtype, most, lengths != "at most", self._leaves)
             for out, dtype in zip(outs, dtypes, strict=True)
         ]
+        require_separate(sinks, may_be_same=lengths != "at most")
         stops: list[Future[int]] = [Future() for _ in self._spans]
 
         def place(block: int, vectors: Any) -> int:
@@ -152,6 +153,7 @@ class GroupRunner:
             Sink(self._group, out, array.dtype, len(array), True, leaves)
             for out, array in zip(outs, arrays, strict=True)
         ]
+        require_separate(sinks, may_be_same=False)
         for sink, array in zip(sinks, arrays, strict=True):
             sink.write(0, 0, array)
         return _committed(sinks, [len(array) for array in arrays])
@@ -234,7 +236,7 @@ class GroupRunner:
                     # While one queue of a device computes, the other moves a block in or out.
                     blocks = iter([block for block in range(count) if self._spans[block].member == member])
                     for queue in queues if self._streams else queues[:1]:
-                        threads.submit(contextvars.copy_context().run, work, queue, blocks)
+                        threads.submit(helper_context().run, work, queue, blocks)
                 threads.shutdown()
             except BaseException as interruption:
                 give_up(interruption)

@@ -16,6 +16,7 @@ import numpy as np
 
 from pycompute._native import lib
 from pycompute.core import SVM, Buffer, Event, Queue, UserEvent, hook
+from pycompute.core.bound import BoundLaunch
 from pycompute.core.calls import is_pyopencl
 from pycompute.core.plan import Launch
 from pycompute.core.pool import Pool
@@ -159,7 +160,8 @@ def _tally(frames: list[FrameType]) -> Tally:
         # The parameters, and the one after them in case it is *args.
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + 1]
         given = [entry.f_locals.get(name) for name in names]
-        notes[_KEY] = Tally(caller_of(frames), sum(dict(_sizes(given)).values()))
+        # A group's threads share the call, and must agree on its tally.
+        notes.setdefault(_KEY, Tally(caller_of(frames), sum(dict(_sizes(given)).values())))
     tally: Tally = notes[_KEY]
     return tally
 
@@ -174,6 +176,6 @@ def _sizes(values: Sequence[Any], nested: bool = False) -> Iterator[tuple[object
             yield id(value), int(value.nbytes)
         elif isinstance(value, tuple) and not nested:
             yield from _sizes(value, nested=True)
-        elif hasattr(value, "_fixed"):  # a bound launch
+        elif isinstance(value, BoundLaunch):
             sources = [argument.source for argument in value._fixed]
             yield from _sizes(sources, nested=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -67,7 +68,9 @@ class Sink:
         self._output._converting(target, dtype)
         if exact:
             self._output._require_room(most)
-        if _is_array(target) and not any(target._leaves[0].overlaps(leaf) for leaf in inputs):
+        # An `out` that proves too short must be left as it was.
+        roomy = _is_array(target) and len(target) >= most
+        if roomy and not any(target._leaves[0].overlaps(leaf) for leaf in inputs):
             self._array = target._leaves[0].array
         elif not isinstance(target, ShardedVector):
             self._array, self._staged = scratch(most, dtype, [*inputs, *target._leaves]), True
@@ -106,6 +109,19 @@ class Sink:
         if self._staged:
             _assign(target, self._array[:length])
         return self._output.result(length)
+
+
+def require_separate(sinks: list[Sink], may_be_same: bool) -> None:
+    regions = [region for sink in sinks if sink._target is not None for region in _written(sink._target)]
+    for first, second in combinations(regions, 2):
+        if first.overlaps(second) and not (may_be_same and first.in_step_with(second)):
+            raise InvalidValueError("two ranges that this call writes overlap in memory")
+
+
+def _written(target: Range) -> list[Region]:
+    if isinstance(target, Zipped):
+        return [region for member in target._members for region in _written(member)]
+    return list(target._leaves) if isinstance(target, HostRange | Vector | ShardedVector) else []
 
 
 def _is_array(target: Range) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute.core import hook
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidValueError, public
@@ -72,6 +73,7 @@ class SyncedStorage(Storage):
             self._device_newer |= write
 
     def download(self, queue: Queue, array: NDArray[Any], offset: int, waits: list[Event] | None) -> None:
+        hook.current().need_host()
         with self._lock:
             if waits or (self._is_stale() and array.nbytes < self.nbytes):
                 return super().download(queue, array, offset, waits)

@@ -95,3 +95,16 @@ def test_without_dask_the_error_says_what_to_install():
     script = "import sys; sys.modules['dask'] = None; import pycompute.dask as d; d.sort([1])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pycompute-cl[dask]" in done.stderr
+
+
+def test_captured_numbers_are_those_of_the_call():
+    x = da.zeros(4, dtype=np.int32, chunks=2)
+    for step in (1, 2):
+        x = pcd.transform(x, lambda a: a + step)  # noqa: B023
+    assert x.compute(scheduler="synchronous").tolist() == [3] * 4
+
+
+def test_blocks_must_have_the_dtype_of_their_array():
+    x = da.arange(4, dtype=np.int64, chunks=2).map_blocks(lambda block: block / 2, dtype=np.int64)
+    with pytest.raises(pc.Error, match="block of float64"):
+        pcd.sort(x).compute(scheduler="synchronous")

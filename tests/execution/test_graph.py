@@ -363,3 +363,16 @@ def test_another_target_is_refused():
     with pytest.raises(pc.UnsupportedError, match="its own queue"), pc.Graph():
         pc.sort(data, on="host")
     assert data.tolist() == [2, 1]
+
+
+def test_a_synced_vector_is_not_read_on_the_host_while_recording():
+    synced = pc.SyncedVector(X.copy())
+    with pc.Graph(), pytest.raises(pc.Error, match="result="):
+        synced[0]
+
+
+def test_growth_into_new_memory_is_refused_and_loses_nothing():
+    x = pc.asvector(X)
+    with pc.Graph(), pytest.raises(pc.Error, match="reserve"):
+        x.resize(10 * N)
+    assert_array_equal(x, X)

@@ -215,3 +215,17 @@ def test_sub_devices_of_one_context(rng):
     if not able:
         pytest.skip("no device can be partitioned")
     check_across(pc.DeviceGroup(pc.Context(able[0].partition(able[0].max_compute_units // 2)[:2])), rng)
+
+
+def test_outputs_that_overlap_or_are_too_short_are_left_alone(trio):
+    x = np.arange(1000, dtype=np.int32)[::-1].copy()
+    before, out = x.copy(), np.zeros(1000, np.int32)
+    with pytest.raises(pc.Error, match="overlap"):
+        pc.sort_by_key(x[:600], x[400:], on=trio)
+    with pytest.raises(pc.Error, match="overlap"):
+        pc.reduce_by_key(x, x, out=(out, out), on=trio)
+    with pytest.raises(pc.Error, match="too short"):
+        pc.copy_if(x, lambda a: a > 0, out=out[:500], on=trio)
+    assert not out.any()
+    assert_same(x, before)
+    assert_same(pc.sort_by_key(x, x, on=trio)[0], before[::-1])

@@ -120,3 +120,13 @@ def test_misuse(tmp_path):
         pass
     with pc.error_policy("code"):
         assert pc.status(profile.save(tmp_path / "missing" / "trace.json"))
+
+
+def test_a_call_on_a_target_is_one_call_under_its_own_name(queue):
+    group = pc.DeviceGroup([queue] * 2)
+    with pc.profile() as p:
+        assert pc.reduce(X, on=group) == X.sum()
+        pc.copy(group.shard(X))
+        pc.fill(pc.empty(1, np.int32), 0, on="auto")
+    calls = {row.name: row.calls for row in p.rows}
+    assert calls == {"reduce": 1, "DeviceGroup.shard": 1, "copy": 1, "fill": 1}

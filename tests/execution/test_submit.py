@@ -111,3 +111,18 @@ def test_errors_are_in_the_future():
         pc.reduce(X, wait_for=early)
     with pytest.raises(TypeError, match="algorithms"):
         pc.submit(print)
+
+
+def test_a_callback_can_wait_for_another_future_with_a_timeout(queue):
+    x, totals = pc.asvector(X), concurrent.futures.Future()
+
+    def again(_):
+        gate = pc.UserEvent(queue.context)
+        inner = pc.submit(pc.reduce, x, wait_for=gate)
+        threading.Timer(0.05, gate.complete).start()
+        totals.set_result(inner.result(5))
+
+    first = pc.UserEvent(queue.context)
+    pc.submit(pc.reduce, x, wait_for=first).add_done_callback(again)
+    first.complete()
+    assert totals.result(10) == X.sum()
