@@ -65,6 +65,12 @@ def test_records_sort_by_one_of_their_own_fields(strategy, rng):
     assert_same(vector, records[stable_order(records["key"])])
 
 
+def test_wide_keys_and_values(rng):
+    keys, values = any_bits(rng, N, "i8"), any_bits(rng, N, "f8")
+    order = stable_order(keys)
+    assert_same(pc.sort_by_key(pc.asvector(keys), pc.asvector(values))[1], values[order])
+
+
 def test_values_may_be_a_zip(rng):
     keys, a, b = (any_bits(rng, N, dtype) for dtype in ("u2", "f8", "?"))
     order = stable_order(keys)

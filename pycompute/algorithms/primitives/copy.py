@@ -18,6 +18,7 @@ from pycompute.ranges.vector import Vector
 # With more operations than this, vectorising them matters more than how the memory is moved.
 COSTLY = 8
 _COSTLY_GROUP = 512
+_GENERATED_GROUP = 8192
 
 
 class _Copy(Primitive):
@@ -86,7 +87,7 @@ def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, 
     # With nothing to load, Intel's driver is several times quicker across work-items whatever the cost.
     generated = not source._leaves and n >= SMALLEST_CHUNK and queue.device.platform.name.startswith("Intel")
     if source._code.cost > COSTLY or generated:
-        group = min(_COSTLY_GROUP, queue.device.max_work_group_size)
+        group = min(_GENERATED_GROUP if generated else _COSTLY_GROUP, queue.device.max_work_group_size)
         return "copy_each", divide_up(n, group), group, (n,)
     chunks, span = split_chunks(module, n)
     return "copy", chunks, 1, (n, span)

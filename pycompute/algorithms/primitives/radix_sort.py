@@ -42,6 +42,7 @@ class _RadixSort(Primitive):
             "KEY_KIND": KEY_KINDS[key.kind],
             "KEY_BITS": 8 * key.itemsize,
             "HAS_VALUES": "values" in codes,
+            "COMBINES_WRITES": all(codes[role].width in (4, 8) for role in codes if role.startswith("spare")),
             "REVERSE": options[0],
             "WIDE_INDEX": options[1],
         }

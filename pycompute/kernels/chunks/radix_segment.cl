@@ -35,22 +35,13 @@ INLINE void store_record(const Env *e, bool spare, ulong i, Record record) {
 #endif
 }
 
-// Writing to many places at once defeats the hardware's prefetcher, so each write asks for its next line.
-INLINE void scatter_record(const Env *e, ulong place, ulong i) {
-  store_record(e, true, place, load_record(e, false, i));
-  PREFETCH((global uchar *)spare_keys_address(e, place) + 64);
-#if HAS_VALUES
-  PREFETCH((global uchar *)spare_values_address(e, place) + 64);
-#endif
-}
-
 // Runs `statement` with `i` and its `digit` over a span. Digits are worked out a batch ahead, in a loop that
-// the compiler can vectorise.
+// the compiler can vectorise; Intel's does that badly if it unrolls the loop first.
 #define EACH_BATCH(start, end, expression, statement)                                                      \
   for (ulong first = start; first < end; first += BATCH) {                                                 \
     uint digits[BATCH];                                                                                    \
     if (first + BATCH <= end) {                                                                            \
-      for (int k = 0; k < BATCH; k++) {                                                                    \
+      _Pragma("unroll 1") for (int k = 0; k < BATCH; k++) {                                                \
         const ulong i = first + k;                                                                         \
         digits[k] = expression;                                                                            \
       }                                                                                                    \

@@ -7,7 +7,7 @@
 #include "radix_key.cl"
 #include "chunks/radix_segment.cl"
 
-#define MAX_BUCKETS 2048
+#define MAX_BUCKETS 1024
 #define SAMPLES 512
 // Outliers to pass over at each end of the sample, so that a few of them cannot crowd the rest into a bucket.
 #define OUTLIERS 2
@@ -33,6 +33,8 @@ INLINE uint bucket_of(const Env *e, Split split, keys_t key) {
   const radix_t bucket = (radix < low ? 0 : radix - low) >> split.shift;
   return bucket < split.last_bucket ? bucket : split.last_bucket;
 }
+
+#include "chunks/radix_scatter.cl"
 
 INLINE void keep_least(radix_t least[OUTLIERS + 1], radix_t radix) {
   for (int k = 0; k <= OUTLIERS; k++) {
@@ -89,7 +91,7 @@ GROUP_KERNEL fill_buckets(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
     if (CHUNK == 0)
       bucket_row(plan, chunks)[bucket] = place;
   }
-  EACH_BATCH(start, end, bucket_of(e, split, keys_load(e, i)), scatter_record(e, places[digit]++, i))
+  scatter_span(e, split, places, start, end);
 }
 
 // Cores take buckets as they become free, since sizes differ.
