@@ -120,7 +120,6 @@ GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global Summary 
   }
   if (ITEM == 0)
     spans[get_group_id(0)].all = prefix;
-  end_together();
 }
 
 // Each work-item takes some consecutive spans, and ends the segment that runs into each.
@@ -144,5 +143,4 @@ GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global const Summa
     }
     carry = k ? combine(e, carry, spans[k].all) : spans[k].all;
   }
-  end_together();
 }
