@@ -10,7 +10,7 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.finding import flags_of, is_one_value, relation
+from pycompute.algorithms.finding import flags_of, relation
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
@@ -19,7 +19,7 @@ from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL, DType
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, is_one_value
 from pycompute.ranges.host import host_array
 from pycompute.ranges.makers import constant, transformed
 

@@ -15,7 +15,7 @@ from pycompute.algorithms.primitives.copy import copy_directly, copy_range
 from pycompute.lang import Function, bind, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
-from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.base import Range, common_length, is_one_value
 from pycompute.ranges.host import host_elements
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.lazy import Transformed, Zipped
@@ -152,14 +152,9 @@ def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
 
 def assign(target: Range, value: Any) -> None:
     """`target[:] = value`, for one value or a range of them."""
-    is_struct = isinstance(value, tuple) and target.dtype.kind == "V"
-    if is_struct or isinstance(value, str | np.void) or not hasattr(value, "__len__") or _is_0d(value):
+    if is_one_value(value, target.dtype):
         fill(target, value)
         return
     source = as_input(host_elements(value, target.dtype) if isinstance(value, list | tuple) else value)
     common_length(slice=target, value=source)
     store(source, target, None, None)
-
-
-def _is_0d(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim == 0

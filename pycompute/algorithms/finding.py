@@ -17,9 +17,9 @@ from pycompute.algorithms.primitives.find import Pattern, find_flag
 from pycompute.algorithms.reduction import fold_into
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Function, bind
-from pycompute.lang.dtypes import BOOL, DType
+from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range, as_length
+from pycompute.ranges.base import Range, as_length, is_one_value
 from pycompute.ranges.lazy import Permuted, Transformed, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
 from pycompute.ranges.pairs import Paired, without_first
@@ -120,12 +120,6 @@ def first_position(flags: Range, wanted: bool, result: Any, on: Any, wait_for: A
 def repeated(source: Range, place: int, n: int) -> Range:
     """`source[place]`, n times, read on the device."""
     return Permuted(source, constant(n, place, LENGTH))
-
-
-def is_one_value(values: Any, dtype: DType) -> bool:
-    if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
-        return True
-    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
 
 
 def _equal_to(source: Range, value: Any) -> Range:

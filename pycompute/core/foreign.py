@@ -55,13 +55,6 @@ def _is_their_memory(obj: object) -> bool:
     return is_pyopencl(obj, "MemoryObjectHolder") or is_pyopencl(obj, "SVMPointer")
 
 
-def adopt_memory(obj: object) -> Buffer | SVM | None:
-    """A Buffer or SVM, from ours or pyopencl's, or None for anything else."""
-    if _is_their_memory(obj):
-        obj = from_pyopencl(obj)
-    return obj if isinstance(obj, (Buffer, SVM)) else None
-
-
 def array_parts(obj: Any) -> ArrayParts | None:
     """What a pyopencl Array is made of, or None for anything else."""
     if not is_pyopencl(obj, "Array", "pyopencl.array"):

@@ -90,3 +90,9 @@ def common_length(**ranges: Range) -> int:
         found = ", ".join(f"{name} has {part._length}" for name, part in ranges.items())
         raise InvalidValueError(f"the lengths must be equal, but {found}")
     return lengths.pop()
+
+
+def is_one_value(values: Any, dtype: np.dtype[Any]) -> bool:
+    if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
+        return True
+    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
