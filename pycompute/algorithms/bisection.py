@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,24 +23,29 @@ from pycompute.ranges.base import Range, is_one_value
 from pycompute.ranges.host import host_array
 from pycompute.ranges.makers import constant, transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Int, On, Operator, WaitFor
+
 
 @algorithm
 def lower_bound(
     x: Any,
     values: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
     out: Any = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
     """The first position at which each value could be inserted in the sorted `x`, as `np.searchsorted`.
 
     With `key`, the values are keys, as for `bisect`. For a range of values it gives int64 positions, in `out`
-    or a new range, and does not block. For one value it gives an int and blocks, unless `result` is given.
+    or a new range, and does not block. For one value it gives an int and blocks, unless `result` is given. An
+    `x` that is not sorted gives some position from 0 to `len(x)`. `out` with one value, or `result` with a
+    range, is a TypeError. Takes no extra memory.
     """
     return _Query(x, values, key, less, reverse).answer(LOWER_BOUND, out, result, on, wait_for)
 
@@ -50,15 +55,18 @@ def upper_bound(
     x: Any,
     values: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
     out: Any = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
-    """As `lower_bound`, but the last position at which each value could be inserted."""
+    """As `lower_bound`, but the last position at which each value could be inserted.
+
+    Blocks only for one value with no `result`. Takes no extra memory.
+    """
     return _Query(x, values, key, less, reverse).answer(UPPER_BOUND, out, result, on, wait_for)
 
 
@@ -67,15 +75,18 @@ def binary_search(
     x: Any,
     values: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
     out: Any = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
-    """Whether the sorted `x` has an element that ties with each value. Otherwise as `lower_bound`."""
+    """Whether the sorted `x` has an element that ties with each value. Otherwise as `lower_bound`.
+
+    Blocks only for one value with no `result`. Takes no extra memory.
+    """
     return _Query(x, values, key, less, reverse).answer(PRESENCE, out, result, on, wait_for)
 
 
@@ -84,15 +95,18 @@ def equal_range(
     x: Any,
     values: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
     out: Any = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
-    """`lower_bound` and `upper_bound`, as a pair. `out` is a pair too, and `result` has two elements."""
+    """`lower_bound` and `upper_bound`, as a pair. `out` is a pair too, and `result` has two elements.
+
+    Blocks only for one value with no `result`. Takes no extra memory.
+    """
     query = _Query(x, values, key, less, reverse)
     query.refuse_other_output(out, result)
     if not query.single:
@@ -109,11 +123,16 @@ def equal_range(
 
 @algorithm
 def partition_point(
-    x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    pred: Operator | None = None,
+    *,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """The number of elements for which `pred` holds, which must all come first. Found by binary search.
 
-    Blocks, unless `result` is given.
+    Blocks, unless `result` is given. Takes no extra memory.
     """
     flags, answer = flags_of(x, pred), Answer(result)
     before = relation(operator.gt, flags, flags)

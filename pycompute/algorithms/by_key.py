@@ -24,24 +24,26 @@ from pycompute.ranges.makers import constant, discarding, transformed
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from pycompute.algorithms.hints import New, On, Operator, Out, Out2, Source, WaitFor
+
 
 @algorithm
 def reduce_by_key(
-    keys: Any,
+    keys: Source[New],
     values: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     dtype: DTypeLike | None = None,
-    out: Any = None,
+    out: tuple[Out | None, Out2 | None] | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> tuple[Any, Any]:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
     """The first key of each stretch of adjacent equal keys, and the fold of its values by `op`.
 
     Keys are compared with `==`, so each NaN is a stretch of its own. `out` is a pair that needs room only for
     the results. Blocks for their length, unless `result` is given to receive it. New outputs are slices of
-    ones that are as long as `keys`.
+    ones that are as long as `keys`. Unequal lengths are a ValueError. Takes a total for each chunk or tile.
     """
     keys, values = as_input(keys), as_input(values)
     n = common_length(keys=keys, values=values)
@@ -62,8 +64,13 @@ def reduce_by_key(
 
 @algorithm
 def run_length_encode(
-    x: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
-) -> tuple[Any, Any]:
+    x: Source[New],
+    *,
+    out: tuple[Out | None, Out2 | None] | None = None,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
     """The first element of each stretch of adjacent equal ones, and the stretch's length as an int64.
 
     `out`, `result`, blocking and memory are as for `reduce_by_key`.
@@ -76,35 +83,39 @@ def run_length_encode(
 
 @algorithm
 def inclusive_scan_by_key(
-    keys: Any,
+    keys: Source[New],
     values: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
-    """`inclusive_scan` of `values`, afresh for each stretch of adjacent equal keys. Does not block."""
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
+    """`inclusive_scan` of `values`, afresh for each stretch of adjacent equal keys.
+
+    Does not block. Unequal lengths are a ValueError. Takes a total for each chunk or tile. If `out` overlaps
+    `keys`, it copies those too.
+    """
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)
 
 
 @algorithm
 def exclusive_scan_by_key(
-    keys: Any,
+    keys: Source[New],
     values: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """`exclusive_scan` of `values`, started afresh for each stretch of adjacent equal keys.
 
-    Does not block. Takes a copy of an input that `out` overlaps.
+    Does not block. Takes a copy of an input that `out` overlaps. Unequal lengths are a ValueError.
     """
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=True)
 

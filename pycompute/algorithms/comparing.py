@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -19,35 +19,71 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.makers import constant
 from pycompute.ranges.pairs import Paired, without_first
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Bool, Int, On, Operator, WaitFor
+
 
 @algorithm
-def all_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+def all_of(
+    x: Any,
+    pred: Operator | None = None,
+    *,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Whether `pred` holds for every element, or without it every one is true.
 
-    Blocks, unless `result` is given.
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
     """
     return _decide(flags_of(x, pred), False, (False, True), result, on, wait_for)
 
 
 @algorithm
-def any_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """Whether `pred` holds for some element, or without it one is true. Blocks, unless `result` is given."""
+def any_of(
+    x: Any,
+    pred: Operator | None = None,
+    *,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
+    """Whether `pred` holds for some element, or without it one is true.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     return _decide(flags_of(x, pred), True, (True, False), result, on, wait_for)
 
 
 @algorithm
-def none_of(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """Whether `pred` holds for no element, or without it none is true. Blocks, unless `result` is given."""
+def none_of(
+    x: Any,
+    pred: Operator | None = None,
+    *,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
+    """Whether `pred` holds for no element, or without it none is true.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     return _decide(flags_of(x, pred), True, (False, True), result, on, wait_for)
 
 
 @algorithm
 def equal(
-    x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    y: Any,
+    pred: Operator = operator.eq,
+    *,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Whether `x` and `y` have one length and `pred(x[i], y[i])` always holds.
 
-    Blocks, unless `result` is given.
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
     """
     left, right = as_input(x), as_input(y)
     one_length = left._length == right._length
@@ -59,11 +95,17 @@ def equal(
 
 @algorithm
 def mismatch(
-    x: Any, y: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    y: Any,
+    pred: Operator = operator.eq,
+    *,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """The first i at which `pred(x[i], y[i])` does not hold, or the shorter length.
 
-    Blocks, unless `result` is given.
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
     """
     left, right = as_input(x), as_input(y)
     return first_position(Paired(left, right, relation(pred, left, right)), False, result, on, wait_for)
@@ -74,16 +116,17 @@ def lexicographical_compare(
     x: Any,
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Whether `x` goes before `y`: at the first elements that do not tie, or else by being shorter.
 
-    Elements are ordered as by `sort`. Blocks, unless `result` is given.
+    Elements are ordered as by `sort`. Blocks, unless `result` is given. Takes a word for each chunk or
+    work-group.
     """
     left, right = of_one_type(x, y)
     before, answer = Ordering(left, key, less, reverse).less, Answer(result)
@@ -100,23 +143,34 @@ def lexicographical_compare(
 def is_sorted(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
-    """Whether `sort` with these arguments would leave `x` as it is. Blocks, unless `result` is given."""
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
+    """Whether `sort` with these arguments would leave `x` as it is.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     source = as_input(x)
     return _in_order(source, Ordering(source, key, less, reverse).less, result, on, wait_for)
 
 
 @algorithm
 def is_partitioned(
-    x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
-    """Whether the elements for which `pred` holds all come first. Blocks, unless `result` is given."""
+    x: Any,
+    pred: Operator | None = None,
+    *,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
+    """Whether the elements for which `pred` holds all come first.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     flags = flags_of(x, pred)
     return _in_order(flags, relation(operator.gt, flags, flags), result, on, wait_for)
 

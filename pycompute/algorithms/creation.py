@@ -74,7 +74,10 @@ def mapped_view(array: Any, *, on: Any = None) -> Vector:
 
 @public
 def empty(n: int, dtype: DTypeLike = np.float64, *, on: Any = None) -> Vector:
-    """A vector of `n` elements with no set values. Raises OutOfMemoryError at once if it does not fit."""
+    """A vector of `n` elements with no set values. Does not block.
+
+    Raises OutOfMemoryError at once if it does not fit.
+    """
     return allocate(resolve_queue(on), as_length(n), element_type(dtype))
 
 

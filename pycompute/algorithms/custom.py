@@ -33,7 +33,7 @@ _NOTHING: Mapping[str, Any] = {}
 class Algorithm(metaclass=PublicType):
     """The kernels of a `.cl` file, built for whatever ranges and functions they are run with.
 
-    The file is read now, as UTF-8; its `#include "..."` lines look beside it. See docs/extending.md.
+    The file is read now, as UTF-8; its `#include "..."` lines look beside it.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

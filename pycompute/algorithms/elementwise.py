@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,21 +25,33 @@ from pycompute.ranges.vector import Vector
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-_R = TypeVar("_R")
+    from pycompute.algorithms.hints import Kept, New, On, Operator, Out, Source, WaitFor
 
 
 @algorithm
-def copy(x: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The elements of `x`, in `out` or a new range. Does not block."""
+def copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_for: WaitFor = None) -> Out:
+    """The elements of `x`, in `out` or a new range.
+
+    Does not block. Takes no extra memory.
+    """
     return store(as_input(x), out, on, wait_for)
 
 
 @algorithm
 def transform(
-    x: Any, f: Any, *, dtype: DTypeLike | None = None, out: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
-    """`f` of each element of `x`, cast to `dtype` if that is given. Does not block."""
-    source = x if type(x) is Vector else as_input(x)
+    x: Source[New],
+    f: Operator,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
+    """`f` of each element of `x`, cast to `dtype` if that is given.
+
+    Does not block. Takes no extra memory.
+    """
+    source = x if type(x) is Vector else as_input(x)  # type: ignore[comparison-overlap]
     function = bind_over(source, f, None if dtype is None else element_type(dtype))
     if type(out) is Vector and on is None and wait_for is None and copy_directly(source, function, out):
         return out
@@ -47,11 +59,11 @@ def transform(
 
 
 @algorithm
-def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
+def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Call `f` once on each element of `x`, in no set order, for its `pc.atomic` updates. Returns `x`.
 
     What `f` returns is ignored, so one with no update warns; `transform(x, f, out=x)` changes the elements.
-    Does not block.
+    Does not block. Takes no extra memory.
     """
     source = as_input(x)
     function = bind(f, (source.dtype,), spread=type(source) is Zipped)
@@ -65,16 +77,22 @@ def for_each(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
 
 
 @algorithm
-def fill(x: _R, value: Any, *, on: Any = None, wait_for: Any = None) -> _R:
-    """Set every element of `x` to `value`, which must fit its type, and return `x`. Does not block."""
+def fill(x: Kept, value: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """Set every element of `x` to `value`, which must fit its type, and return `x`.
+
+    Does not block. Takes no extra memory.
+    """
     target = as_range(x)
     store(constant(target._length, value, target.dtype), target, on, wait_for)
     return x
 
 
 @algorithm
-def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
-    """Set each `x[i]` to `start + i`, and return `x`. Integers wrap. Does not block."""
+def iota(x: Kept, start: Any = 0, *, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """Set each `x[i]` to `start + i`, and return `x`. Integers wrap.
+
+    Does not block. Takes no extra memory.
+    """
     target = as_range(x)
     dtype, n = target.dtype, target._length
     if dtype.kind in "iu":
@@ -87,32 +105,46 @@ def iota(x: _R, start: Any = 0, *, on: Any = None, wait_for: Any = None) -> _R:
 
 
 @algorithm
-def generate(x: _R, f: Any, *, on: Any = None, wait_for: Any = None) -> _R:
-    """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`. Does not block."""
+def generate(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`.
+
+    Does not block. Takes no extra memory.
+    """
     target = as_range(x)
     store(transformed(Positions(target._length, LENGTH), f), target, on, wait_for)
     return x
 
 
 @algorithm
-def replace(x: _R, old: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
-    """Set the elements that `== old` to `new`, which must fit their type, and return `x`. Does not block."""
+def replace(x: Kept, old: Any, new: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """Set the elements that `== old` to `new`, which must fit their type, and return `x`.
+
+    Does not block. Takes no extra memory.
+    """
     source = as_input(x)
     store(_replaced(source, equal_to(source.dtype, old), new), source, on, wait_for)
     return x
 
 
 @algorithm
-def replace_if(x: _R, pred: Any, new: Any, *, on: Any = None, wait_for: Any = None) -> _R:
-    """Set the elements for which `pred` holds to `new`, and return `x`. Does not block."""
+def replace_if(x: Kept, pred: Operator, new: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """Set the elements for which `pred` holds to `new`, and return `x`.
+
+    Does not block. Takes no extra memory.
+    """
     source = as_input(x)
     store(_replaced(source, bind_over(source, pred, BOOL), new), source, on, wait_for)
     return x
 
 
 @algorithm
-def replace_copy(x: Any, old: Any, new: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The elements of `x`, with `new` for each that `== old`. Does not block."""
+def replace_copy(
+    x: Source[New], old: Any, new: Any, *, out: Out | None = None, on: On = None, wait_for: WaitFor = None
+) -> Out:
+    """The elements of `x`, with `new` for each that `== old`.
+
+    Does not block. Takes no extra memory.
+    """
     source = as_input(x)
     return store(_replaced(source, equal_to(source.dtype, old), new), out, on, wait_for)
 
@@ -125,8 +157,13 @@ def _replaced(source: Range, test: Function, new: Any) -> Range:
 
 @algorithm
 def adjacent_difference(
-    x: Any, op: Any = np.subtract, *, out: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Source[New],
+    op: Operator = np.subtract,
+    *,
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """`x[0]`, cast to the type that `op` returns, then `op(x[i], x[i - 1])` for each later position.
 
     Does not block. If `out` overlaps `x`, takes a copy of `x`.

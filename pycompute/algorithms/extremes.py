@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -15,21 +15,25 @@ from pycompute.lang import Function
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import Transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Int, Ints, On, Operator, WaitFor
+
 
 @algorithm
 def min_element(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """The position of the first least element, or of the first NaN or NaT, as `np.argmin` gives it.
 
-    An empty range is an error. Blocks, unless `result` is given.
+    An empty range is a ValueError. Blocks, unless `result` is given. Takes an element and its position for
+    each chunk or work-group.
     """
     return _extremes(x, key, less, (not reverse,), result, on, wait_for)
 
@@ -38,16 +42,17 @@ def min_element(
 def max_element(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """The position of the first greatest element, or of the first NaN or NaT, as `np.argmax` gives it.
 
-    An empty range is an error. Blocks, unless `result` is given.
+    An empty range is a ValueError. Blocks, unless `result` is given. Takes an element and its position for
+    each chunk or work-group.
     """
     return _extremes(x, key, less, (bool(reverse),), result, on, wait_for)
 
@@ -56,14 +61,18 @@ def max_element(
 def minmax_element(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
-    """`min_element` and `max_element` in one pass. Blocks, unless a `result` of two elements is given."""
+    result: Ints | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Ints:
+    """`min_element` and `max_element` in one pass.
+
+    Blocks, unless a `result` of two elements is given. An empty range is a ValueError. Takes an element and
+    its position for each chunk or work-group.
+    """
     return _extremes(x, key, less, (not reverse, bool(reverse)), result, on, wait_for)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,33 +24,58 @@ from pycompute.ranges.lazy import Permuted, Transformed, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
 from pycompute.ranges.pairs import Paired, without_first
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Int, On, Operator, WaitFor
+
+
 # A longer run is found by a reduction, whose cost does not grow with the run.
 _LONGEST_COMPARED_RUN = 32
 
 
 @algorithm
-def find(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The first position at which `x == value`, or `len(x)`. Blocks, unless `result` is given."""
+def find(x: Any, value: Any, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None) -> Int:
+    """The first position at which `x == value`, or `len(x)`.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     return first_position(_equal_to(as_input(x), value), True, result, on, wait_for)
 
 
 @algorithm
-def find_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The first position at which `pred` holds, or `len(x)`. Blocks, unless `result` is given."""
+def find_if(
+    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
+    """The first position at which `pred` holds, or `len(x)`.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     return first_position(flags_of(x, pred), True, result, on, wait_for)
 
 
 @algorithm
-def find_if_not(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The first position at which `pred` does not hold, or `len(x)`. Blocks, unless `result` is given."""
+def find_if_not(
+    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
+    """The first position at which `pred` does not hold, or `len(x)`.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     return first_position(flags_of(x, pred), False, result, on, wait_for)
 
 
 @algorithm
 def adjacent_find(
-    x: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
-    """The first i at which `pred(x[i], x[i + 1])` holds, or `len(x)`. Blocks, unless `result` is given."""
+    x: Any,
+    pred: Operator = operator.eq,
+    *,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
+    """The first i at which `pred(x[i], x[i + 1])` holds, or `len(x)`.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     source, answer = as_input(x), Answer(result)
     test, n = relation(pred, source, source), source._length
     with Call(on, wait_for, (source, test), (answer,)) as call:
@@ -63,32 +88,48 @@ def adjacent_find(
 
 @algorithm
 def search(
-    x: Any, pattern: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    pattern: Any,
+    pred: Operator = operator.eq,
+    *,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """Where `pattern` first occurs in `x`, or `len(x)`. An empty pattern occurs at 0.
 
-    Elements match where `pred(x[i + k], pattern[k])` holds. Blocks, unless `result` is given. Takes up to
-    `len(x) * len(pattern)` comparisons if most positions nearly match.
+    Elements match where `pred(x[i + k], pattern[k])` holds. Blocks, unless `result` is given. Makes up to
+    `len(x) * len(pattern)` comparisons if most positions nearly match. Takes a word for each chunk or
+    work-group.
     """
     return _search(as_input(x), as_input(pattern), pred, False, result, on, wait_for)
 
 
 @algorithm
 def find_end(
-    x: Any, pattern: Any, pred: Any = operator.eq, *, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    pattern: Any,
+    pred: Operator = operator.eq,
+    *,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Int:
     """Where the last occurrence of `pattern` in `x` starts; `len(x)` for none or an empty pattern.
 
-    Otherwise as `search`.
+    Otherwise as `search`. Blocks, unless `result` is given. Takes a word for each chunk or work-group.
     """
     return _search(as_input(x), as_input(pattern), pred, True, result, on, wait_for)
 
 
 @algorithm
-def search_n(x: Any, n: int, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+def search_n(
+    x: Any, n: int, value: Any, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
     """Where the first `n` consecutive elements that equal `value` start, or `len(x)`; 0 if `n` is 0.
 
-    Blocks, unless `result` is given. For `n` above 32 it reads all of `x`, once.
+    Blocks, unless `result` is given. For `n` above 32 it reads all of `x`, once. Takes a word for each chunk
+    or work-group.
     """
     flags, n = _equal_to(as_input(x), value), as_length(n, "n")
     if n <= _LONGEST_COMPARED_RUN or n > flags._length:

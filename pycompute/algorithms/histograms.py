@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,10 @@ from pycompute.ranges.host import HostRange, host_range
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import On, WaitFor
+
+
 _EXACT_IN_FLOAT64 = 1 << 53
 
 
@@ -34,8 +38,8 @@ def histogram(
     *,
     out: Any = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> tuple[Any, Any]:
     """The int64 counts and the bin edges of `np.histogram`, for real numbers.
 

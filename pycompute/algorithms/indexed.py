@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from pycompute.ranges.inner_views import Guarded, Prefetching
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, discarding, transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, New, On, Out, Source, WaitFor
+
+
 _MODES = ("raise", "wrap", "clip")
 # A CPU waits on memory for each element of a table larger than this, unless it is asked to fetch ahead.
 _CACHED_BYTES = 1 << 21
@@ -28,19 +32,20 @@ _CACHED_BYTES = 1 << 21
 
 @algorithm
 def gather(
-    x: Any,
+    x: Source[New],
     indices: Any,
     *,
     mode: str = "raise",
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """`x[indices[i]]` for each position, as `np.take` gives it with this `mode`.
 
     Under "raise" a negative index counts from the end, and one out of range is an IndexError that leaves
     `out` as it was. Only that mode blocks, unless `result` is given to receive the number of such indices.
+    Indices that are not integers are a TypeError. Takes a word for each chunk or work-group, for the check.
     """
     source, places, output = as_input(x), _as_indices(indices), CheckedOutput(out)
     bounds, n = _Bounds(source._length, mode, result), places._length
@@ -57,17 +62,18 @@ def gather(
 def scatter(
     x: Any,
     indices: Any,
-    out: Any,
+    out: Kept,
     *,
     mode: str = "raise",
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
     """Set `out[indices[i]]` to `x[i]` for each position, and return `out`.
 
     `mode`, `result` and blocking are as for `gather`. Where indices repeat, any of their elements may land,
-    and a struct or zip may take members from several.
+    and a struct or zip may take members from several. `x` and `indices` of unequal lengths are a ValueError.
+    Takes a word for each chunk or work-group, for the check.
     """
     source, places = as_input(x), _as_indices(indices)
     common_length(x=source, indices=places)
@@ -79,14 +85,17 @@ def scatter_if(
     x: Any,
     indices: Any,
     mask: Any,
-    out: Any,
+    out: Kept,
     *,
     mode: str = "raise",
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
-    """`scatter` for the positions at which `mask` is true. The indices at the others may be anything."""
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
+    """`scatter` for the positions at which `mask` is true. The indices at the others may be anything.
+
+    It blocks as `gather` does. Takes a word for each chunk or work-group, for the check.
+    """
     source, places, flags = as_input(x), _as_indices(indices), read_as(as_input(mask), BOOL)
     common_length(x=source, indices=places, mask=flags)
     return _scatter(source, places, flags, out, mode, result, on, wait_for)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -16,21 +16,22 @@ from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import as_integer, common_length
 from pycompute.ranges.lazy import Zipped
 
-_X = TypeVar("_X")
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, New, On, Operator, Out, Out2, Source, WaitFor
 
 
 @algorithm
 def merge(
-    x: Any,
+    x: Source[New],
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements of `x` and `y`, which are sorted by this order, as one sorted range. Ties take `x` first.
 
     Different element types are promoted as by NumPy. Does not block, and takes under 1% of extra memory.
@@ -45,21 +46,21 @@ def merge(
 
 @algorithm
 def merge_by_key(
-    x_keys: Any,
+    x_keys: Source[New],
     y_keys: Any,
     x_values: Any,
     y_values: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> tuple[Any, Any]:
+    out: tuple[Out | None, Out2 | None] | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
     """The keys merged as `merge` does, and their values in the same order. `out` is a pair.
 
-    Keys and values of unequal lengths are an error. Does not block, and takes under 1% of extra memory.
+    Keys and values of unequal lengths are a ValueError. Does not block, and takes under 1% of extra memory.
     """
     (x_keys, y_keys), (x_values, y_values) = of_one_type(x_keys, y_keys), of_one_type(x_values, y_values)
     n = common_length(x_keys=x_keys, x_values=x_values) + common_length(y_keys=y_keys, y_values=y_values)
@@ -73,18 +74,18 @@ def merge_by_key(
 
 @algorithm
 def inplace_merge(
-    x: _X,
+    x: Kept,
     middle: int,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    on: Any = None,
-    wait_for: Any = None,
-) -> _X:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
     """Merge the sorted `x[:middle]` and `x[middle:]` into `x`, and return it.
 
-    A `middle` outside 0 to `len(x)` is an error. Does not block. Takes one more copy of the data.
+    A `middle` outside 0 to `len(x)` is an IndexError. Does not block. Takes one more copy of the data.
     """
     source, middle = as_input(x), as_integer(middle, "middle")
     before, n = Ordering(source, key, less, reverse).less, source._length

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -20,18 +20,21 @@ from pycompute.ranges.lazy import Permuted
 from pycompute.ranges.makers import constant, counting
 from pycompute.ranges.pairs import Paired, without_first
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Bool, On, Operator, WaitFor
+
 
 @algorithm
 def next_permutation(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Rearrange `x` into the following permutation and return True; from the last, into the first and False.
 
     Elements are ordered as by `sort`. Blocks, unless `result` is given. Takes no copy of the data.
@@ -44,16 +47,16 @@ def next_permutation(
 def prev_permutation(
     x: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Rearrange `x` into the preceding permutation and return True; from the first, into the last and False.
 
-    Otherwise as `next_permutation`.
+    Otherwise as `next_permutation`. Blocks, unless `result` is given. Takes no copy of the data.
     """
     source = as_input(x)
     return _step(source, Ordering(source, key, less, reverse).less, False, result, on, wait_for)

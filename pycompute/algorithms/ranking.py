@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from pycompute.ranges.base import as_integer, as_length
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import counting
 
-_R = TypeVar("_R")
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, New, On, Operator, Out, Out2, Source, WaitFor
+
 
 # Sorting this share of the input as spare candidates costs less than the pass that it may save.
 _SPARE_SHARE = 1024
@@ -27,21 +29,21 @@ _SPARE_SHARE = 1024
 
 @algorithm
 def top_k(
-    x: Any,
+    x: Source[New],
     k: int,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> tuple[Any, Any]:
+    out: tuple[Out | None, Out2 | None] | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
     """The `k` largest elements, or all if there are fewer, and their int64 positions.
 
     The largest comes first, or with `reverse` the smallest. Earlier ties come first, and NaN and NaT last.
-    Does not block. Sorts about `k + len(x) / 1024` candidates and their positions; with `less` or a struct
-    key, a copy of all of `x`.
+    Does not block. Takes memory to sort about `k + len(x) / 1024` candidates and their positions; with `less`
+    or a struct key, a copy of all of `x`.
     """
     source, (values, places) = as_input(x), output_pair(out)
     order, n = Ordering(source, key, less, not reverse), source._length
@@ -70,15 +72,15 @@ def top_k(
 
 @algorithm
 def nth_element(
-    x: _R,
+    x: Kept,
     n: int,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    on: Any = None,
-    wait_for: Any = None,
-) -> _R:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
     """Rearrange `x` so that `x[n]` is what `sort` would put there, and return `x`.
 
     No element before it goes after it, and none after it goes before it. A negative `n` counts from the end;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -15,15 +15,16 @@ from pycompute.ranges.base import Range, as_integer, common_length
 from pycompute.ranges.inner_views import Reversed
 from pycompute.ranges.lazy import Zipped
 
-_X = TypeVar("_X")
-_Y = TypeVar("_Y")
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, Kept2, New, On, Out, Source, WaitFor
 
 
 @algorithm
-def swap_ranges(x: _X, y: _Y, *, on: Any = None, wait_for: Any = None) -> tuple[_X, _Y]:
+def swap_ranges(x: Kept, y: Kept2, *, on: On = None, wait_for: WaitFor = None) -> tuple[Kept, Kept2]:
     """Exchange the elements of two ranges of one length and type, and return both.
 
-    They must not overlap. Does not block, and takes no memory.
+    Unequal types are a TypeError; unequal lengths, or an overlap, a ValueError. Does not block, and takes no
+    memory.
     """
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
@@ -35,7 +36,7 @@ def swap_ranges(x: _X, y: _Y, *, on: Any = None, wait_for: Any = None) -> tuple[
 
 
 @algorithm
-def reverse(x: _X, *, on: Any = None, wait_for: Any = None) -> _X:
+def reverse(x: Kept, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Reverse `x` in place, and return it. Does not block, and takes no memory."""
     source = as_input(x)
     with Call(on, wait_for, (source,)) as call:
@@ -44,13 +45,16 @@ def reverse(x: _X, *, on: Any = None, wait_for: Any = None) -> _X:
 
 
 @algorithm
-def reverse_copy(x: Any, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The elements of `x` from last to first. Does not block."""
+def reverse_copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_for: WaitFor = None) -> Out:
+    """The elements of `x` from last to first.
+
+    Does not block. Takes no extra memory.
+    """
     return store(Reversed(as_input(x)), out, on, wait_for)
 
 
 @algorithm
-def rotate(x: _X, n: int, *, on: Any = None, wait_for: Any = None) -> _X:
+def rotate(x: Kept, n: int, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Rotate `x` left in place so that `x[n]` comes first, as `np.roll(x, -n)` would, and return it.
 
     Does not block, and takes no memory.
@@ -65,8 +69,13 @@ def rotate(x: _X, n: int, *, on: Any = None, wait_for: Any = None) -> _X:
 
 
 @algorithm
-def rotate_copy(x: Any, n: int, *, out: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """The elements of `x` from position `n` on, then those before it: `np.roll(x, -n)`. Does not block."""
+def rotate_copy(
+    x: Source[New], n: int, *, out: Out | None = None, on: On = None, wait_for: WaitFor = None
+) -> Out:
+    """The elements of `x` from position `n` on, then those before it: `np.roll(x, -n)`.
+
+    Does not block. Takes no extra memory.
+    """
     source, output = as_input(x), Output(out)
     middle = _middle(source, n)
     rest = source._length - middle

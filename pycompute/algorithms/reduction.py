@@ -25,22 +25,24 @@ from pycompute.ranges.makers import bind_over, constant, transformed
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from pycompute.algorithms.hints import Int, On, Operator, WaitFor
+
 
 @algorithm
 def reduce(
     x: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
     """`init` and the elements of `x`, folded by an associative `op`, as a NumPy scalar.
 
-    An empty range gives `init`, else the operator's identity, else an error.
-    Blocks, unless `result` is given.
+    An empty range gives `init`, else the operator's identity, else a ValueError. Blocks, unless `result` is
+    given. Takes a total for each chunk or tile.
     """
     source, answer = as_input(x), Answer(result)
     fold = Fold(op, source._code.dtype, answer.dtype if dtype is None else dtype, init)
@@ -53,18 +55,19 @@ def reduce(
 @algorithm
 def accumulate(
     x: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
     """As `reduce`, but with the bits of a left-to-right loop, so `op` need not be associative.
 
     With `init` and `dtype`, a function may take an accumulator and an element of unrelated types. It is
     parallel for integer and bool sums, products, extremes and bit operations, and serial for all else.
+    Blocks, unless `result` is given. Takes a total for each chunk or tile.
     """
     source, answer = as_input(x), Answer(result)
     if dtype is None:
@@ -96,16 +99,19 @@ def accumulate(
 @algorithm
 def transform_reduce(
     x: Any,
-    f: Any,
-    op: Any = np.add,
+    f: Operator,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
-    """`reduce` of `f` of each element, in one pass. Blocks, unless `result` is given."""
+    """`reduce` of `f` of each element, in one pass.
+
+    Blocks, unless `result` is given. Takes a total for each chunk or tile.
+    """
     terms = transformed(as_input(x), f)
     return reduce(terms, op, init=init, dtype=dtype, result=result, on=on, wait_for=wait_for)
 
@@ -114,19 +120,20 @@ def transform_reduce(
 def inner_product(
     x: Any,
     y: Any,
-    op: Any = np.add,
-    f: Any = np.multiply,
+    op: Operator = np.add,
+    f: Operator = np.multiply,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Any:
     """`reduce` by `op` of each `f(x[i], y[i])`. Blocks, unless `result` is given.
 
     The default products are taken in the accumulator's type where that is wider, so they do not wrap early.
-    Complex numbers are not conjugated.
+    Complex numbers are not conjugated. Unequal lengths are a ValueError. Takes a total for each chunk or
+    tile.
     """
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
@@ -138,15 +145,23 @@ def inner_product(
 
 
 @algorithm
-def count(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """How many elements `== value`, as an int. Blocks, unless `result` is given."""
+def count(x: Any, value: Any, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None) -> Int:
+    """How many elements `== value`, as an int.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     source = as_input(x)
     return _count(source, equal_to(source.dtype, value), result, on, wait_for)
 
 
 @algorithm
-def count_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """For how many elements `pred` holds, as an int. Blocks, unless `result` is given."""
+def count_if(
+    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
+    """For how many elements `pred` holds, as an int.
+
+    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    """
     source = as_input(x)
     return _count(source, bind_over(source, pred, BOOL), result, on, wait_for)
 

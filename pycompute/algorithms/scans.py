@@ -17,55 +17,61 @@ from pycompute.ranges.lazy import written_from
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from pycompute.algorithms.hints import New, On, Operator, Out, Source, WaitFor
+
 
 @algorithm
 def inclusive_scan(
-    x: Any,
-    op: Any = np.add,
+    x: Source[New],
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """For each position, the fold by `op` of `init` and the elements up to and including it.
 
-    `op` must be associative. `out` may be `x`. Does not block.
+    `op` must be associative. `out` may be `x`. Does not block. Takes a total for each chunk or tile.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 
 
 @algorithm
 def exclusive_scan(
-    x: Any,
-    op: Any = np.add,
+    x: Source[New],
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """For each position, the fold by `op` of `init` and the elements before it.
 
-    `init` defaults to the operator's identity, and is required if it has none. Does not block.
+    `init` defaults to the operator's identity, and with neither it is a ValueError. Does not block. Takes a
+    total for each chunk or tile.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
 
 
 @algorithm
 def partial_sum(
-    x: Any,
-    op: Any = np.add,
+    x: Source[New],
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
-    """`inclusive_scan` under its older name. It too is parallel, so `op` must be associative."""
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
+    """`inclusive_scan` under its older name. It too is parallel, so `op` must be associative.
+
+    Does not block. Takes a total for each chunk or tile.
+    """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 
 

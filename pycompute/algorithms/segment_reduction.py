@@ -22,25 +22,27 @@ from pycompute.ranges.lazy import written_from
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from pycompute.algorithms.hints import New, On, Operator, Out, Source, WaitFor
+
 
 @algorithm
 def segmented_reduce(
-    x: Any,
+    x: Source[New],
     offsets: Any,
-    op: Any = np.add,
+    op: Operator = np.add,
     *,
     init: Any = None,
     dtype: DTypeLike | None = None,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """`reduce` of each `x[offsets[i] : offsets[i + 1]]`, so one result fewer than there are offsets.
 
     Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
     identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
-    `result` is given to receive the number of bad offsets.
+    `result` is given to receive the number of bad offsets. Takes a total for each chunk or tile.
     """
     source, bounds, output, answer = as_input(x), as_offsets(offsets), CheckedOutput(out), Answer(result)
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -16,25 +16,26 @@ from pycompute.errors import InvalidValueError
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.lazy import read_as
 
-_X = TypeVar("_X")
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, On, Operator, WaitFor
 
 
 @algorithm
 def segmented_sort(
-    x: _X,
+    x: Kept,
     offsets: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> _X:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
     """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
 
-    Offsets that fall, or lie outside 0 to `len(x)`, are an error and change nothing. Blocks for that check,
-    unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
+    Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
+    check, unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
     """
     keys, bounds, answer = as_input(x), as_offsets(offsets), Answer(result)
     order = Ordering(keys, key, less, reverse)
@@ -47,7 +48,7 @@ def segmented_sort(
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
         copy_range(call, faults, verdict)
 
-    def finish(bad: int | None) -> _X:
+    def finish(bad: int | None) -> Kept:
         if bad:
             raise InvalidValueError(
                 f"offsets must lie between 0 and {keys._length} and never fall, but {bad} of them "

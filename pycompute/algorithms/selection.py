@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
@@ -20,22 +20,26 @@ from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Int, Kept, New, On, Operator, Out, Out2, Source, WaitFor
+
 
 @algorithm
 def copy_if(
-    x: Any,
-    pred: Any = None,
+    x: Source[New],
+    pred: Operator | None = None,
     *,
     mask: Any = None,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements of `x` for which `pred` holds or `mask` is true; with both, where `pred(mask[i])` holds.
 
     `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
-    output is a slice of one that is as long as `x`.
+    output is a slice of one that is as long as `x`. Takes a count for each chunk or tile. With neither `pred`
+    nor `mask` it is a TypeError.
     """
     source = as_input(x)
     if mask is None:
@@ -52,44 +56,67 @@ def copy_if(
 
 @algorithm
 def transform_if(
-    x: Any, f: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
-    """`f` of each element of `x` for which `pred` holds, packed as by `copy_if`, and blocking as it does."""
+    x: Source[New],
+    f: Operator,
+    pred: Operator,
+    *,
+    out: Out | None = None,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
+    """`f` of each element of `x` for which `pred` holds, packed as by `copy_if`, and blocking as it does.
+
+    Takes a count for each chunk or tile.
+    """
     source = as_input(x)
     return select(source, bind_over(source, pred, BOOL), bind_over(source, f), out, result, on, wait_for)
 
 
 @algorithm
 def unique_copy(
-    x: Any, pred: Any = None, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Source[New],
+    pred: Operator | None = None,
+    *,
+    out: Out | None = None,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The first of each stretch of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
 
-    `pred(x[i - 1], x[i])` stands for `==` if it is given.
+    `pred(x[i - 1], x[i])` stands for `==` if it is given. Takes a count for each chunk or tile.
     """
     pairs = Neighbours(as_input(x))
     return select(pairs, starts_stretch(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
 
 
 @algorithm
-def unique(x: Any, pred: Any = None, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+def unique(
+    x: Kept, pred: Operator | None = None, *, result: Any = None, on: On = None, wait_for: WaitFor = None
+) -> Kept:
     """`unique_copy` into the front of `x`. Returns that part; the rest keeps its old values.
 
     Blocks for the length, unless `result` is given to receive it. Takes a copy of `x`.
     """
-    return unique_copy(x, pred, out=x, result=result, on=on, wait_for=wait_for)
+    return unique_copy(cast(Any, x), pred, out=x, result=result, on=on, wait_for=wait_for)
 
 
 @algorithm
-def remove(x: Any, value: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """As `remove_if`, for the elements that `== value`."""
+def remove(x: Kept, value: Any, *, result: Any = None, on: On = None, wait_for: WaitFor = None) -> Kept:
+    """As `remove_if`, for the elements that `== value`.
+
+    Blocks for the length, unless `result` is given. Takes a copy of `x`.
+    """
     source = as_input(x)
     keep = negation(equal_to(source.dtype, value))
     return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
 
 
 @algorithm
-def remove_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+def remove_if(
+    x: Kept, pred: Operator, *, result: Any = None, on: On = None, wait_for: WaitFor = None
+) -> Kept:
     """Move the elements for which `pred` fails to the front of `x`, in order, and return that part.
 
     The rest keeps its old values. Blocks for the length, unless `result` is given to receive it. Takes a copy
@@ -102,12 +129,19 @@ def remove_if(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for
 
 @algorithm
 def partition_copy(
-    x: Any, pred: Any, *, out: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
-) -> tuple[Any, Any]:
+    x: Source[New],
+    pred: Operator,
+    *,
+    out: tuple[Out | None, Out2 | None] | None = None,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
     """The elements for which `pred` holds, and the others, both in order.
 
     `out` is a pair that needs room only for those. Blocks for the length of the first, unless `result` is
-    given to receive it. New outputs are slices of ones that are as long as `x`.
+    given to receive it. New outputs are slices of ones that are as long as `x`. Takes a count for each chunk
+    or tile.
     """
     source, (passed, failed), answer = as_input(x), output_pair(out), Answer(result)
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
@@ -127,7 +161,9 @@ def partition_copy(
 
 
 @algorithm
-def stable_partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
+def stable_partition(
+    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
     """Move the elements for which `pred` holds before the others, keeping the order of both.
 
     Returns their number, and blocks for it unless `result` is given to receive it. Takes a copy of `x`.
@@ -146,8 +182,13 @@ def stable_partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, w
 
 
 @algorithm
-def partition(x: Any, pred: Any, *, result: Any = None, on: Any = None, wait_for: Any = None) -> Any:
-    """As `stable_partition`, with no promise about the order within each part."""
+def partition(
+    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+) -> Int:
+    """As `stable_partition`, with no promise about the order within each part.
+
+    Blocks, unless `result` is given. Takes a copy of `x`.
+    """
     return stable_partition(x, pred, result=result, on=on, wait_for=wait_for)
 
 

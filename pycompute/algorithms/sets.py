@@ -8,7 +8,7 @@ and no other harm.
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,20 +27,23 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.makers import constant, transformed
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Bool, New, On, Operator, Out, Source, WaitFor
+
 
 @algorithm
 def set_union(
-    x: Any,
+    x: Source[New],
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements of the sorted `x` and `y`; of m and n equal ones, `max(m, n)`.
 
     `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
@@ -51,17 +54,17 @@ def set_union(
 
 @algorithm
 def set_intersection(
-    x: Any,
+    x: Source[New],
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements in both the sorted `x` and `y`; of m and n equal ones, the first `min(m, n)`.
 
     Blocks and uses memory as `set_union` does. A new output is a slice of one as long as the shorter input.
@@ -71,17 +74,17 @@ def set_intersection(
 
 @algorithm
 def set_difference(
-    x: Any,
+    x: Source[New],
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements of the sorted `x` that are not in the sorted `y`; of m and n equal ones, the last `m - n`.
 
     Blocks and uses memory as `set_union` does. A new output is a slice of one as long as `x`.
@@ -91,17 +94,17 @@ def set_difference(
 
 @algorithm
 def set_symmetric_difference(
-    x: Any,
+    x: Source[New],
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
+    out: Out | None = None,
     result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The elements in only one of the sorted `x` and `y`; of m and n equal ones, the last `abs(m - n)`.
 
     Blocks and uses memory as `set_union` does. A new output is a slice of one as long as both inputs.
@@ -114,13 +117,13 @@ def includes(
     x: Any,
     y: Any,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    result: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Whether the sorted `x` has every element of the sorted `y`, at least as many times.
 
     Blocks, unless `result` is given. Takes under 1% of extra memory.
@@ -136,8 +139,14 @@ def includes(
 
 @algorithm
 def is_permutation(
-    x: Any, y: Any, *, key: Any = None, result: Any = None, on: Any = None, wait_for: Any = None
-) -> Any:
+    x: Any,
+    y: Any,
+    *,
+    key: Operator | None = None,
+    result: Bool | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Bool:
     """Whether `y` is `x` in some order, comparing the elements or `key` of them with `==`.
 
     Neither needs to be sorted. A NaN equals nothing, and unequal lengths give False. Blocks, unless `result`

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,14 +18,20 @@ from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.lazy import Transformed, Zipped, read_as
 from pycompute.ranges.makers import counting
 
-_K = TypeVar("_K")
-_V = TypeVar("_V")
+if TYPE_CHECKING:
+    from pycompute.algorithms.hints import Kept, Kept2, New, On, Operator, Out, Source, WaitFor
 
 
 @algorithm
 def sort(
-    x: _K, *, key: Any = None, less: Any = None, reverse: bool = False, on: Any = None, wait_for: Any = None
-) -> _K:
+    x: Kept,
+    *,
+    key: Operator | None = None,
+    less: Operator | None = None,
+    reverse: bool = False,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
     """Sort `x` in place by its elements or by `key` of them, and return it.
 
     `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` is left with
@@ -40,18 +46,18 @@ def sort(
 
 @algorithm
 def sort_by_key(
-    keys: _K,
-    values: _V,
+    keys: Kept,
+    values: Kept2,
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    on: Any = None,
-    wait_for: Any = None,
-) -> tuple[_K, _V]:
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Kept, Kept2]:
     """Sort `keys` in place as `sort` does, move `values` with them, and return both.
 
-    Unequal lengths are an error. Does not block. Takes one more copy of both and at most 15% beside.
+    Unequal lengths are a ValueError. Does not block. Takes one more copy of both and at most 15% beside.
     """
     left, right = as_input(keys), as_input(values)
     common_length(keys=left, values=right)
@@ -68,15 +74,15 @@ stable_sort_by_key = sort_by_key
 
 @algorithm
 def argsort(
-    x: Any,
+    x: Source[New],
     *,
-    key: Any = None,
-    less: Any = None,
+    key: Operator | None = None,
+    less: Operator | None = None,
     reverse: bool = False,
-    out: Any = None,
-    on: Any = None,
-    wait_for: Any = None,
-) -> Any:
+    out: Out | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
     """The int64 positions that would sort `x` as `sort` does. `x` is left as it is.
 
     Does not block. Takes two copies each of the keys and of 32-bit positions (64-bit past 2**32 elements).

@@ -1,7 +1,7 @@
 """Events: the end of a command, or a signal from the host."""
 
 from collections.abc import Callable, Generator, Iterable
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pycompute._native import lib
 from pycompute.core import waiting
@@ -129,7 +129,13 @@ class UserEvent(Event):
         self.set_status(lib.CL_COMPLETE)
 
 
-WaitFor = Event | Iterable[Event] | None
+class AnyEvent(Protocol):
+    """Ours or pyopencl's."""
+
+    def wait(self) -> object: ...
+
+
+WaitFor = AnyEvent | Iterable[AnyEvent | Iterable[AnyEvent]] | None
 
 
 def wait_list(wait_for: Any) -> list[Event]:

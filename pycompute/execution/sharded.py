@@ -50,6 +50,7 @@ class ShardedVector(Range):
     __slots__ = ("_target",)
 
     _leaves: tuple[Shards]
+    _makes: ShardedVector
 
     def __init__(self, group: DeviceGroup, vectors: list[Vector]) -> None:
         self._target = group

@@ -39,6 +39,7 @@ class Range:
     _code: Layout
     _leaves: tuple[Any, ...]
     _length: int
+    _makes: Any  # for type checkers alone: the kind of range that an algorithm makes from this one
     _depth = 0
 
     @property

@@ -42,6 +42,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     __slots__ = ("__weakref__", "_owner")
 
     _leaves: tuple[DeviceRegion]
+    _makes: Vector
     _owner: bool
 
     def __init__(self, data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> None:
