@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pycompute.errors import UnsupportedError
 from pycompute.kernels import tuning
-from pycompute.kernels.strategy import CHUNKED, FIRST_LOOKBACK_CAPABILITY, LOOKBACK
+from pycompute.kernels.strategy import CHUNKED
 
 if TYPE_CHECKING:
     from pycompute.core import Device
@@ -62,9 +62,8 @@ def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geomet
         run = min(_power_of_two_within(_CPU_RUN_BYTES // (needs.width or needs.size)), _RUN_LIMIT)
         return Geometry(1, run, run)
 
-    nvidia = strategy == LOOKBACK and device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY
-    table = tuning.NVIDIA if nvidia else tuning.CPU if device._is_cpu else tuning.PORTABLE
-    shape = tuning.look_up(table, needs.table, needs.size)
+    nvidia = tuning.uses_ptx(device, strategy)
+    shape = tuning.look_up(device, strategy, needs)
     run = _power_of_two_within(min(shape.run_bytes // (needs.width or needs.size), shape.each, _RUN_LIMIT))
     step = run if needs.in_runs else 1
     group, steps = min(shape.group, group_limit), shape.each // step

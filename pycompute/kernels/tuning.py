@@ -1,76 +1,77 @@
-"""The shape of a tile for each primitive, by kind of device and element size."""
+"""The shape of a tile for each primitive: the one saved for the device, else the vendor's or the default."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from pycompute.kernels.strategy import FIRST_LOOKBACK_CAPABILITY, LOOKBACK
+from pycompute.kernels.tuning_file import Entry, Shape, Slot, read_saved, read_shipped, saved_path
 
-class Shape(NamedTuple):
-    group: int  # work-items in a work-group
-    each: int  # elements that a work-item holds
-    registers: int = 0  # NVIDIA's limit per work-item; 0 leaves it to the compiler
-    run_bytes: int = 16  # consecutive bytes that a work-item moves
-
-
-# For each primitive, shapes by the bytes that a work-item holds per element.
-Table = dict[str, dict[int, Shape]]
-
-NVIDIA: Table = {
-    "copy": {1: Shape(256, 16), 2: Shape(256, 8), 4: Shape(256, 4), 8: Shape(256, 2), 16: Shape(256, 1)},
-    "reduce": {1: Shape(256, 80), 2: Shape(256, 40), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 5)},
-    "scan": {
-        1: Shape(256, 48),
-        2: Shape(256, 40),
-        4: Shape(256, 92, 128),
-        8: Shape(256, 46, 128),
-        16: Shape(256, 7),
-    },
-    "select": {
-        1: Shape(256, 48),
-        2: Shape(256, 40),
-        4: Shape(256, 44, 64),
-        8: Shape(256, 22, 64),
-        16: Shape(256, 7),
-    },
-    "reduce_by_key": {8: Shape(256, 40, 128, 32), 12: Shape(256, 28, 128), 16: Shape(256, 20, 128, 32)},
-    "radix_sort": {4: Shape(256, 32, 64), 8: Shape(256, 18, 64), 16: Shape(256, 8)},
-    "radix_sort_pairs": {4: Shape(256, 36, 128), 8: Shape(256, 18, 80), 16: Shape(256, 8)},
-    "merge": {4: Shape(256, 23), 8: Shape(256, 11), 16: Shape(256, 5)},
-    "merge_sort": {4: Shape(256, 23), 8: Shape(256, 11), 16: Shape(256, 5)},
-    "set_operation": {4: Shape(256, 15), 8: Shape(256, 9), 16: Shape(256, 5)},
-    "histogram": {
-        1: Shape(512, 32),
-        2: Shape(512, 16),
-        4: Shape(512, 16),
-        8: Shape(512, 8),
-        16: Shape(512, 4),
-    },
-    "find": {1: Shape(256, 32), 2: Shape(256, 32), 4: Shape(256, 32), 8: Shape(256, 16), 16: Shape(256, 4)},
-    "segmented": {4: Shape(256, 20, 64), 8: Shape(256, 9), 16: Shape(256, 5)},
-}
-
-# Any other GPU: smaller tiles, for fewer registers and the 32 KiB of local memory that OpenCL promises.
-PORTABLE: Table = {
-    **NVIDIA,
-    "scan": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
-    "select": {1: Shape(256, 48), 2: Shape(256, 24), 4: Shape(256, 20), 8: Shape(256, 10), 16: Shape(256, 3)},
-    "reduce_by_key": {8: Shape(256, 12), 16: Shape(256, 6)},
-    "radix_sort": {4: Shape(256, 13), 8: Shape(256, 6), 16: Shape(256, 3)},
-    "radix_sort_pairs": {4: Shape(256, 13), 8: Shape(256, 6), 16: Shape(256, 3)},
-}
+if TYPE_CHECKING:
+    from pycompute.core import Device, Queue
+    from pycompute.kernels.geometry import Needs
 
 # Tile code that is forced on a CPU. Small tiles let a small input cross many edges; a sort's tile holds
 # 8 KiB so that its 1 KiB of counts stays within the sort's allowance of memory.
-_SMALL = {1: Shape(64, 48), 2: Shape(64, 24), 4: Shape(64, 12), 8: Shape(64, 6), 16: Shape(64, 3)}
-_SMALL_SORT = {1: Shape(64, 128), 2: Shape(64, 64), 4: Shape(64, 32), 8: Shape(64, 16), 16: Shape(64, 8)}
-CPU: Table = {name: _SMALL_SORT if "radix" in name else _SMALL for name in NVIDIA}
-CPU["reduce_by_key"] = {16: Shape(64, 12)}
+_CPU_GROUP = 64
+_CPU_HELD_BYTES = 48
+_CPU_SORT_HELD_BYTES = 128
+_CPU_SIZES = (1, 2, 4, 8, 16)
+
+# For each table that is on trial: its shape, and the builds that have asked for it.
+_trials: dict[str, tuple[Shape, list[Needs]]] = {}
+# Read once, so that float sums keep their bits within a process while another one tunes.
+_saved = lru_cache(maxsize=16)(read_saved)
 
 
-def look_up(table: Table, name: str, size: int) -> Shape:
+def uses_ptx(device: Device, strategy: str) -> bool:
+    return strategy == LOOKBACK and device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY
+
+
+def shipped(device: Device, strategy: str) -> dict[Slot, Entry]:
+    """The default suits any GPU: small tiles, for few registers and the 32 KiB of local memory in OpenCL."""
+    default = read_shipped("default")
+    if device._is_cpu:
+        return {Slot(table, size): _for_cpu(table, size) for table, _ in default for size in _CPU_SIZES}
+    vendor = read_shipped("nvidia") if uses_ptx(device, strategy) else {}
+    covered = {slot.table for slot in vendor}
+    return {slot: entry for slot, entry in default.items() if slot.table not in covered} | vendor
+
+
+def look_up(device: Device, strategy: str, needs: Needs) -> Shape:
     """The shape for the next size up; past the largest, one that holds about as many bytes."""
-    shapes = table[name]
-    for limit, shape in shapes.items():
-        if size <= limit:
-            return shape
-    return shape._replace(each=max(shape.each * limit // size, 1))
+    if needs.table in _trials:
+        shape, asked = _trials[needs.table]
+        asked.append(needs)
+        return shape
+    entries = shipped(device, strategy)
+    slots = sorted(slot for slot in entries if slot.table == needs.table)
+    slot = next((slot for slot in slots if needs.size <= slot.size), slots[-1])
+    path = saved_path(device, strategy)
+    shape = (_saved(path) if path else {}).get(slot, entries[slot]).shape
+    if needs.size <= slot.size:
+        return shape
+    return shape._replace(each=max(shape.each * slot.size // needs.size, 1))
+
+
+@contextmanager
+def trying(queue: Queue, table: str, shape: Shape) -> Iterator[list[Needs]]:
+    """Within it, `table` has this shape for every size. Gives what the builds with that shape needed."""
+    asked: list[Needs] = []
+    _trials[table] = shape, asked
+    queue._library.clear()
+    try:
+        yield asked
+    finally:
+        del _trials[table]
+        queue._library.clear()
+
+
+def _for_cpu(table: str, size: int) -> Entry:
+    if table == "reduce_by_key":
+        return Entry(Shape(_CPU_GROUP, 12))
+    held = _CPU_SORT_HELD_BYTES if table.startswith("radix_sort") else _CPU_HELD_BYTES
+    return Entry(Shape(_CPU_GROUP, held // size))

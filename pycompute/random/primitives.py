@@ -46,7 +46,7 @@ class _Draw(Primitive):
     def needs(self, codes: dict[str, Any], options: tuple[str, Distribution, bool]) -> Needs:
         # Runs are measured in the stream's words, so that one run takes one vector of them.
         size = _WORD * options[1].words
-        return Needs("find", size, size, _no_local_memory, odd_rows=False)
+        return Needs("random", size, size, _no_local_memory, odd_rows=False)
 
     def constants(
         self, codes: dict[str, Any], options: tuple[str, Distribution, bool]
@@ -60,7 +60,7 @@ class _OnWords(Primitive):
         self.name, self.roles = name, roles
 
     def needs(self, codes: dict[str, Any], options: None) -> Needs:
-        return Needs("find", _WORD, _WORD, _no_local_memory, odd_rows=False)
+        return Needs("random", _WORD, _WORD, _no_local_memory, odd_rows=False)
 
 
 class _Shuffle(_OnWords):

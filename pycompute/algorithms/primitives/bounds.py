@@ -24,7 +24,7 @@ class _Bounds(Primitive):
     def needs(self, codes: dict[str, Any], options: tuple[int, bool]) -> Needs:
         size = codes["values"].dtype.itemsize
         # Nothing is moved in runs, so the width only sets how many searches a CPU interleaves.
-        return Needs("find", max(size, _HELD_BYTES), divide_up(size, 2), lambda _: 0, odd_rows=False)
+        return Needs("bounds", max(size, _HELD_BYTES), divide_up(size, 2), lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[int, bool]) -> dict[str, int | str]:
         return {"ANSWER": options[0], "WIDE_INDEX": options[1]}

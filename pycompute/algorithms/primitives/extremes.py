@@ -24,7 +24,7 @@ class _Extremes(Primitive):
     def needs(self, codes: dict[str, Any], options: int) -> Needs:
         size, width = codes["keys"].dtype.itemsize, codes["keys"].width
         item_size = _item_size(size, options)
-        return Needs("reduce", size, width, lambda shape: shape.group_scan_bytes(item_size), odd_rows=False)
+        return Needs("extremes", size, width, lambda shape: shape.group_scan_bytes(item_size), odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: int) -> dict[str, int | str]:
         return {"ENDS": options}

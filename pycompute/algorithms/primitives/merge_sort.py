@@ -25,7 +25,7 @@ class _MergeSort(Primitive):
     roles = ("less", "keys", "spare_keys", "offsets", "sort_key")
 
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
-        table, extra = ("segmented", _SEGMENTS_BYTES) if "offsets" in codes else ("merge_sort", 0)
+        table, extra = ("segmented_sort", _SEGMENTS_BYTES) if "offsets" in codes else ("merge_sort", 0)
         size = codes["keys"].dtype.itemsize
         return merging_needs(table, size, lambda geometry, tile: tile + geometry.group * extra)
 

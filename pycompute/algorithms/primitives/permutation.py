@@ -19,7 +19,7 @@ class _Permutation(Primitive):
     roles = ("items", "out")
 
     def needs(self, codes: dict[str, Any], options: None) -> Needs:
-        return Needs("copy", codes["items"].dtype.itemsize, 0, lambda _: 0, odd_rows=False)
+        return Needs("permutation", codes["items"].dtype.itemsize, 0, lambda _: 0, odd_rows=False)
 
 
 _PERMUTATION = _Permutation()

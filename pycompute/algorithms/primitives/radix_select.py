@@ -27,7 +27,7 @@ class _RadixSelect(Primitive):
             return max(4 << _DIGIT_BITS, geometry.tile_scan_bytes(4) + 16 * geometry.group)
 
         keys = codes["keys"]
-        return Needs("reduce", max(keys.dtype.itemsize, keys.width), keys.width, local_bytes)
+        return Needs("radix_select", max(keys.dtype.itemsize, keys.width), keys.width, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
         key = codes["sort_key"].dtype
