@@ -1,0 +1,34 @@
+"""The shapes that a search tries from a given one."""
+
+from collections.abc import Iterator
+
+from pycompute.kernels.geometry import Geometry
+from pycompute.kernels.tuning_file import Shape, is_allowed
+
+_EACH_FACTORS = (0.5, 0.75, 0.9, 1.12, 1.35, 2)
+# About where a compute unit has room for one more work-group.
+_REGISTER_LIMITS = (0, 40, 64, 80, 128)
+
+
+def neighbours(table: str, shape: Shape, geometry: Geometry) -> list[Shape]:
+    """`geometry` is what `shape` came to on the device, and steps start from that."""
+    start = shape._replace(group=geometry.group, each=geometry.each)
+    return [other for other in _steps(start, geometry) if is_allowed(table, other)]
+
+
+def _steps(shape: Shape, geometry: Geometry) -> Iterator[Shape]:
+    group, each, registers, run_bytes = shape
+    for factor in _EACH_FACTORS:
+        yield shape._replace(each=round(each * factor))
+    # Some kernels hold an odd number of runs.
+    yield shape._replace(each=each + 2 * geometry.run)
+    yield shape._replace(each=each - 2 * geometry.run)
+    yield shape._replace(group=group // 2)
+    yield shape._replace(group=group * 2)
+    yield shape._replace(run_bytes=32 if run_bytes == 16 else 16)
+    # The same tile in other proportions, which no single step would reach without a loss.
+    yield Shape(group // 2, each * 2, min(registers * 2, 255), run_bytes)
+    yield Shape(group * 2, each // 2, registers // 2, run_bytes)
+    if geometry.ptx:
+        for limit in _REGISTER_LIMITS:
+            yield shape._replace(registers=limit)
