@@ -106,14 +106,19 @@ static void note_fork(void)
     state = FORKED;
 }
 
-// Returns NULL, or why the library gave no platform. So does pc_open_driver.
-const char *pc_open_loader(const char *path)
+static void *open_library(const char *path)
 {
     if (state == UNUSED) {
         on_fork_child(note_fork);
         state = OPEN;
     }
-    void *library = library_open(path);
+    return library_open(path);
+}
+
+// Returns NULL, or why the library gave no platform. So does pc_open_driver.
+const char *pc_open_loader(const char *path)
+{
+    void *library = open_library(path);
     if (!library)
         return library_error();
     for (int slot = 0; slot < SLOT_COUNT; slot++)
@@ -124,7 +129,7 @@ const char *pc_open_loader(const char *path)
 
 const char *pc_open_driver(const char *path)
 {
-    void *library = library_open(path);
+    void *library = open_library(path);
     if (!library)
         return library_error();
     void *(*find)(const char *) = (void *(*)(const char *))library_symbol(library, "clGetExtensionFunctionAddress");

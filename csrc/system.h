@@ -16,12 +16,21 @@ typedef CONDITION_VARIABLE Condition;
 #define mutex_unlock ReleaseSRWLockExclusive
 #define condition_wake WakeAllConditionVariable
 #define library_symbol(library, name) ((void *)GetProcAddress((HMODULE)(library), name))
-#define library_error() "Windows could not load the library"
 #define on_fork_child(handler) ((void)(handler))
 
 static void condition_wait(Condition *condition, Mutex *mutex, int milliseconds)
 {
     SleepConditionVariableSRW(condition, mutex, (DWORD)milliseconds, 0);
+}
+
+static const char *library_error(void)
+{
+    static char message[1024];
+    wchar_t wide[256] = L"Windows could not load the library";
+    DWORD flags = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;
+    FormatMessageW(flags, NULL, GetLastError(), 0, wide, 256, NULL);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, message, sizeof message, NULL, NULL);
+    return message;
 }
 
 static void *library_open(const char *path)

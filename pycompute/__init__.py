@@ -5,6 +5,8 @@ The names in `__all__` are the public interface, with `pycompute.dask`. The rest
 
 import importlib as _importlib
 
+__version__ = "1.0.0"
+
 
 def _read_interface() -> dict[str, str]:
     """The module of each public name. The stub that editors read is the one list of them."""

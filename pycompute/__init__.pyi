@@ -173,3 +173,5 @@ from pycompute.lang import atomic as atomic, cast as cast, function as function
 from pycompute.random import random_shuffle as random_shuffle
 from pycompute.ranges.adopt import from_pyopencl as from_pyopencl
 from pycompute.ranges.vector import Vector as Vector
+
+__version__: str
