@@ -1,0 +1,65 @@
+"""Installs the last commit from an sdist, a wheel and a git URL, and uses each as a user would.
+
+Run it with the `dev` extra's Python. It needs a package index, and a registered driver, such as PoCL.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+# Nothing of the checkout or of this environment may leak into the new ones.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MYPYPATH")}
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"{done.stdout}\nfailed: {' '.join(map(str, command))}")
+    return done.stdout
+
+
+def install(source, folder):
+    """Returns the Python of a new environment that has the package."""
+    venv.create(folder)
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", source, cwd=folder)
+    return python
+
+
+def check(python, folder):
+    package = Path(run(python, "-c", "import pycompute; print(*pycompute.__path__)", cwd=folder).strip())
+    assert package.is_relative_to(folder), f"imported from {package}"
+    files = run("git", "ls-tree", "-r", "--name-only", "HEAD:pycompute", cwd=ROOT).splitlines()
+    missing = [name for name in files if not (package / name).is_file()]
+    assert "py.typed" in files and not missing, f"not installed: {missing}"
+    run(python, "-m", "pycompute", "demo", ROOT / "README.md", cwd=folder)
+
+
+def main(work):
+    ENVIRONMENT["PYCOMPUTE_CACHE_DIR"] = str(work / "cache")
+    run("git", "clone", "--quiet", ROOT, "clone", cwd=work)
+    # This builds the wheel from the sdist.
+    run(sys.executable, "-m", "build", "--outdir", work, "clone", cwd=work)
+    (sdist,), (wheel,) = work.glob("*.tar.gz"), work.glob("*-cp311-abi3-*.whl")
+
+    sources = {"sdist": sdist, "git": f"git+{(work / 'clone').as_uri()}", "wheel": wheel}
+    for name, source in sources.items():
+        python = install(source, work / name)
+        check(python, work / name)
+        print(f"{name}: installs whole, and runs the demo", flush=True)
+
+    script = shutil.copy(HERE / "user_script.py", work)
+    run(python, script, cwd=work)
+    run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, script, cwd=work)
+    print("a user's script runs, and passes strict mypy")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary).resolve())
