@@ -15,7 +15,9 @@ if sys.platform == "win32":
     _LOADER = "OpenCL.dll"
     _NVIDIA = []
 elif sys.platform == "darwin":
-    _LOADER = "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+    # Apple's framework has only Apple's devices. PoCL needs Khronos's loader, and one process uses one.
+    _APPLE = "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+    _LOADER = "libOpenCL.1.dylib" if os.environ.get("OCL_ICD_VENDORS") else _APPLE
     _NVIDIA = []
 else:
     _LOADER = "libOpenCL.so.1"
@@ -27,14 +29,14 @@ _outcomes: dict[str, str | None] = {}
 
 
 def _load_drivers() -> dict[str, str | None]:
-    """Open the drivers, once. Returns each library tried, with why it gave no platform, or None."""
+    """Open the drivers, once. Returns each library considered, with why it gave no platform, or None."""
+    if _lib.pc_forked():  # the lock may be held by a thread that the child lacks
+        return _outcomes
     with _loading:
         if not _outcomes:
             _open(_lib.pc_open_loader, _LOADER)
-            # Whoever sets this wants those drivers and no others.
-            if not os.environ.get("OCL_ICD_VENDORS"):
-                _open_unregistered(b"NVIDIA CUDA", _NVIDIA)
-                _open_unregistered(b"Intel(R) OpenCL", _cpu_extra())
+            _open_unregistered(b"NVIDIA CUDA", _NVIDIA)
+            _open_unregistered(b"Intel(R) OpenCL", _cpu_extra())
     return _outcomes
 
 
@@ -45,16 +47,25 @@ def _open(opener: Any, path: str) -> bool:
 
 
 def _open_unregistered(platform_name: bytes, paths: list[str]) -> None:
-    """Open the first path that works, unless the loader has that driver: two copies of one can clash."""
+    """Open the first path that works, unless there is a reason to skip this driver."""
+    if reason := _why_skip(platform_name):
+        _outcomes.update(dict.fromkeys(paths, f"skipped, since {reason}"))
+        return
+    for path in paths:
+        if _open(_lib.pc_open_driver, path):
+            return
+
+
+def _why_skip(platform_name: bytes) -> str | None:
+    if os.environ.get("OCL_ICD_VENDORS"):
+        return "OCL_ICD_VENDORS names the only drivers to use"
     platforms, count, name = ffi.new("cl_platform_id[64]"), ffi.new("cl_uint *"), ffi.new("char[1024]")
     _lib.clGetPlatformIDs(len(platforms), platforms, count)
     for platform in platforms[0 : count[0]]:
         _lib.clGetPlatformInfo(platform, _lib.CL_PLATFORM_NAME, len(name), name, ffi.NULL)
         if ffi.string(name) == platform_name:
-            return
-    for path in paths:
-        if _open(_lib.pc_open_driver, path):
-            return
+            return "the system's loader has this driver, and two copies can clash"
+    return None
 
 
 def _cpu_extra() -> list[str]:
