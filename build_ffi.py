@@ -101,7 +101,19 @@ def source() -> str:
             "};",
             read("loader.c"),
             *(dispatcher(function) for function in api if function.name not in IN_LOADER_C),
-            *(read(name) for name in ("events.c", "replay.c", "launch.c", "convert.c", "types.c")),
+            *(
+                read(name)
+                for name in (
+                    "events.c",
+                    "replay.c",
+                    "launch.c",
+                    "convert.c",
+                    "types.c",
+                    "recall.c",
+                    "resend.c",
+                    "module.c",
+                )
+            ),
         ]
     )
 

@@ -9,7 +9,6 @@ void pc_close(void);
 // events.c
 cl_int pc_wait(uintptr_t event);
 cl_int pc_finish(uintptr_t queue);
-cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, uintptr_t pinned);
 void pc_release_event(uintptr_t event);
 cl_int pc_event_status(uintptr_t event);
 int pc_event_ended(uintptr_t event);
@@ -26,3 +25,6 @@ typedef struct {
 int pc_slot_of(const char *name);
 cl_int pc_replay(cl_command_queue queue, const pc_step *steps, size_t count, int in_order, size_t *done,
                  cl_uint wait_count, const cl_event *waits, cl_event *last);
+
+// resend.c
+cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, int checked);

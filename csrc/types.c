@@ -326,16 +326,3 @@ static int add_types(PyObject *module)
     add_type(module, "pycompute._native.NativeBound", sizeof(Plan), plan_type, bound);
     return !PyErr_Occurred();
 }
-
-// cffi has no hook at the start of a module, so the entry point that it writes below is renamed, and wrapped.
-PyMODINIT_FUNC pc_start_cffi(void);
-
-PyMODINIT_FUNC PyInit__native(void)
-{
-    PyObject *module = pc_start_cffi();
-    if (module && !add_types(module))
-        Py_CLEAR(module);
-    return module;
-}
-
-#define PyInit__native pc_start_cffi

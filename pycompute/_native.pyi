@@ -38,3 +38,13 @@ class NativePlan:
 
 class NativeBound(NativePlan):
     """Calling it launches as `_aim` said if the arguments suit the plan, and else calls `_call`."""
+
+# csrc/recall.c and csrc/resend.c.
+
+def prepare_recall(
+    vector: type, storage: type, survey: object, forced_strategy: object, recording: type, /
+) -> None: ...
+def recall(function: object, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
+    """What the call's replay returns, if it has one; a recording, if it is to get one; or else None."""
+
+def resend(queue: Native, commands: tuple[Any, ...], storages: list[Any], read: object, /) -> Any: ...

@@ -59,7 +59,7 @@ def reduce_by_key(
         reduce_stretches(
             call, keys, values, equality(keys.dtype), call.function(fold.function), targets, length
         )
-    return answer.then(lambda count: (unique.result(count), totals.result(count)))
+    return answer.then(lambda a, b, count: (a.result(count), b.result(count)), unique, totals)
 
 
 @algorithm

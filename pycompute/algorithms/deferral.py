@@ -1,4 +1,4 @@
-"""How `submit` has an algorithm leave out its final read."""
+"""How `submit` and a recording have an algorithm leave out its final read."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one wrapper around a public algorithm: it picks the target, and applies the error policy."""
+"""The one wrapper around a public algorithm: it picks a target or a replay, and applies the error policy."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from pycompute._native import recall
+from pycompute.algorithms.recording import Recording
 from pycompute.core.calls import is_pyopencl
 from pycompute.core.hook import is_recording
 from pycompute.core.target import Target, explicit_target, oversize_target, used_target
@@ -32,7 +34,14 @@ def algorithm(function: _Function) -> _Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
             if args and type(args[0]) is Vector and ("on" not in kwargs or kwargs["on"] is None):
-                return function(*args, **kwargs)
+                known = recall(function, args, kwargs)
+                if known is None:
+                    return function(*args, **kwargs)
+                if type(known) is not Recording:
+                    return known
+                with known as deferral:
+                    outcome = function(*args, **{**kwargs, "wait_for": deferral})
+                return known.finish(outcome)
             target = _target_of(function, args, kwargs)
             if target is None:
                 return function(*args, **kwargs)

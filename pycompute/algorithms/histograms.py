@@ -11,7 +11,7 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.finding import repeated
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.outputs import LENGTH, Answer, output_pair
+from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.histogram import MAX_BINS, NOT_FINITE, count_bins
 from pycompute.algorithms.reduction import fold_into
 from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
@@ -68,12 +68,13 @@ def histogram(
         else:
             edges = _edges_around(call, source, number)
         count_bins(call, source, edges, given is None, *targets, problems)
+    held = counts, out_edges, number, given is None
+    return _finish(*held, None) if ends or isinstance(given, HostRange) else status.then(_finish, *held)
 
-    def finish(found: int | None) -> tuple[Any, Any]:
-        report(found, given is None, number)
-        return counts.result(number), out_edges.result(number + 1)
 
-    return finish(None) if ends or isinstance(given, HostRange) else status.then(finish)
+def _finish(counts: Output, edges: Output, bins: int, even: bool, problems: int | None) -> tuple[Any, Any]:
+    report(problems, even, bins)
+    return counts.result(bins), edges.result(bins + 1)
 
 
 def binning(source: Range, bins: Any, range: Any) -> tuple[Range | None, int, _Ends | None]:

@@ -194,13 +194,13 @@ class _Bounds:
 
     def checked(self, written: Any) -> Any:
         """`written`, if no index was out of range. Blocks for the count, unless it stays on the device."""
+        return self.answer.then(_if_in_range, written, self._size) if self.checks else written
 
-        def finish(faults: int | None) -> Any:
-            if faults:
-                raise InvalidIndexError(
-                    f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {self._size} "
-                    "elements; nothing was written"
-                )
-            return written
 
-        return self.answer.then(finish) if self.checks else written
+def _if_in_range(written: Any, size: int, faults: int | None) -> Any:
+    if faults:
+        raise InvalidIndexError(
+            f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {size} elements; "
+            "nothing was written"
+        )
+    return written

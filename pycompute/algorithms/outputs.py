@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -34,6 +35,13 @@ class Output:
         self._name = name
         self._range = None if out is None else out if type(out) is Vector else as_range(out)
         self._leaves = () if self._range is None else self._range._leaves
+
+    @staticmethod
+    def _around(made: Vector) -> Output:
+        """As one that has made this vector."""
+        output = Output(None)
+        output._made, output._host = made, False
+        return output
 
     @property
     def dtype(self) -> np.dtype[Any] | None:
@@ -69,12 +77,12 @@ class Output:
         if self._range is None:
             made = self._made
             if length is not None and length != len(made):
-                made = made._take_over(made[:length]) if type(made) is Vector else made[:length]
+                made = made._take_over(made._part(0, length)) if type(made) is Vector else made[:length]
             return self._read(made, np.asarray) if self._host else made
         if length is None or length == self._range._length:
             return self._given
         self._require_room(length)
-        return self._given[:length]
+        return self._range._part(0, length) if type(self._given) is Vector else self._given[:length]
 
     def require_integers(self, most: int) -> None:
         """Refuse a range in which a position or a length of `most` would wrap."""
@@ -84,8 +92,10 @@ class Output:
         ):
             raise InvalidTypeError(f"{self._name} must hold integers up to {most}, which {dtype} cannot")
 
-    def _read(self, vector: Vector, finish: Callable[[Any], Any]) -> Any:
-        return Later(vector, finish) if self._deferred else finish(vector.to_numpy())
+    def _read(self, vector: Vector, finish: Callable[..., Any], *held: Any) -> Any:
+        if self._deferred:
+            return Later(vector, partial(finish, *held))
+        return finish(*held, vector.to_numpy())
 
     def _require_room(self, length: int) -> None:
         assert self._range is not None
@@ -136,24 +146,35 @@ class Answer(Output):
         """The value, which blocks; or else the user's `result`."""
         if self._given is not None:
             return self._given
-        return self._read(self._made, lambda values: values[0] if convert is None else convert(values[0]))
+        return self._read(self._made, _first, convert)
 
     def positions(self) -> Any:
         """As `value`, for what `open_positions` bound: one int, or a tuple of several."""
         if self._given is not None:
             return self._given
-        return self._read(
-            self._made, lambda found: int(found[0]) if len(found) == 1 else tuple(found.tolist())
-        )
+        return self._read(self._made, _as_positions)
 
-    def then(self, finish: Callable[[int | None], _T]) -> _T:
-        """`finish` of the length, which blocks; or of None if that stays on the device.
+    def then(self, finish: Callable[..., _T], *held: Any) -> _T:
+        """`finish(*held, length)`, which blocks; the length is None if it stays on the device.
 
-        An algorithm returns this as it is, since in a submitted call `finish` runs later.
+        An algorithm returns this as it is, since in a submitted call `finish` runs later. A repeated call is
+        replayed only if `finish` captures nothing, and `held` are outputs, vectors and plain values.
         """
         if self._given is not None:
-            return finish(None)
-        return cast(_T, self.value(lambda length: finish(int(length))))
+            return finish(*held, None)
+        return cast(_T, self._read(self._made, _with_length, finish, held))
+
+
+def _first(convert: Callable[[Any], Any] | None, values: Any) -> Any:
+    return values[0] if convert is None else convert(values.item())
+
+
+def _as_positions(found: Any) -> Any:
+    return found.item() if len(found) == 1 else tuple(found.tolist())
+
+
+def _with_length(finish: Callable[..., _T], held: tuple[Any, ...], values: Any) -> _T:
+    return finish(*held, values.item())
 
 
 def output_pair(out: Any) -> tuple[Output, Output]:

@@ -155,9 +155,11 @@ def partition_copy(
             front, back = Guarded(front, short, n), Guarded(back, short, n)
         select_range(call, source, keep, pick, front, length)
         select_range(call, source, call.function(negation(test)), pick, back, discarding(1, LENGTH))
-    return answer.then(
-        lambda split: (passed.result(split), failed.result(None if split is None else n - split))
-    )
+    return answer.then(_both_parts, passed, failed, n)
+
+
+def _both_parts(passed: Output, failed: Output, n: int, split: int | None) -> tuple[Any, Any]:
+    return passed.result(split), failed.result(None if split is None else n - split)
 
 
 @algorithm
@@ -200,4 +202,4 @@ def select(
     with Call(on, wait_for, (source, keep, pick), (output, answer)) as call:
         target, length = output.open_up_to(call, n, pick.dtype), answer.open_length(call, n)
         select_range(call, call.read(source), call.function(keep), call.function(pick), target, length)
-    return answer.then(output.result)
+    return answer.then(Output.result, output)

@@ -182,7 +182,7 @@ def _combine(
     with Call(on, wait_for, (first, second, before), (output, answer)) as call:
         target, length = output.open_up_to(call, most, first.dtype), answer.open_length(call, most)
         set_operation(call, call.read(first), call.read(second), call.function(before), keeps, target, length)
-    return answer.then(output.result)
+    return answer.then(Output.result, output)
 
 
 def _sorted_copy(call: Call, source: Range) -> Range:

@@ -13,7 +13,7 @@ from pycompute.core.info import Info, number, words
 from pycompute.errors import InvalidValueError, Status
 
 if TYPE_CHECKING:
-    from pycompute.core.pinned import Pinned, Staging
+    from pycompute.core.pinned import Staging
     from pycompute.core.pool import Pool
     from pycompute.core.program import Program
     from pycompute.core.queue import Queue
@@ -34,14 +34,12 @@ class Shared:
         self.programs: dict[str, Program] = {}
         self.queue: Queue | None = None
         self.staging: Staging | None = None
-        self.landings: list[Pinned] = []  # idle page-locked memory for small reads
 
     def clear(self) -> None:
         self.pool.trim()
         for library in self.libraries.values():
             library.clear()
         self.programs.clear()
-        self.landings.clear()
         self.queue = self.staging = None
 
 

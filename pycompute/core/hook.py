@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 class Hook:
     """This one lets everything through. No hook sees markers and barriers, which only keep order."""
 
-    # One that records puts a marker in each command's place, and sees only the thread or task that chose it.
+    # One that records puts a marker in each command's place.
     records = False
+    # Such a hook, and a private one, sees only the thread or task that chose it.
+    private = False
 
     def command(
         self, queue: "Queue", function: Any, args: Sequence[Any], waits: list["Event"], keep: object
@@ -68,7 +70,7 @@ def current() -> Hook:
     own = chosen.get()
     if own is not None and (own is PLAIN or own in installed):  # a task can outlive the block that started it
         return own
-    return next((hook for hook in tuple(installed) if not hook.records), PLAIN)
+    return next((hook for hook in tuple(installed) if not (hook.records or hook.private)), PLAIN)
 
 
 def is_hooked() -> bool:

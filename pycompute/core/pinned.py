@@ -4,18 +4,17 @@ import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pycompute._native import ffi, lib
+from pycompute._native import lib
 from pycompute.core import commands, hook
 from pycompute.core.buffer import Buffer
 from pycompute.core.commands import Linear
 from pycompute.core.event import Event
 from pycompute.core.memory import Bytes
 from pycompute.core.svm import HostRegion
-from pycompute.core.waiting import block
 from pycompute.errors import Error, OutOfMemoryError
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 8 << 20
 STAGED_BYTES = 2 * CHUNK_BYTES
 MAX_THREADS = 8
-LANDING_BYTES = 4096
 
 
 class Mapped(HostRegion):
@@ -93,21 +91,6 @@ def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
         with suppress(OutOfMemoryError):  # a plain transfer needs no such memory
             shared.staging = Staging(queue)
     return shared.staging
-
-
-def read_small(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
-    """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
-    host, nbytes = ffi.from_buffer(array), array.nbytes
-    if queue.device._is_cpu or nbytes > LANDING_BYTES:
-        block(queue, "clEnqueueReadBuffer", lib.pc_read, queue._ptr, handle, offset, nbytes, host, 0)
-        return
-    idle = queue.context._shared.landings
-    try:
-        landing = idle.pop()
-    except IndexError:
-        landing = Pinned(queue, LANDING_BYTES)
-    block(queue, "clEnqueueReadBuffer", lib.pc_read, queue._ptr, handle, offset, nbytes, host, landing._start)
-    idle.append(landing)
 
 
 def read(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:

@@ -1,7 +1,6 @@
 """The memory behind vectors, together with the order of the commands that use it."""
 
 import sys
-from _thread import RLock
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -15,8 +14,10 @@ from pycompute.core.context import Context
 from pycompute.core.event import Event
 from pycompute.core.hook import installed
 from pycompute.core.info import number
+from pycompute.core.locks import new_lock
 from pycompute.core.memory import host_bytes, other_context
 from pycompute.core.svm import SVM
+from pycompute.core.waiting import block
 from pycompute.errors import InvalidValueError
 
 if TYPE_CHECKING:
@@ -26,8 +27,9 @@ Use = tuple["Queue", Event]
 
 # An upload up to this size is copied aside, which is quicker than waiting for the queue.
 _COPIED_BYTES = 1 << 16
-_tracking = RLock()
+_tracking = new_lock()
 _from_buffer = ffi.from_buffer
+_read_small = lib.pc_read_small
 
 
 class Lender(Protocol):
@@ -191,7 +193,7 @@ class Storage(_WeaklyHeld):
         """Fill a contiguous array from a byte offset. Blocks."""
         nbytes, written = array.nbytes, self.written
         if self._only is queue and not (waits or installed or self.svm) and 0 < nbytes <= _COPIED_BYTES:
-            pinned.read_small(queue, self.handle, offset, array)
+            read_small(queue, self.handle, offset, array)
         elif self._memory is not None and nbytes:
             hook.current().need_host()
             if not (self.root or self.svm) and self.written is not None:
@@ -240,6 +242,14 @@ class Storage(_WeaklyHeld):
     def __del__(self) -> None:
         if self._pool is not None:
             self._pool._take_back(self)
+
+
+def read_small(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
+    """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
+    # A GPU's driver reports any failure from a blocking call, and its events are dear.
+    checked = queue.device._is_cpu
+    host = _from_buffer(array)
+    block(queue, "clEnqueueReadBuffer", _read_small, queue._ptr, handle, offset, array.nbytes, host, checked)
 
 
 def has_ended(event: Event) -> bool:

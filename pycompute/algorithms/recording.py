@@ -1,0 +1,124 @@
+"""Watches a call of an algorithm as it runs, to make its `Replay`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pycompute._native import prepare_recall
+from pycompute.algorithms.deferral import Deferral, Later
+from pycompute.algorithms.replay import Commands, ReadingReplay, Replay
+from pycompute.algorithms.stencil import Cutter, NoStencilError
+from pycompute.core import hook
+from pycompute.core.launcher import Launcher
+from pycompute.core.plan import MEMORY_HANDLE, SVM_ADDRESS, Launch
+from pycompute.core.storage import Storage
+from pycompute.kernels.strategy import forced_strategy
+from pycompute.lang.captures import survey
+from pycompute.ranges.vector import Vector
+
+if TYPE_CHECKING:
+    from pycompute.core import Event, Queue
+    from pycompute.core.pool import Pool
+
+REPLAYS_KEPT = 512
+_MAX_BUFFERS = 128  # as in csrc/resend.c
+
+
+class Recording(hook.Hook):
+    """Used as `with recording as wait_for`, and then `finish` takes what the algorithm returned.
+
+    As a hook it sees every command, so a call that does more than launch kernels on its own vectors and on
+    the pool's memory, and then read once, is never replayed.
+    """
+
+    private = True
+
+    def __init__(self, key: Hashable, queue: Queue, vectors: list[Vector], storages: list[Storage]) -> None:
+        self._key, self._queue, self._vectors, self._given = key, queue, vectors, storages
+        self._launches: list[Launch] = []
+        self._allocated: list[Storage] = []  # alive to the end, so that no two have one handle
+        self._writes: dict[Storage, bool] = {}
+        self._plain = True
+
+    def __enter__(self) -> Deferral:
+        self._token = hook.chosen.set(self)
+        hook.installed.append(self)
+        return Deferral()
+
+    def __exit__(self, *_: object) -> None:
+        hook.installed.remove(self)
+        hook.chosen.reset(self._token)
+
+    def command(
+        self, queue: Queue, function: Any, args: Sequence[Any], waits: list[Event], keep: object
+    ) -> Event:
+        self._plain = False
+        return super().command(queue, function, args, waits, keep)
+
+    def launch(self, queue: Queue, launch: Launch, waits: list[Event]) -> Event:
+        self._plain &= queue is self._queue and type(launch.plan) is Launcher and not waits
+        self._launches.append(launch)
+        return super().launch(queue, launch, waits)
+
+    def allocate(self, pool: Pool, queue: Queue, nbytes: int) -> Storage:
+        self._plain &= queue is self._queue
+        self._allocated.append(super().allocate(pool, queue, nbytes))
+        return self._allocated[-1]
+
+    def used(self, storage: Storage, write: bool) -> None:
+        self._writes[storage] = write or self._writes.get(storage, False)
+
+    def need_host(self) -> None:
+        self._plain = False
+
+    def finish(self, outcome: Any) -> Any:
+        """Keep the replay, and give the call's result."""
+        replays = self._queue._library.setdefault(Recording, {})
+        if len(replays) >= REPLAYS_KEPT:
+            replays.clear()
+        try:
+            replays[self._key] = self._replay(outcome)
+        except NoStencilError:
+            replays[self._key] = None
+        return outcome.finish(outcome.vector.to_numpy()) if type(outcome) is Later else outcome
+
+    def _replay(self, outcome: Any) -> Replay | None:
+        answer = outcome.vector if type(outcome) is Later else None
+        storages = self._given.copy()
+        result = Cutter(self._vectors, storages).cut(outcome if answer is None else outcome.finish)
+        made = storages[len(self._given) :]
+        scratch = [storage for storage in self._allocated if storage.nbytes and storage not in made]
+        if answer is not None:
+            region = answer._leaves[0]
+            if region.offset or region.storage not in scratch:
+                return None
+            scratch.sort(key=lambda storage: storage is region.storage)
+        commands = self._commands(storages, scratch)
+        if commands is None or not set(made) <= set(self._allocated):
+            return None
+        sizes = tuple(storage.nbytes for storage in made)
+        if answer is None:
+            return Replay(commands, sizes, result)
+        return ReadingReplay(commands, sizes, result, answer)
+
+    def _commands(self, storages: list[Storage], scratch: list[Storage]) -> Commands | None:
+        known = storages + scratch
+        # A call that writes nothing has nothing to offer but a warning, which a replay would not give.
+        if not (self._plain and self._launches and any(self._writes.values())) or len(known) >= _MAX_BUFFERS:
+            return None
+        numbers = {storage.handle: number for number, storage in enumerate(known, 1)} | {0: 0}
+        launches: list[Any] = []
+        for plan, size, group, _, args in self._launches:
+            numbered = list(args)
+            for place, code in enumerate(plan._codes.values()):
+                if code == SVM_ADDRESS or (code == MEMORY_HANDLE and args[place] not in numbers):
+                    return None
+                if code == MEMORY_HANDLE:
+                    numbered[place] = numbers[args[place]]
+            launches.append((plan, size, group, tuple(numbered)))
+        blocks = tuple(storage._memory._nbytes for storage in scratch if storage._memory is not None)
+        return Commands(tuple(launches), tuple(map(self._writes.get, storages)), blocks)
+
+
+prepare_recall(Vector, Storage, survey, forced_strategy, Recording)
