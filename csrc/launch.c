@@ -12,6 +12,12 @@ typedef struct {
     uint32_t index, code, size;
 } Slot;
 
+// The number that a kernel object was last given. Memory is always given anew: a freed handle may be reused.
+typedef struct {
+    uint64_t word;
+    int is_known;
+} Held;
+
 // A local size of 0 lets the driver choose.
 typedef struct {
     cl_uint dimensions;
@@ -24,6 +30,7 @@ typedef struct {
     cl_command_queue queue;
     const Slot *slots;
     size_t count;
+    Held *held; // one for each slot, or NULL if others may set this kernel's arguments
     Geometry geometry;
     cl_uint wait_count;
     cl_event *waits;
@@ -37,6 +44,11 @@ static cl_int set_arguments(Launch *launch)
     for (size_t i = 0; i < launch->count; i++) {
         const Slot *slot = &launch->slots[i];
         const uint64_t *word = &launch->words[i];
+        int is_number = slot->code != RAW_BYTES && slot->code != MEMORY_HANDLE && slot->code != PLAIN_BUFFER &&
+                        slot->code != SVM_ADDRESS;
+        Held *held = launch->held && is_number ? &launch->held[i] : NULL;
+        if (held && held->is_known && held->word == *word)
+            continue;
         cl_int code;
         if (slot->code == SVM_ADDRESS)
             code = clSetKernelArgSVMPointer(launch->kernel, slot->index, (void *)*word);
@@ -45,6 +57,8 @@ static cl_int set_arguments(Launch *launch)
         else
             code = clSetKernelArg(launch->kernel, slot->index, slot->size,
                                   slot->code == RAW_BYTES ? (const void *)*word : word);
+        if (held)
+            *held = (Held){*word, code == CL_SUCCESS};
         if (code != CL_SUCCESS) {
             launch->refused = (int)slot->index + 1;
             return code;

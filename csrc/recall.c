@@ -44,7 +44,7 @@ static PyObject *prepare_recall(PyObject *module, PyObject *args)
 #define MAX_WORDS 256
 #define MAX_VECTORS 32
 
-enum { IS_VECTOR, IS_SINGLETON, IS_INTEGER, IS_FLOAT, IS_TUPLE, IS_KEYWORD, IS_OTHER };
+enum { IS_VECTOR, IS_SINGLETON, IS_INTEGER, IS_FLOAT, IS_TUPLE, IS_TEXT, IS_KEYWORD, IS_OTHER };
 
 typedef struct {
     PyObject *queue;
@@ -140,6 +140,8 @@ static int describe_value(Description *call, PyObject *value, int is_captured)
             understood = describe_value(call, PyTuple_GetItem(value, i), is_captured);
         return understood;
     }
+    if (PyUnicode_CheckExact(value))
+        return add_words(call, IS_TEXT, 0) && PyList_Append(call->facts, value) == 0;
     if (!is_captured)
         return add_words(call, IS_OTHER, 0) && PyList_Append(call->others, value) == 0;
 
@@ -226,15 +228,18 @@ static PyObject *act_on_key(const Description *call, PyObject *key)
     PyObject *library = field(call->queue, names._library);
     if (!library)
         return NULL;
-    PyObject *replays = PyDict_GetItem(library, recording_type);
-    PyObject *replay = replays ? PyDict_GetItem(replays, key) : NULL;
-    if (replay == Py_None || (!replay && !was_seen(mix(0, (uint64_t)PyObject_Hash(key)))))
-        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-    if (!replay)
-        return PyObject_CallFunctionObjArgs(recording_type, key, call->queue, call->vectors, call->storages, NULL);
-    Py_INCREF(replay);
-    PyObject *result = PyObject_CallMethodObjArgs(replay, names.run, call->queue, call->vectors, call->storages, NULL);
-    Py_DECREF(replay);
+    // Comparing keys can run Python, and with that another thread.
+    PyObject *replays = Py_XNewRef(PyDict_GetItem(library, recording_type));
+    PyObject *replay = replays ? Py_XNewRef(PyDict_GetItem(replays, key)) : NULL;
+    Py_XDECREF(replays);
+    PyObject *result;
+    if (replay && replay != Py_None)
+        result = PyObject_CallMethodObjArgs(replay, names.run, call->queue, call->vectors, call->storages, NULL);
+    else if (!replay && was_seen(mix(0, (uint64_t)PyObject_Hash(key))))
+        result = PyObject_CallFunctionObjArgs(recording_type, key, call->queue, call->vectors, call->storages, NULL);
+    else
+        result = Py_NewRef(Py_None);
+    Py_XDECREF(replay);
     return result;
 }
 

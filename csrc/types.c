@@ -11,6 +11,7 @@ typedef struct {
     unsigned long long context;
     Slot *slots;
     size_t count;
+    Held *held;
     // For a bound launch:
     unsigned long long queue;
     Geometry geometry;
@@ -112,6 +113,7 @@ static void start_launch(Launch *launch, const Plan *plan)
     launch->kernel = plan->kernel;
     launch->slots = plan->slots;
     launch->count = plan->count;
+    launch->held = plan->held;
     launch->queue = NULL;
     launch->wait_count = 0;
     launch->waits = launch->event = NULL;
@@ -175,6 +177,15 @@ static PyObject *plan_prepare(PyObject *self, PyObject *args)
     return PyLong_FromLong(code);
 }
 
+static PyObject *plan_own_kernel(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    Plan *plan = (Plan *)self;
+    if (plan->slots && !plan->held && !(plan->held = PyMem_Calloc(plan->count, sizeof(Held))))
+        return PyErr_NoMemory();
+    Py_RETURN_NONE;
+}
+
 static PyObject *plan_close(PyObject *self, PyObject *unused)
 {
     (void)unused;
@@ -189,6 +200,7 @@ static void plan_dealloc(PyObject *self)
 {
     clReleaseKernel(((Plan *)self)->kernel);
     PyMem_Free(((Plan *)self)->slots);
+    PyMem_Free(((Plan *)self)->held);
     free_object(self);
 }
 
@@ -290,6 +302,7 @@ static PyMethodDef native_methods[] = {
 };
 static PyMethodDef plan_methods[] = {
     {"_prepare", plan_prepare, METH_VARARGS, NULL},
+    {"_own_kernel", plan_own_kernel, METH_NOARGS, NULL},
     {"_close", plan_close, METH_NOARGS, NULL},
     {"_set_arguments", plan_set_arguments, METH_VARARGS, NULL},
     {"_enqueue", (PyCFunction)(void (*)(void))plan_enqueue, METH_FASTCALL, NULL},

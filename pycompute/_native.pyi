@@ -24,6 +24,9 @@ class NativePlan:
     """Holds a reference to a kernel. A failed launch returns `_fail(code, refused_argument)`."""
 
     def _prepare(self, kernel: int, context: int, slots: bytes, /) -> int: ...
+    def _own_kernel(self) -> None:
+        """Promise that nothing else sets the kernel's arguments, so an unchanged number is not set again."""
+
     def _close(self) -> None: ...
     def _set_arguments(self, *args: object) -> None: ...
     def _enqueue(

@@ -12,6 +12,8 @@ from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, vector_over
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from pycompute.core import Queue
     from pycompute.core.storage import Storage
 
@@ -24,46 +26,52 @@ class NoStencilError(Exception):
 
 
 class Cutter:
-    """Cuts stencils. A storage that a value uses, and `storages` lacks, is added to that."""
+    """Cuts a stencil. A storage that the value uses, and `storages` lacks, is added to that.
+
+    The stencil is one compiled expression, since a tree of closures takes longer than a launch does.
+    """
 
     def __init__(self, vectors: list[Vector], storages: list[Storage]) -> None:
         self._vectors, self._storages = vectors, storages
+        self._constants: dict[str, Any] = {}
 
     def cut(self, value: Any) -> Stencil:
+        stencil: Stencil = eval(f"lambda queue, vectors, storages: {self._text(value)}", self._constants)
+        return stencil
+
+    def _text(self, value: Any) -> str:
         if _is_plain(value):
-            return lambda queue, vectors, storages: value
+            return self._constant(value)
         if type(value) is Vector:
             return self._vector(value)
+        if isinstance(value, Output) and value._given is None:
+            return self._call(Output._around, value._made)
         if isinstance(value, Output):
-            return self._output(value)
+            return self._call(Output, value._given, value._name)
         if type(value) is tuple:
-            return _of_tuple([self.cut(part) for part in value])
+            return f"({', '.join(map(self._text, value))},)"
         if type(value) is partial and not value.keywords:
-            return _applied(partial, self.cut((value.func, *value.args)))
+            return self._call(partial, value.func, *value.args)
         raise NoStencilError
 
-    def _vector(self, vector: Vector) -> Stencil:
+    def _constant(self, value: Any) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants[name] = value
+        return name
+
+    def _call(self, function: Callable[..., Any], *args: Any) -> str:
+        return f"{self._constant(function)}({', '.join(map(self._text, args))})"
+
+    def _vector(self, vector: Vector) -> str:
         for place, given in enumerate(self._vectors):
             if given is vector:
-                return _of_argument(place)
+                return f"vectors[{place}]"
         region = vector._leaves[0]
         if region.storage not in self._storages:
             self._storages.append(region.storage)
-        place, dtype, owns = self._storages.index(region.storage), vector.dtype, hasattr(vector, "_owner")
-        shape = region.offset, region.stride, region.length, region.itemsize
-
-        def stencil(queue: Queue, vectors: list[Vector], storages: list[Storage]) -> Vector:
-            made = vector_over(DeviceRegion(storages[place], queue, *shape), dtype)
-            if owns:
-                made._owner = True
-            return made
-
-        return stencil
-
-    def _output(self, output: Output) -> Stencil:
-        if output._given is None:
-            return _applied(Output._around, self.cut((output._made,)))
-        return _applied(Output, self.cut((output._given, output._name)))
+        storage = f"storages[{self._storages.index(region.storage)}]"
+        shape = region.offset, region.stride, region.length, vector.dtype, hasattr(vector, "_owner")
+        return f"{self._constant(_vector_in)}({storage}, queue, {', '.join(map(self._constant, shape))})"
 
 
 def _is_plain(value: Any) -> bool:
@@ -77,13 +85,10 @@ def _is_plain(value: Any) -> bool:
     return kind in (NoneType, bool, int, str, type)
 
 
-def _of_argument(place: int) -> Stencil:
-    return lambda queue, vectors, storages: vectors[place]
-
-
-def _of_tuple(parts: list[Stencil]) -> Stencil:
-    return lambda queue, vectors, storages: tuple([part(queue, vectors, storages) for part in parts])
-
-
-def _applied(function: Callable[..., Any], arguments: Stencil) -> Stencil:
-    return lambda queue, vectors, storages: function(*arguments(queue, vectors, storages))
+def _vector_in(
+    storage: Storage, queue: Queue, offset: int, stride: int, length: int, dtype: np.dtype[Any], owns: bool
+) -> Vector:
+    vector = vector_over(DeviceRegion(storage, queue, offset, stride, length, dtype.itemsize), dtype)
+    if owns:
+        vector._owner = True
+    return vector

@@ -31,6 +31,7 @@ class Launcher(Plan):
     def __init__(self, program: Program, name: str, codes: Sequence[str]) -> None:
         self._kernel = Kernel(program, name)
         super().__init__(self._kernel._ptr, self._kernel._context_ptr, name, dict(enumerate(codes)))
+        self._own_kernel()
 
     if TYPE_CHECKING:
 

@@ -44,8 +44,11 @@ def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
         key.append(value)
         return value is cast
     key.append(summary)
+    has_defaults = value.__defaults__ or value.__kwdefaults__
+    if not (summary.names or has_defaults):
+        return True
     captures = _captured(value, summary)
-    if value.__defaults__ or value.__kwdefaults__:
+    if has_defaults:
         key.append(("defaults", len(captures), *(value.__kwdefaults__ or ())))
     for place, capture in enumerate(captures):
         kind = type(capture)

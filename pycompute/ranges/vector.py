@@ -301,6 +301,16 @@ class Vector(Range, Operators, metaclass=PublicType):
         stride = self._leaves[0].stride
         return self._reshaped(start * stride, stride * step, length, self._code.dtype)
 
+    def _front(self, length: int) -> Vector:
+        """`_part(0, length)` in half the time, for the output that a blocking call trims."""
+        old = self._leaves[0]
+        if old.stride != old.itemsize:
+            return self._part(0, length)
+        front = object.__new__(Vector)
+        front._code, front._args, front._length = self._code, self._args, length
+        front._leaves = (DeviceRegion(old.storage, old.queue, old.offset, old.stride, length, old.itemsize),)
+        return front
+
     def _reshaped(self, shift: int, stride: int, length: int, dtype: np.dtype[Any]) -> Vector:
         old = self._leaves[0]
         if length <= 1:
