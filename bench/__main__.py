@@ -5,4 +5,4 @@ from pathlib import Path
 
 import pytest
 
-sys.exit(pytest.main([str(Path(__file__).parent), "-q", "--tb=short", "--benchmark-quiet", *sys.argv[1:]]))
+sys.exit(pytest.main([str(Path(__file__).parent), "-q", "--tb=short", *sys.argv[1:]]))

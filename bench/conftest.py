@@ -1,15 +1,15 @@
-"""The options, the choice of what runs, and the closing table."""
+"""The options, the work done ahead, and the closing tables."""
 
-import dataclasses
-import json
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import pycompute as pc
-from bench import report
-from bench.lineup import OURS, PEERS, Lineup
+from bench import ahead, report
+from bench.cases import SELECTIONS
+from bench.lineup import PEERS
+from bench.parallel import CORES
+from bench.run import Run
 
 
 def size_list(text):
@@ -20,101 +20,65 @@ def size_list(text):
 
 
 def pytest_addoption(parser):
-    group = parser.getgroup("pycompute benchmarks")
-    group.addoption(
-        "--size", type=size_list, help="lengths, as in 2^20,1000000 (default: 2^28 on a GPU, 2^24 on a CPU)"
-    )
-    group.addoption(
-        "--peers",
-        help=f"'none', or some of {','.join(PEERS)} (default: all that are present, less NumPy on a GPU)",
-    )
-    group.addoption("--seconds", type=float, default=0.3, help="time to spend on each measurement's rounds")
-    group.addoption(
-        "--patience", type=float, help="time a peer on less data if a call would take more seconds"
-    )
-    group.addoption("--json", type=Path, help="also save the table to this file")
-
-
-class Run:
-    """What one run measures, and its results."""
-
-    def __init__(self, config):
-        self.queue = pc.default_queue()
-        on_cpu = self.queue.device._is_cpu
-        self.sizes = config.getoption("size") or [2**24 if on_cpu else 2**28]
-        self.seconds = config.getoption("seconds")
-        self.patience = config.getoption("patience")
-        self.rows = {}
-
-        named = config.getoption("peers")
-        if named is None:
-            wanted = [name for name in PEERS if on_cpu or name != "numpy"]
-        else:
-            wanted = [] if named == "none" else named.split(",")
-        if unknown := set(wanted) - set(PEERS):
-            raise pytest.UsageError(f"no peer is called {min(unknown)!r}; there are {', '.join(PEERS)}")
-        self.lineup = Lineup(self.queue, wanted)
-        if named and self.lineup.absent:
-            raise pytest.UsageError("\n".join(self.absences()))
-
-    def absences(self):
-        return [f"{name} cannot run: {reason}" for name, reason in self.lineup.absent.items()]
-
-    @contextmanager
-    def recording(self, benchmark, name, size, contender, calls=1):
-        """Enter the median of `benchmark` in the table, but only if the block's checks pass."""
-        row = self.rows.setdefault((name, size), report.Row(name, size))
-        row.seconds[contender] = None
-        benchmark.group = f"{name} {size or ''}"
-        yield row
-        if benchmark.disabled:
-            del row.seconds[contender]
-        else:
-            row.seconds[contender] = benchmark.stats["median"] / calls
+    add = parser.getgroup("pycompute benchmarks").addoption
+    add("--size", type=size_list, help="lengths, as in 2^20,1000000 (default: 2^28 on a GPU, 2^24 on a CPU)")
+    add("--peers", help=f"'none', or some of {','.join(PEERS)} (default: all present, less NumPy on a GPU)")
+    add("--seconds", type=float, help="time for a contender's rounds (default: 0.05 on a GPU, 0.3 on a CPU)")
+    add("--patience", type=float, help="time a peer on less data if a call would take more seconds")
+    add("--jobs", type=int, default=CORES // 2, help="processes that build the programs first; 1 for none")
+    add("--json", type=Path, help="save the results to this file after every row")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "contenders(forms): run once for each present contender's form")
+    for name in SELECTIONS:
+        config.addinivalue_line("markers", f"{name}: a row of that table")
+    for name in PEERS:
+        config.addinivalue_line("markers", f"{name}: an algorithm that this peer has")
     # Intel's driver writes a log for every build, and pyopencl warns of each.
     config.addinivalue_line("filterwarnings", "ignore:Non-empty compiler output")
 
 
 def pytest_sessionstart(session):
     try:
-        session.config.bench_run = Run(session.config)
+        session.config.bench_run = Run(session.config.option)
     except pc.Error as error:
         raise pytest.UsageError(str(error)) from error
 
 
 def pytest_generate_tests(metafunc):
-    run = metafunc.config.bench_run
     if "size" in metafunc.fixturenames:
-        metafunc.parametrize("size", run.sizes, scope="session")
-    if marker := metafunc.definition.get_closest_marker("contenders"):
-        forms = {name: form for name, form in marker.args[0].items() if name in run.lineup.present}
-        metafunc.parametrize(("name", "form"), list(forms.items()), ids=list(forms))
+        metafunc.parametrize("size", metafunc.config.bench_run.sizes, scope="session")
+
+
+def cases_of(items):
+    """The case and size of each benchmark that has both."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if "case" in given and "size" in given:
+            yield given["case"], given["size"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_programs(request):
+    run = request.config.bench_run
+    names = list(dict.fromkeys(case.name for case, _ in cases_of(request.session.items)))
+    jobs = min(request.config.option.jobs, len(names))
+    if jobs > 1:
+        ahead.build_programs(names, max(run.sizes), run.lineup.present, jobs)
 
 
 @pytest.fixture
 def run(request):
-    return request.config.bench_run
+    run, items = request.config.bench_run, request.session.items
+    run.group = request.path.stem.removeprefix("test_").partition("_")[0]
+    if any(cases_of([request.node])):
+        ahead.prepare_references(cases_of(items[items.index(request.node) :]))
+    return run
 
 
 def pytest_terminal_summary(terminalreporter, config):
     run = config.bench_run
-    rows, device = list(run.rows.values()), run.queue.device
-    if not rows:
-        return
-    terminalreporter.section(f"{device.name} ({device.platform.name})")
-    legend = "Median time of a call; beside a peer's, our speed over its speed."
-    for line in [*report.table(rows, [OURS, *PEERS]), "", legend, *report.means(rows), *run.absences()]:
-        terminalreporter.line(line)
-    if path := config.getoption("json"):
-        saved = {
-            "device": device.name,
-            "platform": device.platform.name,
-            "driver": device.get_info("driver_version"),
-            "rows": [{**dataclasses.asdict(row), "ratios": row.ratios()} for row in rows],
-        }
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(saved, indent=2) + "\n")
+    if run.results.rows:
+        terminalreporter.section("results")
+        for line in [*report.markdown(run.results), *run.absences()]:
+            terminalreporter.line(line)

@@ -4,50 +4,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import pycompute as pc
 from bench.case import Case
-
-
-def poison_value(dtype: np.dtype) -> np.generic:
-    """An element that is the right answer to no case, to show up outputs that were not written."""
-    return np.full(dtype.itemsize, 0xA5, np.uint8).view(dtype)[0]
+from bench.memories import HostMemory, Memory
 
 
 class Contender(ABC):
-    """A library with its own kind of range. Every method, and every run, ends with its work done."""
+    memory: Memory
 
     def has(self, case: Case) -> bool:
         return True
 
+    def second_form(self, case: Case) -> Case | None:
+        """Another way to do the case, where it is not known which is faster."""
+        return None
+
     @abstractmethod
     def prepare(self, case: Case, ranges: list[Any]) -> Callable[[], Any]:
-        """The call to time, which returns the case's host value. It may replace items of `ranges`."""
+        """The call to time, which waits for its work and returns the case's host value."""
 
-    @abstractmethod
-    def upload(self, array: np.ndarray) -> Any: ...
-
-    @abstractmethod
-    def empty(self, length: int, dtype: np.dtype) -> Any: ...
-
-    @abstractmethod
-    def copy(self, source: Any, target: Any) -> None: ...
-
-    @abstractmethod
-    def poison(self, target: Any) -> None: ...
-
-    @abstractmethod
-    def download(self, source: Any) -> np.ndarray: ...
-
-    @abstractmethod
-    def free(self) -> None:
-        """Give back the memory of the last case."""
+    def collect(self, value: Any, ranges: list[Any]) -> None:  # noqa: B027
+        """Outside the timer, put into `ranges` any results that the call returned instead."""
 
 
 class Ours(Contender):
-    def __init__(self, queue: pc.Queue) -> None:
-        self.queue = queue
+    def __init__(self, queue: pc.Queue, memory: Memory) -> None:
+        self.queue, self.memory = queue, memory
 
     def prepare(self, case, ranges):
         algorithm, finish = case.ours, self.queue.finish
@@ -59,45 +41,9 @@ class Ours(Contender):
 
         return run
 
-    def upload(self, array):
-        return pc.asvector(array, on=self.queue)
-
-    def empty(self, length, dtype):
-        return pc.empty(length, dtype, on=self.queue)
-
-    def copy(self, source, target):
-        pc.copy(source, out=target)
-        self.queue.finish()
-
-    def poison(self, target):
-        pc.fill(target, poison_value(target.dtype))
-        self.queue.finish()
-
-    def download(self, source):
-        return source.to_numpy()
-
-    def free(self):
-        self.queue.context.pool.trim()
-
 
 class NumPy(Contender):
+    memory = HostMemory()
+
     def prepare(self, case, ranges):
         return lambda: case.numpy(*ranges)
-
-    def upload(self, array):
-        return array
-
-    def empty(self, length, dtype):
-        return np.empty(length, dtype)
-
-    def copy(self, source, target):
-        np.copyto(target, source)
-
-    def poison(self, target):
-        target.fill(poison_value(target.dtype))
-
-    def download(self, source):
-        return source
-
-    def free(self):
-        """NumPy keeps no large blocks."""

@@ -6,34 +6,29 @@ from collections.abc import Callable, Iterable
 
 import pycompute as pc
 from bench import build
+from bench.case import Case
 from bench.contenders import Contender, NumPy, Ours
+from bench.memories import OpenCLMemory
 from bench.peers import native
-
-OURS = "ours"
-
-
-def _cub(queue: pc.Queue) -> Contender:
-    capability = queue.device._nvidia_capability
-    if not capability:
-        raise build.AbsentError("the device is not an NVIDIA GPU")
-    return native.Native(build.cub_recipe(capability), queue)
+from bench.peers.with_cub import Cub
+from bench.results import OURS
 
 
-def _pyopencl(queue: pc.Queue) -> Contender:
+def _pyopencl(memory: OpenCLMemory) -> Contender:
     if not importlib.util.find_spec("pyopencl"):
         raise build.AbsentError("it is not installed")
     from bench.peers.with_pyopencl import PyOpenCL
 
-    return PyOpenCL(queue)
+    return PyOpenCL(memory)
 
 
 # The OpenCL peers get our queue's handle, so they run on our device even if no loader lists it.
-PEERS: dict[str, Callable[[pc.Queue], Contender | ctypes.CDLL]] = {
-    "cub": _cub,
-    "boost": lambda queue: native.Native(build.BOOST, queue),
+PEERS: dict[str, Callable[[OpenCLMemory], Contender | ctypes.CDLL]] = {
+    "cub": lambda memory: Cub(memory.queue),
+    "boost": native.Boost,
     "pyopencl": _pyopencl,
-    "numpy": lambda queue: NumPy(),
-    "c": lambda queue: native.load(build.PLAIN_C),
+    "numpy": lambda memory: NumPy(),
+    "c": lambda memory: native.load(build.PLAIN_C),
 }
 
 
@@ -41,10 +36,19 @@ class Lineup:
     """pycompute and the wanted peers that are present, and why each of the others is not."""
 
     def __init__(self, queue: pc.Queue, wanted: Iterable[str]) -> None:
-        self.present: dict[str, Contender | ctypes.CDLL] = {OURS: Ours(queue)}
+        memory = OpenCLMemory(queue)
+        self.ours = Ours(queue, memory)
+        self.present: dict[str, Contender | ctypes.CDLL] = {OURS: self.ours}
         self.absent: dict[str, str] = {}
         for name in wanted:
             try:
-                self.present[name] = PEERS[name](queue)
+                self.present[name] = PEERS[name](memory)
             except build.AbsentError as reason:
                 self.absent[name] = str(reason)
+
+    def having(self, case: Case) -> dict[str, Contender]:
+        return {
+            name: contender
+            for name, contender in self.present.items()
+            if isinstance(contender, Contender) and contender.has(case)
+        }

@@ -1,64 +1,177 @@
-"""The table of times and ratios."""
+"""Prints saved runs as Markdown tables, the same that close a run."""
 
-from dataclasses import dataclass, field
-from statistics import geometric_mean
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
 
-from bench.lineup import OURS
+from bench.results import OURS, Results, Row, contenders_of, grouped, mean_ratio, size_label
+
+UNIFORM, TENTH, ONE_CORE = "uniform", "a tenth", "1 core"
+CLIFF = 1.5
+NAMES = {OURS: "Ours", "cub": "CUB", "boost": "Boost.Compute", "numpy": "NumPy", "c": "Plain C"}
+
+
+def title(contender: str) -> str:
+    return NAMES.get(contender, contender)
 
 
 def _duration(seconds: float) -> str:
-    for unit, scale in (("us", 1e6), ("ms", 1e3)):
-        if seconds * scale < 1000:
-            return f"{seconds * scale:#.4g} {unit}"
-    return f"{seconds:#.4g} s"
+    for unit, scale in (("µs", 1e6), ("ms", 1e3)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:#.3g}".rstrip(".") + f" {unit}"
+    return f"{seconds:.2f} s"
 
 
-def _size(size: int) -> str:
-    return f"2^{size.bit_length() - 1}" if size.bit_count() == 1 else str(size)
+def _time(row: Row, contender: str) -> str:
+    if contender not in row.seconds:
+        return ""
+    seconds = row.seconds[contender]
+    return "FAILED" if seconds is None else ">" * (contender in row.smaller) + _duration(seconds)
 
 
-@dataclass
-class Row:
-    """One benchmark at one size: each contender's median time, or None where it failed."""
-
-    name: str
-    size: int | None
-    seconds: dict[str, float | None] = field(default_factory=dict)
-    # The size at which a slow peer was timed instead, which makes its time and ratio lower bounds.
-    smaller: dict[str, int] = field(default_factory=dict)
-
-    def ratios(self) -> dict[str, float]:
-        """Our speed over each peer's."""
-        ours = self.seconds.get(OURS)
-        return {peer: time / ours for peer, time in self.seconds.items() if ours and time and peer != OURS}
-
-    def cell(self, contender: str) -> str:
-        if contender not in self.seconds:
-            return "-"
-        seconds = self.seconds[contender]
-        if seconds is None:
-            return "FAILED"
-        ratio = self.ratios().get(contender)
-        shown = (">" if contender in self.smaller else "") + _duration(seconds)
-        return f"{shown} {ratio:6.2f}x" if ratio else shown
+def _number(value: float | None) -> str:
+    return f"{value:.2f}" if value else ""
 
 
-def means(rows: list[Row]) -> list[str]:
-    """A line for each peer, with the geometric mean of the ratios and the least."""
-    by_peer: dict[str, list[tuple[float, str]]] = {}
+def _ratio(row: Row, peer: str) -> str:
+    return ">" * (peer in row.smaller) + _number(row.ratios().get(peer))
+
+
+def _share(row: Row) -> str:
+    rate = row.rate()
+    return f"{rate / row.copy_rate:.0%}" if rate and row.copy_rate else ""
+
+
+def _table(lines: list[list[str]]) -> Iterator[str]:
+    """The first line is the heading. A column with nothing under it is left out."""
+    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
+    widths = [max(3, *map(len, column)) for column in columns]
+    heading, *body = zip(*columns, strict=True)
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    for name, *cells in (heading, rule, *body):
+        yield f"| {' | '.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])} |"
+    yield ""
+
+
+def _peers(rows: list[Row]) -> list[str]:
+    return [name for name in contenders_of(rows) if name != OURS]
+
+
+def _beside_peers(rows: list[Row], sizes: bool = True) -> Iterator[str]:
+    peers = _peers(rows)
+    lines = [["", "Size", "Ours", "Of copy bandwidth"]]
+    lines[0] += [heading for peer in peers for heading in (title(peer), "Ratio")]
     for row in rows:
-        for peer, ratio in row.ratios().items():
-            by_peer.setdefault(peer, []).append((ratio, row.name))
-    return [
-        f"Over {peer}: geometric mean {geometric_mean(ratio for ratio, _ in found):.2f}x "
-        f"in {len(found)} rows, least {min(found)[0]:.2f}x ({min(found)[1]})."
-        for peer, found in by_peer.items()
-    ]
+        lines.append([row.name, size_label(row.size) if sizes else "", _time(row, OURS), _share(row)])
+        lines[-1] += [cell for peer in peers for cell in (_time(row, peer), _ratio(row, peer))]
+    yield from _table(lines)
 
 
-def table(rows: list[Row], contenders: list[str]) -> list[str]:
-    columns = [name for name in contenders if any(name in row.seconds for row in rows)]
-    lines = [["", "size", *columns]]
-    lines += [[row.name, _size(row.size) if row.size else "", *map(row.cell, columns)] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return ["   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in lines]
+def _over_sizes(rows: list[Row], peer: str) -> Iterator[str]:
+    sizes = dict(sorted(grouped(rows, "size").items()))
+    lines = [[f"Over {title(peer)}", *map(size_label, sizes)]]
+    for name, alike in grouped(rows, "name").items():
+        cells = {row.size: _ratio(row, peer) for row in alike}
+        if any(cells.values()):
+            lines.append([name, *(cells.get(size, "") for size in sizes)])
+    lines.append(["Geometric mean", *(_number(mean_ratio(alike, peer)) for alike in sizes.values())])
+    yield from _table(lines)
+
+
+def _algorithms(rows: list[Row]) -> Iterator[str]:
+    sizes = grouped(rows, "size")
+    for size, alike in sizes.items():
+        rate = next((row.copy_rate for row in alike if row.copy_rate), None)
+        yield f"{size_label(size)} elements" + (f"; a copy moves {rate / 1e9:,.1f} GB/s." if rate else ".")
+        yield ""
+        yield from _beside_peers(alike, sizes=False)
+        for peer in _peers(alike):
+            if ratios := {row.name: row.ratios()[peer] for row in alike if peer in row.ratios()}:
+                least = min(ratios, key=ratios.__getitem__)
+                mean = f"geometric mean {mean_ratio(alike, peer):.2f} in {len(ratios)} rows"
+                yield f"Over {title(peer)}: {mean}, least {ratios[least]:.2f} ({least})."
+                yield ""
+    if len(sizes) > 1:
+        for peer in _peers(rows):
+            yield from _over_sizes(rows, peer)
+
+
+def _cost_over_uniform(row: Row) -> float | None:
+    rate, uniform = row.rate(), row.rate(UNIFORM)
+    return uniform / rate if rate and uniform else None
+
+
+def _cliffs(rows: list[Row]) -> Iterator[str]:
+    for size, alike in grouped(rows, "size").items():
+        costs = {row.name: _cost_over_uniform(row) for row in alike}
+        steep = [row for row in alike if (costs[row.name] or 0) > CLIFF]
+        cells: dict[str, dict[str, str]] = {}
+        for row in alike:
+            primitive, variation = row.name.split("/")
+            shown = _number(costs[row.name]) or "FAILED"
+            cells.setdefault(primitive, {})[variation] = f"**{shown}**" if row in steep else shown
+        variations = list(dict.fromkeys(name for line in cells.values() for name in line))
+        yield f"Cost per byte moved over the uniform case, at {size_label(size)} elements."
+        yield f"{len(steep)} of {len(alike)} are above {CLIFF}."
+        yield ""
+        lines = [
+            [name, *(line.get(variation, "") for variation in variations)] for name, line in cells.items()
+        ]
+        yield from _table([["", *variations], *lines])
+        if steep:
+            lines = [[row.name, _time(row, OURS), _time(row, UNIFORM), _share(row)] for row in steep]
+            yield from _table([[f"Above {CLIFF}", "Time", "Uniform", "Of copy bandwidth"], *lines])
+
+
+def _cores(rows: list[Row]) -> Iterator[str]:
+    counts = contenders_of(rows)
+    lines = [["Speed over one core's", "Size", *counts]]
+    for row in rows:
+        one, times = row.seconds[ONE_CORE], [row.seconds.get(count) for count in counts[1:]]
+        gains = [_number(one / time) if one and time else "" for time in times]
+        lines.append([row.name, size_label(row.size), _time(row, ONE_CORE), *gains])
+    yield from _table(lines)
+
+
+def _growth(rows: list[Row]) -> Iterator[str]:
+    lines = [["", "Size", "Time", "A tenth of the size", "Growth"]]
+    for row in rows:
+        growth = 1 / row.ratios()[TENTH] if row.ratios() else None
+        lines.append([row.name, size_label(row.size), _time(row, OURS), _time(row, TENTH), _number(growth)])
+    yield from _table(lines)
+
+
+def _auto(rows: list[Row]) -> Iterator[str]:
+    def misses(row: Row) -> bool:
+        if None in row.seconds.values():
+            return True
+        return row.seconds[OURS] > 1.3 * min(row.seconds["host"], row.seconds["device"]) + 5e-6
+
+    missed = list(filter(misses, rows))
+    yield '"auto" is within 1.3 times plus 5 µs of the better target'
+    yield f"in {len(rows) - len(missed)} of {len(rows)} rows."
+    yield ""
+    if missed:
+        yield from _beside_peers(missed)
+
+
+LAYOUTS = {"auto": _auto, "algorithms": _algorithms, "cliffs": _cliffs, "cores": _cores, "growth": _growth}
+
+
+def markdown(results: Results) -> Iterator[str]:
+    yield f"{results.device}; {results.platform} {results.driver}; strategy `{results.strategy}`."
+    yield "Times are medians. A ratio is our speed over that of the contender to its left."
+    yield ""
+    for group, rows in grouped(results.rows, "group").items():
+        yield from LAYOUTS.get(group, _beside_peers)(rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.report", description=__doc__)
+    parser.add_argument("runs", type=Path, nargs="+", help="files from --json")
+    for path in parser.parse_args().runs:
+        print(*markdown(Results.load(path)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from bench.lineup import OURS
+from bench import data
+from bench.checks import assert_same
+from bench.results import OURS
+from bench.timing import Entrant
 
 CALLS = {
     "reduce": (lambda x, on: pc.reduce(x, on=on), np.sum),
@@ -14,17 +17,18 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("target", ["auto", "host", "device"])
 @pytest.mark.parametrize("power", range(4, 27, 2))
-@pytest.mark.parametrize("case", CALLS)
-def test_auto(benchmark, run, case, power, target):
-    (call, reference), on = CALLS[case], run.queue if target == "device" else target
-    x = np.random.default_rng(0).integers(-(2**31), 2**31, 2**power, np.int32)
+@pytest.mark.parametrize("name", CALLS)
+def test_auto(run, name, power):
+    call, reference = CALLS[name]
+    x = data.load(data.words, 2**power).view(np.int32)
+    expected, working = np.atleast_1d(reference(x)), x.copy()
 
-    def setup():
-        return (x.copy() if case == "sort" else x, on), {}
+    def entrant(on):
+        return Entrant(
+            lambda: call(working, on),
+            lambda result: assert_same(np.atleast_1d(result), expected),
+            before=lambda: np.copyto(working, x) if name == "sort" else None,
+        )
 
-    with run.recording(benchmark, f"{case} on {target}", len(x), OURS):
-        rounds = min(max(2**24 >> power, 3), 200)
-        result = benchmark.pedantic(call, setup=setup, rounds=rounds, warmup_rounds=1)
-        assert np.array_equal(result, reference(x))
+    run.compare(name, len(x), {OURS: entrant("auto"), "host": entrant("host"), "device": entrant(run.queue)})

@@ -3,11 +3,11 @@
 from ctypes import c_float, c_size_t, c_void_p
 
 import numpy as np
-import pytest
 
 import pycompute as pc
-from bench.case import assert_same
-from bench.lineup import OURS
+from bench.checks import assert_same
+from bench.results import OURS
+from bench.timing import Entrant
 
 SIZE = 1024
 CALLS = 200  # In one round.
@@ -24,8 +24,24 @@ kernel void add_line(global const float *x, global float *y, float a, float b) {
 """
 
 
+def on_held_queue(queue, enqueue_all, check, reset, calls=CALLS):
+    """The queue is held during each round, so that the device does not compete with the host."""
+    gates = []
+
+    def hold():
+        reset()
+        gates.append(pc.UserEvent(queue.context))
+        queue.barrier(wait_for=gates)
+
+    def release():
+        gates.pop().set_status(0)
+        queue.finish()
+
+    return Entrant(enqueue_all, lambda _: check(), before=hold, after=release, calls=calls)
+
+
 class Workbench:
-    """A built kernel and its two buffers."""
+    """A built kernel and its two buffers, for one contender."""
 
     def __init__(self, queue):
         self.queue = queue
@@ -34,34 +50,15 @@ class Workbench:
         self.x, self.y = (pc.Buffer(queue.context, X.nbytes) for _ in range(2))
         queue.write(self.x, X)
 
-    def time_enqueues(self, benchmark, enqueue_all):
-        """Time rounds while the queue is held, so that the device does not compete with the host."""
-        gates = []
+    def entrant(self, enqueue_all, expected):
+        def check():
+            y = np.empty_like(X)
+            self.queue.read(self.y, y)
+            assert_same(y, expected)
 
-        def hold():
-            self.queue.write(self.y, np.zeros_like(X))
-            gates.append(pc.UserEvent(self.queue.context))
-            self.queue.barrier(wait_for=gates)
-
-        def release():
-            while gates:
-                gates.pop().set_status(0)
-            self.queue.finish()
-
-        try:
-            benchmark.pedantic(enqueue_all, setup=hold, teardown=release, rounds=ROUNDS, warmup_rounds=2)
-        finally:
-            release()
-
-    def read_y(self):
-        y = np.empty_like(X)
-        self.queue.read(self.y, y)
-        return y
-
-
-@pytest.fixture
-def bench(run):
-    return Workbench(run.queue)
+        return on_held_queue(
+            self.queue, enqueue_all, check, lambda: self.queue.write(self.y, np.zeros_like(X))
+        )
 
 
 def launch_ours(bench, _):
@@ -110,18 +107,22 @@ def bound_c(bench, library):
     return lambda: library.launch_bound(queue, kernel, c_size_t(SIZE), CALLS)
 
 
-@pytest.mark.contenders({OURS: launch_ours, "pyopencl": launch_pyopencl, "c": launch_c})
-def test_launch(benchmark, run, bench, name, form):
-    with run.recording(benchmark, "launch (host time)", SIZE, name, CALLS):
-        bench.time_enqueues(benchmark, form(bench, run.lineup.present[name]))
-        assert_same(bench.read_y(), CALLS * (2 * X + 1))
+def compare_launches(run, name, forms, expected):
+    def entrant(form, contender):
+        bench = Workbench(run.queue)
+        return bench.entrant(form(bench, contender), expected)
+
+    run.compare(name, SIZE, run.entrants(forms, entrant), ROUNDS)
 
 
-@pytest.mark.contenders({OURS: bound_ours, "c": bound_c})
-def test_bound_launch(benchmark, run, bench, name, form):
-    with run.recording(benchmark, "bound launch (host time)", SIZE, name, CALLS):
-        bench.time_enqueues(benchmark, form(bench, run.lineup.present[name]))
-        assert_same(bench.read_y(), CALLS * 2 * X + sum(range(CALLS)))
+def test_launch(run):
+    forms = {OURS: launch_ours, "pyopencl": launch_pyopencl, "c": launch_c}
+    compare_launches(run, "launch (host time)", forms, CALLS * (2 * X + 1))
+
+
+def test_bound_launch(run):
+    forms = {OURS: bound_ours, "c": bound_c}
+    compare_launches(run, "bound launch (host time)", forms, CALLS * 2 * X + sum(range(CALLS)))
 
 
 def transform_ours(_, v, w):
@@ -136,6 +137,7 @@ def transform_pyopencl(peer, v, w):
     from pyopencl.elementwise import ElementwiseKernel
 
     kernel = ElementwiseKernel(peer.context, "const float *v, float *w, float a", "w[i] = v[i] * a")
+    v, w = peer.array_over(v), peer.array_over(w)
 
     def enqueue_all():
         for a in map(float, range(CALLS)):
@@ -144,27 +146,30 @@ def transform_pyopencl(peer, v, w):
     return enqueue_all
 
 
-@pytest.mark.contenders({OURS: transform_ours, "pyopencl": transform_pyopencl})
-def test_small_transform(benchmark, run, bench, name, form):
-    contender = run.lineup.present[name]
-    v, w = contender.upload(X), contender.upload(np.zeros_like(X))
-    enqueue_all = form(contender, v, w)
-    with run.recording(benchmark, "small transform (host time)", SIZE, name, CALLS):
-        enqueue_all()
-        contender.poison(w)
-        bench.time_enqueues(benchmark, enqueue_all)
-        assert_same(contender.download(w), X * (CALLS - 1))
+def test_small_transform(run):
+    def entrant(form, contender):
+        v, w = pc.asvector(X), pc.empty(SIZE, X.dtype)
+        enqueue_all = form(contender, v, w)
+        enqueue_all()  # The programs are built before the queue is held.
+
+        def check():
+            assert_same(w.to_numpy(), X * (CALLS - 1))
+
+        return on_held_queue(run.queue, enqueue_all, check, lambda: contender.memory.poison(w))
+
+    forms = {OURS: transform_ours, "pyopencl": transform_pyopencl}
+    run.compare("small transform (host time)", SIZE, run.entrants(forms, entrant), ROUNDS)
 
 
-def reduce_pyopencl():
-    import pyopencl.array
+def test_small_reduce(run):
+    v = pc.asvector(X)
 
-    return lambda v: pyopencl.array.sum(v).get()
-
-
-@pytest.mark.contenders({OURS: lambda: pc.reduce, "pyopencl": reduce_pyopencl})
-def test_small_reduce(benchmark, run, name, form):
-    v, reduce = run.lineup.present[name].upload(X), form()
-    with run.recording(benchmark, "small reduce", SIZE, name):
-        total = benchmark.pedantic(reduce, (v,), rounds=CALLS * 5, warmup_rounds=10)
+    def check(total):
         assert total == X.sum()
+
+    forms = {
+        OURS: lambda _: lambda: pc.reduce(v),
+        "pyopencl": lambda peer: peer.case_reduce(peer.array_over(v)),
+    }
+    entrants = run.entrants(forms, lambda form, contender: Entrant(form(contender), check))
+    run.compare("small reduce", SIZE, entrants, CALLS * 5)

@@ -3,12 +3,11 @@
 from ctypes import c_void_p
 
 import numpy as np
-import pytest
 
 import pycompute as pc
-from bench.case import assert_same
-from bench.lineup import OURS
-from bench.test_overhead import SIZE, Workbench
+from bench.checks import assert_same
+from bench.results import OURS
+from bench.test_overhead import ROUNDS, SIZE, on_held_queue
 
 STEPS = 25  # Of four calls each.
 X = np.arange(SIZE, dtype=np.uint32)
@@ -56,20 +55,23 @@ def graph_c(chain, library):
     return lambda: library.launch_each(c_void_p(graph._queue.int_ptr), kernels, sizes, groups, len(steps))
 
 
-def measure(benchmark, run, row, name, form):
-    chain = Chain()
-    chain.call_all()
-    enqueue_all = form(chain, run.lineup.present[name])
-    pc.fill(chain.x, 0)
-    with run.recording(benchmark, row, SIZE, name):
-        Workbench(run.queue).time_enqueues(benchmark, enqueue_all)
-        chain.check()
+def compare(run, name, forms):
+    def entrant(form, contender):
+        chain = Chain()
+        chain.call_all()
+
+        def reset():
+            pc.fill(chain.x, 0)
+            run.queue.finish()
+
+        return on_held_queue(run.queue, form(chain, contender), chain.check, reset, calls=1)
+
+    run.compare(name, SIZE, run.entrants(forms, entrant), ROUNDS)
 
 
-@pytest.mark.contenders({OURS: graph_ours, "c": graph_c})
-def test_graph(benchmark, run, name, form):
-    measure(benchmark, run, "100 calls, as a graph (host time)", name, form)
+def test_graph(run):
+    compare(run, "100 calls, as a graph (host time)", {OURS: graph_ours, "c": graph_c})
 
 
-def test_graph_as_plain_calls(benchmark, run):
-    measure(benchmark, run, "100 calls, plain (host time)", OURS, lambda chain, _: chain.call_all)
+def test_graph_as_plain_calls(run):
+    compare(run, "100 calls, plain (host time)", {OURS: lambda chain, _: chain.call_all})

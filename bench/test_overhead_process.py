@@ -5,9 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from bench.lineup import OURS
+from bench.results import OURS
+from bench.timing import Entrant
 
 ROUNDS = 5
 
@@ -30,8 +29,8 @@ v.queue.finish()
 """
 
 
-def time_in_new_processes(benchmark, **parts):
-    """Time one statement in each of some new processes, and return what the last one's check printed.
+def in_new_processes(printed, **parts):
+    """An entrant that times one statement in a new process each round. Its check must print `printed`.
 
     The warm-up process fills the caches. The signals through the pipes add some tens of microseconds.
     """
@@ -50,31 +49,27 @@ def time_in_new_processes(benchmark, **parts):
         assert children[-1].stdout.readline() == "done\n"
 
     def stop():
-        while children:
-            checks.append(children.pop().communicate("\n")[0].strip())
+        checks.append(children.pop().communicate("\n")[0].strip())
 
-    try:
-        benchmark.pedantic(go, setup=start, teardown=stop, rounds=ROUNDS, warmup_rounds=1)
-    finally:
-        stop()
-    return checks[-1]
+    def check(_):
+        assert checks[-1] == printed
+
+    return Entrant(go, check, before=start, after=stop)
 
 
-@pytest.mark.contenders({OURS: "pycompute", "pyopencl": "pyopencl"})
-def test_import(benchmark, run, name, form):
-    with run.recording(benchmark, "import, after NumPy", None, name):
-        printed = time_in_new_processes(
-            benchmark, before="", timed=f"import {form}", check=f"{form}.__name__"
-        )
-        assert printed == form
+def test_import(run):
+    def entrant(package, _):
+        return in_new_processes(package, before="", timed=f"import {package}", check=f"{package}.__name__")
+
+    entrants = run.entrants({OURS: "pycompute", "pyopencl": "pyopencl"}, entrant)
+    run.compare("import, after NumPy", None, entrants, ROUNDS)
 
 
-def test_first_sort(benchmark, run):
-    with run.recording(benchmark, "first sort, warm cache", 1024, OURS):
-        printed = time_in_new_processes(
-            benchmark,
-            before=BEFORE_SORT,
-            timed="pc.sort(v); v.queue.finish()",
-            check="np.array_equal(v.to_numpy(), np.sort(keys)), 'builds:', pc.cache.stats().builds",
-        )
-        assert printed == "True builds: 0"
+def test_first_sort(run):
+    entrant = in_new_processes(
+        "True builds: 0",
+        before=BEFORE_SORT,
+        timed="pc.sort(v); v.queue.finish()",
+        check="np.array_equal(v.to_numpy(), np.sort(keys)), 'builds:', pc.cache.stats().builds",
+    )
+    run.compare("first sort, warm cache", 1024, {OURS: entrant}, ROUNDS)

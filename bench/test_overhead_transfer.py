@@ -3,14 +3,12 @@
 from ctypes import c_size_t, c_void_p
 
 import numpy as np
-import pytest
 
 import pycompute as pc
 from bench import data
-from bench.case import assert_same
-from bench.lineup import OURS
-
-ROUNDS = 3
+from bench.checks import assert_same
+from bench.results import OURS
+from bench.timing import Entrant
 
 
 class OurTransfer:
@@ -46,16 +44,29 @@ class PlainTransfer:
         return array
 
 
-@pytest.mark.contenders({OURS: OurTransfer, "c": PlainTransfer})
-@pytest.mark.parametrize("direction", ["upload", "download"])
-def test_transfer(benchmark, run, direction, size, name, form):
+FORMS = {OURS: OurTransfer, "c": PlainTransfer}
+
+
+def test_upload(run, size):
+    array, other = data.load(data.words, size), data.load(data.positions, size)
+
+    def entrant(form, contender):
+        transfer = form(contender, run.queue, array.nbytes)
+        return Entrant(
+            lambda: transfer.upload(array),
+            lambda _: assert_same(transfer.download(), array),
+            poison=lambda: transfer.upload(other),
+        )
+
+    run.compare("upload, 4-byte elements", size, run.entrants(FORMS, entrant))
+
+
+def test_download(run, size):
     array = data.load(data.words, size)
-    transfer = form(run.lineup.present[name], run.queue, array.nbytes)
-    with run.recording(benchmark, f"{direction}, 4-byte elements", size, name):
-        if direction == "upload":
-            transfer.upload(data.load(data.positions, size))
-            benchmark.pedantic(transfer.upload, (array,), rounds=ROUNDS)
-            assert_same(transfer.download(), array)
-        else:
-            transfer.upload(array)
-            assert_same(benchmark.pedantic(transfer.download, rounds=ROUNDS, warmup_rounds=1), array)
+
+    def entrant(form, contender):
+        transfer = form(contender, run.queue, array.nbytes)
+        transfer.upload(array)
+        return Entrant(transfer.download, lambda result: assert_same(result, array))
+
+    run.compare("download, 4-byte elements", size, run.entrants(FORMS, entrant))

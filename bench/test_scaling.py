@@ -5,8 +5,9 @@ import pytest
 
 import pycompute as pc
 from bench import data
-from bench.case import assert_same
-from bench.lineup import OURS
+from bench.checks import assert_same, assert_sorted
+from bench.results import OURS
+from bench.timing import Entrant
 
 ROUNDS = 5
 MIXES = 96
@@ -29,25 +30,28 @@ def halves(request):
     return device.partition(device.max_compute_units // 2)[:2]
 
 
-@pytest.mark.parametrize("count", [1, 2])
-def test_sub_devices(benchmark, run, halves, count):
+def test_sub_devices(run, halves):
     array = data.load(data.words, MIXED_ELEMENTS)
     # One sub-device is used directly, so the group's own costs count against the pair.
-    vector = pc.asvector(array, on=halves[0]) if count == 1 else pc.DeviceGroup(halves).shard(array)
+    alone, sharded = pc.asvector(array, on=halves[0]), pc.DeviceGroup(halves).shard(array)
 
-    def transform():
-        result = pc.transform(vector, mixed)
-        if count == 1:
-            result.queue.finish()
+    def on_one():
+        result = pc.transform(alone, mixed)
+        result.queue.finish()
         return result
 
-    name = f"compute-bound transform, {count} of 2 sub-devices of {halves[0].platform.name}"
-    with run.recording(benchmark, name, MIXED_ELEMENTS, OURS):
-        result = benchmark.pedantic(transform, rounds=ROUNDS, warmup_rounds=2)
-        assert_same(result.to_numpy()[::61].copy(), mixed(array[::61]))
+    def check(result):
+        assert_same(result.to_numpy()[::61], mixed(array[::61]))
+
+    entrants = {
+        OURS: Entrant(lambda: pc.transform(sharded, mixed), check),
+        "one of them": Entrant(on_one, check),
+    }
+    name = f"compute-bound transform on two sub-devices of {halves[0].platform.name}"
+    run.compare(name, MIXED_ELEMENTS, entrants, ROUNDS)
 
 
-def test_streamed_sort(benchmark, run, size):
+def test_streamed_sort(run, size):
     array, pool = data.load(data.words, size), run.queue.context.pool
     limit = array.nbytes // 4
     if limit < 1 << 20:
@@ -55,10 +59,10 @@ def test_streamed_sort(benchmark, run, size):
     group, keys = pc.DeviceGroup(run.queue, memory=limit), np.empty_like(array)
     pool.trim()
     pool._peak = before = pool._in_use
-    with run.recording(benchmark, "sort of host data, 4 times the memory limit", size, OURS):
-        benchmark.pedantic(
-            lambda: pc.sort(keys, on=group), setup=lambda: np.copyto(keys, array), rounds=3, warmup_rounds=1
-        )
-        assert_same(keys, np.sort(array))
-        benchmark.extra_info["peak_over_limit"] = (pool._peak - before) / limit
+
+    def check(_):
+        assert_sorted(array, keys)
         assert pool._peak - before <= limit
+
+    entrant = Entrant(lambda: pc.sort(keys, on=group), check, before=lambda: np.copyto(keys, array))
+    run.compare("sort of host data, 4 times the memory limit", size, {OURS: entrant})

@@ -1,52 +1,106 @@
-"""The benchmarks' own checks must refuse wrong results."""
+"""The benchmarks' own checks must refuse wrong results. None of this needs a device."""
 
 import numpy as np
 import pytest
 
-from bench.case import assert_same, assert_stable_order
-from bench.cases import CASES
-from bench.contenders import NumPy
+from bench import checks, parallel, traffic
+from bench.cases import BY_NAME, CASES, SELECTIONS
+from bench.cliffs import CLIFFS
+from bench.timing import Entrant, race
 
 KEYS = np.array([5, 3, 5, 3])
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    """So that short ranges have many blocks."""
+    monkeypatch.setattr(parallel, "BLOCK", 400)
 
 
 @pytest.mark.parametrize(
     "order", [[3, 1, 0, 2], [1, 1, 0, 2], [0, 2, 1, 3], [1, 3, 0], [-3, 3, 0, 2], [1, 3, 0, 4]]
 )
 def test_only_the_stable_order_passes(order):
-    assert_stable_order(KEYS, np.array([1, 3, 0, 2]), np.sort(KEYS))
+    checks.assert_stable_order(KEYS, np.array([1, 3, 0, 2]), np.sort(KEYS))
     with pytest.raises(AssertionError):
-        assert_stable_order(KEYS, np.array(order))
+        checks.assert_stable_order(KEYS, np.array(order))
 
 
 def test_a_fault_between_two_blocks_is_seen():
-    order = np.arange(2**20 + 1)
-    order[-2:] = order[-1], order[-2]
+    right = np.arange(parallel.BLOCK + 1)
+    wrong = np.concatenate((right[:-2], right[:-3:-1]))
     with pytest.raises(AssertionError):
-        assert_stable_order(np.zeros_like(order), order)
+        checks.assert_stable_order(np.zeros_like(wrong), wrong)
     with pytest.raises(AssertionError):
-        assert_same(order, np.arange(2**20 + 1))
+        checks.assert_sorted(right, wrong)
 
 
-def spoil(result, statistical):
-    """Only a share of wrong values can show in a distribution."""
-    if statistical:
-        result[: len(result) // 2] = 0
-    elif result.dtype == bool:
-        result[-1] = not result[-1]
-    else:
-        result[-1] += 1
+@pytest.mark.parametrize("wrong", [[1, 2, 3, 4], [2, 4, 3, 1], [2, 2, 3, 3], [2, 4, 1]])
+def test_each_segment_must_keep_its_elements_in_order(wrong):
+    x, marks = np.array([4, 2, 3, 1]), checks.starts(np.array([0, 2, 4]))
+    checks.assert_sorted(x, np.array([2, 4, 1, 3]), marks)
+    with pytest.raises(AssertionError):
+        checks.assert_sorted(x, np.array(wrong), marks)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_each_case_refuses_a_wrong_result(case):
-    size, numpy = 1000, NumPy()
-    ranges = [array.copy() for array in case.load(size)]
-    ranges += [np.empty(len(ranges[0]), dtype) for dtype in case.outputs]
-    results = case.results(ranges, numpy.prepare(case, ranges)(), numpy.download)
-    case.check(size, results)
-    for index in range(len(results)):
-        wrong = [result.copy() for result in results]
-        spoil(wrong[index], statistical=case.name.startswith("random_"))
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_every_segments_sum_is_checked(dtype):
+    offsets = np.array([0, 1, 5, 399, 400, 401, 1300, 1350, 1600, 2100])
+    x = np.random.default_rng(0).integers(1, 9, offsets[-1]).astype(dtype)
+    totals = np.add.reduceat(x, offsets[:-1], dtype=dtype)
+    checks.assert_segment_sums(x, checks.starts(offsets), totals)
+    for error in np.eye(len(totals), dtype=dtype):
         with pytest.raises(AssertionError):
-            case.check(size, wrong)
+            checks.assert_segment_sums(x, checks.starts(offsets), totals + error)
+
+
+def spoiled(result, statistical):
+    """Only a share of wrong values can show in a distribution."""
+    wrong = result.copy()
+    if statistical:
+        wrong[: len(wrong) // 2] = 0
+    elif wrong.dtype == bool:
+        wrong[-1] = not wrong[-1]
+    else:
+        wrong[-1:] += 1
+    return wrong
+
+
+@pytest.mark.parametrize(
+    "case", [*CASES, *(cliff.case for cliff in CLIFFS.values())], ids=lambda case: case.name
+)
+def test_each_case_refuses_a_wrong_result(case):
+    size = 1100
+    results = case.numpys_results(size)
+    case.check(size, results)
+    for index, result in enumerate(results):
+        wrong = spoiled(result, statistical=case.name.startswith("random_"))
+        with pytest.raises(AssertionError):
+            case.check(size, [*results[:index], wrong, *results[index + 1 :]])
+
+
+def test_every_row_of_a_table_states_its_bytes():
+    assert all(BY_NAME[name].moved for names in SELECTIONS.values() for name in names)
+
+
+@pytest.mark.parametrize(("keys", "passes"), [([7, 7], 0), ([0x100, 0x200], 1), ([1, 0x01010000], 3)])
+def test_a_radix_sort_moves_only_digits_that_vary(keys, passes):
+    keys = np.array(keys, np.uint32)
+    assert traffic.radix_passes([keys, keys], []) == 8 + passes * 32
+
+
+def test_entrants_take_turns_and_fail_alone():
+    calls = []
+
+    def refuse(_):
+        raise AssertionError("wrong")
+
+    right, wrong = (
+        Entrant(lambda: calls.append("a"), lambda _: None),
+        Entrant(lambda: calls.append("b"), refuse),
+    )
+    race([right, wrong], seconds=0, rounds=17)
+    assert len(right.times) == 17
+    assert "".join(calls).count("ab") >= 5
+    assert right.seconds is not None
+    assert wrong.seconds is None

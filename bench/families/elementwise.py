@@ -4,23 +4,16 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.data import floats, load, positions, words
+from bench.data import SCATTERING, derived, digits, floats, positions, words
+from bench.parallel import assembled
 
 WORD = (np.uint32,)
-# A prime above any length, so its multiples visit every position once.
-SCATTERING = 2654435761
 
-
-def digits(size):
-    return load(words, size) % 10
+coins = derived(words, np.uint8, lambda word: word >> 31)
 
 
 def scattered(size):
-    return (np.arange(size, dtype=np.uint64) * SCATTERING % size).astype(np.uint32)
-
-
-def coins(size):
-    return (load(words, size) >> 31).astype(np.uint8)
+    return assembled(size, np.uint32, lambda part: np.arange(part.start, part.stop) * SCATTERING % size)
 
 
 def zeros(size):

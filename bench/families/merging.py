@@ -3,18 +3,20 @@
 import numpy as np
 
 import pycompute as pc
-from bench.case import Case, assert_stable_order
-from bench.data import load, positions, words
-from bench.families.reduction import offsets_every, one_segment
-from bench.families.spine import numpy_sort_by_key
-
-
-def halves(x):
-    return x[: len(x) // 2], x[len(x) // 2 :]
-
-
-def sorted_halves(size):
-    return np.concatenate([np.sort(half) for half in halves(load(words, size))])
+from bench.case import Case
+from bench.checks import assert_same, assert_sorted, assert_sorted_by_key, starts
+from bench.data import (
+    halves,
+    load,
+    middling_segments,
+    one_segment,
+    positions,
+    sorted_halves,
+    tiny_segments,
+    words,
+)
+from bench.families.sorting import numpy_sort_by_key, sorting
+from bench.traffic import once_each, radix_passes
 
 
 def two_sets(size):
@@ -56,10 +58,14 @@ def numpy_segmented_sort(x, offsets):
     if len(offsets) == 2:
         x.sort()
         return
-    tagged = np.repeat(np.arange(len(offsets) - 1, dtype=np.uint64) << 32, np.diff(offsets))
-    tagged |= x
-    tagged.sort()
-    np.copyto(x, tagged, casting="unsafe")
+    segments = np.repeat(np.arange(len(offsets) - 1, dtype=np.uint64), np.diff(offsets))
+    if x.itemsize == 8:
+        x[:] = x[np.lexsort((x, segments))]
+        return
+    segments <<= 32
+    segments |= x
+    segments.sort()
+    np.copyto(x, segments, casting="unsafe")
 
 
 def numpy_union(x, y):
@@ -96,20 +102,33 @@ def set_case(ours, numpy):
     )
 
 
+def assert_segments_sorted(x, offsets, result, offsets_after):
+    assert_same(offsets_after, offsets)
+    assert_sorted(x, result, starts(offsets))
+
+
 def segmented(name, offsets):
     return Case(
-        name, inputs=(words, offsets), in_place=True, ours=pc.segmented_sort, numpy=numpy_segmented_sort
+        name,
+        inputs=(words, offsets),
+        in_place=True,
+        ours=pc.segmented_sort,
+        numpy=numpy_segmented_sort,
+        verify=assert_segments_sorted,
+        moved=radix_passes,
     )
 
 
 CASES = [
-    Case("stable_sort", inputs=(words,), in_place=True, ours=pc.stable_sort, numpy=np.ndarray.sort),
+    sorting("stable_sort", words, pc.stable_sort),
     Case(
         "sort_less",
         inputs=(words,),
         in_place=True,
         ours=lambda x: pc.sort(x, less=descending),
         numpy=numpy_sort_descending,
+        verify=lambda x, result: assert_sorted(x, result, ordered=np.greater_equal),
+        moved=once_each,
     ),
     Case(
         "stable_sort_by_key_less",
@@ -117,10 +136,10 @@ CASES = [
         in_place=True,
         ours=lambda keys, values: pc.stable_sort_by_key(keys, values, less=lambda a, b: a < b),
         numpy=numpy_sort_by_key,
-        verify=lambda keys, _, sorted_keys, order: assert_stable_order(keys, order, sorted_keys),
+        verify=assert_sorted_by_key,
     ),
-    segmented("segmented_sort", offsets_every(4096)),
-    segmented("segmented_sort_tiny", offsets_every(16)),
+    segmented("segmented_sort", middling_segments),
+    segmented("segmented_sort_tiny", tiny_segments),
     segmented("segmented_sort_huge", one_segment),
     Case(
         "merge",
@@ -128,6 +147,8 @@ CASES = [
         outputs=(np.uint32,),
         ours=lambda x, out: pc.merge(*halves(x), out=out),
         numpy=numpy_merge,
+        verify=assert_sorted,
+        moved=once_each,
     ),
     Case(
         "merge_by_key",
@@ -135,7 +156,7 @@ CASES = [
         outputs=(np.uint32, np.uint32),
         ours=lambda keys, values, *out: pc.merge_by_key(*halves(keys), *halves(values), out=out),
         numpy=numpy_merge_by_key,
-        verify=lambda keys, _, merged, order: assert_stable_order(keys, order, merged),
+        verify=assert_sorted_by_key,
     ),
     Case(
         "inplace_merge",
@@ -143,6 +164,7 @@ CASES = [
         in_place=True,
         ours=lambda x: pc.inplace_merge(x, len(x) // 2),
         numpy=lambda x: x.sort(kind="stable"),
+        verify=assert_sorted,
     ),
     set_case(pc.set_union, numpy_union),
     set_case(pc.set_intersection, numpy_intersection),

@@ -8,17 +8,25 @@ import numpy as np
 import pycompute as pc
 from bench.case import Case
 from bench.data import positions
+from bench.parallel import each_block
+from bench.traffic import results_only
 
-OURS, NUMPYS = pc.random.default_rng(1), np.random.default_rng(1)
+OURS = pc.random.default_rng(1)
+NUMPYS = np.random.Generator(np.random.SFC64(1))  # Its fastest engine.
 EDGES = np.arange(1, 8) / 8
 NORMAL_EDGES = [NormalDist().inv_cdf(edge) for edge in EDGES]
 
 
 def falls_evenly(edges, _, values):
     """The edges cut the distribution into equal parts. An output that was not written lies in just one."""
-    below = np.array([np.count_nonzero(values < edge) for edge in edges]) / len(values)
+
+    def count(part):
+        block = values[part]
+        return [np.count_nonzero(np.isfinite(block)), *(np.count_nonzero(block < edge) for edge in edges)]
+
+    finite, *below = np.sum(each_block(len(values), count), axis=0) / len(values)
     shares = np.arange(1, len(edges) + 1) / (len(edges) + 1)
-    if not (np.isfinite(values).all() and np.all(abs(below - shares) < 3 / np.sqrt(len(values)))):
+    if not (finite == 1 and np.all(abs(below - shares) < 3 / np.sqrt(len(values)))):
         raise AssertionError(f"{below} of the values lie below {edges}")
 
 
@@ -39,6 +47,7 @@ def draw(name, dtype, edges, ours, numpy):
         ours=lambda _, out: ours(out),
         numpy=lambda _, out: numpy(out),
         verify=functools.partial(falls_evenly, edges),
+        moved=results_only,
     )
 
 

@@ -4,31 +4,23 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.data import floats, positions, runs_of_16, words
-from bench.families.elementwise import digits
-
-
-def offsets_every(mean):
-    """Segments of random lengths that average `mean`, and that cover the input."""
-
-    def offsets(size):
-        cuts = np.random.default_rng(3).integers(1, 2 * mean, size // mean + 1).cumsum()
-        return np.concatenate(([0], cuts[cuts < size], [size])).astype(np.int32)
-
-    return offsets
-
-
-def one_segment(size):
-    return np.array([0, size], np.int32)
+from bench.checks import assert_running_sums, assert_segment_sums, starts
+from bench.data import (
+    digits,
+    floats,
+    middling_segments,
+    one_segment,
+    positions,
+    runs_of_16,
+    tiny_segments,
+    words,
+)
+from bench.families.spine import heads
+from bench.traffic import once_each
 
 
 def numpy_segmented_reduce(offsets, x, out):
-    return len(np.add.reduceat(x, offsets[:-1], out=out[:-1]))
-
-
-def exact_segmented_reduce(offsets, x, out):
-    out[:-1] = np.add.reduceat(x.astype(np.float64), offsets[:-1])
-    return len(out) - 1
+    return len(np.add.reduceat(x, offsets[:-1], dtype=out.dtype, out=out[:-1]))
 
 
 def segmented(name, offsets):
@@ -38,22 +30,18 @@ def segmented(name, offsets):
         outputs=(np.float32,),
         returns=np.int64,
         trims=True,
-        # CUB sums one segment with few accumulators, and so loses digits on a huge one.
-        tolerance=1e-3,
         ours=lambda offsets, x, out: len(pc.segmented_reduce(x, offsets, out=out)),
         numpy=numpy_segmented_reduce,
-        reference=exact_segmented_reduce,
+        # CUB sums one segment with few accumulators, and so loses digits on a huge one.
+        verify=lambda offsets, x, totals: assert_segment_sums(x, starts(offsets), totals, tolerance=1e-3),
+        moved=once_each,
     )
 
 
-def heads(keys):
-    return np.concatenate(([0], np.flatnonzero(keys[1:] != keys[:-1]) + 1))
-
-
 def numpy_inclusive_scan_by_key(keys, values, out):
-    starts = heads(keys)
+    firsts = heads(keys)
     np.copyto(out, values)
-    out[starts[1:]] -= np.add.reduceat(values, starts, dtype=np.uint32)[:-1]
+    out[firsts[1:]] -= np.add.reduceat(values, firsts, dtype=np.uint32)[:-1]
     np.cumsum(out, out=out)
 
 
@@ -63,10 +51,10 @@ def numpy_exclusive_scan_by_key(keys, values, out):
 
 
 def numpy_run_length_encode(x, out_values, out_counts):
-    starts = heads(x)
-    x.take(starts, out=out_values[: len(starts)], mode="clip")
-    out_counts[: len(starts)] = np.diff(starts, append=len(x))
-    return len(starts)
+    firsts = heads(x)
+    x.take(firsts, out=out_values[: len(firsts)], mode="clip")
+    out_counts[: len(firsts)] = np.diff(firsts, append=len(x))
+    return len(firsts)
 
 
 CASES = [
@@ -128,6 +116,7 @@ CASES = [
         outputs=(np.uint32,),
         ours=lambda x, out: pc.partial_sum(x, out=out),
         numpy=lambda x, out: np.cumsum(x, dtype=np.uint32, out=out),
+        verify=assert_running_sums,
     ),
     Case(
         "inclusive_scan_by_key",
@@ -152,7 +141,7 @@ CASES = [
         ours=lambda x, *out: len(pc.run_length_encode(x, out=out)[0]),
         numpy=numpy_run_length_encode,
     ),
-    segmented("segmented_reduce", offsets_every(4096)),
-    segmented("segmented_reduce_tiny", offsets_every(16)),
+    segmented("segmented_reduce", middling_segments),
+    segmented("segmented_reduce_tiny", tiny_segments),
     segmented("segmented_reduce_huge", one_segment),
 ]

@@ -1,10 +1,15 @@
 """Searches, comparisons, histograms and selection by rank. Linear searches have to read nearly everything."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.data import floats, load, positions, words
+from bench.checks import assert_permutation, assert_same, require
+from bench.data import SCATTERING, derived, floats, load, positions, words
+from bench.parallel import each_block
+from bench.traffic import once_each
 
 # These also stand in the compiled peers.
 MARK = 2**32 - 1
@@ -45,9 +50,8 @@ def any_positions(size):
     return load(words, size) % np.uint32(size)
 
 
-def shuffled(size):
-    """Distinct, which Boost.Compute's nth_element needs."""
-    return load(positions, size) * np.uint32(2654435761)
+# Distinct, which Boost.Compute's nth_element needs.
+shuffled = derived(positions, np.uint32, lambda place: place * np.uint32(SCATTERING))
 
 
 def rising_after_a_fall(size):
@@ -93,6 +97,18 @@ def numpy_histogram(x, counts, *bins):
     return BINS
 
 
+def numpy_unit_histogram(x, counts):
+    """Faster than np.histogram, and exact for a power of two of bins over [0, 1). Blocks stay in cache."""
+    step = 1 << 16
+    blocks = (x[start : start + step] for start in range(0, len(x), step))
+    counts[:BINS] = sum(np.bincount((block * BINS).astype(np.intp), minlength=BINS) for block in blocks)
+    return BINS
+
+
+def assert_counted(x, counts, *bins):
+    assert_same(counts, sum(each_block(len(x), lambda part: np.histogram(x[part], *bins)[0])))
+
+
 def histogram_case(name, *bins):
     return Case(
         name,
@@ -102,6 +118,8 @@ def histogram_case(name, *bins):
         trims=True,
         ours=lambda x, counts: len(pc.histogram(x, *bins, out=(counts, None))[0]),
         numpy=lambda x, counts: numpy_histogram(x, counts, *bins),
+        verify=lambda x, counts: assert_counted(x, counts, *bins),
+        moved=once_each,
     )
 
 
@@ -113,17 +131,28 @@ def numpy_top_k(x, values, places):
     return TOP
 
 
+def assert_top(x, values, places):
+    """The results fall, earlier ties first; and just TOP elements rank as high as the last of them."""
+    require(len(places) == TOP and places.max() < len(x), "impossible positions", places)
+    assert_same(values, x[places])
+    tied = values[:-1] == values[1:]
+    require(np.all((values[:-1] > values[1:]) | (tied & (places[:-1] < places[1:]))), "out of order", values)
+    least, end = values[-1], int(places[-1]) + 1
+    greater = sum(each_block(len(x), lambda part: np.count_nonzero(x[part] > least)))
+    equal = sum(each_block(end, lambda part: np.count_nonzero(x[part] == least)))
+    require(greater + equal == TOP, "not the greatest", values)
+
+
 def assert_split_in_the_middle(x, found):
     middle = len(x) // 2
-    is_split = found[:middle].max() <= found[middle] <= found[middle:].min()
-    if not is_split or any(np.sum(x**power) != np.sum(found**power) for power in (1, 2)):
-        raise AssertionError(f"not the input, split in the middle: {found!r}")
+    require(found[:middle].max() <= found[middle] <= found[middle:].min(), "not split in the middle", found)
+    assert_permutation(x, found)
 
 
-def assert_found_at_their_positions(x, values, found):
-    # Position i holds i, so a search of the whole range, which takes NumPy minutes, is not needed.
-    if not np.array_equal(found, values):
-        raise AssertionError(f"expected {values!r}, got {found!r}")
+def numpy_lower_bound(x, values, out):
+    # In order, the searches stay in cache, which more than pays for the sort.
+    order = np.argsort(values)
+    out[order] = x.searchsorted(values.take(order))
 
 
 def question(name, inputs, returns, ours, numpy):
@@ -215,8 +244,9 @@ CASES = [
         inputs=(positions, any_positions),
         outputs=(np.int64,),
         ours=lambda x, values, out: pc.lower_bound(x, values, out=out),
-        numpy=lambda x, values, out: np.copyto(out, x.searchsorted(values)),
-        verify=assert_found_at_their_positions,
+        numpy=numpy_lower_bound,
+        verify=lambda _, values, found: assert_same(found, values),  # Position i holds i.
+        moved=once_each,
     ),
     Case(
         "next_permutation",
@@ -234,8 +264,8 @@ CASES = [
         ours=pc.prev_permutation,
         numpy=lambda x: numpy_step(x, np.greater),
     ),
-    histogram_case("histogram", BINS, (0, 1)),
-    histogram_case("histogram_any_range", BINS),
+    replace(histogram_case("histogram", BINS, (0, 1)), numpy=numpy_unit_histogram),
+    replace(histogram_case("histogram_any_range", BINS), verify=None),  # A block has another range.
     histogram_case("histogram_uneven", np.linspace(0, 1, BINS + 1, dtype=np.float32) ** 2),
     Case(
         "top_k",
@@ -245,6 +275,8 @@ CASES = [
         trims=True,
         ours=lambda x, *out: len(pc.top_k(x, TOP, out=out)[0]),
         numpy=numpy_top_k,
+        verify=assert_top,
+        moved=once_each,
     ),
     Case(
         "nth_element",

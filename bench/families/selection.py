@@ -6,15 +6,15 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.data import load, words
-from bench.families.reduction import heads
+from bench.checks import assert_selected, changes
+from bench.data import derived, words
+from bench.families.spine import heads
+from bench.traffic import once_each
 
 # In place, these are checked up to the length that they return.
 Selection = partial(Case, returns=np.int64, trims=True)
 
-
-def bits(size):
-    return load(words, size) >> 31
+bits = derived(words, np.uint32, lambda word: word >> 31)
 
 
 def in_lower_half(a):
@@ -24,6 +24,10 @@ def in_lower_half(a):
 def take(x, places, out):
     x.take(places, out=out[: len(places)], mode="clip")
     return len(places)
+
+
+def assert_unique(x, result):
+    assert_selected(x, changes(x), result)
 
 
 def numpy_transform_if(x, out):
@@ -69,6 +73,8 @@ CASES = [
         outputs=(np.uint32,),
         ours=lambda x, out: len(pc.unique_copy(x, out=out)),
         numpy=lambda x, out: take(x, heads(x), out),
+        verify=assert_unique,
+        moved=once_each,
     ),
     Selection(
         "unique",
@@ -76,6 +82,7 @@ CASES = [
         in_place=True,
         ours=lambda x: len(pc.unique(x)),
         numpy=lambda x: take(x, heads(x), x),
+        verify=assert_unique,
     ),
     Selection(
         "remove",

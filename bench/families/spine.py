@@ -1,41 +1,104 @@
-"""The algorithms that are one primitive each."""
+"""The linear algorithms that are one primitive each. They take elements of any size, for cliffs.py."""
+
+from dataclasses import replace
 
 import numpy as np
 
 import pycompute as pc
-from bench.case import Case, assert_stable_order
-from bench.data import floats, positions, runs_of_16, words
+from bench.case import Case
+from bench.checks import (
+    assert_mapped,
+    assert_running_sums,
+    assert_same,
+    assert_segment_sums,
+    assert_selected,
+    changes,
+)
+from bench.data import float_steps, floats, runs_of_16, words
+from bench.parallel import each_block
+from bench.traffic import once_each
+
+
+def half_way(x):
+    """Half of all unsigned integers of this size lie below it."""
+    return 1 << (8 * x.dtype.itemsize - 1)
 
 
 def our_copy_if(x, out):
-    return len(pc.copy_if(x, lambda a: a < 2**31, out=out))
+    limit = half_way(x)
+    return len(pc.copy_if(x, lambda a: a < limit, out=out))
 
 
 def numpy_indexing(x, out):
-    kept = x[x < 2**31]
+    kept = x[x < half_way(x)]
     out[: len(kept)] = kept
     return len(kept)
 
 
 def numpy_copy_if(x, out):
     # Faster than x[mask], which branches on every element. Any mode but "raise" writes `out` directly.
-    kept = np.flatnonzero(x < 2**31)
+    kept = np.flatnonzero(x < half_way(x))
     x.take(kept, out=out[: len(kept)], mode="clip")
     return len(kept)
 
 
-def numpy_sort_by_key(keys, values):
-    order = np.argsort(keys, kind="stable")
-    keys[:] = keys.take(order)
-    values[:] = values.take(order)
+def heads(keys):
+    return np.concatenate(([0], np.flatnonzero(keys[1:] != keys[:-1]) + 1))
 
 
 def numpy_reduce_by_key(keys, values, out_keys, out_totals):
-    starts = np.concatenate(([0], np.flatnonzero(keys[1:] != keys[:-1]) + 1))
+    starts = heads(keys)
     keys.take(starts, out=out_keys[: len(starts)], mode="clip")
     np.add.reduceat(values, starts, out=out_totals[: len(starts)])
     return len(starts)
 
+
+def assert_reduced_by_key(keys, values, out_keys, totals):
+    assert_selected(keys, changes(keys), out_keys)
+    assert_segment_sums(values, changes(keys), totals, tolerance=1e-5)
+
+
+def assert_sum(x, total):
+    wide = np.float64 if x.dtype.kind == "f" else np.uint64
+    sums = each_block(len(x), lambda part: x[part].sum(dtype=wide))
+    assert_same(total, np.sum(sums, keepdims=True), tolerance=1e-4)
+
+
+def summing(name, values, total):
+    return Case(
+        name,
+        inputs=(values,),
+        returns=total,
+        ours=pc.reduce,
+        numpy=np.add.reduce,
+        verify=assert_sum,
+        moved=once_each,
+    )
+
+
+def scanning(name, values, dtype):
+    return Case(
+        name,
+        inputs=(values,),
+        outputs=(dtype,),
+        ours=lambda x, out: pc.inclusive_scan(x, out=out),
+        numpy=lambda x, out: np.cumsum(x, dtype=out.dtype, out=out),
+        verify=assert_running_sums,
+        moved=once_each,
+    )
+
+
+COPY_IF = Case(
+    "copy_if",
+    inputs=(words,),
+    outputs=(np.uint32,),
+    returns=np.int64,
+    trims=True,
+    ours=our_copy_if,
+    numpy=numpy_copy_if,
+    verify=lambda x, kept: assert_selected(x, lambda part: x[part] < half_way(x), kept),
+    moved=once_each,
+)
 
 CASES = [
     Case(
@@ -44,6 +107,8 @@ CASES = [
         outputs=(np.uint32,),
         ours=lambda x, out: pc.copy(x, out=out),
         numpy=lambda x, out: np.copyto(out, x),
+        verify=lambda x, result: assert_same(result, x),
+        moved=once_each,
     ),
     Case(
         "transform",
@@ -51,67 +116,24 @@ CASES = [
         outputs=(np.float32,),
         ours=lambda x, out: pc.transform(x, lambda a: a * 2 + 1, out=out),
         numpy=lambda x, out: np.add(np.multiply(x, 2, out=out), 1, out=out),
+        verify=lambda x, result: assert_mapped(x, result, lambda a: a * 2 + 1),
+        moved=once_each,
     ),
-    Case(
-        "reduce",
-        inputs=(floats,),
-        returns=np.float32,
-        tolerance=1e-4,
-        ours=pc.reduce,
-        numpy=np.add.reduce,
-        reference=lambda x: x.sum(dtype=np.float64),
-    ),
-    Case("reduce_uint32", inputs=(words,), returns=np.uint64, ours=pc.reduce, numpy=np.add.reduce),
-    Case(
-        "inclusive_scan",
-        inputs=(words,),
-        outputs=(np.uint32,),
-        ours=lambda x, out: pc.inclusive_scan(x, out=out),
-        numpy=lambda x, out: np.cumsum(x, dtype=np.uint32, out=out),
-    ),
-    Case(
-        "copy_if",
-        inputs=(words,),
-        outputs=(np.uint32,),
-        returns=np.int64,
-        trims=True,
-        ours=our_copy_if,
-        numpy=numpy_copy_if,
-    ),
-    Case(
-        "copy_if_beside_indexing",
-        inputs=(words,),
-        outputs=(np.uint32,),
-        returns=np.int64,
-        trims=True,
-        ours=our_copy_if,
-        numpy=numpy_indexing,
-    ),
-    Case("sort", inputs=(words,), in_place=True, ours=pc.sort, numpy=np.ndarray.sort),
-    Case(
-        "sort_by_key",
-        inputs=(words, positions),
-        in_place=True,
-        ours=pc.sort_by_key,
-        numpy=numpy_sort_by_key,
-        verify=lambda keys, _, sorted_keys, order: assert_stable_order(keys, order, sorted_keys),
-    ),
-    Case(
-        "argsort",
-        inputs=(words,),
-        outputs=(np.int64,),
-        ours=lambda x, out: pc.argsort(x, out=out),
-        numpy=lambda x, out: np.copyto(out, np.argsort(x, kind="stable")),
-        verify=assert_stable_order,
-    ),
+    summing("reduce", floats, np.float32),
+    summing("reduce_uint32", words, np.uint64),
+    scanning("inclusive_scan", words, np.uint32),
+    scanning("inclusive_scan_float32", float_steps, np.float32),
+    COPY_IF,
+    replace(COPY_IF, name="copy_if_beside_indexing", numpy=numpy_indexing),
     Case(
         "reduce_by_key",
         inputs=(runs_of_16, floats),
         outputs=(np.uint32, np.float32),
         returns=np.int64,
         trims=True,
-        tolerance=1e-5,
         ours=lambda keys, values, *out: len(pc.reduce_by_key(keys, values, out=out)[0]),
         numpy=numpy_reduce_by_key,
+        verify=assert_reduced_by_key,
+        moved=once_each,
     ),
 ]

@@ -33,20 +33,11 @@ const char *guarded(Body body) {
     }
 }
 
-// Each peer defines these in its runtime file. All of them block.
-extern "C" {
-const char *peer_open(void *opencl_queue, const char *device_name);
-const char *peer_allocate(void **memory, size_t bytes);
-const char *peer_free_all();
-const char *peer_upload(void *memory, const void *host, size_t bytes);
-const char *peer_download(void *host, void *memory, size_t bytes);
-const char *peer_copy(void *to, void *from, size_t bytes);
-const char *peer_fill(void *memory, size_t byte, size_t bytes);
-}
-
+// Each peer defines these two in its runtime file.
+extern "C" const char *peer_open(void *opencl_queue, const char *device_name);
 void finish();
 
-// Defines the peer's side of the case of this name in cases.py.
+// Defines the peer's side of the case of this name in bench/families.
 #define CASE(name)                                   \
     static void run_##name(Call &call);              \
     extern "C" const char *case_##name(Call *call) { \

@@ -1,14 +1,16 @@
 """A compiled peer, through ctypes. call.h holds the other side."""
 
 import ctypes
+from abc import abstractmethod
 from ctypes import c_char_p, c_size_t, c_void_p
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 import pycompute as pc
-from bench.build import AbsentError, Recipe, build
-from bench.contenders import Contender, poison_value
+from bench.build import BOOST, AbsentError, Recipe, build
+from bench.contenders import Contender
+from bench.memories import OpenCLMemory, handle_of
 
 
 def load(recipe: Recipe) -> ctypes.CDLL:
@@ -19,19 +21,8 @@ def load(recipe: Recipe) -> ctypes.CDLL:
         raise AbsentError(str(error)) from error
 
 
-class _Call(ctypes.Structure):
+class Call(ctypes.Structure):
     _fields_ = (("ranges", c_void_p * 8), ("lengths", c_size_t * 8), ("result", ctypes.c_ubyte * 16))
-
-
-@dataclass
-class _Range:
-    memory: c_void_p
-    length: int
-    dtype: np.dtype
-
-    @property
-    def nbytes(self) -> c_size_t:
-        return c_size_t(self.length * self.dtype.itemsize)
 
 
 def _raise_message(message, function, arguments):
@@ -43,11 +34,11 @@ class Native(Contender):
     def __init__(self, recipe: Recipe, queue: pc.Queue) -> None:
         self.library = load(recipe)
         try:
-            self._entry("peer_open")(c_void_p(queue.int_ptr), queue.device.name.encode())
+            self.entry("peer_open")(c_void_p(queue.int_ptr), queue.device.name.encode())
         except RuntimeError as error:
             raise AbsentError(str(error)) from error
 
-    def _entry(self, name):
+    def entry(self, name):
         function = self.library[name]
         function.restype = c_char_p
         function.errcheck = _raise_message
@@ -56,13 +47,20 @@ class Native(Contender):
     def has(self, case):
         return hasattr(self.library, f"case_{case.name}")
 
+    def second_form(self, case):
+        other = replace(case, name=f"{case.name}_second_form")
+        return other if self.has(other) else None
+
+    @abstractmethod
+    def place(self, part, call: Call, index: int) -> None:
+        """Put a range's memory into its slot of the call."""
+
     def prepare(self, case, ranges):
-        call = _Call()
+        call = Call()
         for index, part in enumerate(ranges):
-            call.ranges[index], call.lengths[index] = part.memory, part.length
-            # The range follows the call's own slot, where a sort may put its other buffer.
-            part.memory = c_void_p.from_buffer(call.ranges, index * ctypes.sizeof(c_void_p))
-        function, argument = self._entry(f"case_{case.name}"), ctypes.byref(call)
+            call.lengths[index] = len(part)
+            self.place(part, call, index)
+        function, argument = self.entry(f"case_{case.name}"), ctypes.byref(call)
         value = np.frombuffer(call.result, case.returns or np.uint8)
 
         def run():
@@ -71,27 +69,11 @@ class Native(Contender):
 
         return run
 
-    def upload(self, array):
-        target = self.empty(len(array), array.dtype)
-        self._entry("peer_upload")(target.memory, c_void_p(array.ctypes.data), target.nbytes)
-        return target
 
-    def empty(self, length, dtype):
-        target = _Range(c_void_p(), length, dtype)
-        self._entry("peer_allocate")(ctypes.byref(target.memory), target.nbytes)
-        return target
+class Boost(Native):
+    def __init__(self, memory: OpenCLMemory) -> None:
+        super().__init__(BOOST, memory.queue)
+        self.memory = memory
 
-    def copy(self, source, target):
-        self._entry("peer_copy")(target.memory, source.memory, source.nbytes)
-
-    def poison(self, target):
-        byte = c_size_t(int(poison_value(np.dtype(np.uint8))))
-        self._entry("peer_fill")(target.memory, byte, target.nbytes)
-
-    def download(self, source):
-        array = np.empty(source.length, source.dtype)
-        self._entry("peer_download")(c_void_p(array.ctypes.data), source.memory, source.nbytes)
-        return array
-
-    def free(self):
-        self._entry("peer_free_all")()
+    def place(self, part, call, index):
+        call.ranges[index] = handle_of(part)

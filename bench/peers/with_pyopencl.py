@@ -5,26 +5,40 @@ import pyopencl as cl
 import pyopencl.array
 import pyopencl.tools
 from pyopencl.algorithm import RadixSort
+from pyopencl.clrandom import PhiloxGenerator
 from pyopencl.elementwise import ElementwiseKernel
+from pyopencl.reduction import ReductionKernel
 from pyopencl.scan import GenericScanKernel, InclusiveScanKernel
 
 import pycompute as pc
-from bench.contenders import Contender, poison_value
+from bench.contenders import Contender
+from bench.memories import OpenCLMemory, handle_of
+
+IN_LOWER_HALF, STARTS_STRETCH = "x[i] < 0x80000000u", "i == 0 || x[i] != x[i - 1]"
 
 
 class PyOpenCL(Contender):
-    """Each `case_` method builds its kernels, and returns the call that enqueues them."""
+    """Each `case_` method builds its kernels, and returns the call that enqueues them.
 
-    def __init__(self, queue: pc.Queue) -> None:
-        self.queue = queue.to_pyopencl()
+    One that returns arrays, as a sort does, gives its results in those.
+    """
+
+    def __init__(self, memory: OpenCLMemory) -> None:
+        self.memory = memory
+        self.queue = memory.queue.to_pyopencl()
         self.context = self.queue.context
         self.pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(self.queue))
 
     def has(self, case):
         return hasattr(self, f"case_{case.name}")
 
+    def array_over(self, vector: pc.Vector) -> cl.array.Array:
+        buffer = cl.Buffer.from_int_ptr(handle_of(vector))
+        return cl.array.Array(self.queue, len(vector), vector.dtype, data=buffer, allocator=self.pool)
+
     def prepare(self, case, ranges):
-        enqueue = getattr(self, f"case_{case.name}")(ranges)
+        self.pool.free_held()
+        enqueue = getattr(self, f"case_{case.name}")(*map(self.array_over, ranges))
 
         def run():
             value = enqueue()
@@ -33,67 +47,104 @@ class PyOpenCL(Contender):
 
         return run
 
-    def upload(self, array):
-        return cl.array.to_device(self.queue, array, allocator=self.pool)
+    def collect(self, value, ranges):
+        if isinstance(value, list):
+            for array, target in zip(value, ranges, strict=True):
+                self.case_copy(array, self.array_over(target))().wait()
 
-    def empty(self, length, dtype):
-        return cl.array.empty(self.queue, length, dtype, allocator=self.pool)
+    def case_copy(self, x, out):
+        return lambda: cl.enqueue_copy(self.queue, out.data, x.data, byte_count=x.nbytes)
 
-    def copy(self, source, target):
-        cl.enqueue_copy(self.queue, target.data, source.data, byte_count=source.nbytes).wait()
-
-    def poison(self, target):
-        target.fill(poison_value(target.dtype)).finish()
-
-    def download(self, source):
-        return source.get()
-
-    def free(self):
-        self.pool.free_held()
-
-    def case_copy(self, ranges):
-        return lambda: self.copy(*ranges)
-
-    def case_transform(self, ranges):
+    def case_transform(self, x, out):
         kernel = ElementwiseKernel(self.context, "const float *x, float *out", "out[i] = x[i] * 2 + 1")
-        return lambda: kernel(*ranges)
+        return lambda: kernel(x, out)
 
-    def case_reduce(self, ranges):
-        return lambda: cl.array.sum(ranges[0]).get()
+    def case_reduce(self, x):
+        return lambda: cl.array.sum(x).get()
 
-    def case_reduce_uint32(self, ranges):
-        return lambda: cl.array.sum(ranges[0], np.dtype(np.uint64)).get()
+    def case_reduce_uint32(self, x):
+        return lambda: cl.array.sum(x, np.dtype(np.uint64)).get()
 
-    def case_inclusive_scan(self, ranges):
-        kernel = InclusiveScanKernel(self.context, np.uint32, "a + b", "0")
-        return lambda: kernel(*ranges)
+    def case_inner_product(self, x, y):
+        return lambda: cl.array.dot(x, y).get()
 
-    def case_copy_if(self, ranges):
-        # pyopencl's own copy_if is such a scan, but cannot be given its output.
+    def _sum_of(self, expression, x):
+        kernel = ReductionKernel(self.context, np.uint32, "0", "a + b", expression, "const uint *x")
+        return lambda: kernel(x).get()
+
+    def case_transform_reduce(self, x):
+        return self._sum_of("x[i] * x[i]", x)
+
+    def case_count_if(self, x):
+        return self._sum_of(IN_LOWER_HALF, x)
+
+    def case_gather(self, x, indices, out):
+        return lambda: cl.array.take(x, indices, out=out)
+
+    def case_inclusive_scan(self, x, out):
+        kernel = InclusiveScanKernel(self.context, x.dtype, "a + b", "0")
+        return lambda: kernel(x, out)
+
+    case_inclusive_scan_float32 = case_inclusive_scan
+
+    def case_inclusive_scan_by_key(self, keys, values, out):
+        kernel = GenericScanKernel(
+            self.context,
+            np.uint32,
+            arguments="const uint *x, const uint *values, uint *out",
+            input_expr="values[i]",
+            is_segment_start_expr=STARTS_STRETCH,
+            scan_expr="across_seg_boundary ? b : a + b",
+            neutral="0",
+            output_statement="out[i] = item;",
+        )
+        return lambda: kernel(keys, values, out)
+
+    def _select(self, condition, x, out):
+        # pyopencl's own copy_if and unique are such scans, but cannot be given their output.
         kernel = GenericScanKernel(
             self.context,
             np.uint32,
             arguments="const uint *x, uint *out, uint *kept",
-            input_expr="x[i] < 0x80000000u",
+            input_expr=condition,
             scan_expr="a + b",
             neutral="0",
             output_statement="if (item > prev_item) out[prev_item] = x[i]; if (i == N - 1) *kept = item;",
         )
-        kept = self.empty(1, np.uint32)
+        kept = cl.array.empty(self.queue, 1, np.uint32)
 
         def enqueue():
-            kernel(*ranges, kept)
+            kernel(x, out, kept)
             return kept.get()[0]
 
         return enqueue
 
-    def case_sort(self, ranges):
-        names = ["keys", "values"][: len(ranges)]
-        sort = RadixSort(self.context, ", ".join(f"uint *{name}" for name in names), "keys[i]", names)
+    def case_copy_if(self, x, out):
+        return self._select(IN_LOWER_HALF, x, out)
 
-        def enqueue():
-            ranges[:], _ = sort(*ranges)
+    def case_unique_copy(self, x, out):
+        return self._select(STARTS_STRETCH, x, out)
 
-        return enqueue
+    def _sort(self, key, *arrays):
+        names = ["keys", "values"][: len(arrays)]
+        types = [cl.tools.dtype_to_ctype(array.dtype) for array in arrays]
+        arguments = ", ".join(f"{ctype} *{name}" for ctype, name in zip(types, names, strict=True))
+        sort = RadixSort(self.context, arguments, key, names, key_dtype=f"u{arrays[0].dtype.itemsize}")
+        return lambda: list(sort(*arrays)[0])
 
-    case_sort_by_key = case_sort
+    def case_sort(self, *arrays):
+        return self._sort("keys[i]", *arrays)
+
+    case_sort_uint64 = case_sort_by_key = case_sort
+
+    def case_sort_float32(self, x):
+        # These floats are not negative, so their bits are in their order.
+        return self._sort("as_uint(keys[i])", x)
+
+    def case_random_uniform(self, _, out):
+        generator = PhiloxGenerator(self.context, seed=1)
+        return lambda: generator.fill_uniform(out)
+
+    def case_random_normal(self, _, out):
+        generator = PhiloxGenerator(self.context, seed=1)
+        return lambda: generator.fill_normal(out)

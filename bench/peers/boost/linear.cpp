@@ -22,9 +22,13 @@ void sum(Call &call) {
 CASE(reduce) { sum<float, float>(call); }
 CASE(reduce_uint32) { sum<cl_uint, cl_ulong>(call); }
 
-CASE(inclusive_scan) {
-    compute::inclusive_scan(begin<cl_uint>(call, 0), end<cl_uint>(call, 0), begin<cl_uint>(call, 1), queue());
+template <class T>
+void running_sum(Call &call) {
+    compute::inclusive_scan(begin<T>(call, 0), end<T>(call, 0), begin<T>(call, 1), queue());
 }
+
+CASE(inclusive_scan) { running_sum<cl_uint>(call); }
+CASE(inclusive_scan_float32) { running_sum<float>(call); }
 
 CASE(copy_if) {
     auto out = begin<cl_uint>(call, 1);

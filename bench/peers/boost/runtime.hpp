@@ -10,7 +10,8 @@ namespace compute = boost::compute;
 // The queue that pycompute runs on, so both use one device whether or not the loader lists it.
 compute::command_queue &queue();
 
-inline compute::buffer &buffer(void *memory) { return *static_cast<compute::buffer *>(memory); }
+// The ranges are the memory of pycompute's vectors.
+inline compute::buffer buffer(void *memory) { return compute::buffer(static_cast<cl_mem>(memory)); }
 
 template <class T>
 compute::buffer_iterator<T> begin(Call &call, int index) {

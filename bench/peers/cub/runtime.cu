@@ -26,18 +26,18 @@ static void select_device(const std::string &name) {
     throw std::runtime_error("CUDA lists no " + name);
 }
 
-static const char *transfer(void *to, const void *from, size_t bytes) {
-    return guarded([&] {
-        check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-        finish();
-    });
-}
-
 const char *peer_open(void *, const char *device_name) {
     return guarded([&] {
         select_device(device_name);
         check(cudaMallocHost(&host_value, sizeof(Call::result)));
     });
+}
+
+// CUDA cannot use OpenCL's memory, so this peer has its own. All of these block.
+extern "C" {
+
+const char *peer_allocate_pinned(void **memory, size_t bytes) {
+    return guarded([&] { check(cudaMallocHost(memory, bytes)); });
 }
 
 const char *peer_allocate(void **memory, size_t bytes) {
@@ -52,9 +52,12 @@ const char *peer_free_all() {
     });
 }
 
-const char *peer_upload(void *memory, const void *host, size_t bytes) { return transfer(memory, host, bytes); }
-const char *peer_download(void *host, void *memory, size_t bytes) { return transfer(host, memory, bytes); }
-const char *peer_copy(void *to, void *from, size_t bytes) { return transfer(to, from, bytes); }
+const char *peer_copy(void *to, void *from, size_t bytes) {
+    return guarded([&] {
+        check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+        finish();
+    });
+}
 
 const char *peer_fill(void *memory, size_t byte, size_t bytes) {
     return guarded([&] {
@@ -62,3 +65,5 @@ const char *peer_fill(void *memory, size_t byte, size_t bytes) {
         finish();
     });
 }
+
+}  // extern "C"

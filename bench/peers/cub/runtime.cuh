@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <climits>
+#include <cub/util_type.cuh>
 #include <stdexcept>
 
 #include "../call.h"
@@ -52,4 +53,19 @@ T with_value(Algorithm algorithm) {
     with_temporary([&](void *temporary, size_t &bytes) { return algorithm(temporary, bytes, value); });
     finish();
     return *value;
+}
+
+// The double-buffer form is CUB's fastest. It is stable, and takes one copy of the data as ours does.
+template <class T>
+cub::DoubleBuffer<T> double_buffer(Call &call, int index) {
+    void *&spare = scratch.spares[index];
+    if (!spare) spare = allocate(call.lengths[index] * sizeof(T));
+    return {range<T>(call, index), static_cast<T *>(spare)};
+}
+
+// The result may end in either half, and CUB's users just go on with that one.
+template <class T>
+void keep_current(Call &call, int index, cub::DoubleBuffer<T> &buffer) {
+    call.ranges[index] = buffer.Current();
+    scratch.spares[index] = buffer.Alternate();
 }

@@ -12,3 +12,11 @@ CASE(copy_if) {
                                      kept, length(call), InLowerHalf{});
     }));
 }
+
+// CUB's Unique does not work in place.
+CASE(unique_copy) {
+    call.give<int64_t>(with_value<int>([&](void *temporary, size_t &bytes, int *kept) {
+        return cub::DeviceSelect::Unique(temporary, bytes, range<uint32_t>(call, 0), range<uint32_t>(call, 1),
+                                         kept, length(call));
+    }));
+}
