@@ -91,16 +91,18 @@ INLINE Ruler surveyed_ruler(const Env *e, global const in_t *limits, int bins, g
 // With `even`, the limits divide a range, and so must be finite and distinct.
 INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
   const in_t limit = limits_load(e, b), next = limits_load(e, min(b + 1, r->bins));
-  real_t below = limit, above = limit;
 #if WHOLE_NUMBERS
+  double below = limit, above = limit;
   if (fabs(below) < 0x1p52) {
     above = b < r->bins ? ceil(below) : floor(below) + 1;
     below = above - 1;
   }
+#else
+  const real_t below = limit, above = limit;
 #endif
   const int exact = (b + 1) << r->shift;
   const bool rises = even && b < r->bins ? limit < next : limit <= next;
-  const int problems = (rises ? 0 : OUT_OF_ORDER) | (even && !isfinite((real_t)limit) ? NOT_FINITE : 0);
+  const int problems = (rises ? 0 : OUT_OF_ORDER) | (even && !isfinite(below) ? NOT_FINITE : 0);
   return (Survey){estimate(r, below) + 1 - exact, exact - estimate(r, above), problems};
 }
 

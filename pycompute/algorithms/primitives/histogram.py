@@ -10,6 +10,7 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import divide_up, is_wide, round_up, split_chunks, split_tiles
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Module, Primitive
+from pycompute.lang.dtypes import DType
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import read_as
 
@@ -18,7 +19,7 @@ OUT_OF_ORDER, NOT_FINITE = 1, 2
 # A slot's estimate is a fixed-point number of 30 bits.
 MAX_BINS = 1 << 29
 
-_LOCAL_SLOTS = 4096 + 2
+_LOCAL_SLOTS = 16 * (256 + 2)
 _GROUPS_PER_UNIT = 8
 _LONGEST_SPAN = 1 << 31
 _SURVEY_BYTES = 12
@@ -32,16 +33,18 @@ class _Histogram(Primitive):
     name = "histogram"
     roles = ("in", "limits", "edges", "counts", "out_edges", "status")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
-        size, width = codes["in"].dtype.itemsize, codes["in"].width
+    def needs(self, codes: dict[str, Any], options: tuple[DType, bool]) -> Needs:
+        size, width = options[0].itemsize, codes["in"].width
         return Needs("histogram", max(size, width), width, lambda _: 4 * _LOCAL_SLOTS, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
-        single = codes["in"].dtype == np.float32
+    def constants(self, codes: dict[str, Any], options: tuple[DType, bool]) -> dict[str, int | str]:
+        (given, wide), single = options, codes["in"].dtype == np.float32
         return {
-            "REAL": "float" if single else "double",
-            "WHOLE_NUMBERS": options[0] and not single,
-            "WIDE_INDEX": options[1],
+            "REAL": "float" if single or (given.kind != "f" and given.itemsize <= 2) else "double",
+            "WHOLE_NUMBERS": given.kind != "f" and not single,
+            "BYTES": given.itemsize == 1,
+            "LEAST_BYTE": -128 if given.kind == "i" else 0,
+            "WIDE_INDEX": wide,
             "LOCAL_SLOTS": _LOCAL_SLOTS,
         }
 
@@ -62,7 +65,7 @@ def count_bins(
         # C has no arithmetic on halves, and integers are estimated in float64.
         compared = np.promote_types(compared, np.float32)
     operands = (read_as(source, compared), read_as(edges, compared), edges, counts, out_edges, status)
-    kernels = call.kernels(_HISTOGRAM, operands, (source.dtype.kind != "f", wide))
+    kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
     copies = _COPIES if slots <= _COPIED_SLOTS else 1
@@ -79,7 +82,8 @@ def count_bins(
     if module.chunked:
         kernels.launch("count", groups, *counting, copies)
     else:
-        kernels.launch("count_locally" if slots <= _LOCAL_SLOTS else "count_globally", groups, *counting)
+        fits = slots <= _LOCAL_SLOTS or source.dtype.itemsize == 1
+        kernels.launch("count_locally" if fits else "count_globally", groups, *counting)
     finishers = split_chunks(module, slots)[0] if module.chunked else divide_up(slots, module.group)
     kernels.launch("finish", finishers, bins, surveys, surveyors, counters, tables)
 

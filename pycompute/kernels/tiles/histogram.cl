@@ -18,20 +18,41 @@ INLINE int slot_of(const Ruler *r, in_t value) {
   return slot;
 }
 
+#define MOST_COPIES 16
+
+// As many copies of each counter as fit, side by side: neighbours that add to one slot, or to two in one
+// bank, would take turns.
+INLINE uint copies_of(uint slots) { return min(1u << (31 - clz(LOCAL_SLOTS / slots)), (uint)MOST_COPIES); }
+
+// Starts at a different copy for each slot, for the same reason.
+INLINE uint sum_of_copies(local const uint *own, uint copies, uint slot) {
+  uint sum = 0;
+  for (uint k = 0; k < copies; k++)
+    sum += own[slot * copies + ((k + slot) & (copies - 1))];
+  return sum;
+}
+
+// Elements of one byte are counted by value, from LEAST_BYTE up, and only those 256 counts need a slot.
 GROUP_KERNEL count_locally(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
                            uint surveyors, global index_t *counters, ulong n, ulong span) {
   OPEN_ENV;
   local uint own[LOCAL_SLOTS];
   const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
-  for (uint slot = ITEM; slot < bins + 2; slot += GROUP)
-    own[slot] = 0;
+  const uint places = BYTES ? 256 : bins + 2, copies = copies_of(places);
+  for (uint k = ITEM; k < places * copies; k += GROUP)
+    own[k] = 0;
   group_sync();
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
-  VISIT_SPAN(in, value, start, end, atomic_inc(&own[slot_of(&r, value)]))
+  local uint *copy = own + (ITEM & (copies - 1));
+  VISIT_SPAN(in, value, start, end,
+             atomic_inc(copy + copies * (BYTES ? (int)value - LEAST_BYTE : slot_of(&r, value))))
   group_sync();
-  for (uint slot = ITEM + 1; slot <= bins; slot += GROUP)
-    if (own[slot])
-      tally(&counters[slot], own[slot]);
+  for (uint place = ITEM; place < places; place += GROUP) {
+    const uint count = sum_of_copies(own, copies, place);
+    const uint slot = BYTES && count ? slot_of(&r, (int)place + LEAST_BYTE) : place;
+    if (count && slot && slot <= bins)
+      tally(&counters[slot], count);
+  }
 }
 
 // Repeats of one slot are added at once, since atomics on one address take turns.
