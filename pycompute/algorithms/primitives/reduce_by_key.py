@@ -16,7 +16,7 @@ from pycompute.algorithms.primitives.common import (
     write_counted,
 )
 from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.kernels.geometry import Needs
+from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.lang import alignment
 from pycompute.ranges.base import Operand, Range
@@ -41,7 +41,12 @@ class _ReduceByKey(Primitive):
         keys, values = codes["keys"], codes["values"]
         item_size = _item_size(values.dtype, options)
         size, width = keys.dtype.itemsize + values.dtype.itemsize, max(keys.width, values.width)
-        return Needs("reduce_by_key", size, width, lambda geometry: geometry.tile_scan_bytes(item_size))
+
+        def local_bytes(geometry: Geometry) -> int:
+            staged: int = geometry.group * geometry.run * size
+            return geometry.tile_scan_bytes(item_size) + staged
+
+        return Needs("reduce_by_key", size, width, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         heads = "ulong" if _heads_size(codes["values"].dtype, options) == 8 else "uint"

@@ -30,6 +30,7 @@ INLINE void total_runs(bool whole, const Env *e, local TileScan *m, Share *x, ul
   warp_sync();
 #endif
   UNROLL for (int row = 0; row < ROWS; row++) {
+    x->heads[row] = 0;
     if (!whole && run_start(row) >= count)
       continue;
     const ulong start = first + run_start(row);
@@ -47,28 +48,52 @@ INLINE void total_runs(bool whole, const Env *e, local TileScan *m, Share *x, ul
   }
 }
 
-// Each head writes its key, and the total of the stretch that it ends.
-INLINE void write_stretches(bool whole, const Env *e, local TileScan *m, Share *x, ulong first, uint count,
-                            item_t prefix) {
-  UNROLL for (int row = 0; row < ROWS; row++) {
-    if ((!whole && run_start(row) >= count) || !x->heads[row])
-      continue;
-    item_t carry = prefix;
-    if (row || ITEM) {
-      const item_t before = m->runs[run_number(row) - 1];
-      carry = first ? combine(e, prefix, before) : before;
-    } else if (!first) {
-      carry.heads = 0;
+// For each head of one row: its key, and the total of the stretch that it ends.
+typedef struct {
+  keys_t keys[GROUP * RUN];
+  values_t totals[GROUP * RUN];
+} Staged;
+
+INLINE uint heads_before(local TileScan *m, uint run, uint runs) {
+  return run ? m->runs[min(run, runs) - 1].heads : 0;
+}
+
+INLINE void stage_run(const Env *e, local TileScan *m, local Staged *staged, Share *x, int row, uint row_start,
+                      item_t prefix, bool has_prefix) {
+  values_t open = prefix.open;
+  uint place = 0;
+  if (row || ITEM) {
+    const item_t before = m->runs[run_number(row) - 1];
+    open = has_prefix ? combine(e, prefix, before).open : before.open;
+    place = before.heads - row_start;
+  }
+  UNROLL for (int k = 0; k < RUN; k++) {
+    if (x->heads[row] >> k & 1) {
+      staged->totals[place] = open;
+      staged->keys[place++] = x->keys[row][k];
+      open = x->values[row][k];
+    } else if (x->heads[row] >> k) {
+      open = op(e, open, x->values[row][k]);
     }
-    UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
-      if (x->heads[row] >> k & 1) {
-        if (row || k || carry.heads)
-          totals_store(e, carry.heads - 1, carry.open);
-        unique_store(e, carry.heads++, x->keys[row][k]);
-        carry.open = x->values[row][k];
-      } else {
-        carry.open = op(e, carry.open, x->values[row][k]);
-      }
+  }
+}
+
+// A row passes through local memory, so that the writes are coalesced however short the stretches are.
+INLINE void write_stretches(const Env *e, local TileScan *m, local Staged *staged, Share *x, uint runs,
+                            item_t prefix, bool has_prefix, bool fits) {
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    const uint row_start = heads_before(m, row * GROUP, runs);
+    const uint count = fits ? heads_before(m, (row + 1) * GROUP, runs) - row_start : 0;
+    if (row)
+      group_sync();
+    if (x->heads[row])
+      stage_run(e, m, staged, x, row, row_start, prefix, has_prefix);
+    group_sync();
+    const ulong start = (has_prefix ? prefix.heads : 0) + row_start;
+    _Pragma("unroll 1") for (uint k = ITEM; k < count; k += GROUP) {
+      unique_store(e, start + k, staged->keys[k]);
+      if (start + k)
+        totals_store(e, start + k - 1, staged->totals[k]);
     }
   }
 }
@@ -77,6 +102,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
                            ulong capacity, uint counting) {
   OPEN_ENV;
   local TileScan m;
+  local Staged staged;
   local LookBack look_back;
   const uint tile = take_tile(&look_back, state);
   const ulong first = (ulong)tile * TILE;
@@ -99,8 +125,6 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
     if (fits)
       totals_store(e, all.heads - 1, all.open);
   }
-  if (fits) {
-    SPECIALISED(whole, write_stretches(whole, e, &m, &x, first, count, prefix))
-  }
+  write_stretches(e, &m, &staged, &x, runs, prefix, tile, fits);
   end_together();
 }
