@@ -42,11 +42,13 @@ def segmented_sort(
     before = order.less
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
-        bounds, faults = read_as(call.read(bounds), LENGTH), call.vector(1, LENGTH)
+        bounds = read_as(call.read(bounds), LENGTH)
+        faults = verdict if result is None else call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
-        copy_range(call, faults, verdict)
+        if faults is not verdict:
+            copy_range(call, faults, verdict)
 
     def finish(bad: int | None) -> Kept:
         if bad:

@@ -18,6 +18,8 @@ _PLAN_BYTES = 16
 _HEAD_BYTES = 24
 _SEGMENTS_BYTES = 8
 _GROUPS_PER_UNIT = 16
+# About as many work-groups as run at once, so that all their searches overlap.
+_SELF_CUT_PER_UNIT = 6
 
 
 class _MergeSort(Primitive):
@@ -75,7 +77,9 @@ def _spare_for(call: Call, keys: Range) -> Range:
 def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) -> None:
     module = kernels.module
     tiles, span = split_chunks(module, n) if module.chunked else (divide_up(n, module.tile), module.tile)
-    cuts = 0 if module.chunked else call.scratch(tiles * CUT_BYTES)
+    cuts = 0
+    if not module.chunked and tiles > module.units * _SELF_CUT_PER_UNIT:
+        cuts = call.scratch(tiles * CUT_BYTES)
     plan, groups = 0, tiles
     if offset_count:
         plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)
@@ -85,6 +89,7 @@ def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) 
     for number in range((tiles - 1).bit_length()):
         if module.chunked:
             kernels.launch("merge_chunks", tiles, plan, n, span, number)
-        else:
+            continue
+        if cuts:
             launch_searches(kernels, "cut_tiles", tiles, plan, cuts, n, number)
-            kernels.launch("merge_tiles", groups, plan, cuts, n, number)
+        kernels.launch("merge_tiles", groups, plan, cuts, n, number)

@@ -8,6 +8,7 @@ typedef struct {
 
 typedef uint tile_place;
 typedef local const Tile *tile_source;
+#define tile_grain 1
 
 INLINE element_t tile_at(const Env *e, tile_source tile, bool of_y, uint i) { return tile->at[i]; }
 

@@ -1,8 +1,9 @@
 // Cuts two sorted runs so that the parts can be worked on apart.
 //
 // This file is included once for the ranges and once for a tile in local memory. `PATH(name)` gives each
-// inclusion its own names, and the including file defines the types `PATH(place)` and `PATH(source)`, and
-// `PATH(at)(e, source, of_y, i)`. Every search stays within the runs, sorted or not.
+// inclusion its own names, and the including file defines the types `PATH(place)` and `PATH(source)`,
+// `PATH(at)(e, source, of_y, i)`, and `PATH(grain)`, which divides most values of `taken`.
+// Every search stays within the runs, sorted or not.
 
 typedef struct {
   PATH(place) x, x_end, y, y_end;
@@ -17,7 +18,10 @@ INLINE PATH(cut) PATH(merge_path)(const Env *e, PATH(source) source, PATH(runs) 
   const PATH(place) sum = runs.x + runs.y + taken;
   PATH(place) low = runs.x + sub_sat(taken, runs.y_end - runs.y), high = min(runs.x + taken, runs.x_end);
   while (low < high) {
-    const PATH(place) x = (low + high) / 2;
+    PATH(place) x = (low + high) / 2;
+    // The searches for all tiles then probe the same few places, which stay in the cache.
+    if (PATH(grain) > 1 && high - low >= 2 * PATH(grain))
+      x -= x % PATH(grain);
     if (less(e, PATH(at)(e, source, true, sum - 1 - x), PATH(at)(e, source, false, x)))
       high = x;
     else

@@ -6,6 +6,7 @@
 
 typedef ulong range_place;
 typedef bool range_source;
+#define range_grain (GROUP > 1 ? TILE : 1)
 
 #define PATH(name) range_##name
 #include "merging/path.cl"

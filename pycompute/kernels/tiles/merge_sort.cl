@@ -103,29 +103,46 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
   }
 }
 
+INLINE ulong cut_at(const Env *e, Piece piece, ulong place) {
+  const bool from_spare = piece.from_spare;
+  ulong x;
+  SPECIALISED(from_spare, x = range_merge_path(e, from_spare, piece.runs, place - piece.runs.x).x)
+  return x;
+}
+
 // A piece that does not start its tile starts its segment, and needs no cut.
 kernel void cut_tiles(ENV_PARAMS global Plan *plan, global ulong *cuts, ulong n, uint pass) {
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   Piece piece;
-  if (tile * TILE >= n || !find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
-    return;
-  const bool from_spare = piece.from_spare;
-  const ulong taken = piece.first - piece.runs.x;
-  SPECIALISED(from_spare, cuts[tile] = range_merge_path(e, from_spare, piece.runs, taken).x)
+  if (tile * TILE < n && find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
+    cuts[tile] = cut_at(e, piece, piece.first);
 }
 
-INLINE void merge_piece(const Env *e, local Tile *m, global const ulong *cuts, ulong tile, Piece piece) {
+typedef struct {
+  Tile tile;
+  ulong ends[2];
+} Shared;
+
+// Without `cuts` the work-group searches for itself. That stalls it, but spares a short sort half its launches.
+INLINE void merge_piece(const Env *e, local Shared *m, global const ulong *cuts, ulong tile, Piece piece) {
   const range_runs runs = piece.runs;
-  const ulong x = piece.first == runs.x ? runs.x : cuts[tile];
-  const ulong x_to = piece.end == runs.y_end ? runs.x_end : cuts[tile + 1];
-  const range_cut from = {x, runs.y + piece.first - x};
-  merge_part(e, piece.from_spare, m, between_cuts(from, x_to, piece.end - piece.first), piece.first);
+  for (uint side = ITEM; side < 2; side += GROUP) {
+    const ulong place = side ? piece.end : piece.first;
+    if (place == runs.x || place == runs.y_end)
+      m->ends[side] = side ? runs.x_end : runs.x;
+    else
+      m->ends[side] = cuts ? cuts[tile + side] : cut_at(e, piece, place);
+  }
+  group_sync();
+  const range_cut from = {m->ends[0], runs.y + piece.first - m->ends[0]};
+  const range_runs part = between_cuts(from, m->ends[1], piece.end - piece.first);
+  merge_part(e, piece.from_spare, &m->tile, part, piece.first);
 }
 
 GROUP_KERNEL merge_tiles(ENV_PARAMS global Plan *plan, global const ulong *cuts, ulong n, uint pass) {
   OPEN_ENV;
-  local Tile m;
+  local Shared m;
   Piece piece;
 #if SEGMENTED
   // Short segments need few of the passes, so each has few work-groups to start and end.
