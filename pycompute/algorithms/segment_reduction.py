@@ -12,7 +12,7 @@ from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.outputs import Answer
-from pycompute.algorithms.primitives.segmented_reduce import reduce_segments
+from pycompute.algorithms.primitives.segmented_reduce import checks_offsets, reduce_segments
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidValueError
 from pycompute.lang import identity
@@ -53,8 +53,9 @@ def segmented_reduce(
         target = written_from(output.open(call, segments, fold.dtype), fold.working)
         verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
-        faults = count_into(call, bad_offsets(bounds, n, allow_empty=fold.init is not None), verdict)
-        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, faults)
+        wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
+        faults = verdict if checks_offsets(terms, bounds, verdict) else count_into(call, wrong, verdict)
+        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, wrong, faults)
 
     def finish(bad: int | None) -> Any:
         if bad:

@@ -6,13 +6,8 @@
 
 INLINE ulong offset_at(const Env *e, ulong boundary) { return offsets_load(e, boundary); }
 
-// One work-item for each edge between pieces of `step` elements.
-GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong boundaries) {
-  OPEN_ENV;
-  const ulong piece = get_global_id(0), first = piece * step;
-  if (first >= n + step)
-    return;
-  ulong low = first < n ? 0 : boundaries, high = boundaries;
+INLINE ulong first_boundary_from(const Env *e, ulong first, ulong boundaries) {
+  ulong low = 0, high = boundaries;
   while (low < high) {
     const ulong middle = low + (high - low) / 2;
     if (offset_at(e, middle) < first)
@@ -20,7 +15,32 @@ GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong b
     else
       high = middle;
   }
-  owned[piece] = low;
+  return low;
+}
+
+// One work-item for each edge between pieces of `step` elements. To spare two launches, it also zeroes some
+// words of `state`, and one more work-group puts the number of `bad` offsets in `faults` if any are `checked`.
+GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong boundaries, uint checked,
+                    global uint *state, uint words) {
+  OPEN_ENV;
+  local uint found;
+  const ulong piece = get_global_id(0), first = piece * step;
+  const bool checks = checked && get_group_id(0) == get_num_groups(0) - 1;
+  if (ITEM == 0)
+    found = 0;
+  for (uint k = piece; k < words; k += get_global_size(0))
+    state[k] = 0;
+  if (first < n + step)
+    owned[piece] = first < n ? first_boundary_from(e, first, boundaries) : boundaries;
+  uint own = 0;
+  for (uint k = ITEM; k < (checks ? checked : 0); k += GROUP)
+    own += bad_load(e, k);
+  group_sync();
+  if (own)
+    atomic_add(&found, own);
+  group_sync();
+  if (checks && ITEM == 0)
+    faults_store(e, 0, found);
 }
 
 INLINE void end_segment(const Env *e, ulong boundary, in_t total) {

@@ -3,6 +3,7 @@
 //   EACH        elements that each work-item holds; a work-group's are a tile
 //   RUN         consecutive elements that a work-item moves with one wide access
 //   PTX         whether NVIDIA's inline PTX may be used
+//   SUB_GROUPS  whether OpenCL's sub-group functions may be used
 //   ONE_PASS    whether work-groups may wait for earlier ones
 //   WIDE_INDEX  whether counts need more than 30 bits
 // A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
@@ -23,6 +24,9 @@ typedef uint index_t;
 #if GROUP == 1
 // The hint stops Intel's CPU driver from running the lone work-item as one lane of a masked vector.
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4))) void
+#elif SUB_GROUPS && defined(cl_intel_required_subgroup_size)
+// Intel might choose 8, which is less than a team of group/scan.cl.
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(16))) void
 #else
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #endif
@@ -31,7 +35,15 @@ typedef uint index_t;
 
 #define TILE (GROUP * EACH)
 #define ROWS (EACH / RUN)
+#if SUB_GROUPS
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+// OpenCL does not promise that a sub-group's local ids are consecutive.
+#define ITEM (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
+#else
 #define ITEM ((uint)get_local_id(0))
+#endif
 #define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
 
 INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }

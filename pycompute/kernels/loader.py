@@ -91,12 +91,13 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
     while True:
         geometry = fit(device, strategy, needs, group_limit)
         constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
+        constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
         prelude = Prelude(device.supports("fp64"), geometry.run, bool(constants["STREAMS"]))
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude.text() + names + macros + _read("common.cl") + body
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
-        program = build_source(queue, source, registers)
+        program = build_source(queue, source, registers, sub_groups=bool(constants["SUB_GROUPS"]))
         kernels = _Kernels(program, prelude.codes, body)
         # NVIDIA reports 256 for every kernel, and honours the required size.
         if geometry.group == 1 or device._nvidia_capability or kernels.allow(device, geometry.group):
@@ -104,7 +105,9 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         group_limit = geometry.group // 2
 
 
-def build_source(queue: Queue, source: str, options: str, folder: str | None = None) -> Program:
+def build_source(
+    queue: Queue, source: str, options: str, folder: str | None = None, sub_groups: bool = False
+) -> Program:
     """`folder` is where the source's includes are."""
     if dump := os.environ.get(DUMP_VARIABLE):
         from pycompute.core.disk_cache import key_of
@@ -112,7 +115,10 @@ def build_source(queue: Queue, source: str, options: str, folder: str | None = N
         os.makedirs(dump, exist_ok=True)
         with open(os.path.join(dump, f"{key_of(source)[:16]}.cl"), "wb") as file:
             file.write(source.encode(errors="surrogateescape"))
-    return build_library(queue, source, f"-cl-std=CL1.2 {queue.device._exact_options}{options}", folder)
+    language = "1.2" if not sub_groups else "3.0" if queue.device._version >= (3, 0) else "2.0"
+    return build_library(
+        queue, source, f"-cl-std=CL{language} {queue.device._exact_options}{options}", folder
+    )
 
 
 def _constants(
@@ -132,6 +138,12 @@ def _constants(
         "STREAMS": host_compiler and own.get("STREAMS", False),
     }
     return {name: value if isinstance(value, str) else int(value) for name, value in constants.items()}
+
+
+def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: dict[str, int | str]) -> bool:
+    """Only scans of sums gain from them, and the ranking that goes with those. The rest stays OpenCL C 1.2."""
+    sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
+    return sums and geometry.group > 1 and not device._nvidia_capability and device.supports("sub_groups")
 
 
 def has_host_compiler(device: Device) -> bool:

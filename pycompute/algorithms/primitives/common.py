@@ -28,6 +28,7 @@ _CHUNK_MULTIPLE = 64
 _LOOK_BACK_BLOCK = 32
 _CLEARED_WORD = 16
 _CLEAR_GROUP = 256
+_SUM_TYPES = {4: "uint", 8: "ulong"}
 _EXACT_ON_FLOATS = ("minimum", "maximum", "fmin", "fmax")
 
 
@@ -81,12 +82,23 @@ def cleared(call: Call, kernels: Kernels, nbytes: int) -> int:
     return state
 
 
+def sum_constants(op: Code) -> dict[str, int | str]:
+    """What group/scan.cl asks about an operator on its items."""
+    wraps = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize in _SUM_TYPES
+    return {"SUM_TYPE": _SUM_TYPES[op.dtype.itemsize]} if wraps else {}
+
+
+def look_back_bytes(tiles: int, item_size: int) -> int:
+    """The state of group/look_back.cl."""
+    slots = tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
+    return _CLEARED_WORD + slots * 2 * round_up(item_size, 4)
+
+
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:
     """Run a kernel `name(state, n, *args, counting)` that is written against group/across_tiles.cl."""
     tiles = divide_up(n, kernels.module.tile)
     if kernels.module.one_pass:
-        slots = tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
-        state = cleared(call, kernels, _CLEARED_WORD + slots * 2 * round_up(item_size, 4))
+        state = cleared(call, kernels, look_back_bytes(tiles, item_size))
     else:
         state = call.scratch(tiles * item_size)
         if tiles > 1:

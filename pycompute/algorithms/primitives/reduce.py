@@ -5,7 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import divide_up, fold_constants, split_chunks, split_tiles
+from pycompute.algorithms.primitives.common import (
+    divide_up,
+    fold_constants,
+    split_chunks,
+    split_tiles,
+    sum_constants,
+)
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -29,7 +35,8 @@ class _Reduce(Primitive):
         )
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"HAS_INIT": options, "COMMUTES": codes["op"].commutes, **fold_constants(codes["op"])}
+        op = codes["op"]
+        return {"HAS_INIT": options, "COMMUTES": op.commutes, **fold_constants(op), **sum_constants(op)}
 
 
 _REDUCE = _Reduce()

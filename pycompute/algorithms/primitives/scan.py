@@ -5,7 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import across_tiles, fold_constants, is_streamed, split_chunks
+from pycompute.algorithms.primitives.common import (
+    across_tiles,
+    fold_constants,
+    is_streamed,
+    split_chunks,
+    sum_constants,
+)
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -22,7 +28,7 @@ class _Scan(Primitive):
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, ...]) -> dict[str, int | str]:
         flags = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options, strict=True))
-        return {**flags, **fold_constants(codes["op"])}
+        return {**flags, **fold_constants(codes["op"]), **sum_constants(codes["op"])}
 
 
 _SCAN = _Scan()

@@ -72,9 +72,9 @@ INLINE uint take_place(local Counters *m, uint digit) {
   local uint *counter = &m->of[TEAM_ID][digit];
   const uint mark = 0x10000u << MEMBER;
   atomic_add(counter, mark);
-  group_sync();
+  team_sync();
   const uint seen = *counter;
-  group_sync();
+  team_sync();
   atomic_add(counter, 1 - mark);
   return (seen & 0xFFFF) + popcount((seen & (mark - 1)) >> 16);
 }

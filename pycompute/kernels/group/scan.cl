@@ -2,6 +2,7 @@
 //
 // The including file defines `item_t` and an associative `combine(e, earlier, later)`. It needs no
 // identity: only the first `active` work-items hold an item, and `combine` never sees the others.
+// If `combine` is a sum that wraps, SUM_TYPE may name the unsigned type of the same size.
 
 #define ITEM_WORDS DIVIDE_UP(sizeof(item_t), 4)
 
@@ -80,11 +81,34 @@ INLINE item_t scan_teams(const Env *e, local GroupScan *m, item_t item, uint act
   return m->items[ITEM / TEAM][ITEM % TEAM];
 }
 
+// A barrier for the team at least. Every work-item of the group must reach it.
+INLINE void team_sync(void) {
+#if SUB_GROUPS
+  if (get_max_sub_group_size() % TEAM == 0)
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+  else
+#endif
+    group_sync();
+}
+
 #endif
 
 // Returns the total. `before` gets what precedes this work-item, if it is active and not the first.
 // A barrier must come before `m` is used again.
 INLINE item_t group_scan(const Env *e, local GroupScan *m, item_t item, uint active, item_t *before) {
+#if SUB_GROUPS && defined(SUM_TYPE)
+  local SUM_TYPE *sums = (local SUM_TYPE *)m->items;
+  const SUM_TYPE own = ITEM < active ? item : 0;
+  SUM_TYPE earlier = sub_group_scan_exclusive_add(own), total = 0;
+  if (get_sub_group_local_id() == get_sub_group_size() - 1)
+    sums[get_sub_group_id()] = earlier + own;
+  group_sync();
+  for (uint k = 0; k < get_num_sub_groups(); k++) {
+    earlier += k < get_sub_group_id() ? sums[k] : 0;
+    total += sums[k];
+  }
+  *before = earlier;
+#else
   item_t in_team = scan_teams(e, m, item, active);
   item_t total = m->teams[0], teams_before = total;
   UNROLL for (uint team = 1; team < DIVIDE_UP(GROUP, TEAM); team++) {
@@ -99,5 +123,6 @@ INLINE item_t group_scan(const Env *e, local GroupScan *m, item_t item, uint act
     *before = teams_before;
   else
     *before = combine(e, teams_before, in_team);
+#endif
   return total;
 }

@@ -6,13 +6,6 @@ INLINE void count_key(const Env *e, local uint counts[PASSES][DIGITS], keys_t ke
   UNROLL for (uint pass = 0; pass < PASSES; pass++) atomic_inc(&counts[pass][digit_of(e, key, pass)]);
 }
 
-// OpenCL 1.2 has 32-bit atomics only.
-INLINE void add_with_carry(global ulong *total, uint amount) {
-  global uint *halves = (global uint *)total;
-  if (atomic_add(halves, amount) > UINT_MAX - amount)
-    atomic_inc(halves + 1);
-}
-
 GROUP_KERNEL count_digits(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
   local uint counts[PASSES][DIGITS];
@@ -36,14 +29,14 @@ GROUP_KERNEL count_digits(ENV_PARAMS global Plan *plan, ulong n) {
   group_sync();
   for (uint k = ITEM; k < PASSES * DIGITS; k += GROUP)
     if (counts[k / DIGITS][k % DIGITS])
-      add_with_carry(&plan->starts[k / DIGITS][k % DIGITS], counts[k / DIGITS][k % DIGITS]);
+      tally(&plan->starts[k / DIGITS][k % DIGITS], counts[k / DIGITS][k % DIGITS]);
 }
 
 // One work-group for each pass.
 GROUP_KERNEL plan_passes(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
   local GroupScan m;
-  global ulong *starts = plan->starts[get_group_id(0)];
+  global index_t *starts = plan->starts[get_group_id(0)];
   item_t owned = 0, start;
   bool partial = false;
   EACH_OWNED_DIGIT {

@@ -6,6 +6,7 @@
 // A tile has fewer than 2**16 elements, so its counts of keys below and equal share a word.
 #define ONE_EQUAL 0x10000u
 typedef uint item_t;
+#define SUM_TYPE uint
 INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
 
 #include "group/tile_scan.cl"

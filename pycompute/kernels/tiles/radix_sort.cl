@@ -3,12 +3,11 @@
 // One read counts every digit. Then each pass moves the data between the ranges and their spare twins,
 // unless its digit is the same in all keys. With ONE_PASS this is Onesweep (Adinets and Merrill, 2022).
 
-typedef index_t item_t;
-INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
-
+#include "group/counts.cl"
 #include "group/clear.cl"
 #include "group/scan.cl"
 #include "group/rank.cl"
+#include "group/tally.cl"
 #include "radix_key.cl"
 
 #define PASSES (KEY_BITS / 8)
@@ -21,7 +20,7 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
 
 // The head of the state, zero at the start. A row of DIGITS numbers per work-group follows it.
 typedef struct {
-  ulong starts[8][DIGITS]; // first each digit's count, then where its keys start
+  index_t starts[8][DIGITS]; // first each digit's count, then where its keys start
   uint tickets[8];
   uint moving; // bit p: pass p changes the order
   uint unused[23];
@@ -36,15 +35,28 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) { return (uint)(radix_
 #include "tiles/radix_plan.cl"
 #include "tiles/radix_pass.cl"
 
+#define COPY_RUN(range)                                                                                    \
+  if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                               \
+    range##_t run[RUN];                                                                                    \
+    spare_##range##_load_run(e, first + run_start(0), run);                                                \
+    range##_store_run(e, first + run_start(0), run);                                                       \
+  } else {                                                                                                 \
+    for (uint k = ITEM; k < count; k += GROUP)                                                             \
+      range##_store(e, first + k, spare_##range##_load(e, first + k));                                     \
+  }
+
 // After an odd number of moves the data is in the spares.
 GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
   if (!in_spare_before(plan->moving, PASSES))
     return;
-  for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) {
-    keys_store(e, i, spare_keys_load(e, i));
+  const ulong size = GROUP * RUN;
+  for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
+    const uint count = span_length(first, size, n);
+    const bool whole = count == size;
+    COPY_RUN(keys)
 #if HAS_VALUES
-    values_store(e, i, spare_values_load(e, i));
+    COPY_RUN(values)
 #endif
   }
 }

@@ -1,6 +1,6 @@
 // Folds `in` by `op` between each two `offsets`, as a segmented scan. A piece (see boundaries.cl) is a tile.
-// Each work-group walks the tiles of one span and writes the segments that lie within it; `join_spans`
-// finishes those that cross an edge. No work-group waits for another, and each element is read once.
+// Each work-group walks the tiles of one span and writes the segments that lie within it. One that
+// crosses into the span is finished by a look-back, or else by `join_spans`. Each element is read once.
 
 #include "boundaries.cl"
 
@@ -18,6 +18,9 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) {
 }
 
 #include "group/tile_scan.cl"
+#if ONE_PASS
+#include "group/look_back.cl"
+#endif
 
 typedef struct {
   item_t all;
@@ -28,6 +31,7 @@ typedef struct {
   TileScan scan;
   uint heads[ROWS * GROUP]; // bit k: a boundary lies before element k of the run
   in_t ended[TILE + 1];     // at each boundary's place, the fold of what it ends
+  in_t lead;
 } Shared;
 
 INLINE void mark_heads(const Env *e, local Shared *m, ulong first, uint count, ulong low, ulong high) {
@@ -70,8 +74,7 @@ INLINE void note_ends(const Env *e, local Shared *m, in_t x[ROWS][RUN], item_t p
 }
 
 // Neighbouring work-items write neighbouring segments.
-INLINE void write_segments(const Env *e, local Shared *m, global Summary *summary, ulong start, ulong first,
-                           ulong low, ulong high) {
+INLINE void write_segments(const Env *e, local Shared *m, ulong start, ulong first, ulong low, ulong high) {
   for (ulong boundary = max(low, (ulong)1) + ITEM; boundary < high; boundary += GROUP) {
     const ulong from = offset_at(e, boundary - 1), to = offset_at(e, boundary);
     if (from == to)
@@ -79,55 +82,90 @@ INLINE void write_segments(const Env *e, local Shared *m, global Summary *summar
     else if (from >= start)
       end_segment(e, boundary, m->ended[to - first]);
     else
-      summary->lead = m->ended[to - first];
+      m->lead = m->ended[to - first];
   }
 }
 
-GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global Summary *spans, ulong n, ulong span) {
-  OPEN_ENV;
-  local Shared m;
-  if (faults_load(e, 0))
-    return;
-  const ulong start = get_group_id(0) * span, end = min(start + span, n);
-  UNROLL for (int row = 0; row < ROWS; row++) m.heads[run_number(row)] = 0;
+INLINE void load_tile(const Env *e, in_t x[ROWS][RUN], ulong first, ulong end) {
+  const uint count = first < end ? span_length(first, TILE, end) : 0;
+  const bool whole = count == TILE && in_wide(e);
+  SPECIALISED(whole, LOAD_TILE(in, x, first, count, whole))
+}
+
+// Each tile is loaded while the one before is scanned, since that takes longer than a load.
+INLINE item_t fold_span(const Env *e, local Shared *m, global const ulong *owned, ulong start, ulong end) {
+  item_t prefix = {in_load(e, start), 0};
+  in_t next[ROWS][RUN];
+  load_tile(e, next, start, end);
+  UNROLL for (int row = 0; row < ROWS; row++) m->heads[run_number(row)] = 0;
   group_sync();
 
-  item_t prefix = {in_load(e, start), 0};
   owned += start / TILE;
   for (ulong first = start; first < end; first += TILE, owned++) {
     const uint count = span_length(first, TILE, end), runs = DIVIDE_UP(count, RUN);
     const ulong low = owned[0], high = owned[1];
-    const bool whole = count == TILE && in_wide(e), leading = first == start;
+    const bool whole = count == TILE, leading = first == start;
+    mark_heads(e, m, first, count, low, high);
     in_t x[ROWS][RUN];
-    SPECIALISED(whole, LOAD_TILE(in, x, first, count, whole))
-    mark_heads(e, &m, first, count, low, high);
+    UNROLL for (int k = 0; k < EACH; k++) x[k / RUN][k % RUN] = next[k / RUN][k % RUN];
+    load_tile(e, next, first + TILE, end);
     group_sync();
 
-    SPECIALISED(whole, total_runs(whole, e, &m, x, count))
+    SPECIALISED(whole, total_runs(whole, e, m, x, count))
     item_t before;
-    const item_t total = fold_runs(e, &m.scan, runs, &before);
+    const item_t total = fold_runs(e, &m->scan, runs, &before);
     if (low < high)
-      scan_runs(e, &m.scan, runs, before);
+      scan_runs(e, &m->scan, runs, before);
     group_sync();
 
     if (low < high)
-      note_ends(e, &m, x, prefix, leading);
+      note_ends(e, m, x, prefix, leading);
     prefix = leading ? total : combine(e, prefix, total);
     if (ITEM == 0)
-      m.ended[count] = prefix.open;
+      m->ended[count] = prefix.open;
     group_sync();
-    write_segments(e, &m, spans + get_group_id(0), start, first, low, high);
+    write_segments(e, m, start, first, low, high);
   }
-  if (ITEM == 0)
-    spans[get_group_id(0)].all = prefix;
+  return prefix;
 }
+
+// Ends the segment that runs into a span, if the span holds its end. `carry` stands for all before the span.
+INLINE void end_crossing(const Env *e, global const ulong *owned, ulong start, ulong end, item_t carry,
+                         in_t lead) {
+  const ulong boundary = owned[start / TILE];
+  if (boundary && boundary < owned[DIVIDE_UP(end, TILE)])
+    end_segment(e, boundary, offset_at(e, boundary) > start ? op(e, carry.open, lead) : carry.open);
+}
+
+GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global void *state, ulong n, ulong span) {
+  OPEN_ENV;
+  local Shared m;
+#if ONE_PASS
+  local LookBack look_back;
+  const uint number = take_tile(&look_back, state);
+#else
+  const uint number = get_group_id(0);
+#endif
+  const ulong start = number * span, end = faults_load(e, 0) ? start : min(start + span, n);
+  const item_t total = fold_span(e, &m, owned, start, end);
+#if ONE_PASS
+  announce_total(state, number, total);
+  const item_t carry = tile_prefix(e, &look_back, state, number, total);
+  if (ITEM == 0 && start < end)
+    end_crossing(e, owned, start, end, carry, m.lead);
+#else
+  group_sync();
+  if (ITEM == 0)
+    ((global Summary *)state)[number] = (Summary){total, m.lead};
+#endif
+}
+
+#if !ONE_PASS
 
 // Each work-item takes some consecutive spans, and ends the segment that runs into each.
 GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global const Summary *spans, ulong n, ulong span) {
   OPEN_ENV;
   local GroupScan m;
-  if (faults_load(e, 0))
-    return;
   const uint count = DIVIDE_UP(n, span), each = DIVIDE_UP(count, GROUP);
   const uint first = ITEM * each, stop = min(first + each, count);
   item_t total, carry;
@@ -135,12 +173,10 @@ GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global const Summa
     total = k == first ? spans[k].all : combine(e, total, spans[k].all);
   group_scan(e, &m, total, DIVIDE_UP(count, each), &carry);
 
-  for (uint k = first; k < stop; k++) {
-    const ulong start = k * span, boundary = owned[start / TILE];
-    if (boundary && boundary < owned[DIVIDE_UP(min(start + span, n), TILE)]) {
-      const bool has_lead = offset_at(e, boundary) > start;
-      end_segment(e, boundary, has_lead ? op(e, carry.open, spans[k].lead) : carry.open);
-    }
+  for (uint k = first; k < stop && !faults_load(e, 0); k++) {
+    end_crossing(e, owned, k * span, min((k + 1) * span, n), carry, spans[k].lead);
     carry = k ? combine(e, carry, spans[k].all) : spans[k].all;
   }
 }
+
+#endif

@@ -1,8 +1,6 @@
 // Writes `pick(x)` for each element x of `in` where `keep(x)`, in order, and their number to `length`.
 
-typedef index_t item_t;
-INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
-
+#include "group/counts.cl"
 #include "group/across_tiles.cl"
 
 typedef union {

@@ -4,9 +4,7 @@
 #include "merging/sets.cl"
 #include "group/merge.cl"
 
-typedef index_t item_t;
-INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
-
+#include "group/counts.cl"
 #include "group/across_tiles.cl"
 
 kernel void cut_tiles(ENV_PARAMS global range_cut *cuts, ulong n, ulong x_length) {
