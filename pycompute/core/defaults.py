@@ -1,23 +1,24 @@
 """The device, context and queue that are used when none is named."""
 
 import os
-from _thread import RLock
 
 from pycompute import cl
 from pycompute.core import disk_cache
 from pycompute.core.context import Context
 from pycompute.core.device import TYPES, Device, devices
+from pycompute.core.locks import new_lock
 from pycompute.core.program import Program
 from pycompute.core.queue import Queue
 from pycompute.errors import Error, Status, public
 
 _INSTALL = (
     "Install your GPU's OpenCL driver, or a CPU driver: the `cpu` extra (`pip install '.[cpu]'`) on x86-64, "
-    "or PoCL (`apt install pocl-opencl-icd`, or conda-forge's `pocl`)."
+    "or PoCL (`apt install pocl-opencl-icd`, or conda-forge's `pocl`). "
+    "`python -m pycompute doctor` tries each driver."
 )
 _TRIAL = "kernel void trial(global int *x) { x[get_global_id(0)] = 1; }"
 
-_choosing = RLock()
+_choosing = new_lock()
 _queue: Queue | None = None
 
 

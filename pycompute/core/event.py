@@ -55,6 +55,7 @@ class Event(Handle):
     @property
     def done(self) -> bool:
         """Whether the command has ended, well or not. Does not block."""
+        lib.pc_flush_event(self.int_ptr)  # or a loop that asks might never see the command start
         return self.command_execution_status <= 0
 
     @public
@@ -77,9 +78,9 @@ class Event(Handle):
         watch(self, callback)
 
     def __await__(self) -> Generator[Any, None, None]:
-        from pycompute.core.callbacks import ended
+        from pycompute.core.callbacks import notice, woken_by
 
-        yield from ended(self).__await__()
+        yield from woken_by(lambda wake: notice(self, wake)).__await__()
         self.wait()
 
     # A method in C, since most events are dropped as soon as they are made.
@@ -106,7 +107,7 @@ class UserEvent(Event):
     def _describe(self) -> None:
         waiting.open_user_events.add(id(self))
 
-    def _free(self, forget: Any = waiting.open_user_events.discard) -> None:
+    def _free(self, forget: Any = waiting.forget_user_event) -> None:
         forget(id(self))
         super()._free()
 

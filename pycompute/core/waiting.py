@@ -23,7 +23,9 @@ SHORT_SECONDS = 0.05
 PAUSE_SECONDS = 1.0
 _SIGNAL_CHECK_SECONDS = 0.1
 
+# While this has a member, launches release the GIL: a full queue may be waiting for another thread.
 open_user_events: set[int] = set()
+_UNSEEN = frozenset({0})
 _short_waits = 0
 _last_end = 0.0
 
@@ -49,8 +51,8 @@ class _Deputy:
 
     def wait(self, event: "Event") -> None:
         self._event = event._clone()  # the user may release theirs after an interrupt
-        self._asked.release()
         try:
+            self._asked.release()
             # On Windows a wait for a lock is not interrupted either.
             while not self._answered.acquire(timeout=_SIGNAL_CHECK_SECONDS):
                 pass
@@ -68,13 +70,25 @@ def expect_long_wait() -> None:
     _short_waits = 0
 
 
+def forget_user_event(key: int) -> None:
+    """One that is dropped while open may hold its queue for ever, which Ctrl-C must get through."""
+    if key in open_user_events:
+        open_user_events.discard(key)
+        expect_long_wait()
+
+
+def expect_unseen_user_events() -> None:
+    """Other code has one of our handles, or we have one of its."""
+    open_user_events.update(_UNSEEN)
+
+
 def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> None:
     """Call a C function that blocks until `awaited` is done, and raise for its code."""
     global _short_waits, _last_end
     start = monotonic()
     if start - _last_end > PAUSE_SECONDS:
         _short_waits = 0
-    if _short_waits < LOOP_WAITS or open_user_events:
+    if _short_waits < LOOP_WAITS or not open_user_events <= _UNSEEN:
         _wait_interruptibly(awaited)
     code = function(*args)
     _last_end = monotonic()

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import concurrent.futures
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from time import monotonic
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from pycompute._native import lib
 from pycompute.algorithms.deferral import Deferral, Later
-from pycompute.core import Event, Queue
+from pycompute.core import Event, Queue, callbacks
 from pycompute.errors import Error, public
 
 _Base = concurrent.futures.Future
-_POLL_SECONDS = 0.01
 
 
 class Future(concurrent.futures.Future[Any]):
-    """It runs from the start, so it cannot be cancelled. Callbacks run on the thread that finds it ended."""
+    """It runs from the start, so it cannot be cancelled."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,14 +32,20 @@ class Future(concurrent.futures.Future[Any]):
     @public
     def result(self, timeout: float | None = None) -> Any:
         """What the algorithm returns. Blocks, and reports the algorithm's error by the error policy."""
-        return super().result(self._help(timeout))
+        self._help(timeout)
+        return super().result(timeout)
 
     @public
     def exception(self, timeout: float | None = None) -> BaseException | None:
         """The algorithm's error, or None. Blocks."""
-        return super().exception(self._help(timeout))
+        self._help(timeout)
+        return super().exception(timeout)
 
-    add_done_callback = public(_Base.add_done_callback)
+    @public
+    def add_done_callback(self, fn: Callable[[Any], object]) -> None:
+        """Call `fn(future)` once it has ended. `fn` may block, also on other futures."""
+        super().add_done_callback(partial(callbacks.call_back, fn))
+
     cancel = public(_Base.cancel)
     cancelled = public(_Base.cancelled)
     done = public(_Base.done)
@@ -49,9 +55,8 @@ class Future(concurrent.futures.Future[Any]):
     set_running_or_notify_cancel = public(_Base.set_running_or_notify_cancel)
 
     def __await__(self) -> Generator[Any, None, Any]:
-        import asyncio
-
-        return asyncio.wrap_future(self).__await__()
+        yield from callbacks.woken_by(super().add_done_callback).__await__()
+        return self.result()
 
     def __iter__(self) -> Iterator[Event]:
         """The events behind it, for `wait_for=`. What waits for a call that was never enqueued fails too."""
@@ -73,29 +78,18 @@ class Future(concurrent.futures.Future[Any]):
         self._settle_if_ended()
         if self._unread:
             for event in self._events:
-                event.add_callback(self._settle_if_ended)
+                callbacks.notice(event, self._settle_if_ended)
 
-    def _help(self, timeout: float | None) -> float | None:
-        """Do the read here, which is quicker, and lets one future's callback wait for another.
-
-        Gives what is left of `timeout`.
-        """
-        if timeout is not None:
-            deadline = monotonic() + timeout
-            self._settle_if_ended()
-            while self._unread and (left := deadline - monotonic()) > 0:
-                concurrent.futures.wait([self], min(left, _POLL_SECONDS))
-                self._settle_if_ended()
-            return max(deadline - monotonic(), 0)
-        if self._unread:
+    def _help(self, timeout: float | None) -> None:
+        """Do the read on this thread, which is quicker than the watcher."""
+        if timeout is None and self._unread:
             for event in self._events:
                 with suppress(Error):  # it becomes the future's own below
                     event.wait()
         self._settle_if_ended()
-        return None
 
     def _settle_if_ended(self, _: Event | None = None) -> None:
-        if not (self._unread and all(event.done for event in self._events)):
+        if not (self._unread and all(map(_has_ended, self._events))):
             return
         try:
             outcome, queue = self._unread.pop()
@@ -111,6 +105,11 @@ class Future(concurrent.futures.Future[Any]):
                 raise
         else:
             self.set_result(value)
+
+
+def _has_ended(event: Event) -> bool:
+    """Also true if the driver cannot tell, so that the future gets an answer from a wait."""
+    return bool(lib.pc_event_status(event._ptr) <= 0)
 
 
 def _resolved(outcome: Any, queue: Queue) -> Any:
