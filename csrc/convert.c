@@ -122,6 +122,7 @@ static cl_int read_waits(Launch *launch, PyObject *waits, uint64_t context)
         uintptr_t its_context = pc_event_context(((Native *)event)->ptr);
         if (its_context && its_context != context)
             return CL_INVALID_CONTEXT;
+        flush_unless_on(((Native *)event)->ptr, launch->queue);
         launch->waits[launch->wait_count++] = (cl_event)((Native *)event)->ptr;
     }
     return CL_SUCCESS;

@@ -33,13 +33,19 @@ void pc_release_event(uintptr_t event)
     clReleaseEvent((cl_event)event);
 }
 
-// A command that nobody waits for in the driver may otherwise never start.
-void pc_flush_event(uintptr_t event)
+// A command that nobody waits for in the driver may otherwise never start. One on `own` needs no help.
+static void flush_unless_on(uintptr_t event, cl_command_queue own)
 {
     cl_command_queue queue = NULL;
     if (pc_event_status(event) == CL_QUEUED)
         clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
-    clFlush(queue);
+    if (queue != own)
+        clFlush(queue);
+}
+
+void pc_flush_event(uintptr_t event)
+{
+    flush_unless_on(event, NULL);
 }
 
 // A failed command gives its own code.
@@ -56,21 +62,6 @@ cl_int pc_wait(uintptr_t event)
 cl_int pc_finish(uintptr_t queue)
 {
     return clFinish((cl_command_queue)queue);
-}
-
-// The blocking read that ends every reduction. Through `pinned` memory, if there is any, a GPU can queue the
-// copy behind the kernel; a blocking read would wait for the kernel and only then start it.
-cl_int pc_read(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, uintptr_t pinned)
-{
-    cl_event event = NULL;
-    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, !pinned, offset, size,
-                                      pinned ? (void *)pinned : host, 0, NULL, pinned ? &event : NULL);
-    if (code != CL_SUCCESS || !pinned)
-        return code;
-    code = pc_wait((uintptr_t)event);
-    clReleaseEvent(event);
-    memcpy(host, (void *)pinned, size);
-    return code;
 }
 
 // A driver's callback may not block or call most of OpenCL, and can come while Python is shutting down.

@@ -47,6 +47,7 @@ class Argument(NamedTuple):
     source: Memory | Sampler | None = None  # must live until the launch is enqueued
     storage: Storage | None = None
     write: bool = False
+    nbytes: int = 0  # of a vector or array
 
     def owner(self) -> object:
         """What must live until the launch has ended."""
@@ -193,7 +194,23 @@ def _pointer(parameter: Parameter | None, value: Any, queue: "Queue") -> Argumen
     if isinstance(memory, SVM):
         return Argument(SVM_ADDRESS, memory._ptr + span.offset, memory, span.storage, write)
     part: Buffer = memory.sub_buffer(span.offset, span.nbytes) if span.offset else memory
-    return Argument(MEMORY_HANDLE, part._ptr, part, span.storage, write)
+    return Argument(MEMORY_HANDLE, part._ptr, part, span.storage, write, span.nbytes)
+
+
+def apart(arguments: dict[int, Argument]) -> dict[int, Argument]:
+    """A write is undefined in a kernel that gets a buffer and a part of it, so a first slice is cut too."""
+    sliced = [a.storage.root for a in arguments.values() if a.storage and a.source is not a.storage._memory]
+    if not sliced:
+        return arguments
+
+    def cut(argument: Argument) -> Argument:
+        storage, buffer = argument.storage, argument.source
+        if storage is None or storage.root not in sliced or not isinstance(buffer, Buffer):
+            return argument
+        part = buffer.sub_buffer(0, argument.nbytes) if argument.nbytes < buffer._nbytes else buffer
+        return argument._replace(value=part._ptr, source=part)
+
+    return {index: cut(argument) for index, argument in arguments.items()}
 
 
 @functools.lru_cache(maxsize=256)

@@ -32,12 +32,8 @@ class BoundLaunch(NativeBound, Plan):
         self._fixed: list[Argument] = []
         self._kernel, self._queue, self._shape = kernel, queue, shape
         self._places = [index for index, value in enumerate(args) if value is ARG]
-        fixed = {
-            index: kernel._convert(index, value, queue)
-            for index, value in enumerate(args)
-            if value is not ARG
-        }
-        kernel._check_local(queue, list(fixed.values()))
+        fixed = kernel._convert((pair for pair in enumerate(args) if pair[1] is not ARG), queue)
+        kernel._check_local(queue, fixed.values())
         kernel._preset = {}  # all arguments must land on this one kernel object
         kernel._plan_for(fixed)._set_arguments(*(argument.value for argument in fixed.values()))
         for argument in fixed.values():
@@ -68,10 +64,7 @@ class BoundLaunch(NativeBound, Plan):
                 f"not {len(values)}",
                 Status.INVALID_KERNEL_ARGS,
             )
-        given = {
-            index: kernel._convert(index, value, queue)
-            for index, value in zip(self._places, values, strict=True)
-        }
+        given = kernel._convert(zip(self._places, values, strict=True), queue)
         kernel._check_local(queue, [*self._fixed, *given.values()])
         kernel._send(queue, self._shape, given, [])
 

@@ -76,16 +76,14 @@ def fill(
     queue: "Queue", memory: Linear, offset: int, nbytes: int, pattern: Bytes, waits: list[Event]
 ) -> Event:
     size = pattern.size
-    if queue.device._version < (1, 2) or size > 128 or size & (size - 1) or offset % size:
+    start = offset + memory._ptr if isinstance(memory, SVM) else offset
+    if queue.device._version < (1, 2) or size > 128 or size & (size - 1) or start % size:
         return _fill_by_doubling(queue, memory, offset, nbytes, pattern, waits)
     if isinstance(memory, SVM):
-        function, args = lib.clEnqueueSVMMemFill, [_pointer(memory, offset), pattern.tobytes(), size, nbytes]
-    else:
-        function, args = (
-            lib.clEnqueueFillBuffer,
-            [memory.native_handle, pattern.tobytes(), size, offset, nbytes],
-        )
-    return queue._enqueue(function, args, waits, memory._owner)
+        args = [_pointer(memory, offset), pattern.tobytes(), size, nbytes]
+        return queue._enqueue(lib.clEnqueueSVMMemFill, args, waits, memory._owner)
+    args = [memory.native_handle, pattern.tobytes(), size, offset, nbytes]
+    return queue._enqueue(lib.clEnqueueFillBuffer, args, waits, memory._owner)
 
 
 def _fill_by_doubling(

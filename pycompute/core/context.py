@@ -1,6 +1,5 @@
 """Contexts, and the state that all wrappers of one context share."""
 
-from _thread import RLock
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -10,6 +9,7 @@ from pycompute.core.calls import NULL, create
 from pycompute.core.device import Device
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, words
+from pycompute.core.locks import new_lock
 from pycompute.errors import InvalidValueError, Status
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Shared:
 
         self.devices = devices
         self.wrappers = 0
-        self.building = RLock()
+        self.building = new_lock()
         self.largest_buffer = min(device.max_mem_alloc_size for device in devices)
         self.pool = Pool(min(device.global_mem_size for device in devices), self.largest_buffer)
         self.libraries: dict[int, dict[Any, Any]] = {device._ptr: {} for device in devices}
@@ -44,7 +44,7 @@ class Shared:
 
 
 shared_by_handle: WeakValueDictionary[int, Shared] = WeakValueDictionary()
-_sharing = RLock()
+_sharing = new_lock()
 
 
 class Context(Handle):
@@ -58,7 +58,7 @@ class Context(Handle):
     _RETAIN = lib.clRetainContext
     _RELEASE = lib.clReleaseContext
 
-    __slots__ = ("_shared", "pool")
+    __slots__ = ("_state", "pool")
     pool: "Pool"
     """The memory behind vectors and temporaries."""
 
@@ -88,7 +88,7 @@ class Context(Handle):
                 ]
                 shared = shared_by_handle[self._ptr] = Shared(devices)
             shared.wrappers += 1
-        self._shared = shared
+        self._state = shared
         self.pool = shared.pool
 
     @property
@@ -98,9 +98,13 @@ class Context(Handle):
 
     @property
     def _devices(self) -> list[Device]:
+        return self._shared.devices
+
+    @property
+    def _shared(self) -> Shared:
         if not self._ptr:
             raise self._released()
-        return self._shared.devices
+        return self._state
 
     def _member(self, device: object) -> Device:
         """`device`, which must be in the context. None gives the first."""
@@ -118,27 +122,28 @@ class Context(Handle):
         for device in self._devices:
             device._require(capability)
 
-    @staticmethod
-    def _none() -> "Context":
-        """A released context, for a released object to have in place of its own."""
-        context = object.__new__(Context)
-        context._let_go()
-        return context
-
     def _let_go(self) -> None:
         from pycompute.core.pool import Pool
 
-        if hasattr(self, "_shared"):
+        if hasattr(self, "_state"):
             self.pool.trim()
-            del self._shared
+            del self._state
         self.pool = Pool(0, 0)
 
     def _free(self) -> None:
-        if self._ptr and hasattr(self, "_shared"):
-            self._shared.wrappers -= 1
-            if not self._shared.wrappers:
-                self._shared.clear()
+        if self._ptr and hasattr(self, "_state"):
+            self._state.wrappers -= 1
+            if not self._state.wrappers:
+                self._state.clear()
         super()._free()
 
     def _summary(self) -> str:
         return "on " + ", ".join(repr(device.name) for device in self._devices)
+
+
+class NoContext(Context):
+    """What a released object has in place of its context. Any use gives that object's error."""
+
+    def __init__(self, owner: Handle) -> None:
+        self._released = type(owner)._released  # type: ignore[method-assign]
+        self._let_go()

@@ -87,8 +87,10 @@ class _Loan:
     pyopencl's commands keep nothing alive, so a host array or SVM behind them is held here until they end.
     """
 
+    owner: object = None
+
     def __init__(self, storage: Storage, queue: Queue, owner: object) -> None:
-        self.storage, self.queue = storage, queue
+        self.storage, self.queue = storage, queue._clone()  # the user may release theirs
         self.owner = None if _is_their_memory(owner) else owner  # theirs follows pyopencl's rules
 
     def __del__(self, lifetime: Any = lifetime) -> None:

@@ -4,6 +4,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from pycompute import cl
 from pycompute._native import Native, ffi, lib
+from pycompute.core import waiting
 from pycompute.core.calls import call, import_pyopencl, is_pyopencl, size_argument
 from pycompute.core.info import Info, query
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
@@ -80,6 +81,7 @@ class Handle(Native, metaclass=PublicType):
         if not ptr:
             raise InvalidValueError(f"a null handle is no {cls.__name__}", cls._INVALID)
         cl._load_drivers()
+        waiting.expect_unseen_user_events()
         return cls._share(ptr) if retain else cls._own(ptr)
 
     @property
@@ -94,8 +96,9 @@ class Handle(Native, metaclass=PublicType):
         """The handle with its C type, for `pycompute.cl`. It holds no reference."""
         return ffi.cast(self._C_TYPE, self.int_ptr)
 
-    def _released(self) -> Error:
-        return InvalidValueError(f"this {type(self).__name__} has been released", self._INVALID)
+    @classmethod
+    def _released(cls) -> Error:
+        return InvalidValueError(f"this {cls.__name__} has been released", cls._INVALID)
 
     def _query(self, constant: int) -> bytes:
         return query(self._QUERY, self.native_handle, constant)
@@ -120,6 +123,7 @@ class Handle(Native, metaclass=PublicType):
     @public
     def to_pyopencl(self) -> Any:
         """pyopencl's object for the same handle, with a reference of its own."""
+        waiting.expect_unseen_user_events()
         return getattr(import_pyopencl(), self._PYOPENCL).from_int_ptr(self.int_ptr)
 
     @public

@@ -1,12 +1,12 @@
 """The kernels of a user's program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import NativeKernel, lib
 from pycompute.core import hook, lifetime, waiting
-from pycompute.core.arguments import Argument, Geometry, convert, geometry, quick_codes
+from pycompute.core.arguments import Argument, Geometry, apart, convert, geometry, quick_codes
 from pycompute.core.calls import create
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -47,6 +47,7 @@ class Kernel(NativeKernel, Handle):
     __slots__ = ("__dict__", "_quick")
     _quick: Plan | None
     _latest: tuple[dict[int, str], Plan] | None = None
+    _twin: "tuple[tuple[int, ...], Kernel] | None" = None
     _signatures: Signatures | None = None
     _preset: Mapping[int, Argument] | None = None  # a bound launch's fixed arguments
 
@@ -82,6 +83,7 @@ class Kernel(NativeKernel, Handle):
 
     def _describe(self) -> None:
         self._quick = None
+        self._local_bytes: dict[int, tuple[int, int]] = {}  # by device: the kernel's own, and the device's
         self._name = self.function_name
         self._context_ptr = number(self._query(lib.CL_KERNEL_CONTEXT))
 
@@ -90,12 +92,12 @@ class Kernel(NativeKernel, Handle):
         """None for each parameter that nothing is known of."""
         known = (self._signatures or {}).get(self._name)
         known = read_parameters(self.native_handle) if known is None else known
-        parameters: Sequence[Parameter | None] = [None] * self.num_args if known is None else known
-        codes = quick_codes(dict(enumerate(parameters)))
-        if codes is not None:
-            self._quick = Plan(self.int_ptr, self._context_ptr, self._name, codes)
         waiting.expect_long_wait()
-        return parameters
+        return [None] * self.num_args if known is None else known
+
+    @cached_property
+    def _quick_codes(self) -> dict[int, str] | None:
+        return quick_codes(dict(enumerate(self._parameters)))
 
     @property
     def program(self) -> "Program":
@@ -119,8 +121,10 @@ class Kernel(NativeKernel, Handle):
         """The first call, and any that is more than numbers and plain buffers."""
         shape = geometry(global_size, local_size, global_offset)
         queue = self._check(queue, args)
-        arguments = {index: self._convert(index, value, queue) for index, value in enumerate(args)}
-        self._check_local(queue, list(arguments.values()))
+        arguments = self._convert(enumerate(args), queue)
+        self._check_local(queue, arguments.values())
+        if self._quick is None and self._quick_codes is not None:
+            self._quick = Plan(self.int_ptr, self._context_ptr, self._name, self._quick_codes)
         return self._send(queue, shape, arguments, wait_list(wait_for))
 
     if TYPE_CHECKING:
@@ -160,7 +164,10 @@ class Kernel(NativeKernel, Handle):
             )
         return queue
 
-    def _convert(self, index: int, value: Any, queue: Queue) -> Argument:
+    def _convert(self, values: Iterable[tuple[int, Any]], queue: Queue) -> dict[int, Argument]:
+        return apart({index: self._convert_one(index, value, queue) for index, value in values})
+
+    def _convert_one(self, index: int, value: Any, queue: Queue) -> Argument:
         parameter = self._parameters[index]
         try:
             return convert(parameter, value, queue)
@@ -169,13 +176,18 @@ class Kernel(NativeKernel, Handle):
             error.args = (f"argument {index + 1}{declared} of kernel {self._name!r}: {error.args[0]}",)
             raise
 
-    def _check_local(self, queue: Queue, arguments: list[Argument]) -> None:
+    def _check_local(self, queue: Queue, arguments: Iterable[Argument]) -> None:
         """PoCL aborts the process if local memory runs out."""
-        nbytes = sum(int(argument.value) for argument in arguments if argument.code == LOCAL_BYTES)
-        if nbytes and nbytes > queue.device.local_mem_size:
+        device = queue.device
+        if device._ptr not in self._local_bytes:
+            # A new object, since the answer counts any arguments that were set. A GPU's is not exact.
+            declared = Kernel(self.program, self._name).local_mem_size(device) if device._is_cpu else 0
+            self._local_bytes[device._ptr] = declared, device.local_mem_size
+        declared, room = self._local_bytes[device._ptr]
+        nbytes = declared + sum(int(argument.value) for argument in arguments if argument.code == LOCAL_BYTES)
+        if nbytes > room:
             raise InvalidValueError(
-                f"kernel {self._name!r} is given {nbytes} bytes of local memory, and the device has "
-                f"{queue.device.local_mem_size}",
+                f"kernel {self._name!r} needs {nbytes} bytes of local memory, and the device has {room}",
                 Status.OUT_OF_RESOURCES,
             )
 
@@ -184,7 +196,8 @@ class Kernel(NativeKernel, Handle):
         codes = {index: argument.code for index, argument in arguments.items()}
         latest = self._latest
         if latest is None or latest[0] != codes:
-            plan = Plan(self._object_for(codes).int_ptr, self._context_ptr, self._name, codes, self._preset)
+            kernel = self._object_for(codes)
+            plan = Plan(kernel.int_ptr, self._context_ptr, self._name, codes, self._preset)
             latest = self._latest = codes, plan
         return latest[1]
 
@@ -193,8 +206,10 @@ class Kernel(NativeKernel, Handle):
         places = tuple(index for index, code in codes.items() if code == SVM_ADDRESS)
         if not places or self._preset is not None:
             return self
-        twins: dict[tuple[int, ...], Kernel] = self.__dict__.setdefault("_twins", {})
-        return twins.get(places) or twins.setdefault(places, Kernel(self.program, self._name))
+        twin = self._twin
+        if twin is None or twin[0] != places:
+            twin = self._twin = places, Kernel(self.program, self._name)
+        return twin[1]
 
     @public
     def bind(
@@ -247,8 +262,7 @@ class Kernel(NativeKernel, Handle):
         return number(self._group_info(device, lib.CL_KERNEL_PRIVATE_MEM_SIZE))
 
     def _free(self) -> None:
-        self._quick = self._latest = self._preset = None
-        self.__dict__.pop("_twins", None)
+        self._quick = self._latest = self._preset = self._twin = None
         super()._free()
 
     def _summary(self) -> str:

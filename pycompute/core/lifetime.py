@@ -31,10 +31,17 @@ def keep_until(event: int, owner: object) -> None:
     if len(held) >= _sweep_at:
         sweep(len(held))
         _sweep_at = max(_FEW, 2 * len(held))
-    if lib.clRetainEvent(ffi.cast("cl_event", event)):
-        lib.pc_wait(event)  # with no reference, this is the only way left to see the end
-    else:
+    if not lib.clRetainEvent(ffi.cast("cl_event", event)):
         held[next(_tickets)] = event, owner
+    elif lib.pc_wait(event):  # with no reference, this is the only way left to see the end
+        keep_for_good(owner)
+
+
+def keep_for_good(owner: object) -> None:
+    """For memory that a command may still be using. Not even the interpreter's exit frees it."""
+    import ctypes
+
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(owner))
 
 
 def sweep(patience: int = _FEW) -> None:
@@ -67,10 +74,7 @@ def _shut_down() -> None:
         time.sleep(0.001)
         sweep()
     if held:
-        import ctypes
-
-        # The interpreter must not free memory that a running command still uses.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(list(held.values())))
+        keep_for_good(list(held.values()))
     else:
         for job in last_jobs:
             job()

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pycompute._native import ffi, lib
 from pycompute.core.build_log import relocated, with_line_directive
-from pycompute.core.calls import NULL, address, create, failure
-from pycompute.core.context import Context
+from pycompute.core.calls import NULL, address, call, create, failure
+from pycompute.core.context import Context, NoContext
 from pycompute.core.device import Device
 from pycompute.core.handle import Handle
 from pycompute.core.includes import find_includes, read_source
@@ -74,12 +74,8 @@ class Program(Handle):
     def from_file(cls, context: Context, path: str | os.PathLike[str]) -> Self:
         """The source in a UTF-8 file. Its `#include "..."` lines look beside it first."""
         name = os.fsdecode(path)
-        try:
-            source = read_source(name)
-        except OSError as error:
-            raise InvalidValueError(f"cannot read the kernel file {name}: {error.strerror}") from None
-        program = cls(context, source, name=name)
-        program._folder = os.path.dirname(os.path.abspath(name))
+        program = cls(context, read_source(name), name=name)
+        program._folder = os.path.realpath(os.path.dirname(name))
         return program
 
     @classmethod
@@ -231,10 +227,7 @@ class Program(Handle):
             ffi.new("unsigned char[]", size) for size in words(self._query(lib.CL_PROGRAM_BINARY_SIZES))
         ]
         pointers = ffi.new("unsigned char *[]", [buffer if len(buffer) else NULL for buffer in buffers])
-        if code := self._QUERY(
-            self.native_handle, lib.CL_PROGRAM_BINARIES, ffi.sizeof(pointers), pointers, NULL
-        ):
-            raise failure(code, "clGetProgramInfo")
+        call(self._QUERY, self.native_handle, lib.CL_PROGRAM_BINARIES, ffi.sizeof(pointers), pointers, NULL)
         return [bytes(ffi.buffer(buffer)) for buffer in buffers]
 
     @property
@@ -244,16 +237,14 @@ class Program(Handle):
 
     def _all_kernels(self) -> list[Kernel]:
         count = ffi.new("cl_uint *")
-        code = lib.clCreateKernelsInProgram(self.native_handle, 0, NULL, count)
+        call(lib.clCreateKernelsInProgram, self.native_handle, 0, NULL, count)
         handles = ffi.new("cl_kernel[]", count[0])
-        if count[0] and not code:
-            code = lib.clCreateKernelsInProgram(self.native_handle, count[0], handles, NULL)
-        if code:
-            raise failure(code, "clCreateKernelsInProgram")
+        if count[0]:
+            call(lib.clCreateKernelsInProgram, self.native_handle, count[0], handles, NULL)
         return [Kernel._own(address(handle)) for handle in handles]
 
     def _let_go(self) -> None:
-        self._context = Context._none()
+        self._context = NoContext(self)
 
     def _summary(self) -> str:
         return repr(self._name) if self._source is not None else super()._summary()

@@ -1,13 +1,12 @@
 """Command queues."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from pycompute._native import ffi, lib
 from pycompute.core import hook, lifetime, regions, transfers, waiting
 from pycompute.core.calls import NULL, address, call, create
-from pycompute.core.context import Context
+from pycompute.core.context import Context, NoContext
 from pycompute.core.device import Device
 from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.handle import Handle
@@ -84,16 +83,19 @@ class Queue(Handle):
     def _send(self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None) -> Event:
         handles = [self._awaitable(event) for event in waits] if waits else NULL
         out = ffi.new("cl_event *")
-        call(function, self.native_handle, *args, len(waits), handles, out)
-        event = Event._own(address(out[0]))
-        if keep is not None:
-            lifetime.keep_until(event._ptr, keep)
-        return event
+        try:
+            call(function, self.native_handle, *args, len(waits), handles, out)
+        finally:
+            # Ctrl-C during a call that blocks arrives here, with the command enqueued.
+            if keep is not None and out[0]:
+                lifetime.keep_until(address(out[0]), keep)
+        return Event._own(address(out[0]))
 
     def _awaitable(self, event: Event) -> Any:
-        """An event of another driver would crash this one."""
+        """An event of another driver would crash this one, and one of an unflushed queue may never end."""
         if lib.pc_event_context(event.int_ptr) not in (self._context_ptr, 0):
             raise other_context("an event in wait_for")
+        lib.pc_flush_event(event._ptr)
         return event.native_handle
 
     def _marker(self, waits: list[Event]) -> Event:
@@ -102,7 +104,7 @@ class Queue(Handle):
         return self._send(_old_marker, (), waits)
 
     def _let_go(self) -> None:
-        self.context, self._library = Context._none(), {}
+        self.context, self._library = NoContext(self), {}
 
     def _end(self) -> Event:
         return self._marker([])
@@ -113,10 +115,15 @@ class Queue(Handle):
 
     def _hold_until_idle(self, owner: object) -> None:
         """Keep `owner` alive until all commands so far have ended. For finalisers, so it never raises."""
-        with suppress(Error):
+        try:
             event = self._marker([])
+        except Error:
+            # After exit has begun, what was enqueued has ended or is held already.
+            if not lifetime.exiting and lib.pc_finish(self._ptr):
+                lifetime.keep_for_good(owner)
+        else:
             lifetime.keep_until(event._ptr, owner)
-            self._flush()
+            lib.pc_flush_event(event._ptr)
 
     @public
     def marker(self, *, wait_for: WaitFor = None) -> Event:

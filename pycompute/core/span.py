@@ -39,6 +39,10 @@ class Span(NamedTuple):
     def order(self, queue: "Queue", write: bool, waits: list[Event]) -> None:
         if self.storage is not None:
             self.storage.order(queue, write, waits)
+        # OpenCL's read-only flag binds kernels alone, and a transfer would write to the array all the same.
+        host = self.memory._owner if write and self.memory is not None else None
+        if isinstance(host, np.ndarray) and not host.flags.writeable:
+            raise InvalidValueError("the host array behind this buffer is read-only")
 
     def record(self, queue: "Queue", write: bool, event: Event) -> Event:
         if self.storage is not None:

@@ -1,6 +1,6 @@
 """Status codes, exceptions, and the policy that decides how a failed call reports them."""
 
-from pycompute.errors.advice import check, error_for
+from pycompute.errors.advice import error_for
 from pycompute.errors.codes import Status
 from pycompute.errors.exceptions import (
     BuildError,
@@ -25,7 +25,6 @@ __all__ = [
     "PublicType",
     "Status",
     "UnsupportedError",
-    "check",
     "error_for",
     "error_policy",
     "public",

@@ -100,9 +100,3 @@ def error_for(code: int, call: str) -> Error:
         if status in table:
             kind, advice = listed_kind, table[status]
     return kind(f"{call} failed with {status.name}: {advice}", status, call)
-
-
-def check(code: int, call: str) -> None:
-    """Raise unless `code`, from the OpenCL function named `call`, is `SUCCESS`."""
-    if code:
-        raise error_for(code, call)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pycompute import errors
-from pycompute.errors import Status, check
+from pycompute.errors import Status, error_for
 
 HEADER = Path("/usr/include/CL/cl.h")
 KINDS = [
@@ -56,11 +56,10 @@ def test_a_build_error_shows_its_log_once():
     assert str(errors.BuildError("no build: oops", log="oops")) == "no build: oops"
 
 
-def test_check_names_the_call_and_the_code_and_gives_advice():
-    check(0, "clFinish")
+def test_an_error_names_the_call_and_the_code_and_gives_advice():
     for code in [*Status, Status(-9999)][1:]:
         with pytest.raises(errors.Error, match=rf"^clFinish failed with {code.name}: \w+ ") as caught:
-            check(int(code), "clFinish")
+            raise error_for(int(code), "clFinish")
         assert (caught.value.code, caught.value.call) == (code, "clFinish")
 
 
@@ -78,7 +77,7 @@ def test_check_names_the_call_and_the_code_and_gives_advice():
         (-9999, errors.Error),
     ],
 )
-def test_check_picks_the_class(code, kind):
+def test_the_code_picks_the_class(code, kind):
     with pytest.raises(errors.Error) as caught:
-        check(code, "clFinish")
+        raise error_for(code, "clFinish")
     assert type(caught.value) is kind
