@@ -1,6 +1,7 @@
 """Files of built programs. A bad or unwritable cache costs time, never a result."""
 
 import os
+import sys
 import time
 import zlib
 from contextlib import suppress
@@ -43,6 +44,15 @@ def _checksum(key: str, payload: bytes) -> bytes:
     return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES, "little")
 
 
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _is_trusted(stat: os.stat_result) -> bool:
+    """Entries are machine code, so one that another user put in a shared folder is never run."""
+    return sys.platform == "win32" or stat.st_uid in (0, os.geteuid())
+
+
 def load(key: str) -> bytes | None:
     """An entry's payload, if it is there and whole. Some drivers crash on a damaged binary."""
     place = active_folder()
@@ -50,8 +60,11 @@ def load(key: str) -> bytes | None:
         return None
     path = os.path.join(place, key + SUFFIX)
     try:
-        with open(path, "rb") as file:
-            checksum, payload = file.read(_CHECKSUM_BYTES), file.read(min(os.path.getsize(path), MAX_BYTES))
+        with open(path, "rb", opener=_open_without_waiting) as file:
+            stat = os.fstat(file.fileno())
+            if not _CHECKSUM_BYTES <= stat.st_size <= MAX_BYTES or not _is_trusted(stat):
+                return None
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read(stat.st_size)
     except OSError:
         return None
     if checksum != _checksum(key, payload):

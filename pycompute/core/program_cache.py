@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from time import perf_counter_ns
 
-from pycompute.core import disk_cache, hook, lifetime
+from pycompute.core import disk_cache, hook, lifetime, waiting
 from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
@@ -36,6 +36,7 @@ def stamped(includes: Includes) -> str:
 
 def build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
     """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
+    waiting.expect_long_wait()
     # Threads that want the same program then get one build and its hits.
     with program._context._shared.building:
         _build_cached(
@@ -166,6 +167,8 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
     line, _, rest = payload.partition(b"\n")
     try:
         head = json.loads(line)
+        if sum(head["sizes"]) != len(rest):
+            return None
         binaries = []
         for size in head["sizes"]:
             binaries.append(rest[:size])
@@ -176,6 +179,6 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
             built._signatures = {
                 name: [Parameter(*p) for p in listed] for name, listed in head["kernels"].items()
             }
-    except (Error, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError, Error):
         return None
     return built

@@ -157,7 +157,7 @@ def test_too_many_includes_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(includes, "MAX_FILES", 3)
     for number in range(4):
         (tmp_path / f"{number}.h").write_text(f'#include "{number + 1}.h"')
-    with pytest.raises(ValueError, match="more than 3 files"):
+    with pytest.raises(ValueError, match="limit of 3 files"):
         includes.find_includes('#include "0.h"', str(tmp_path), "")
 
 
