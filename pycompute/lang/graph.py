@@ -14,6 +14,7 @@ from pycompute.lang.traced import Traced
 
 MAX_PATHS = 256
 MAX_STEPS = 20_000
+MAX_RANGE_ARGUMENTS = 256  # of a view, and of all the ranges that a function captures
 _MAX_WORK = 500_000  # every path runs the function from its start
 
 active: ContextVar[Graph | None] = ContextVar("pycompute_trace", default=None)
@@ -28,6 +29,7 @@ class Graph:
         self.refusal: Exception | None = None  # one that the function may have caught
         self.steps: list[Step] = []
         self.bound: dict[int, Any] = {}  # the value behind each step that is an argument or a range
+        self.range_arguments = 0
         self.constants: dict[int, Any] = {}
         self.members: dict[int, Sequence[Traced]] = {}  # of each value that was put together here
         self.effects: dict[Hashable, int] = {}  # the atomic at each position

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.errors import InvalidIndexError, InvalidTypeError
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
 from pycompute.lang.choices import as_common, common_type
 from pycompute.lang.code import Argument, Step
 from pycompute.lang.dtypes import UINT64, members
-from pycompute.lang.graph import compute, current
+from pycompute.lang.graph import MAX_RANGE_ARGUMENTS, compute, current
 from pycompute.lang.numbers import constant, zero
 from pycompute.lang.scalars import packer
 from pycompute.lang.structs import assemble, part, parts
@@ -68,6 +68,13 @@ def capture(table: Any) -> tuple[Traced, Traced]:
     identity = graph.identify(table)
     prefix = graph.add(Step("", code.dtype, (), code), identity)
     length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", identity))
+    if prefix._index not in graph.bound:
+        graph.range_arguments += len(plain(table)._args) + 1
+    if graph.range_arguments > MAX_RANGE_ARGUMENTS:
+        raise InvalidValueError(
+            f"the function's captured ranges are past the limit of {MAX_RANGE_ARGUMENTS} kernel arguments, "
+            "of which each vector takes three or four: join them into fewer vectors"
+        )
     graph.bound[prefix._index] = table
     graph.bound[length._index] = length_of(table) if graph.symbolic else packer(UINT64)(table._length)
     return prefix, length

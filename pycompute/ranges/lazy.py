@@ -23,8 +23,6 @@ from pycompute.ranges.view_layouts import (
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-MAX_DEPTH = 64
-
 
 class View(Range):
     """A lazy range. It has a length and a dtype, and can be sliced, indexed and brought to the host."""
@@ -85,17 +83,11 @@ class _Nested(View):
     __slots__ = ("_depth",)
 
 
-def _deeper(depth: int) -> int:
-    if depth >= MAX_DEPTH:
-        raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
-    return depth + 1
-
-
 class Transformed(_Nested):
     __slots__ = ("_function", "_inner")
 
     def __init__(self, inner: Range, function: Operand) -> None:
-        self._depth = _deeper(inner._depth)
+        self._depth = inner._depth + 1
         self._inner = inner
         self._function = function
         self._code = interned(TransformLayout, inner._code, function._code)
@@ -139,7 +131,7 @@ class Zipped(_Nested):
     __slots__ = ("_members",)
 
     def __init__(self, *members: Range) -> None:
-        self._depth = _deeper(max(member._depth for member in members))
+        self._depth = max(member._depth for member in members) + 1
         self._members = members
         self._code = interned(ZipLayout, *[member._code for member in members])
         self._args = tuple(arg for member in members for arg in member._args)
@@ -161,7 +153,7 @@ class Permuted(_Nested):
             raise InvalidTypeError(f"indices must be integers, not {indices.dtype}")
         if indices._length and not inner._length:
             raise InvalidIndexError("cannot index an empty range")
-        self._depth = _deeper(max(inner._depth, indices._depth))
+        self._depth = max(inner._depth, indices._depth) + 1
         self._inner = inner
         self._indices = indices
         self._code = interned(PermutationLayout, inner._code, indices._code)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dtype
+from pycompute.lang.graph import MAX_RANGE_ARGUMENTS
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
 from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 MAX_MEMBERS = 32
+MAX_DEPTH = 64
 
 
 @public
@@ -56,7 +58,7 @@ def constant(n: int, value: Any, dtype: DTypeLike | None = None) -> View:
 @public
 def transform(x: Any, f: Any) -> View:
     """`f(x[i])` for each position. Numbers that `f` captures are read now."""
-    return transformed(_as_it_is_now(as_input(x)), f)
+    return _within_limits(transformed(_as_it_is_now(as_input(x)), f))
 
 
 @public
@@ -66,7 +68,7 @@ def zip(*xs: Any) -> View:
         raise InvalidValueError(f"zip takes 1 to {MAX_MEMBERS} ranges, not {len(xs)}")
     members = [_as_it_is_now(as_range(x)) for x in xs]
     common_length(**{f"member {place}": member for place, member in enumerate(members)})
-    return Zipped(*members)
+    return _within_limits(Zipped(*members))
 
 
 @public
@@ -76,13 +78,25 @@ def permutation(x: Any, indices: Any) -> View:
     A negative index counts from the end. One that is out of range reads the nearest end, and a write to it
     is dropped.
     """
-    return Permuted(_as_it_is_now(as_range(x)), _as_it_is_now(as_input(indices)))
+    return _within_limits(Permuted(_as_it_is_now(as_range(x)), _as_it_is_now(as_input(indices))))
 
 
 @public
 def discard(n: int) -> View:
     """An output of n elements of any type that keeps nothing."""
     return discarding(as_length(n), np.dtype(np.uint8))
+
+
+def _within_limits(view: View) -> View:
+    """For the user's views alone, so that an algorithm can wrap one that is at the limits in its own."""
+    if view._depth > MAX_DEPTH:
+        raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
+    if len(view._args) > MAX_RANGE_ARGUMENTS:
+        raise InvalidValueError(
+            f"the view is past the limit of {MAX_RANGE_ARGUMENTS} kernel arguments, of which each use of a "
+            "vector takes two or three: store a part of it with pc.copy"
+        )
+    return view
 
 
 def _as_it_is_now(source: Range) -> Range:
