@@ -56,14 +56,14 @@ def segmented_reduce(
         wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
         faults = verdict if checks_offsets(terms, bounds, verdict) else count_into(call, wrong, verdict)
         reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, wrong, faults)
+    return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
 
-    def finish(bad: int | None) -> Any:
-        if bad:
-            order = "not fall" if fold.init is not None else "rise, since an empty segment would need init="
-            raise InvalidValueError(
-                f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
-                f"and must {order}; nothing was written"
-            )
-        return output.result(segments)
 
-    return answer.then(finish)
+def _if_offsets_fit(output: CheckedOutput, segments: int, n: int, allow_empty: bool, bad: int | None) -> Any:
+    if bad:
+        order = "not fall" if allow_empty else "rise, since an empty segment would need init="
+        raise InvalidValueError(
+            f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
+            f"and must {order}; nothing was written"
+        )
+    return output.result(segments)

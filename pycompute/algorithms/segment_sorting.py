@@ -49,13 +49,13 @@ def segmented_sort(
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
         if faults is not verdict:
             copy_range(call, faults, verdict)
+    return answer.then(_if_offsets_fit, x, keys._length)
 
-    def finish(bad: int | None) -> Kept:
-        if bad:
-            raise InvalidValueError(
-                f"offsets must lie between 0 and {keys._length} and never fall, but {bad} of them "
-                f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
-            )
-        return x
 
-    return answer.then(finish)
+def _if_offsets_fit(x: Kept, n: int, bad: int | None) -> Kept:
+    if bad:
+        raise InvalidValueError(
+            f"offsets must lie between 0 and {n} and never fall, but {bad} of them "
+            f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
+        )
+    return x
