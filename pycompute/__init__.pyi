@@ -170,7 +170,7 @@ from pycompute.execution.profile import profile as profile
 from pycompute.execution.submission import submit as submit
 from pycompute.execution.synced import SyncedVector as SyncedVector
 from pycompute.lang import atomic as atomic, cast as cast, function as function
-from pycompute.random import random_shuffle as random_shuffle
+from pycompute.random.generator import random_shuffle as random_shuffle
 from pycompute.ranges.adopt import from_pyopencl as from_pyopencl
 from pycompute.ranges.vector import Vector as Vector
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pycompute.core import context, disk_cache, program_cache
 from pycompute.errors import public
 
-__all__ = ["Stats", "Usage", "clear", "stats", "usage"]
+__all__ = ["clear", "stats", "usage"]
 
 
 class Stats(NamedTuple):

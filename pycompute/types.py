@@ -22,3 +22,5 @@ long2, long3, long4, long8, long16 = _family(np.int64)
 ulong2, ulong3, ulong4, ulong8, ulong16 = _family(np.uint64)
 float2, float3, float4, float8, float16 = _family(np.float32)
 double2, double3, double4, double8, double16 = _family(np.float64)
+
+__all__ = [name for name, value in globals().items() if isinstance(value, np.dtype)]

@@ -21,7 +21,7 @@ def pinned_empty(n: int | Sequence[int], dtype: "DTypeLike", *, on: Any = None) 
     """An uninitialised NumPy array in page-locked memory, which a GPU reads and writes at full speed.
 
     `n` is a length or a shape. The memory is freed with the last view of the array. It cannot be swapped out,
-    and is slow to allocate, so keep it for arrays that are transferred many times.
+    and is slow to allocate, so keep it for arrays that are transferred many times. Blocks.
     """
     queue, shape, element = resolve_queue(on), sizes_argument(n, "n"), device_dtype(dtype)
     nbytes = math.prod(shape) * element.itemsize

@@ -1,7 +1,7 @@
 """Random numbers, made on the device."""
 
 from pycompute.random.engines import MT19937, LinearCongruential, Philox, Threefry
-from pycompute.random.generator import Generator, default_rng, random_shuffle
+from pycompute.random.generator import Generator, default_rng
 
 __all__ = [
     "MT19937",
@@ -10,5 +10,4 @@ __all__ = [
     "Philox",
     "Threefry",
     "default_rng",
-    "random_shuffle",
 ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.random import MT19937, Generator, LinearCongruential, default_rng, random_shuffle
+from pycompute.random import MT19937, Generator, LinearCongruential, default_rng
 from tests.random.support import assert_frequencies
 from tests.support import assert_same
 
@@ -44,7 +44,7 @@ def test_odd_and_even_orders_are_as_likely(n):
 
 def test_a_long_shuffle_shows_no_pattern():
     n = 1 << 18
-    order, even = random_shuffle(np.arange(n), 5), np.full(1024, 1 / 1024)
+    order, even = pc.random_shuffle(np.arange(n), 5), np.full(1024, 1 / 1024)
     assert_frequencies((np.arange(n) >> 13) * 32 + (order >> 13), even)
     assert_frequencies(np.arange(n) % 32 * 32 + order % 32, even)
     for distance in (1, 512):
@@ -101,7 +101,7 @@ REFUSED = {
     "must be an integer": lambda rng: rng.choice(2.5),
     "no axis 1": lambda rng: rng.shuffle(pc.arange(3), axis=1),
     "cannot be written": lambda rng: rng.shuffle(pc.views.counting(3)),
-    "read-only": lambda rng: random_shuffle(b"abc", rng),
+    "read-only": lambda rng: pc.random_shuffle(b"abc", rng),
 }
 
 
