@@ -12,22 +12,24 @@ import pycompute as pc
 
 ROOT = Path(__file__).parent.parent
 PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
-PAGES = [
-    page
+BLOCKS = {
+    page.stem: blocks
     for page in sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
-    if any("assert " in block for block in PYTHON_BLOCK.findall(page.read_text(encoding="utf-8")))
-]
+    if (blocks := PYTHON_BLOCK.findall(page.read_text(encoding="utf-8")))
+}
 
 
 def example(name):
     return SimpleNamespace(**runpy.run_path(str(ROOT / "docs" / "examples" / f"{name}.py")))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_page_with_assertions_runs(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", BLOCKS)
+def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"np": np, "pc": pc}
-    for block in PYTHON_BLOCK.findall(page.read_text(encoding="utf-8")):
+    namespace = {}
+    for block in BLOCKS[page]:
+        for optional in re.findall(r"^import (dask|pyopencl)", block, re.MULTILINE):
+            pytest.importorskip(optional)
         exec(block, namespace)
 
 

@@ -1,6 +1,5 @@
 """Programs from source, files, binaries and SPIR-V, and their errors."""
 
-import re
 import struct
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.core.build_log import relocated, with_line_directive
-from tests.core.support import ROOT, SET, download, need
+from tests.core.support import SET, download, need
 
 BROKEN = "// größe\nkernel void f(global int *x) {\n    *x = unknown_name;\n}\n"
 
@@ -128,10 +127,3 @@ def test_cpp_for_opencl(queue):
     need(queue.device, "cpp")
     source = "template <class T> T twice(T x) { return x + x; }" + SET.replace("= value", "= twice(value)")
     assert result_of(queue, pc.Program(queue.context, source).build("-cl-std=CLC++"), 4) == 8
-
-
-def test_the_manuals_examples_run():
-    page = (ROOT / "docs" / "opencl.md").read_text(encoding="utf-8")
-    scope = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), scope)
-    assert download(scope["queue"], scope["y"], np.float32)[-1] == 4 * 1023

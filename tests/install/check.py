@@ -32,10 +32,10 @@ def install(source, folder):
     return python
 
 
-def check(python, folder):
+def check(python, folder, clone):
     package = Path(run(python, "-c", "import pycompute; print(*pycompute.__path__)", cwd=folder).strip())
     assert package.is_relative_to(folder), f"imported from {package}"
-    files = run("git", "ls-tree", "-r", "--name-only", "HEAD:pycompute", cwd=ROOT).splitlines()
+    files = run("git", "ls-files", cwd=clone / "pycompute").splitlines()
     missing = [name for name in files if not (package / name).is_file()]
     assert "py.typed" in files and not missing, f"not installed: {missing}"
     run(python, "-m", "pycompute", "demo", ROOT / "README.md", cwd=folder)
@@ -43,15 +43,16 @@ def check(python, folder):
 
 def main(work):
     ENVIRONMENT["PYCOMPUTE_CACHE_DIR"] = str(work / "cache")
-    run("git", "clone", "--quiet", ROOT, "clone", cwd=work)
+    clone = work / "clone"
+    run("git", "clone", "--quiet", ROOT, clone, cwd=work)
     # This builds the wheel from the sdist.
-    run(sys.executable, "-m", "build", "--outdir", work, "clone", cwd=work)
+    run(sys.executable, "-m", "build", "--quiet", "--outdir", work, clone, cwd=work)
     (sdist,), (wheel,) = work.glob("*.tar.gz"), work.glob("*-cp311-abi3-*.whl")
 
-    sources = {"sdist": sdist, "git": f"git+{(work / 'clone').as_uri()}", "wheel": wheel}
+    sources = {"sdist": sdist, "git": f"git+{clone.as_uri()}", "wheel": wheel}
     for name, source in sources.items():
         python = install(source, work / name)
-        check(python, work / name)
+        check(python, work / name, clone)
         print(f"{name}: installs whole, and runs the demo", flush=True)
 
     script = shutil.copy(HERE / "user_script.py", work)
