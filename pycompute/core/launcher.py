@@ -49,6 +49,9 @@ class Launcher(Plan):
     else:
         enqueue = Plan._enqueue
 
+    # Only the library launches these, so no error policy applies.
+    _fail = Plan._raise
+
     def work_group_size(self, device: Device) -> int:
         return self._kernel.work_group_size(device)
 

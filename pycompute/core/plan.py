@@ -51,6 +51,9 @@ class Plan(NativePlan):
 
     @public  # C calls this, so the caller that the policy sees is the user's code
     def _fail(self, code: int, argument: int) -> NoReturn:
+        self._raise(code, argument)
+
+    def _raise(self, code: int, argument: int) -> NoReturn:
         error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
         place = f"argument {argument} of " if argument else ""
         error.args = (f"{place}kernel {self._name!r}: {error.args[0]}",)

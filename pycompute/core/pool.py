@@ -33,11 +33,10 @@ _NO_ROOM = (
 
 
 class Pool:
-    """Keeps the memory of dropped vectors for the next ones, up to a quarter of the device's.
+    """Keeps the memory of dropped vectors for the next ones, up to a quarter of the device's."""
 
-    Storages come back from `__del__`, in any thread and at any moment, so there is no lock: a block belongs
-    to whoever pops it from its list.
-    """
+    # Storages come back from `__del__`, in any thread and at any moment, so there is no lock: a block belongs
+    # to whoever pops it from its list. csrc/resend.c takes and returns a replay's blocks in the same way.
 
     def __init__(self, device_bytes: int, largest: int) -> None:
         self._limit = device_bytes // 4
