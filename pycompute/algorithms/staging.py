@@ -12,6 +12,7 @@ from pycompute.core.memory import host_bytes
 from pycompute.core.storage import Storage
 from pycompute.core.svm import HostRegion as RawMemory
 from pycompute.errors import InvalidValueError
+from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang import alignment
 from pycompute.lang.dtypes import slots
 from pycompute.ranges.region import DeviceRegion, HostRegion
@@ -21,10 +22,12 @@ if TYPE_CHECKING:
 
 # Below this, wrapping an array in a buffer costs more than copying it.
 LEND_BYTES = 1 << 16
+# Intel's driver copies host memory that does not start at a multiple of this. No element needs more.
+_LENT_ALIGNMENT = 128
 
 
 class Staging:
-    """A CPU device works on a plain array where it lies. Anything else is copied."""
+    """A CPU device works on a large array of aligned elements where it lies. Anything else is copied."""
 
     def __new__(cls, queue: Queue, waits: list[Event], deferred: bool = False) -> Staging:
         return object.__new__(RecordedStaging if is_recording() else cls)
@@ -63,14 +66,26 @@ class Staging:
             event.wait()
 
     def _lend(self, host: HostRegion, stored: bool) -> DeviceRegion | None:
-        if not (self._queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _is_plain(host)):
+        queue = self._queue
+        if not (queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _has_device_elements(host)):
             return None
         for other, placed in self._lent:
             if host.overlaps(other):
                 # OpenCL leaves two buffers over the same host memory undefined.
-                same = host.extent() == other.extent() and host.itemsize == other.itemsize
+                same = host.extent() == other.extent() and _steps(host) == _steps(other)
                 return placed if same and not stored else None
-        placed = self._region(Storage.over_host(self._queue.context, host.array, stored), host)
+        low, high = host.extent()
+        # Only a driver that never copies may be lent bytes between or before the elements.
+        if has_host_compiler(queue.device):
+            low -= low % _LENT_ALIGNMENT
+        elif host.stride != host.itemsize:
+            return None
+        if high - low > queue.context._shared.largest_buffer:
+            return None
+        storage = Storage.over_host(
+            queue.context, RawMemory(low, high - low, host.array, stored).array(), stored
+        )
+        placed = DeviceRegion(storage, queue, host.start - low, host.stride, host.length, host.itemsize)
         self._lent.append((host, placed))
         return placed
 
@@ -82,9 +97,9 @@ class Staging:
 
     def _snapshot(self, host: HostRegion) -> DeviceRegion:
         """A private copy, since lending and a large upload would both wait for the queue."""
-        nbytes, align = host.length * host.dtype.itemsize, alignment(host.dtype)
-        room = np.empty(nbytes + align, np.uint8)
-        copy = room[-room.ctypes.data % align :][:nbytes].view(host.dtype)
+        nbytes = host.length * host.dtype.itemsize
+        room = np.empty(nbytes + _LENT_ALIGNMENT, np.uint8)
+        copy = room[-room.ctypes.data % _LENT_ALIGNMENT :][:nbytes].view(host.dtype)
         copy[...] = host.array
         return self._region(Storage.over_host(self._queue.context, copy, writable=False), host)
 
@@ -135,12 +150,21 @@ class RecordedStaging(Staging):
             storage.record(queue, False, event)
 
 
+def _steps(host: HostRegion) -> tuple[int, int]:
+    return host.stride, host.itemsize
+
+
 def _is_plain(host: HostRegion) -> bool:
     """Whether the array has the very bytes that a device expects."""
+    return host.stride == host.itemsize and _has_device_elements(host)
+
+
+def _has_device_elements(host: HostRegion) -> bool:
+    """Whether a kernel can load and store each element where it lies."""
     return (
-        host.stride == host.itemsize
+        abs(host.stride) >= host.itemsize
         and host.array.dtype == host.dtype
-        and host.start % alignment(host.dtype) == 0
+        and (host.start | host.stride) % alignment(host.dtype) == 0
         and not _skips_fields(host.array)
     )
 
