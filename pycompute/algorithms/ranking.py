@@ -11,6 +11,7 @@ from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.quickselect import settle_rank
 from pycompute.algorithms.primitives.radix_select import split_at_rank
 from pycompute.algorithms.sorting import sort_range
 from pycompute.errors import InvalidIndexError
@@ -84,8 +85,8 @@ def nth_element(
     """Rearrange `x` so that `x[n]` is what `sort` would put there, and return `x`.
 
     No element before it goes after it, and none after it goes before it. A negative `n` counts from the end;
-    `len(x)` changes nothing, and beyond that is an IndexError. Does not block. Takes one more copy of the
-    data. With `less` or a struct key it sorts.
+    `len(x)` changes nothing, and beyond that is an IndexError. Does not block. On a GPU it takes one more
+    copy of the data. With `less` or a struct key it sorts.
     """
     source, rank = as_input(x), as_integer(n, "n")
     order, length = Ordering(source, key, less, reverse), source._length
@@ -96,9 +97,7 @@ def nth_element(
     with Call(on, wait_for, (source, order.key if order.radix else order.less)) as call:
         items = call.update(source)
         if order.radix:
-            spare = call.vector(length, items.dtype)
-            split_at_rank(call, items, call.function(order.key), order.reverse, rank % length, items, spare)
-            copy_range(call, spare, items)
+            settle_rank(call, items, call.function(order.key), order.reverse, rank % length)
         else:
             sort_range(call, items, None, order)
     return x

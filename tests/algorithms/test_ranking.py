@@ -40,6 +40,22 @@ def test_any_distribution(strategy, rng):
             check_split(x, n)
 
 
+def test_long_inputs_take_several_rounds_and_a_shortlist(rng):
+    n = 1_200_003
+    uniform = any_bits(rng, n, "i4")
+    best_last = np.append(uniform[1:], np.int32(2**31 - 1))
+    skewed = np.minimum(rng.zipf(1.3, n), 2**31 - 1).astype("i4")
+    for x in (best_last, np.sort(uniform), np.sort(uniform)[::-1], uniform % 300, -skewed, uniform * 0):
+        ordered = np.sort(x)
+        for k in (1, 7, 2000):
+            near = np.flatnonzero(x >= ordered[-k])
+            check_top(x, k, near[stable_order(x[near], reverse=True)])
+        for rank in (0, n // 7, n // 2, n - 2):
+            found = pc.nth_element(pc.asvector(x), rank).to_numpy()
+            assert found[: rank + 1].max() == ordered[rank] == found[rank:].min()
+            assert np.array_equal(np.sort(found), ordered)
+
+
 @pytest.mark.parametrize("reverse", [False, True])
 def test_nan_is_last_and_zeros_tie(reverse, rng):
     x = rng.choice(

@@ -73,3 +73,25 @@ def test_read_only_data_is_refused():
 def test_a_mask_of_bytes_viewed_as_bools(strategy, rng):
     x, flags = rng.random(70_000, np.float32), rng.integers(0, 4, 70_000, np.uint8) * 85
     assert_same(pc.copy_if(x, mask=flags.view(bool)), x[flags != 0])
+
+
+@pytest.mark.parametrize("dtype", ["u2", "u4", "u8", "c16"])
+def test_many_blocks_of_any_density(dtype, rng):
+    n = 700_003
+    x = rng.integers(1, 1000, n).astype(dtype)
+    x[rng.random(n) < np.sin(np.arange(n) / 50_000) * 2] = 0
+    kept = x[x != 0]
+    for start, room in ((0, n), (1, len(kept))):
+        whole = pc.asvector(np.full(n + 2, 7, dtype))
+        assert_same(pc.copy_if(pc.asvector(x), lambda a: a != 0, out=whole[start:][:room]), kept)
+        assert np.all(np.delete(whole.to_numpy(), np.s_[start : start + len(kept)]) == 7)
+
+
+def test_a_slow_block_holds_up_no_other(rng):
+    """Its predicate takes so long that the other cores count it for themselves."""
+    slow = pc.function(
+        "bool slow(uint x) { for (uint k = x < 9 ? 20000000 : 0; k; k--) x = x * 5 % 1001; return x % 2; }"
+    )
+    x = rng.integers(9, 1000, 300_000, "u4")
+    x[5] = 0
+    assert_same(pc.copy_if(pc.asvector(x), slow), x[x % 2 == 1])

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import cleared, divide_up, is_wide, split_chunks, split_tiles
-from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
+from pycompute.algorithms.call import Call, Kernels
+from pycompute.algorithms.primitives.common import (
+    cleared,
+    divide_up,
+    is_wide,
+    round_up,
+    split_chunks,
+    split_tiles,
+)
+from pycompute.algorithms.primitives.radix_sort import key_constants
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -16,6 +23,10 @@ _CHOICE_BYTES = 64
 _GROUPS_PER_UNIT = 8
 # A work-group counts in 32 bits.
 _LONGEST_SPAN = 1 << 31
+# As BLOCK in chunks/radix_select.cl.
+_BLOCK_BITS = 7
+# A shortlist pays if it has at most this share of the keys.
+_SHORTLIST_SHARE = 3
 
 
 class _RadixSelect(Primitive):
@@ -30,12 +41,9 @@ class _RadixSelect(Primitive):
         return Needs("radix_select", max(keys.dtype.itemsize, keys.width), keys.width, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
-        key = codes["sort_key"].dtype
         return {
-            "KEY_KIND": KEY_KINDS[key.kind],
-            "KEY_BITS": 8 * key.itemsize,
+            **key_constants(codes["sort_key"], options[0]),
             "DIGIT_BITS": _DIGIT_BITS,
-            "REVERSE": options[0],
             "WIDE_INDEX": options[1],
         }
 
@@ -54,7 +62,12 @@ def split_at_rank(
     n, room = keys._length, target._length
     kernels = call.kernels(_RADIX_SELECT, (key, keys, carried, target), (reverse, is_wide(n)))
     module, index_size = kernels.module, 8 if is_wide(n) else 4
-    _, span = split_chunks(module, n) if module.chunked else split_tiles(module, n, _GROUPS_PER_UNIT)
+    shortlist: tuple[int, ...] = ()
+    if module.chunked:
+        n, shortlist = _shortlist(call, kernels, n, rank, room)
+        span = round_up(split_chunks(module, n)[1], 1 << _BLOCK_BITS)
+    else:
+        span = split_tiles(module, n, _GROUPS_PER_UNIT)[1]
     span = min(span, _LONGEST_SPAN)
     groups = divide_up(n, span)
     sides = call.scratch(groups * 2 * index_size)
@@ -62,7 +75,23 @@ def split_at_rank(
     # The last digit may overlap the one before it.
     for top in range(8 * key._code.dtype.itemsize, 0, -_DIGIT_BITS):
         shift = max(top - _DIGIT_BITS, 0)
-        kernels.launch("count_digits", groups, choice, n, span, shift, rank)
+        kernels.launch("count_digits", groups, choice, n, span, shift, rank, *shortlist)
         kernels.launch("choose_digit", 1, choice, shift, rank, room if room < n else 0)
-    kernels.launch("count_sides", groups, choice, sides, n, span)
-    kernels.launch("split", groups, choice, sides, n, span, room)
+    kernels.launch("count_sides", groups, choice, sides, n, span, *shortlist)
+    kernels.launch("split", groups, choice, sides, n, span, room, *shortlist)
+
+
+def _shortlist(call: Call, kernels: Kernels, n: int, rank: int, room: int) -> tuple[int, tuple[int, ...]]:
+    """How many keys the passes must read, and the arguments that say where those are."""
+    # This length of a page balances choosing among the pages against reading those chosen.
+    page_bits = max((n // (rank + 1)).bit_length() // 2, _BLOCK_BITS)
+    # The last page may be short, and the others must still fill the room.
+    listed = max(rank + 1, (room >> page_bits) + 2)
+    if _SHORTLIST_SHARE * listed << page_bits > n:
+        return n, (0, 0, n)
+    pages = divide_up(n, 1 << page_bits)
+    least, chosen = call.scratch(8 * pages), call.scratch(4 * listed)
+    span = round_up(split_chunks(kernels.module, n)[1], 1 << page_bits)
+    kernels.launch("survey_pages", divide_up(n, span), least, n, span, page_bits)
+    kernels.launch("choose_pages", 1, least, pages, chosen, listed)
+    return listed << page_bits, (chosen, page_bits, n)

@@ -8,6 +8,7 @@ from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import cleared, divide_up, is_wide, split_chunks, split_tiles
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
+from pycompute.lang.code import Code
 from pycompute.ranges.base import Operand, Range
 
 # The values of KEY_KIND in radix_key.cl, by NumPy's kind.
@@ -19,6 +20,11 @@ _GROUPS_PER_UNIT = 8
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
 _MOST_BUCKET_BITS = 10
+
+
+def key_constants(key: Code, reverse: bool) -> dict[str, int | str]:
+    """What radix_key.cl asks about a key."""
+    return {"KEY_KIND": KEY_KINDS[key.dtype.kind], "KEY_BITS": 8 * key.dtype.itemsize, "REVERSE": reverse}
 
 
 class _RadixSort(Primitive):
@@ -37,13 +43,10 @@ class _RadixSort(Primitive):
         return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_runs=False, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
-        key = codes["sort_key"].dtype
         return {
-            "KEY_KIND": KEY_KINDS[key.kind],
-            "KEY_BITS": 8 * key.itemsize,
+            **key_constants(codes["sort_key"], options[0]),
             "HAS_VALUES": "values" in codes,
             "COMBINES_WRITES": all(codes[role].width in (4, 8) for role in codes if role.startswith("spare")),
-            "REVERSE": options[0],
             "WIDE_INDEX": options[1],
         }
 

@@ -2,35 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import across_tiles, is_wide, split_chunks, write_counted
+from pycompute.algorithms.primitives.common import (
+    across_tiles,
+    cleared,
+    divide_up,
+    is_streamed,
+    is_wide,
+    round_up,
+    split_chunks,
+    write_counted,
+)
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
-from pycompute.kernels.loader import Primitive
+from pycompute.kernels.loader import Primitive, has_host_compiler
 from pycompute.ranges.base import Operand, Range
-from pycompute.ranges.layout import Contiguous
 from pycompute.ranges.makers import constant
 
-_COUNT_BYTES = 8
+_COUNT_BYTES = 4
+# What a core packs at a time, on its stack. Other devices have little such memory.
+_PACKED_BYTES = 1 << 18
+_PORTABLE_PACKED_BYTES = 1 << 12
+
+
+class _Options(NamedTuple):
+    wide: bool
+    streams: bool
+    packed: int
 
 
 class _Select(Primitive):
     name = "select"
     roles = ("in", "keep", "pick", "out", "length")
 
-    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
-        size, width, index_size = codes["out"].dtype.itemsize, codes["in"].width, 8 if options else 4
+    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+        size, width, index_size = codes["out"].dtype.itemsize, codes["in"].width, 8 if options.wide else 4
 
         def local_bytes(geometry: Geometry) -> int:
             return max(geometry.tile_scan_bytes(index_size), geometry.group * geometry.each * size)
 
         return Needs("select", max(size, width), width, local_bytes)
 
-    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        words = isinstance(codes["out"], Contiguous) and codes["out"].width == 4
-        return {"WIDE_INDEX": options, "CONTIGUOUS_WORDS": words}
+    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+        return {
+            "WIDE_INDEX": options.wide,
+            "STREAMS": options.streams,
+            "PACKED": options.packed,
+            "OUT_BYTES": codes["out"].dtype.itemsize,
+            "ADDRESSABLE": codes["in"].addressable,
+        }
 
 
 _SELECT = _Select()
@@ -45,14 +67,18 @@ def select_range(
         copy_range(call, constant(1, 0, length.dtype), length)
         return
 
+    room = _PACKED_BYTES if has_host_compiler(call.queue.device) else _PORTABLE_PACKED_BYTES
+    packed = divide_up(room, round_up(target.dtype.itemsize, 4))
+    options = _Options(is_wide(n), is_streamed(call.queue, target), packed)
+
     def run(length: Range, needed: int) -> None:
-        kernels = call.kernels(_SELECT, (source, keep, pick, target, length), is_wide(n))
+        kernels = call.kernels(_SELECT, (source, keep, pick, target, length), options)
         if not kernels.module.chunked:
             across_tiles(call, kernels, "select_kept", n, 8 if is_wide(n) else 4, needed, capacity)
             return
         chunks, span = split_chunks(kernels.module, n)
-        counts = call.scratch(chunks * _COUNT_BYTES)
-        kernels.launch("count_kept", chunks, counts, n, span)
-        kernels.launch("select_kept", chunks, counts, n, span, needed, capacity)
+        cores, span = min(chunks, kernels.module.units), min(span, packed)
+        board = cleared(call, kernels, (1 + divide_up(n, span)) * _COUNT_BYTES) if cores > 1 else 0
+        kernels.launch("select_kept", cores, board, n, span, needed, capacity)
 
     write_counted(call, n, capacity, length, run)

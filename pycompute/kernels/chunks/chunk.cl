@@ -5,10 +5,15 @@
 
 // OpenCL's own `prefetch` does nothing on PoCL.
 #if HOST_COMPILER
-#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 1)
+#define PREFETCH(address, to_write) __builtin_prefetch((const void *)(size_t)(address), to_write)
 #else
-#define PREFETCH(address)
+#define PREFETCH(address, to_write)
 #endif
+// In elements. The hardware's own prefetcher stops at the end of each page.
+#define PAGE_AHEAD (64 * RUN)
+
+// Steps of the golden ratio cover a range evenly, and follow no period that it may have.
+INLINE ulong sample_place(ulong k, ulong n) { return mul_hi(k * 0x9E3779B97F4A7C15, n); }
 
 // Streamed stores are weakly ordered, and must land before the driver reports the kernel done.
 INLINE void end_streams(void) {

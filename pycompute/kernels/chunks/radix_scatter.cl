@@ -63,9 +63,9 @@ INLINE void scatter_span(const Env *e, Split split, index_t *places, ulong start
 // Writing to many places at once defeats the hardware's prefetcher, so each write asks for its next line.
 INLINE void scatter_record(const Env *e, ulong place, ulong i) {
   store_record(e, true, place, load_record(e, false, i));
-  PREFETCH((global uchar *)spare_keys_address(e, place) + 64);
+  PREFETCH((global uchar *)spare_keys_address(e, place) + 64, true);
 #if HAS_VALUES
-  PREFETCH((global uchar *)spare_values_address(e, place) + 64);
+  PREFETCH((global uchar *)spare_values_address(e, place) + 64, true);
 #endif
 }
 

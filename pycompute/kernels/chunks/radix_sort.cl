@@ -49,9 +49,8 @@ GROUP_KERNEL choose_split(ENV_PARAMS global Plan *plan, ulong n, uint bucket_bit
   radix_t least[OUTLIERS + 1], greatest_inverted[OUTLIERS + 1];
   for (int k = 0; k <= OUTLIERS; k++)
     least[k] = greatest_inverted[k] = ~(radix_t)0;
-  // Steps of the golden ratio cover the input evenly, and follow no period that it may have.
   for (ulong k = 0; k < SAMPLES; k++) {
-    const radix_t radix = radix_of(e, keys_load(e, mul_hi(k * 0x9E3779B97F4A7C15, n)));
+    const radix_t radix = radix_of(e, keys_load(e, sample_place(k, n)));
     keep_least(least, radix);
     keep_least(greatest_inverted, ~radix);
   }

@@ -98,11 +98,17 @@ def top(x):
     return x[places], places
 
 
-def split_at_third(x):
-    """Any split would do, but this is the one that is made: stable, in three parts."""
-    if len(x):
-        middle = np.sort(x)[len(x) // 3]
-        x[...] = np.concatenate([x[x < middle], x[x == middle], x[x > middle]])
+def split_and_sort_sides(x, **keywords):
+    """Any split will do, and exactly the right ones give a sorted range."""
+    rank = len(x) // 3
+    split = pc.nth_element(x, rank, **keywords)
+    pc.sort(x[:rank], **keywords)
+    pc.sort(x[min(rank + 1, len(x)) :], **keywords)
+    return split
+
+
+def sort_in_place(x):
+    x.sort()
     return x
 
 
@@ -199,8 +205,8 @@ ENTRIES = [
     Entry(
         "nth_element",
         with_ties,
-        lambda x, **k: pc.nth_element(x, len(x) // 3, **k),
-        split_at_third,
+        split_and_sort_sides,
+        sort_in_place,
         ("i4", "i2"),
         tuned=True,
     ),

@@ -1,0 +1,17 @@
+// Picks out elements with no branch: a word has a mark for each of 32, and a table turns eight marks into the
+// numbers of their lanes.
+
+// Sets `marks` from a test of `k`. Compilers vectorise this loop, but not if they unroll it first.
+#define MARK_EACH(marks, count, width, test)                                                               \
+  uint marks = 0;                                                                                          \
+  _Pragma("unroll 1") for (ulong k = 0; k < (count); k++)                                                  \
+      marks |= (test) ? ((1u << (width)) - 1) << (uint)k * (width) : 0
+
+#define BIT_COUNT(byte) (((byte) * 0x08040201u >> 3 & 0x11111111) % 15)
+#define LANE(marks, lane) (((marks) >> lane & 1ul) * lane << 8 * BIT_COUNT((marks) % (1 << lane)))
+#define LANES_1(m) LANE(m, 1) | LANE(m, 2) | LANE(m, 3) | LANE(m, 4) | LANE(m, 5) | LANE(m, 6) | LANE(m, 7)
+#define LANES_4(m) LANES_1(m), LANES_1(m + 1), LANES_1(m + 2), LANES_1(m + 3)
+#define LANES_16(m) LANES_4(m), LANES_4(m + 4), LANES_4(m + 8), LANES_4(m + 12)
+#define LANES_64(m) LANES_16(m), LANES_16(m + 16), LANES_16(m + 32), LANES_16(m + 48)
+// The marked lanes in order, a byte for each, and then zeros.
+constant ulong marked_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LANES_64(192)};
