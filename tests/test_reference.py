@@ -24,6 +24,12 @@ def interface():
     return {entry.name: reference.parameters(entry) or "" for entry in ENTRIES}
 
 
+def split(signature):
+    """The words before the star, and those after it."""
+    before, _, after = signature.partition("*")
+    return [re.findall(r"[^(), ]+", part) for part in (before, after)]
+
+
 def test_every_public_name_is_on_a_page():
     pages = {page: [entry for entry in ENTRIES if entry.page == page] for page in reference.PAGES}
     texts = {page: reference.page_text(page, listed) for page, listed in pages.items()}
@@ -69,9 +75,9 @@ def test_released_names_and_parameters_remain():
     for line in RELEASED.read_text(encoding="utf-8").splitlines():
         name = line.partition("(")[0]
         assert name in present, f"{name} was released, and is gone"
-        # Parameters may be added, after the released ones.
-        released, now = (re.findall(r"[^(), ]+", text) for text in (line, name + present[name]))
-        assert now[: len(released)] == released
+        positional, keywords = split(line)
+        positional_now, keywords_now = split(name + present[name])
+        assert positional_now[: len(positional)] == positional and set(keywords) <= set(keywords_now), line
 
 
 if __name__ == "__main__":
