@@ -11,6 +11,7 @@ import numpy as np
 from pycompute.algorithms.deferral import Deferral
 from pycompute.algorithms.staging import Staging
 from pycompute.core.event import wait_list
+from pycompute.core.standing import STANDING_BYTES as STANDING_BYTES, standing_of
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import Module, Primitive, load
@@ -43,6 +44,7 @@ class Call:
         "_read",
         "_scattered",
         "_staging",
+        "_standing",
         "_stored",
         "_waits",
         "_written",
@@ -113,8 +115,7 @@ class Call:
         """Bind the vectors that a function has captured."""
         if not function._leaves:
             return function
-        if function._writes:
-            raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+        function.require_pure()
         bound = relocated_function(function, self._relocate_input)
         self._note_reads(bound)
         return bound
@@ -144,6 +145,11 @@ class Call:
         storage = self.queue.context.pool._allocate(self.queue, nbytes)
         self._note_write(storage)
         return storage.handle
+
+    def standing(self) -> int:
+        """The handle of the queue's own `STANDING_BYTES`, which kernels leave ready for the next; or 0."""
+        self._standing = standing = standing_of(self.queue)
+        return 0 if standing is None else standing.handle
 
     def kernels(
         self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from types import FrameType, FunctionType, NoneType
 from typing import Any, TypeVar, cast
 
@@ -99,6 +99,8 @@ def device_target(
         elif isinstance(value, Range):
             for leaf in value._leaves:
                 length, nbytes = max(length, leaf.length), nbytes + leaf.length * leaf.itemsize
+        elif isinstance(value, Sized):  # a pandas column, a buffer or a list
+            length, nbytes = max(length, len(value)), nbytes + getattr(value, "nbytes", 8 * len(value))
     return oversize_target(function, args, kwargs, length, nbytes)
 
 

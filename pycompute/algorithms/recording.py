@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from pycompute._native import prepare_recall
 from pycompute.algorithms.deferral import Deferral, Later
-from pycompute.algorithms.replay import Commands, ReadingReplay, Replay
+from pycompute.algorithms.replay import Commands, Replay
 from pycompute.algorithms.stencil import Cutter, NoStencilError
 from pycompute.core import hook
 from pycompute.core.launcher import Launcher
 from pycompute.core.plan import MEMORY_HANDLE, SVM_ADDRESS, Launch
+from pycompute.core.standing import known_standing
 from pycompute.core.storage import Storage
 from pycompute.kernels.strategy import forced_strategy
 from pycompute.lang.captures import survey
@@ -72,6 +73,9 @@ class Recording(hook.Hook):
     def need_host(self) -> None:
         self._plain = False
 
+    def note_chance(self) -> None:
+        self._plain = False
+
     def finish(self, outcome: Any) -> Any:
         """Keep the replay, and give the call's result."""
         replays = self._queue._library.setdefault(Recording, {})
@@ -94,31 +98,38 @@ class Recording(hook.Hook):
             if region.offset or region.storage not in scratch:
                 return None
             scratch.sort(key=lambda storage: storage is region.storage)
-        commands = self._commands(storages, scratch)
-        if commands is None or not set(made) <= set(self._allocated):
-            return None
-        sizes = tuple(storage.nbytes for storage in made)
-        if answer is None:
-            return Replay(commands, sizes, result)
-        return ReadingReplay(commands, sizes, result, answer)
-
-    def _commands(self, storages: list[Storage], scratch: list[Storage]) -> Commands | None:
-        known = storages + scratch
         # A call that writes nothing has nothing to offer but a warning, which a replay would not give.
-        if not (self._plain and self._launches and any(self._writes.values())) or len(known) >= _MAX_BUFFERS:
+        if not (self._plain and any(self._writes.values()) and set(made) <= set(self._allocated)):
             return None
-        numbers = {storage.handle: number for number, storage in enumerate(known, 1)} | {0: 0}
-        launches: list[Any] = []
+
+        handles, writes = [storage.handle for storage in storages], list(map(self._writes.get, storages))
+        standing = known_standing(self._queue)
+        stands = standing is not None and any(standing.handle in launch.args for launch in self._launches)
+        if standing is not None and stands:
+            handles.append(standing.handle)
+            writes.append(None)
+        launches = self._numbered(handles + [storage.handle for storage in scratch])
+        if not launches:
+            return None
+        blocks = tuple(storage._memory._nbytes for storage in scratch if storage._memory is not None)
+        commands, sizes = Commands(launches, tuple(writes), blocks), tuple(each.nbytes for each in made)
+        return Replay(commands, sizes, stands, result, answer)
+
+    def _numbered(self, handles: list[int]) -> tuple[Any, ...]:
+        """The launches with each handle's number in its place, or none if they use other memory."""
+        if len(handles) >= _MAX_BUFFERS:
+            return ()
+        numbers = {handle: number for number, handle in enumerate(handles, 1)} | {0: 0}
+        launches = []
         for plan, size, group, _, args in self._launches:
             numbered = list(args)
             for place, code in enumerate(plan._codes.values()):
                 if code == SVM_ADDRESS or (code == MEMORY_HANDLE and args[place] not in numbers):
-                    return None
+                    return ()
                 if code == MEMORY_HANDLE:
                     numbered[place] = numbers[args[place]]
             launches.append((plan, size, group, tuple(numbered)))
-        blocks = tuple(storage._memory._nbytes for storage in scratch if storage._memory is not None)
-        return Commands(tuple(launches), tuple(map(self._writes.get, storages)), blocks)
+        return tuple(launches)
 
 
 prepare_recall(Vector, Storage, survey, forced_strategy, Recording)

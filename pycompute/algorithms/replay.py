@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute._native import resend
+from pycompute.core.standing import known_standing
 from pycompute.core.storage import read_small
 
 if TYPE_CHECKING:
     from pycompute.algorithms.stencil import Stencil
     from pycompute.core import Queue
     from pycompute.core.launcher import Launcher
-    from pycompute.core.storage import Storage
     from pycompute.ranges.vector import Vector
 
 
@@ -30,32 +30,31 @@ class Commands(NamedTuple):
 
 
 class Replay:
-    """`made` are the sizes of the storages that the result keeps, which follow those of the arguments."""
+    """The storages are the arguments', new ones of the `made` sizes, and the standing buffer if it `stands`.
 
-    __slots__ = ("_commands", "_made", "_result")
+    With an `answer`, its like is read from the last scratch buffer, and `result` gives a function of that.
+    """
 
-    def __init__(self, commands: Commands, made: tuple[int, ...], result: Stencil) -> None:
-        self._commands, self._made, self._result = commands, made, result
+    __slots__ = ("_commands", "_dtype", "_length", "_made", "_result", "_stands")
 
-    def run(self, queue: Queue, vectors: list[Vector], storages: list[Storage]) -> Any:
+    def __init__(
+        self, commands: Commands, made: tuple[int, ...], stands: bool, result: Stencil, answer: Vector | None
+    ) -> None:
+        self._commands, self._made, self._stands, self._result = commands, made, stands, result
+        self._length, self._dtype = (0, None) if answer is None else (answer._length, answer.dtype)
+
+    def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
+        """The call's result, or None if it must run as any other."""
         for nbytes in self._made:
             storages.append(queue.context.pool._allocate(queue, nbytes))
-        resend(queue, self._commands, storages, None)
-        return self._result(queue, vectors, storages)
-
-
-class ReadingReplay(Replay):
-    """Ends with a read of the last scratch buffer. Its stencil gives a function of what was read."""
-
-    __slots__ = ("_dtype", "_length")
-
-    def __init__(self, commands: Commands, made: tuple[int, ...], finish: Stencil, answer: Vector) -> None:
-        super().__init__(commands, made, finish)
-        self._length, self._dtype = answer._length, answer.dtype
-
-    def run(self, queue: Queue, vectors: list[Vector], storages: list[Storage]) -> Any:
-        for nbytes in self._made:
-            storages.append(queue.context.pool._allocate(queue, nbytes))
+        if self._stands:
+            standing = known_standing(queue)
+            if standing is None:
+                return None
+            storages.append(standing)
+        if self._dtype is None:
+            resend(queue, self._commands, storages, None)
+            return self._result(queue, vectors, storages)
 
         def read(handle: int) -> tuple[Any, Any]:
             # The device is at work by now, so these cost no time.

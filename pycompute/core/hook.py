@@ -53,6 +53,9 @@ class Hook:
     def need_host(self) -> None:
         """The caller cannot go on until the host has values from the device."""
 
+    def note_chance(self) -> None:
+        """The call's commands depend on chance, and not on its arguments alone."""
+
     def before_each_run(self, action: Callable[[], None]) -> None:
         """For a hook that records: have `action` prepare each run of the commands that follow."""
         raise NotImplementedError

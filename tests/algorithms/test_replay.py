@@ -3,12 +3,16 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import pycompute as pc
 from pycompute.algorithms import recording, replay
+from pycompute.algorithms.call import Call, Kernels
+from pycompute.algorithms.dispatch import algorithm
+from pycompute.core.launcher import Launcher, build_library
 from tests.algorithms.entry import all_entries
 from tests.algorithms.test_conformance import as_out, compare, make, over
 from tests.support import any_bits, assert_same
@@ -266,6 +270,30 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, co
     assert waited
     assert context.pool._in_use <= in_use
     assert_same(out[: (array > 0).sum()], array[array > 0])
+
+
+def test_each_queue_has_its_own_standing_buffer(learn, context, queue):
+    source = "kernel void count(global long *out, long at, global long *tally) { *out = ++*tally; }"
+    launcher = Launcher(build_library(queue, source, ""), "count", "PqP")
+    module = SimpleNamespace(group=1, kernels={"count": launcher})
+
+    @algorithm
+    def count_calls(out, *, wait_for=None):
+        with Call(None, wait_for, (out,)) as call:
+            Kernels(call, module, call.write(out)._args).launch("count", 1, call.standing())
+        return out
+
+    first, second = (pc.empty(1, "i8", on=pc.Queue(context)) for _ in range(2))
+    learn(lambda: count_calls(first))
+    learn(lambda: count_calls(second))
+    assert (first[0], second[0]) == (TIMES, TIMES)
+    with pc.Graph(first.queue):
+        assert Call(None, None, (first,)).standing() == 0
+    entries = len(queue._library)
+    second = None
+    context.pool.trim()
+    gc.collect()
+    assert len(queue._library) < entries
 
 
 def test_threads(rng):
