@@ -37,6 +37,10 @@ def _ratio(row: Row, peer: str) -> str:
     return ">" * (peer in row.smaller) + _number(row.ratios().get(peer))
 
 
+def _mean(rows: list[Row], peer: str) -> str:
+    return ">" * any(peer in row.smaller for row in rows) + _number(mean_ratio(rows, peer))
+
+
 def _share(row: Row) -> str:
     rate = row.rate()
     return f"{rate / row.copy_rate:.0%}" if rate and row.copy_rate else ""
@@ -74,7 +78,7 @@ def _over_sizes(rows: list[Row], peer: str) -> Iterator[str]:
         cells = {row.size: _ratio(row, peer) for row in alike}
         if any(cells.values()):
             lines.append([name, *(cells.get(size, "") for size in sizes)])
-    lines.append(["Geometric mean", *(_number(mean_ratio(alike, peer)) for alike in sizes.values())])
+    lines.append(["Geometric mean", *(_mean(alike, peer) for alike in sizes.values())])
     yield from _table(lines)
 
 
@@ -88,7 +92,7 @@ def _algorithms(rows: list[Row]) -> Iterator[str]:
         for peer in _peers(alike):
             if ratios := {row.name: row.ratios()[peer] for row in alike if peer in row.ratios()}:
                 least = min(ratios, key=ratios.__getitem__)
-                mean = f"geometric mean {mean_ratio(alike, peer):.2f} in {len(ratios)} rows"
+                mean = f"geometric mean {_mean(alike, peer)} in {len(ratios)} rows"
                 yield f"Over {title(peer)}: {mean}, least {ratios[least]:.2f} ({least})."
                 yield ""
     if len(sizes) > 1:

@@ -1,6 +1,7 @@
 """A CPU device on 1, 2, 4, 8 and 16 cores. A driver counts its cores once, so each count is a new process."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -26,23 +27,15 @@ LIMITS = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT", "DPCPP_CPU_NUM_CUS"
 SECONDS = 0.1
 
 
-def spread_over_cores():
-    """The processors that we may use, with second threads of a core last."""
-
-    def thread_number(processor):
-        siblings = Path(f"/sys/devices/system/cpu/cpu{processor}/topology/thread_siblings_list")
-        is_first = not siblings.exists() or siblings.read_text().replace("-", ",").split(",")[
-            0
-        ].strip() == str(processor)
-        return 0 if is_first else 1
-
-    return sorted(sorted(os.sched_getaffinity(0)), key=thread_number)
+def is_second_thread(processor):
+    siblings = Path(f"/sys/devices/system/cpu/cpu{processor}/topology/thread_siblings_list")
+    return siblings.exists() and int(re.split("[,-]", siblings.read_text())[0]) != processor
 
 
 def measured_on(processors, size, seconds, path):
     everywhere = os.sched_getaffinity(0)
     selection = [
-        f"{Path(__file__).with_name('test_algorithms.py')}::test_speed[{size}-{name}]" for name in NAMES
+        f"{Path(__file__).with_name('test_algorithms.py')}::test_speed[{name}-{size}]" for name in NAMES
     ]
     options = [f"--size={size}", f"--seconds={seconds}", "--peers=none", "--jobs=1", f"--json={path}"]
     environment = {**os.environ, **dict.fromkeys(LIMITS, str(len(processors)))}
@@ -58,7 +51,8 @@ def measured_on(processors, size, seconds, path):
 def test_cores(run, size, tmp_path):
     if not run.on_cpu or not hasattr(os, "sched_setaffinity"):
         pytest.skip("needs a CPU device, and a way to bind a process to cores")
-    processors, times = spread_over_cores(), {name: {} for name in NAMES}
+    processors = sorted(os.sched_getaffinity(0), key=is_second_thread)
+    times = {name: {} for name in NAMES}
     try:
         for count in (count for count in COUNTS if count <= len(processors)):
             results = measured_on(processors[:count], size, min(run.seconds, SECONDS), tmp_path / "run.json")
