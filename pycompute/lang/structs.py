@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pycompute.lang.dtypes import DType, members, slots
+from pycompute.lang.dtypes import BOOL, DType, members, slots
 from pycompute.lang.graph import compute, current, index_of
 from pycompute.lang.traced import Traced
 
@@ -15,7 +15,12 @@ def part(value: Traced, position: int) -> Traced:
     if known is not None:
         return known[position]
     member = f"pc_m[{position}]" if value.dtype.shape else f"pc_m{position}"
-    return compute("{0}." + member, members(value.dtype)[position], value)
+    return read_member("{0}." + member, members(value.dtype)[position], value)
+
+
+def read_member(template: str, dtype: DType, *inputs: Traced) -> Traced:
+    """A struct keeps the bytes that it was given, and NumPy takes any byte but zero for True."""
+    return compute(f"{template} != 0" if dtype == BOOL else template, dtype, *inputs)
 
 
 def parts(value: Traced) -> list[Traced]:

@@ -149,3 +149,20 @@ def test_host_values_become_elements():
     value = tuple(value for value, _ in fields)
     dtype = np.dtype([(f"m{k}", dtype) for k, (_, dtype) in enumerate(fields)])
     np.testing.assert_array_equal(pc.full(2, value, dtype).to_numpy(), np.array([value] * 2, dtype))
+
+
+def test_any_byte_but_zero_in_a_bool_field_is_true():
+    dtype = np.dtype([("on", "?"), ("flags", "?", 2)])
+    raw = np.uint8([[2, 0, 255], [0, 7, 0], [1, 1, 4]])
+    data, truth = raw.view(dtype).reshape(-1), (raw != 0).astype(np.int64)
+    found = run(lambda s: (s.on + 0, ~s.on, s.on == s.flags[1], np.sum(s.flags)), data)
+    assert found.tolist() == [(on, not on, on == b, a + b) for on, a, b in truth.tolist()]
+    assert pc.copy(pc.asvector(data)).to_numpy().tobytes() == raw.tobytes()
+
+
+def test_sums_of_vector_types_are_as_wide_as_numpys():
+    rows = np.full((300, 2), (200, 3), np.uint8)
+    x = pc.asvector(rows, pc.types.uchar2)
+    total = pc.reduce(x)
+    assert (total.dtype, total.item()) == (pc.types.ulong2, tuple(rows.sum(axis=0)))
+    assert pc.inner_product(x, x).item() == (300 * 200 * 200, 300 * 9)
