@@ -16,7 +16,7 @@ from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.reduce import reduce_range
 from pycompute.errors import InvalidValueError
 from pycompute.lang import Function, bind, bind_operator, element_type, identity, scalar_bytes
-from pycompute.lang.dtypes import BOOL
+from pycompute.lang.dtypes import BOOL, DType, is_vector
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.lazy import Transformed, Zipped, read_as, written_from
@@ -137,11 +137,19 @@ def inner_product(
     """
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
-    terms = transformed(Zipped(left, right), f)
-    total = Fold(op, terms.dtype, Answer(result).dtype if dtype is None else dtype).dtype
-    if f is np.multiply and terms.dtype.kind in "biuf" and np.can_cast(terms.dtype, total):
-        terms = transformed(Zipped(read_as(left, total), read_as(right, total)), f)
+    product = bind_over(Zipped(left, right), f).dtype
+    total = Fold(op, product, Answer(result).dtype if dtype is None else dtype).dtype
+    terms = products(left, right, f, total)
     return reduce(terms, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
+
+
+def products(left: Range, right: Range, f: Any, total: DType) -> Range:
+    """The terms of an inner product whose accumulator is `total`."""
+    terms = transformed(Zipped(left, right), f)
+    is_real = terms.dtype.kind in "biuf" or is_vector(terms.dtype)
+    if f is np.multiply and is_real and np.can_cast(terms.dtype, total):
+        return transformed(Zipped(read_as(left, total), read_as(right, total)), f)
+    return terms
 
 
 @algorithm

@@ -12,7 +12,7 @@ import numpy as np
 from pycompute.errors import InvalidTypeError
 from pycompute.lang.binding import Function, bind
 from pycompute.lang.choices import reshaped
-from pycompute.lang.dtypes import DType, element_type, members
+from pycompute.lang.dtypes import DType, element_type, is_vector, members
 
 _MAX_PROMOTIONS = 8
 _UFUNCS: dict[Any, np.ufunc] = {
@@ -38,13 +38,19 @@ def bind_operator(op: Any, element: DType, accumulator: DType | None) -> Functio
 def _bind_builtin(op: Any, element: DType, accumulator: DType | None) -> Function:
     if accumulator is None:
         ufunc = _UFUNCS.get(op, op)
-        if not isinstance(ufunc, np.ufunc) or element.kind == "V":
+        if not isinstance(ufunc, np.ufunc) or (element.kind == "V" and not is_vector(element)):
             return _settle(op, element)
-        try:
-            accumulator = element_type(ufunc.reduce(np.zeros(1, element)).dtype)
-        except (TypeError, ValueError) as error:
-            raise InvalidTypeError(f"np.{ufunc.__name__} cannot reduce {element}: {error}") from None
+        accumulator = _reduced_type(ufunc, element)
     return bind(op, (accumulator, accumulator), result=accumulator)
+
+
+def _reduced_type(ufunc: np.ufunc, element: DType) -> DType:
+    if is_vector(element):
+        return reshaped(element, tuple(_reduced_type(ufunc, lane) for lane in members(element)))
+    try:
+        return element_type(ufunc.reduce(np.zeros(1, element)).dtype)
+    except (TypeError, ValueError) as error:
+        raise InvalidTypeError(f"np.{ufunc.__name__} cannot reduce {element}: {error}") from None
 
 
 def _settle(op: Any, dtype: DType) -> Function:

@@ -16,8 +16,9 @@ from pycompute.core import Queue
 from pycompute.execution.split.blocks import concatenated, local
 from pycompute.execution.split.runner import Runner, Task
 from pycompute.lang.dtypes import DType
-from pycompute.ranges.lazy import Zipped
-from pycompute.ranges.makers import bind_over, zip as zipped
+from pycompute.ranges.base import Range
+from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.makers import bind_over, transformed, zip as zipped
 from pycompute.ranges.vector import Vector, allocate
 
 
@@ -34,6 +35,10 @@ class _Folding(NamedTuple):
         init = None if fold.init is None else np.frombuffer(fold.init, fold.dtype).astype(fold.working)[0]
         return cls(fold._op, init, fold.working, fold.dtype)
 
+    def terms(self, source: Range) -> Range:
+        """As one device has them: rounded to the accumulator's type before the working type takes them."""
+        return read_as(source, self.dtype)
+
 
 def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **terms: Any) -> Any:
     """Also `transform_reduce` and `inner_product`, whose `terms` have `f`, or `y` and `f`, beside `x`."""
@@ -42,17 +47,22 @@ def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **te
     source = sources[0] if len(sources) == 1 else Zipped(*sources)
     element = bind_over(source, terms["f"]).dtype if terms else source.dtype
     fold = _Folding.of(Fold(op, element, dtype, init))
-    task = partial(_total, reduce=partial(algorithm, **terms), fold=fold)
+    task = partial(_total, fold=fold, **terms)
     totals = runner.each(task, *runner.split(inputs, [fold.working], folds=True))
     return runner.once(partial(_grand_total, fold=fold), totals)
 
 
-def _total(queue: Queue, *blocks: Any, reduce: Task, fold: _Folding) -> np.ndarray[Any, Any]:
+def _total(queue: Queue, *blocks: Any, fold: _Folding, f: Any = None) -> np.ndarray[Any, Any]:
     """One element, or none for an empty block, since the operator may have no identity."""
     sources = [local(block, queue) for block in blocks]
     if not any(map(len, sources)):
         return np.empty(0, fold.working)
-    return np.array([reduce(*sources, op=fold.op, dtype=fold.working, on=queue)], fold.working)
+    if len(sources) == 2:
+        source = reduction.products(sources[0], sources[1], f, fold.dtype)
+    else:
+        source = sources[0] if f is None else transformed(sources[0], f)
+    total = reduction.reduce(fold.terms(source), fold.op, dtype=fold.working, on=queue)
+    return np.array([total], fold.working)
 
 
 def _grand_total(queue: Queue, totals: list[Any], fold: _Folding) -> Any:
@@ -65,7 +75,7 @@ def scan(runner: Runner, algorithm: Task, x: Any, op: Any, init: Any, dtype: Any
     source = runner.describe(x)
     fold = _Folding.of(Fold(op, source.dtype, Output(out).dtype if dtype is None else dtype, init))
     (blocks,) = runner.split({"x": x}, [fold.working], folds=True)
-    totals = runner.each(partial(_total, reduce=reduction.reduce, fold=fold), blocks[:-1])
+    totals = runner.each(partial(_total, fold=fold), blocks[:-1])
     carries = runner.once(partial(_carries, fold=fold), totals)
     columns = [blocks, [carries[place] for place in range(len(blocks))]]
     return runner.emit(partial(_scanned, scan=algorithm, fold=fold), columns, [out], [fold.dtype], "each")[0]
@@ -81,7 +91,7 @@ def _carries(queue: Queue, totals: list[Any], fold: _Folding) -> list[Any]:
 def _scanned(queue: Queue, block: Any, carry: Any, scan: Task, fold: _Folding) -> tuple[Vector]:
     source = local(block, queue)
     out = allocate(queue, len(source), fold.dtype)
-    return (scan(source, fold.op, init=carry, dtype=fold.working, out=out, on=queue),)
+    return (scan(fold.terms(source), fold.op, init=carry, dtype=fold.working, out=out, on=queue),)
 
 
 def reduce_by_key(
@@ -102,7 +112,7 @@ def reduce_by_key(
 
 def _stretches(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector, Vector]:
     return by_key.reduce_by_key(
-        local(keys, queue), local(values, queue), fold.op, dtype=fold.working, on=queue
+        local(keys, queue), fold.terms(local(values, queue)), fold.op, dtype=fold.working, on=queue
     )
 
 
