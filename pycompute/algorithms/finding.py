@@ -15,7 +15,7 @@ from pycompute.algorithms.outputs import LENGTH, Answer
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.find import Pattern, find_flag
 from pycompute.algorithms.reduction import fold_into
-from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function, bind
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input
@@ -145,8 +145,7 @@ def flags_of(x: Any, pred: Any) -> Range:
 def relation(pred: Any, left: Range, right: Range) -> Function:
     """`pred` as a test of one element of each range."""
     test = bind(pred, (left.dtype, right.dtype), result=BOOL)
-    if test._writes:
-        raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+    test.require_pure()
     return test
 
 

@@ -17,10 +17,6 @@ from pycompute.lang.dtypes import BOOL, DType, members
 _KEPT = 512
 
 
-def first_member(pair: Any) -> Any:
-    return pair[0]
-
-
 @lru_cache(maxsize=_KEPT)
 def same_value(dtype: DType) -> Function:
     return bind(lambda x: x, (dtype,))
@@ -71,16 +67,7 @@ def chained(outer: Any, *inner: Function, result: DType | None = None) -> Functi
     """`outer` of the results of bound functions, which all take the same parameters, as one function."""
     if not isinstance(outer, Function):
         outer = bind(outer, tuple([each.dtype for each in inner]), result=result)
-    function = Function()
-    function._code = _spliced(outer._code, *[each._code for each in inner])
-    function.dtype = outer.dtype
-    function._args = function._leaves = function._writes = ()
-    for part in (*inner, outer):
-        if part._writes:
-            raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
-        function._args += part._args
-        function._leaves += part._leaves
-    return function
+    return Function.composed(_spliced(outer._code, *[each._code for each in inner]), *inner, outer)
 
 
 @lru_cache(maxsize=_KEPT)

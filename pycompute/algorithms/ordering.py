@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.algorithms.functions import first_member, same_value
+from pycompute.algorithms.functions import member, same_value
 from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
-from pycompute.errors import InvalidValueError
 from pycompute.lang import Code, Function, bind
 from pycompute.lang.code import Step
 from pycompute.lang.dtypes import BOOL, DType
@@ -50,20 +49,19 @@ class Ordering:
 
 def by_first_member(pairs: Range, less: Function) -> Function:
     """`less` for the tuples of `pairs`, from that for their first members."""
-    return _through(pairs.dtype, bind(first_member, (pairs.dtype,)), less)
+    return _through(pairs.dtype, member(pairs.dtype, 0), less)
 
 
 def _through(element: DType, key: Function, less: Function) -> Function:
-    return _function(_composed(element, key._code, less._code), key, less)
+    return Function.composed(_composed(element, key._code, less._code), key, less)
 
 
 def _given(less: Any, key: DType, reverse: bool) -> Function:
     given = bind(less, (key, key), result=BOOL)
-    if given._writes:
-        raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+    given.require_pure()
     if not reverse and key.kind not in "fmM":
         return given
-    return _function(_directed(key, given._code, reverse), given)
+    return Function.composed(_directed(key, given._code, reverse), given)
 
 
 @lru_cache(maxsize=_KEPT)
@@ -113,14 +111,3 @@ def _composed(element: DType, key: Code, less: Code) -> Code:
     steps = (Step("pc_p0", element), Step("pc_p1", element), Step("", key.dtype, need=key))
     last = Step("{need}(e, {2}(e, {0}), {2}(e, {1}))", BOOL, (0, 1, 2), less)
     return Code((element, element), (*steps, last), len(steps), None)
-
-
-def _function(code: Code, *parts: Function) -> Function:
-    """`code`, which emits the codes of `parts` in this order, with their captures."""
-    function = Function()
-    function._code, function.dtype = code, code.dtype
-    function._args = function._leaves = function._writes = ()
-    for part in parts:
-        function._args += part._args
-        function._leaves += part._leaves
-    return function

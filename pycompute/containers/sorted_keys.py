@@ -9,11 +9,12 @@ import numpy as np
 from pycompute.algorithms.bisection import binary_search, equal_range
 from pycompute.algorithms.comparing import any_of
 from pycompute.algorithms.fitting import bytes_if_fits, fitted_where_possible
+from pycompute.algorithms.functions import as_element
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sorting import sort
 from pycompute.containers.base import Container, unwrapped
 from pycompute.errors import Error, InvalidValueError, Status, public
-from pycompute.lang import has_floats, scalar_bytes
+from pycompute.lang import has_floats
 from pycompute.ranges.vector import Vector
 
 _NOT_A_KEY = "NaN and NaT cannot be keys, since they equal nothing: drop them with pc.copy_if"
@@ -55,7 +56,7 @@ class SortedKeys(Container):
 
     def _slot_for(self, key: Any) -> tuple[Any, int, bool]:
         """A key that is to be added as an element, where it belongs, and whether it is there."""
-        element = np.frombuffer(scalar_bytes(key, self.dtype), self.dtype)[0]
+        element = as_element(key, self.dtype)
         if element != element:
             raise InvalidValueError(_NOT_A_KEY)
         first, last = equal_range(self._keys, element)

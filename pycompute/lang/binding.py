@@ -7,7 +7,7 @@ import operator
 from typing import Any
 
 from pycompute import lang
-from pycompute.errors import Error
+from pycompute.errors import Error, InvalidValueError
 from pycompute.lang.captures import survey
 from pycompute.lang.code import Code
 from pycompute.lang.dtypes import DType
@@ -27,6 +27,22 @@ class Function:
     _leaves: tuple[Any, ...]
     _writes: tuple[Any, ...]
     dtype: DType
+
+    @classmethod
+    def composed(cls, code: Code, *parts: Function) -> Function:
+        """`code`, which emits the codes of pure `parts` in this order, with their captures."""
+        function = cls()
+        function._code, function.dtype = code, code.dtype
+        function._args = function._leaves = function._writes = ()
+        for part in parts:
+            part.require_pure()
+            function._args += part._args
+            function._leaves += part._leaves
+        return function
+
+    def require_pure(self) -> None:
+        if self._writes:
+            raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
 
 
 class _Plan:
