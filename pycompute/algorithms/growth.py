@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from pycompute.algorithms.fitting import fitted
 from pycompute.core.hook import is_recording
 from pycompute.errors import InvalidValueError, OutOfMemoryError, Status
 from pycompute.lang import scalar_bytes
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, is_one_value
 from pycompute.ranges.host import HostRange
 from pycompute.ranges.lazy import Permuted
 from pycompute.ranges.makers import constant, counting, transformed
@@ -34,7 +33,7 @@ def extend(vector: Vector, values: Any) -> None:
 
 
 def insert(vector: Vector, place: int, value: Any) -> None:
-    values = fitted([value] if _is_one_value(value, vector.dtype) else value, vector.dtype, vector.queue)
+    values = fitted([value] if is_one_value(value, vector.dtype) else value, vector.dtype, vector.queue)
     if values._length:
         _replace_tail(vector, place, [values, vector._part(place, vector._length - place)])
 
@@ -112,9 +111,3 @@ def _moved(vector: Vector, capacity: int, kept: int) -> Vector:
     block = allocate(vector.queue, capacity, vector.dtype)
     store(vector._part(0, kept), block, None, None)
     return block
-
-
-def _is_one_value(value: Any, dtype: np.dtype[Any]) -> bool:
-    if isinstance(value, str | np.generic) or (isinstance(value, tuple) and dtype.kind == "V"):
-        return True
-    return value.ndim == 0 if isinstance(value, np.ndarray) else not isinstance(value, Iterable | Range)

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.region import DeviceRegion, Region
 
@@ -58,6 +58,18 @@ class Range:
         """The same range over the regions that `relocate` gives for its own."""
         return self
 
+    def _place(self, index: Any) -> int:
+        """The position of a Python index."""
+        if isinstance(index, Range | list | np.ndarray) and not is_one_value(index, self.dtype):
+            raise InvalidTypeError(
+                "an index is one integer or a slice. For a mask use pc.copy_if(v, mask=) or pc.replace_if, "
+                "and for a range of positions pc.gather or pc.scatter"
+            )
+        place = as_integer(index, "an index")
+        if not -self._length <= place < self._length:
+            raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
+        return place % self._length
+
     def _slice_bounds(self, key: slice) -> tuple[int, int, int]:
         """The arguments of `_part` for a Python slice."""
         try:
@@ -96,4 +108,6 @@ def common_length(**ranges: Range) -> int:
 def is_one_value(values: Any, dtype: np.dtype[Any]) -> bool:
     if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
         return True
-    return values.ndim == 0 if isinstance(values, np.ndarray) else not hasattr(values, "__len__")
+    if isinstance(values, np.ndarray):
+        return values.ndim == 0
+    return not (hasattr(values, "__len__") or hasattr(values, "__iter__"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 import numpy as np
 
 from pycompute.core.foreign import make_array
-from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, PublicType, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.layout import memory_layouts
@@ -273,12 +273,6 @@ class Vector(Range, Operators, metaclass=PublicType):
         else:
             shown = [*map(str, self[:_SHOWN_AT_EACH_END]), "...", *map(str, self[-_SHOWN_AT_EACH_END:])]
         return f"Vector([{', '.join(shown)}], length={self._length}, dtype={self.dtype})"
-
-    def _place(self, index: int) -> int:
-        place = as_integer(index, "an index")
-        if not -self._length <= place < self._length:
-            raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
-        return place % self._length
 
     def _element(self, index: int) -> Vector:
         return self._part(self._place(index), 1)

@@ -113,3 +113,13 @@ def test_pyopencls_rows_and_pooled_buffers(queue):
     assert rows.get().tolist() == [[0, 1, 2, 3], [9, 8, 7, 6]]
     pooled = tools.MemoryPool(tools.ImmediateAllocator(theirs))(1000)
     assert len(pc.asvector(pooled, "f4")) >= 250
+
+
+def test_a_mask_or_a_range_as_an_index_names_the_algorithm():
+    v = pc.arange(3)
+    for key in (v, np.array([True, False, True]), [0, 1]):
+        with pytest.raises(TypeError, match=r"copy_if.*gather"):
+            v[key]
+        with pytest.raises(TypeError, match=r"replace_if.*scatter"):
+            v[key] = 0
+    assert v[np.array(1)] == 1

@@ -148,3 +148,9 @@ def test_it_grows_by_less_when_memory_is_short(monkeypatch):
     vector = pc.arange(100)
     vector.append(100)
     assert list(vector) == list(range(101))
+
+
+def test_a_generator_is_inserted_as_a_range():
+    v = pc.asvector([1, 4])
+    v.insert(1, (k for k in (2, 3)))
+    assert_same(v, np.array([1, 2, 3, 4]))
