@@ -12,7 +12,7 @@ from pycompute.core.calls import is_pyopencl
 from pycompute.core.event import wait_list
 from pycompute.core.target import Target, resolve_queue
 from pycompute.errors import InvalidValueError, PublicType, public
-from pycompute.execution.sharded import ShardedVector
+from pycompute.execution.sharded import ShardedVector, Shards
 from pycompute.execution.split.blocks import blaming, owned
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import as_integer
@@ -64,7 +64,7 @@ class DeviceGroup(Target, metaclass=PublicType):
             with blaming(queue):
                 shards.append(owned(source._part(start, stop - start), queue))
                 queue.finish()
-        return ShardedVector(self, shards)
+        return ShardedVector(self, Shards(shards))
 
     @public
     def launch(self, source: str, name: str, *args: Any, options: str = "", wait_for: Any = None) -> None:

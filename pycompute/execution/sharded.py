@@ -40,6 +40,28 @@ class Shards(Region):
                 yield part
             start, stop = start - len(vector), stop - len(vector)
 
+    def replace_front(self, vectors: list[Vector]) -> None:
+        self.vectors = [*vectors, *self.between(sum(map(len, vectors)), self.length)]
+
+
+class Front(Shards):
+    """The first elements of other shards. Like a slice, it reads and writes those of the whole."""
+
+    __slots__ = ("_whole",)
+
+    def __init__(self, whole: Shards, length: int) -> None:
+        self._whole, self.length = whole, length
+        self.queue, self.root, self.start = None, whole.root, 0
+        self.stride = self.itemsize = whole.itemsize
+
+    @property
+    def vectors(self) -> list[Vector]:
+        return list(self._whole.between(0, self.length)) or [self._whole.vectors[0][:0]]
+
+    @vectors.setter
+    def vectors(self, vectors: list[Vector]) -> None:
+        self._whole.replace_front(vectors)
+
 
 class ShardedVector(Range):
     """A range in consecutive parts on the devices of a group, made by `DeviceGroup.shard`.
@@ -52,11 +74,11 @@ class ShardedVector(Range):
     _leaves: tuple[Shards]
     _makes: ShardedVector
 
-    def __init__(self, group: DeviceGroup, vectors: list[Vector]) -> None:
+    def __init__(self, group: DeviceGroup, shards: Shards) -> None:
         self._target = group
-        self._code = memory_layouts(vectors[0].dtype, False)[1]
-        self._args, self._leaves = (0, 0), (Shards(vectors),)
-        self._length = self._leaves[0].length
+        self._code = memory_layouts(shards.vectors[0].dtype, False)[1]
+        self._args, self._leaves = (0, 0), (shards,)
+        self._length = shards.length
 
     @property
     def shards(self) -> tuple[Vector, ...]:

@@ -11,8 +11,9 @@ import numpy as np
 from pycompute.algorithms.creation import new_copy
 from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.outputs import Output
+from pycompute.algorithms.staging import _skips_fields
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.execution.sharded import ShardedVector, Shards
+from pycompute.execution.sharded import Front, ShardedVector, Shards
 from pycompute.lang.dtypes import DType
 from pycompute.ranges.base import Range
 from pycompute.ranges.host import HostRange, host_range
@@ -41,7 +42,7 @@ def _is_mapped(leaf: Region) -> bool:
 
 
 def download(vector: Vector, array: np.ndarray[Any, Any]) -> None:
-    if array.dtype == vector.dtype and array.flags.c_contiguous:
+    if array.dtype == vector.dtype and array.flags.c_contiguous and not _skips_fields(array):
         region = vector._leaves[0]
         region.storage.download(region.queue, array, region.offset, [])
     else:
@@ -97,12 +98,11 @@ class Sink:
         target = self._target
         if self._array is None:
             shards = [self._shards[block] for block in sorted(self._shards)]
-            if target is not None:
-                leaf = target._leaves[0]
-                leaf.vectors = [*shards, *leaf.between(length, len(target))]
-            return (
-                target if target is not None and length == len(target) else ShardedVector(self._group, shards)
-            )
+            if target is None:
+                return ShardedVector(self._group, Shards(shards))
+            whole = target._leaves[0]
+            whole.replace_front(shards)
+            return target if length == len(target) else ShardedVector(self._group, Front(whole, length))
         if target is None:
             made = self._array if length == len(self._array) else self._array[:length]
             return made if self._home is None else new_copy(made, None, self._home)
@@ -131,8 +131,8 @@ def _is_array(target: Range) -> bool:
 def _require_writable(target: Range) -> None:
     if not target._code.writable:
         raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
-    if type(target) is HostRange and not target._leaves[0].array.flags.writeable:
-        raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+    if type(target) is HostRange:
+        target._leaves[0].require_writable()
     if isinstance(target, Vector) and target._leaves[0].storage.readonly:
         raise InvalidValueError("cannot write to a vector over read-only memory")
     for member in target._members if isinstance(target, Zipped) else ():

@@ -229,3 +229,31 @@ def test_outputs_that_overlap_or_are_too_short_are_left_alone(trio):
     assert not out.any()
     assert_same(x, before)
     assert_same(pc.sort_by_key(x, x, on=trio)[0], before[::-1])
+
+
+def test_float16_terms_are_rounded_as_on_one_device(trio):
+    # Each term is 1 or 1 + 2**-9 as a float16, and a little more as a float32.
+    x, y = np.tile(np.float32([1 + 2**-12, -1]), 3000), np.tile(np.float16([1 + 2**-10, 1]), 3000)
+    keys, z = np.zeros(6000, np.int32), np.tile(np.float16([1 + 2**-10, -1 - 2**-9]), 3000)
+    assert_same(pc.reduce(x, dtype=np.float16, on=trio), np.float16(0))
+    assert_same(pc.inclusive_scan(x, dtype=np.float16, on=trio), np.tile(np.float16([1, 0]), 3000))
+    assert_same(pc.reduce_by_key(keys, x, dtype=np.float16, on=trio)[1], np.float16([0]))
+    assert_same(pc.inner_product(y, z, on=trio), (y * z).sum())
+
+
+def test_the_part_written_of_a_sharded_output_is_a_live_slice(trio):
+    whole = trio.shard(np.zeros(9, np.int32))
+    front = pc.copy_if(np.arange(55, 50, -1, dtype=np.int32), lambda v: v > 50, out=whole, on=trio)
+    pc.sort(front)
+    assert_same(whole, np.int32([51, 52, 53, 54, 55, 0, 0, 0, 0]))
+    pc.fill(whole, 2)
+    assert_same(front, np.full(5, 2, np.int32))
+    assert_same(pc.copy_if(front, lambda v: v > 50, out=front), np.int32([]))
+    assert_same(whole, np.full(9, 2, np.int32))
+
+
+def test_fields_that_an_output_leaves_out_are_kept(trio):
+    records = np.full(9, 7, [("a", "i4"), ("b", "i4"), ("c", "i4")])
+    out = records[["a", "c"]]
+    pc.copy(np.zeros(9, out.dtype), out=out, on=trio)
+    assert records.tolist() == [(0, 7, 0)] * 9
