@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable
+from statistics import median_low
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -25,13 +26,16 @@ from pycompute.core import Queue, disk_cache, hook
 from pycompute.lang.dtypes import DType
 
 # Part of each entry's key. Raise it when a probe, or the speed of either side, changes much.
-VERSION = 1
+VERSION = 2
 _ENTRY = struct.Struct("<3d")
 # Past these lengths time is taken to grow in proportion, which keeps a measurement under about a second.
 _LONGEST = 1 << 24
 _LONGEST_SORT = 1 << 20
 _ROUNDS = 15
-_SECONDS_FOR_ROUNDS = 0.05
+_SECONDS_FOR_ROUNDS = 0.1
+# Where one side is within this factor of the other, noise or a length's rounding could turn the choice.
+_CLOSE = 2
+_PATIENCE_WHEN_CLOSE = 4
 
 Probe = Callable[[NDArray[Any], Any], object]
 
@@ -66,12 +70,29 @@ class Costs(NamedTuple):
     device: float
     operation: float
 
+    @property
+    def are_close(self) -> bool:
+        return max(self.host, self.device) < _CLOSE * min(self.host, self.device)
+
 
 def costs_of(queue: Queue, name: str, keyed: bool, dtype: DType, length: int) -> Costs:
-    """The costs at the nearest power of two. The first use of each on a device measures it, and blocks."""
+    """The costs at the nearest power of two or, for a close call, between the two around `length`.
+
+    The first use of each on a device measures it, and blocks.
+    """
     probe = "argsort" if keyed and name == "sort" else _COSTS_AS.get(name, name)
     longest = _LONGEST_SORT if "sort" in probe else _LONGEST
-    length = min(1 << round(math.log2(length)), longest)
+    nearest = _costs_at(queue, probe, dtype, min(1 << round(math.log2(length)), longest))
+    low = 1 << (length.bit_length() - 1)
+    if not (nearest.are_close and low < length < longest):
+        return nearest
+    # Times, unlike times for each element, lie on a line: a launch costs the same at any length.
+    below, above = _costs_at(queue, probe, dtype, low), _costs_at(queue, probe, dtype, 2 * low)
+    share = 2 * (length - low) / length
+    return Costs(*[a + (b - a) * share for a, b in zip(below, above, strict=True)])
+
+
+def _costs_at(queue: Queue, probe: str, dtype: DType, length: int) -> Costs:
     place = (Costs, probe, dtype, length)
     known: Costs | None = queue._library.get(place)
     if known is None:
@@ -103,10 +124,19 @@ def _measured(queue: Queue, name: str, dtype: DType, length: int) -> Costs:
     # The user's queue may be busy or held.
     private = Queue(queue.context, queue.device)
     probe(sample.copy(), private)
-    device = _time(probe, sample, private, name == "sort")
-    host = _time(probe, sample, "host", name == "sort")
-    operation = _time(lambda x, _: np.maximum(x, x), sample, None, False)
-    return Costs(host / length, device / length, operation / length)
+    rounds: list[Costs] = []
+    start = perf_counter()
+    # The sides take turns, so that a busy spell of the machine slows both.
+    while True:
+        host, device = (
+            _time(probe, sample.copy() if name == "sort" else sample, on) for on in ("host", private)
+        )
+        rounds.append(Costs(host, device, _time(lambda x, _: np.maximum(x, x), sample, None)))
+        costs = Costs(*map(median_low, zip(*rounds, strict=True)))
+        patience = _PATIENCE_WHEN_CLOSE if costs.are_close else 1
+        out_of_time = perf_counter() - start > patience * _SECONDS_FOR_ROUNDS
+        if len(rounds) >= (2 if out_of_time else patience * _ROUNDS):
+            return costs
 
 
 def _sample(dtype: DType, length: int, all_bits: bool) -> NDArray[Any]:
@@ -116,12 +146,8 @@ def _sample(dtype: DType, length: int, all_bits: bool) -> NDArray[Any]:
     return np.resize((rng.random(min(length, _LONGEST_SORT)) * 100).astype(dtype), length)
 
 
-def _time(probe: Probe, sample: NDArray[Any], on: Any, restores: bool) -> float:
-    """The median of a few rounds."""
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < _ROUNDS and sum(times) < _SECONDS_FOR_ROUNDS):
-        x = sample.copy() if restores else sample
-        start = perf_counter()
-        probe(x, on)
-        times.append(perf_counter() - start)
-    return sorted(times)[(len(times) - 1) // 2]
+def _time(probe: Probe, x: NDArray[Any], on: Any) -> float:
+    """The seconds for each element."""
+    start = perf_counter()
+    probe(x, on)
+    return (perf_counter() - start) / len(x)

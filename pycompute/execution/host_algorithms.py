@@ -210,7 +210,7 @@ def _stable_order(keys: Array, reverse: bool) -> Array:
 
 def histogram(x: Any, bins: Any = 10, range: Any = None, *, out: Any = None) -> Any:
     values, outputs = Data(x).values, output_pair(out)
-    source = Data(values.view(np.uint8) if values.dtype == BOOL else values)
+    source = Data(values.astype(np.uint8) if values.dtype == BOOL else values)
     given, number, _ = histograms.binning(source.range, bins, range)
     outputs[0].require_integers(len(values))
     try:

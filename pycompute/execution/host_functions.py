@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pycompute.errors import UnsupportedError
 from pycompute.lang import Function, cast
 from pycompute.lang.captures import Shadow
+from pycompute.lang.dtypes import DType
 from pycompute.lang.stand_ins import _UFUNC_NAMES, StandIn, dtype_of
 
 _ELEMENTWISE = (np.where, np.clip, np.round, np.around, np.real, np.imag)
@@ -27,7 +28,10 @@ def evaluate(f: Any, bound: Function, values: NDArray[Any]) -> NDArray[Any]:
     if bound.dtype.kind not in "biuf":
         raise UnsupportedError(f'"host" runs functions that give real numbers and bools, not {bound.dtype}')
     try:
-        result = f(values) if type(f) is np.ufunc else _over_paths(_HostShadow(symbolic=False).of(f), values)
+        if type(f) is np.ufunc:
+            result = f(values)
+        else:
+            result = _over_paths(_HostShadow(symbolic=False).of(f), values, bound.dtype)
     except MemoryError:
         raise
     except Exception as error:
@@ -37,7 +41,7 @@ def evaluate(f: Any, bound: Function, values: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(result, bound.dtype)
 
 
-def _over_paths(f: Callable[[Column], Any], values: NDArray[Any]) -> Any:
+def _over_paths(f: Callable[[Column], Any], values: NDArray[Any], common: DType) -> Any:
     """Run `f` once for each way through its branches, and give each element the result of its own way."""
     outcomes: list[bool] = []
     leaves = []
@@ -51,7 +55,7 @@ def _over_paths(f: Callable[[Column], Any], values: NDArray[Any]) -> Any:
         outcomes[-1] = False
     if len(leaves) == 1:
         return leaves[0][0]
-    merged = np.empty(len(values), np.result_type(*[leaf for leaf, _ in leaves]))
+    merged = np.empty(len(values), common)
     for leaf, taken in leaves:
         np.copyto(merged, np.asarray(leaf), casting="unsafe", where=taken)
     return merged
@@ -91,11 +95,14 @@ class Column(NDArrayOperatorsMixin):
         return self._values.dtype
 
     def astype(self, dtype: Any) -> Column:
-        return Column(self._values.astype(dtype_of(dtype)), self._path)
+        dtype = dtype_of(dtype)
+        # NumPy warns as it drops an imaginary part, and a device does not.
+        values = self._values if dtype.kind in "bc" else self._values.real
+        return Column(values.astype(dtype), self._path)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         # Only `+=` and its like pass an option, `out`, and they must give a new value as they do in a trace.
-        result = ufunc(*map(_bare, inputs))
+        result = (_power if ufunc is np.power else ufunc)(*map(_bare, inputs))
         if ufunc.nout == 1:
             return Column(result, self._path)
         return tuple(Column(part, self._path) for part in result)
@@ -123,6 +130,15 @@ class Column(NDArrayOperatorsMixin):
 
 def _bare(value: Any) -> Any:
     return value._values if type(value) is Column else value
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """NumPy refuses an integer's negative power, even for an element that takes another branch."""
+    if np.result_type(base, exponent).kind != "i" or np.all(exponent >= 0):
+        return np.power(base, exponent)
+    # As on a device, the fraction is dropped.
+    powers = np.power(base, np.where(exponent < 0, exponent & 1, exponent))
+    return np.where((exponent < 0) & (abs(base) != 1), 0, powers)
 
 
 class _ColumnStandIn(StandIn):

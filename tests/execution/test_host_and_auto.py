@@ -20,6 +20,10 @@ def branching(a):
 CALLS = [
     lambda: pc.transform(X, branching),
     lambda: pc.transform(N, lambda a: a // 0 + a * 2, out=[0] * 8),
+    lambda: pc.transform(N, lambda a: 2**a if a >= 0 else (-1) ** a + 3**a),
+    # No element takes the last branch, which still sets the type that the others meet in.
+    lambda: pc.transform(N, lambda a: a if a > 0 else 300 if a < 1 else np.float32(0)),
+    lambda: pc.transform(N, lambda a: np.int16(a) * 9 + 2049 if a < 128 else np.uint64(0), dtype=np.int8),
     lambda: pc.reduce(N, init=3),
     lambda: pc.exclusive_scan(N),
     lambda: pc.copy_if(X, lambda a: a > 0),
@@ -91,3 +95,9 @@ def test_costs_are_measured_once_and_decide(queue, monkeypatch, tmp_path):
     assert pc.explain_auto(pc.reduce, x).target == "device"
     assert pc.reduce(x, on="auto") == x.sum()
     del queue._library[place]
+
+
+def test_a_close_call_is_judged_at_its_own_length(monkeypatch):
+    # A launch takes as long as 5000 elements do on the host, and 4096 is the nearest power to both lengths.
+    monkeypatch.setattr(costs, "_costs_at", lambda *args: costs.Costs(1.0, 5000 / args[-1], 1.0))
+    assert [pc.explain_auto(pc.reduce, np.arange(n)).target for n in (4900, 5100)] == ["host", "device"]
