@@ -14,7 +14,8 @@ from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.histogram import MAX_BINS, NOT_FINITE, count_bins
 from pycompute.algorithms.reduction import fold_into
-from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from pycompute.core.hook import is_recording
+from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
 from pycompute.lang import cast
 from pycompute.lang.dtypes import FLOAT64, DType
 from pycompute.ranges.adopt import as_input
@@ -53,6 +54,13 @@ def histogram(
     source, (counts, out_edges), status = _real(as_input(x), "x"), output_pair(out), Answer(result)
     given, number, ends = binning(source, bins, range)
     counts.require_integers(source._length)
+    checked = bool(ends) or isinstance(given, HostRange)
+    if not checked and result is None and is_recording():
+        raise InvalidValueError(
+            "a graph cannot record this histogram: its edges depend on device data, and their check needs a "
+            "read. Pass range=, or edges in host data, or result=, a vector that gets 0 if they were good",
+            Status.INVALID_OPERATION,
+        )
 
     with Call(
         on, wait_for, (source,) if given is None else (source, given), (counts, out_edges, status)
@@ -69,7 +77,7 @@ def histogram(
             edges = _edges_around(call, source, number)
         count_bins(call, source, edges, given is None, *targets, problems)
     held = counts, out_edges, number, given is None
-    return _finish(*held, None) if ends or isinstance(given, HostRange) else status.then(_finish, *held)
+    return _finish(*held, None) if checked else status.then(_finish, *held)
 
 
 def _finish(counts: Output, edges: Output, bins: int, even: bool, problems: int | None) -> tuple[Any, Any]:

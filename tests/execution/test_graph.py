@@ -376,3 +376,9 @@ def test_growth_into_new_memory_is_refused_and_loses_nothing():
     with pc.Graph(), pytest.raises(pc.Error, match="reserve"):
         x.resize(10 * N)
     assert_array_equal(x, X)
+
+
+def test_a_histogram_that_needs_a_read_says_how_to_avoid_it():
+    x = pc.arange(4, dtype=np.float32)
+    with pytest.raises(ValueError, match=r"range=.*result="), pc.Graph():
+        pc.histogram(x, 2)
