@@ -49,6 +49,8 @@ def little_memory(shim):
     assert pc.default_device().global_mem_size * 4 == data.nbytes
     assert_same(pc.inclusive_scan(data), np.cumsum(data))
     assert_same(pc.sort(data.copy()), np.sort(data))
+    # So does data that is no ndarray, such as a buffer or a pandas column.
+    assert_same(pc.inclusive_scan(memoryview(data)), np.cumsum(data))
     with pytest.raises(pc.OutOfMemoryError):
         pc.argsort(data)
 
