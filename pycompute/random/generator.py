@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.outputs import Output
+from pycompute.core import hook
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import element_type
 from pycompute.random.engines import Engine, Philox
@@ -222,7 +224,11 @@ def default_rng(seed: Any = None) -> Generator:
     return Generator(seed if isinstance(seed, Engine) else Philox(seed))
 
 
-@public
+@algorithm
 def random_shuffle(x: _R, rng: Any = None, *, on: Any = None, wait_for: Any = None) -> _R:
-    """`default_rng(rng).shuffle(x)`: `rng` is a generator, an engine or a seed."""
+    """`default_rng(rng).shuffle(x)`: `rng` is a generator, an engine or a seed.
+
+    Does not block. Takes one more copy of `x`.
+    """
+    hook.current().note_chance()
     return default_rng(rng).shuffle(x, on=on, wait_for=wait_for)

@@ -30,6 +30,8 @@ def arguments(name):
     args = [NUMBERS.get(each) or pc.asvector(RANGES.get(each, X)) for each in needed]
     if name in ("lower_bound", "upper_bound", "binary_search", "equal_range"):
         args[1] = 5
+    if name == "random_shuffle":
+        args.append(5)
     if name == "for_each":
         totals = pc.zeros(1, np.int32)
         args[1] = lambda a: pc.atomic.add(totals, 0, 1)

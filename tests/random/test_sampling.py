@@ -61,6 +61,20 @@ def test_any_writable_range_and_engine_shuffles():
     assert items != sorted(items) == list(range(99))
 
 
+def test_repeated_shuffles_with_no_seed_differ():
+    x, orders = pc.arange(99), set()
+    for _ in range(6):
+        orders.add(tuple(pc.random_shuffle(pc.iota(x))))
+    assert len(orders) == 6
+
+
+def test_a_shuffle_runs_on_one_device(queue):
+    for target in ("host", pc.DeviceGroup(queue)):
+        with pytest.raises(pc.UnsupportedError, match="random_shuffle"):
+            pc.random_shuffle(np.arange(99), 5, on=target)
+    assert_same(pc.random_shuffle(np.arange(99), 5, on="auto"), pc.random_shuffle(np.arange(99), 5))
+
+
 def test_choice_with_replacement():
     rng = default_rng(3)
     assert_frequencies(rng.choice(7, 50_000), np.full(7, 1 / 7))
