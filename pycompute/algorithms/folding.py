@@ -19,7 +19,8 @@ _SINGLE = np.dtype(np.float32)
 # Folded in parallel, these would give an answer that depends on the device.
 _NOT_ASSOCIATIVE = frozenset(
     {"subtract", "divide", "floor_divide", "remainder", "fmod", "power", "float_power", "arctan2"}
-    | {"left_shift", "right_shift"}
+    | {"left_shift", "right_shift", "nextafter", "heaviside"}
+    | {"less", "less_equal", "greater", "greater_equal"}
 )
 
 
@@ -31,8 +32,10 @@ class Fold:
     def __init__(self, op: Any, element: np.dtype[Any], dtype: Any, init: Any = None) -> None:
         function = bind_operator(op, element, None if dtype is None else element_type(dtype))
         builtin = function._code.builtin
-        if builtin in _NOT_ASSOCIATIVE:
-            raise InvalidValueError(f"the operator must be associative, and {builtin} is not")
+        # A ufunc is not seen as a builtin if it works lane by lane, or if its result is cast.
+        name = op.__name__ if type(op) is np.ufunc else builtin
+        if name in _NOT_ASSOCIATIVE:
+            raise InvalidValueError(f"the operator must be associative, and {name} is not")
         self._op = op
         self.dtype = function.dtype
         self.init = None if init is None else scalar_bytes(init, self.dtype)
