@@ -79,6 +79,7 @@ def dispatcher(function: Function) -> str:
     const void *handle = {handle};
     Call call = (Call)find_function(handle, {slot});
     if (!call) {{ {refuse} }}
+    {"memory_was_released = 1;" if name == "clReleaseMemObject" else ""}
     {"" if result == "void" else "return "}call({", ".join(names)});
 }}
 """
@@ -100,6 +101,7 @@ def source() -> str:
             *(f'    [{function.slot}] = "{function.name}",' for function in api),
             "};",
             read("loader.c"),
+            "static volatile int memory_was_released; // for launch.c",
             *(dispatcher(function) for function in api if function.name not in IN_LOADER_C),
             *(
                 read(name)

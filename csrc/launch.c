@@ -12,10 +12,9 @@ typedef struct {
     uint32_t index, code, size;
 } Slot;
 
-// The number that a kernel object was last given. Memory is always given anew: a freed handle may be reused.
+// What a kernel object was last given, and in which era. 0 is no era.
 typedef struct {
-    uint64_t word;
-    int is_known;
+    uint64_t value, era;
 } Held;
 
 // A local size of 0 lets the driver choose.
@@ -39,15 +38,37 @@ typedef struct {
     uint64_t words[MAX_ARGUMENTS];
 } Launch;
 
+// A new buffer may get the handle of a released one, so each release ends an era. The GIL guards the count.
+static uint64_t present_era(void)
+{
+    static uint64_t era = 1;
+    if (memory_was_released) {
+        memory_was_released = 0;
+        era++;
+    }
+    return era;
+}
+
+// An argument as one word, or with no era if it is to be set every time.
+static Held as_held(const Slot *slot, uint64_t word, uint64_t era)
+{
+    if (slot->code == SVM_ADDRESS || slot->size > sizeof word)
+        return (Held){0, 0};
+    Held held = {slot->code == RAW_BYTES ? 0 : word, era};
+    if (slot->code == RAW_BYTES)
+        memcpy(&held.value, (const void *)word, slot->size);
+    return held;
+}
+
 static cl_int set_arguments(Launch *launch)
 {
+    uint64_t era = present_era();
     for (size_t i = 0; i < launch->count; i++) {
         const Slot *slot = &launch->slots[i];
         const uint64_t *word = &launch->words[i];
-        int is_number = slot->code != RAW_BYTES && slot->code != MEMORY_HANDLE && slot->code != PLAIN_BUFFER &&
-                        slot->code != SVM_ADDRESS;
-        Held *held = launch->held && is_number ? &launch->held[i] : NULL;
-        if (held && held->is_known && held->word == *word)
+        Held *held = launch->held ? &launch->held[i] : NULL;
+        Held wanted = held ? as_held(slot, *word, era) : (Held){0, 0};
+        if (wanted.era && held->era == era && held->value == wanted.value)
             continue;
         cl_int code;
         if (slot->code == SVM_ADDRESS)
@@ -58,7 +79,7 @@ static cl_int set_arguments(Launch *launch)
             code = clSetKernelArg(launch->kernel, slot->index, slot->size,
                                   slot->code == RAW_BYTES ? (const void *)*word : word);
         if (held)
-            *held = (Held){*word, code == CL_SUCCESS};
+            *held = code == CL_SUCCESS ? wanted : (Held){0, 0};
         if (code != CL_SUCCESS) {
             launch->refused = (int)slot->index + 1;
             return code;

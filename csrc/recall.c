@@ -6,7 +6,7 @@
 #define EACH_NAME(X)                                                                                        \
     X(_args) X(_code) X(_leaves) X(_length) X(_library) X(_only) X(queue) X(root) X(storage) X(on)          \
     X(wait_for) X(run) X(handle) X(record) X(_last) X(written) X(context) X(pool) X(_idle) X(_allocate)     \
-    X(_in_use) X(_peak)
+    X(_in_use) X(_peak) X(_settled)
 
 static struct {
 #define X(name) PyObject *name;

@@ -123,14 +123,17 @@ static PyObject *cover_launches(PyObject *queue)
     return event;
 }
 
-// With no event the use has ended. Whoever asks for the event of such a write gets a marker.
+// With no event the use has ended.
 static int record_use(PyObject *storage, PyObject *queue, PyObject *write, PyObject *event)
 {
-    if (field(storage, names._only) == queue)
-        return (!event || !PyObject_SetAttr(storage, names._last, event)) &&
-               (write != Py_True || !PyObject_SetAttr(storage, names.written, event ? event : Py_None));
+    int is_only = field(storage, names._only) == queue;
     if (!event)
-        return 1;
+        return !is_only || write != Py_True ||
+               (!PyObject_SetAttr(storage, names.written, Py_None) &&
+                !PyObject_SetAttr(storage, names._settled, Py_True));
+    if (is_only)
+        return !PyObject_SetAttr(storage, names._last, event) &&
+               (write != Py_True || !PyObject_SetAttr(storage, names.written, event));
     // Another thread has used it since.
     PyObject *done = PyObject_CallMethodObjArgs(storage, names.record, queue, write, event, NULL);
     Py_XDECREF(done);

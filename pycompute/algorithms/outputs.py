@@ -36,13 +36,6 @@ class Output:
         self._range = None if out is None else out if type(out) is Vector else as_range(out)
         self._leaves = () if self._range is None else self._range._leaves
 
-    @staticmethod
-    def _around(made: Vector) -> Output:
-        """As one that has made this vector."""
-        output = Output(None)
-        output._made, output._host = made, False
-        return output
-
     @property
     def dtype(self) -> np.dtype[Any] | None:
         """The type that the user's range asks for, if it asks for one."""
@@ -77,12 +70,12 @@ class Output:
         if self._range is None:
             made = self._made
             if length is not None and length != len(made):
-                made = made._take_over(made._front(length)) if type(made) is Vector else made[:length]
+                made = made._take_over(made._part(0, length)) if type(made) is Vector else made[:length]
             return self._read(made, np.asarray) if self._host else made
         if length is None or length == self._range._length:
             return self._given
         self._require_room(length)
-        return self._given._front(length) if type(self._given) is Vector else self._given[:length]
+        return self._given._part(0, length) if type(self._given) is Vector else self._given[:length]
 
     def require_integers(self, most: int) -> None:
         """Refuse a range in which a position or a length of `most` would wrap."""

@@ -45,9 +45,9 @@ class Cutter:
         if type(value) is Vector:
             return self._vector(value)
         if isinstance(value, Output) and value._given is None:
-            return self._call(Output._around, value._made)
+            return self._call(_ReadyOutput, None, value._name, value._made)
         if isinstance(value, Output):
-            return self._call(Output, value._given, value._name)
+            return self._call(_ReadyOutput, value._given, value._name, None)
         if type(value) is tuple:
             return f"({', '.join(map(self._text, value))},)"
         if type(value) is partial and not value.keywords:
@@ -72,6 +72,25 @@ class Cutter:
         storage = f"storages[{self._storages.index(region.storage)}]"
         shape = region.offset, region.stride, region.length, vector.dtype, hasattr(vector, "_owner")
         return f"{self._constant(_vector_in)}({storage}, queue, {', '.join(map(self._constant, shape))})"
+
+
+class _ReadyOutput(Output):
+    """Makes its trimmed vector while the device works, so that after the read only the length is left."""
+
+    __slots__ = ("_spare",)
+
+    def __init__(self, given: Vector | None, name: str, made: Vector | None) -> None:
+        self._given = self._range = given
+        self._name, self._made, self._host = name, made, False
+        self._spare = made if given is None else given._part(0, given._length)
+
+    def result(self, length: int | None) -> Any:
+        spare, self._spare = self._spare, None
+        # A strided vector of one element has another layout.
+        if spare is None or length is None or not 1 < length < spare._length:
+            return super().result(length)
+        spare._length = spare._leaves[0].length = length
+        return spare
 
 
 def _is_plain(value: Any) -> bool:

@@ -11,7 +11,7 @@ from pycompute.core.buffer import Buffer
 from pycompute.core.calls import address
 from pycompute.core.commands import Linear
 from pycompute.core.context import Context
-from pycompute.core.event import Event
+from pycompute.core.event import Event, UserEvent
 from pycompute.core.hook import installed
 from pycompute.core.info import number
 from pycompute.core.locks import new_lock
@@ -60,6 +60,7 @@ class Storage(_WeaklyHeld):
         "_only",
         "_others",
         "_pool",
+        "_settled",
         "context",
         "handle",
         "nbytes",
@@ -78,6 +79,8 @@ class Storage(_WeaklyHeld):
         self.handle = self.root = memory._ptr if memory is not None else 0
         self.origin = 0
         self.svm = self.readonly = False
+        # Whether a replay has written and waited, with no event. It counts while `written` is None.
+        self._settled = False
         self.written: Event | None = None
         self._last: Event | None = None
         self._home: Queue | None = None
@@ -164,6 +167,17 @@ class Storage(_WeaklyHeld):
             lifetime.keep_until(event._ptr, owner)
         if self._foreign_events is not None:
             _add_foreign_event(self._foreign_events, queue, event)
+
+    def last_write(self, queue: "Queue") -> Event:
+        """An event that ends with the last write. One that was not seen is taken to be on `queue`."""
+        if self.written is not None:
+            return self.written
+        if not self._settled:
+            return queue._marker([])
+        # A marker would wait for later commands too.
+        ended = UserEvent(self.context)
+        ended.complete()
+        return ended
 
     def upload(
         self, queue: "Queue", array: np.ndarray[Any, Any], offset: int, waits: list[Event] | None

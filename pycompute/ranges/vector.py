@@ -11,7 +11,7 @@ from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
-from pycompute.ranges.layout import memory_layouts
+from pycompute.ranges.layout import Contiguous, memory_layouts
 from pycompute.ranges.operators import Operators
 from pycompute.ranges.pickling import opened, published_in, sealed
 from pycompute.ranges.region import DeviceRegion
@@ -59,7 +59,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     def event(self) -> Event:
         """An event that ends with the last write to this vector's memory."""
         region = self._leaves[0]
-        return region.storage.written or region.queue.marker()
+        return region.storage.last_write(region.queue)
 
     @property
     def capacity(self) -> int:
@@ -292,18 +292,14 @@ class Vector(Range, Operators, metaclass=PublicType):
         return self
 
     def _part(self, start: int, length: int, step: int = 1) -> Vector:
-        stride = self._leaves[0].stride
-        return self._reshaped(start * stride, stride * step, length, self._code.dtype)
-
-    def _front(self, length: int) -> Vector:
-        """`_part(0, length)` in half the time, for the output that a blocking call trims."""
-        old = self._leaves[0]
-        if old.stride != old.itemsize:
-            return self._part(0, length)
-        front = object.__new__(Vector)
-        front._code, front._args, front._length = self._code, self._args, length
-        front._leaves = (DeviceRegion(old.storage, old.queue, old.offset, old.stride, length, old.itemsize),)
-        return front
+        old, stride = self._leaves[0], self._leaves[0].stride
+        if step != 1 or type(self._code) is not Contiguous:
+            return self._reshaped(start * stride, stride * step, length, self._code.dtype)
+        # The layout stays, and not looking it up halves the cost of a plain slice.
+        offset, part = old.offset + start * stride, object.__new__(Vector)
+        part._code, part._args, part._length = self._code, (old.storage.handle, offset), length
+        part._leaves = (DeviceRegion(old.storage, old.queue, offset, stride, length, stride),)
+        return part
 
     def _reshaped(self, shift: int, stride: int, length: int, dtype: np.dtype[Any]) -> Vector:
         old = self._leaves[0]

@@ -151,6 +151,43 @@ def test_what_is_returned(rng, learn):
     assert_same(again, array[array > 0])
 
 
+@pytest.mark.parametrize("step", [1, -2])
+def test_trimmed_outputs(learn, step):
+    out = pc.zeros(2 * N, "i4")[::step]
+
+    def keep(count):
+        array = np.where(np.arange(N) < count, np.arange(N) + 1, 0).astype("i4")
+        for given in (out, None):
+            kept = pc.copy_if(pc.asvector(array), lambda a: a > 0, out=given)
+            assert_same(kept, array[:count])
+            assert pc.reduce(kept) == array.sum()
+
+    learn(lambda: keep(5))
+    for count in (0, 1, 2, N - 1, N):
+        keep(count)
+    assert len(out) == 2 * N // abs(step)
+
+
+def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue):
+    x, out = numbers(rng)[1], pc.empty(N, "i4")
+    learn(lambda: pc.copy_if(x, lambda a: a > 0, out=out))
+    gate = pc.UserEvent(context)
+    queue.barrier(wait_for=gate)
+    done = out.event.done
+    gate.complete()
+    assert done
+
+
+def test_new_buffers_with_old_handles(rng, learn, context):
+    def copy_afresh():
+        context.pool.trim()
+        array, x = numbers(rng)
+        assert_same(pc.copy(x), array)
+
+    for _ in range(10):
+        learn(copy_afresh)
+
+
 def test_a_vector_that_changed_its_length(rng, learn):
     array, x = numbers(rng)
     learn(lambda: pc.reduce(x))
