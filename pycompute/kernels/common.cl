@@ -78,6 +78,15 @@ INLINE uint run_start(int row) { return (row * GROUP + ITEM) * RUN; }
           x[row][k] = range##_load(e, (first) + run_start(row) + k);                                       \
   }
 
+// Left alone, NVIDIA's compiler gives each small element a register of its own. `run` is aligned as a word.
+INLINE void keep_packed(void *run, uint element_size) {
+#if PTX
+  typedef uint __attribute__((may_alias)) word;
+  if (element_size < 4 && element_size * RUN % 4 == 0)
+    UNROLL for (int k = 0; k < element_size * RUN / 4; k++) asm volatile("" : "+r"(((word *)run)[k]));
+#endif
+}
+
 // Compiles `statement` once for each value of the variable `flag`, so that, say, whole tiles run without
 // bounds checks.
 #define SPECIALISED(flag, statement)                                                                       \

@@ -47,7 +47,9 @@ INLINE int estimate(const Ruler *r, real_t value) {
   real_t place = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
   place = place > least ? place : least;
   place = place < most ? place : most;
-  return LESSER((int)place, ((r->bins + 1) << r->shift) + slot / 2);
+  // The last limit lies within its bin. Were that left to the survey, every number on a limit would be in doubt.
+  const int margin = WHOLE_NUMBERS && value <= (real_t)r->last ? -1 : slot / 2;
+  return LESSER((int)place, ((r->bins + 1) << r->shift) + margin);
 }
 
 INLINE int lowest_slot(const Ruler *r, int place) {
@@ -106,28 +108,42 @@ INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
   return (Survey){estimate(r, below) + 1 - exact, exact - estimate(r, above), problems};
 }
 
-// Stores the limits, surveys them, and zeroes the counters.
+// Stores and surveys every `step`-th limit from `first` on, and returns the work-group's survey of them.
+INLINE Survey survey_limits(const Env *e, local Survey *all, const Ruler *r, global in_t *limits, bool even,
+                            uint first, uint step) {
+  Survey own = r->survey;
+  if (ITEM == 0)
+    *all = own;
+  for (uint b = first; b <= r->bins; b += step) {
+    limits[b] = limits_load(e, b);
+    own = worst_of(own, survey_limit(e, r, b, even));
+  }
+  group_sync();
+  atomic_max(&all->over, own.over);
+  atomic_max(&all->under, own.under);
+  atomic_or(&all->problems, own.problems);
+  group_sync();
+  return *all;
+}
+
+// Also zeroes the counters.
 GROUP_KERNEL prepare(ENV_PARAMS global in_t *limits, uint bins, global Survey *surveys, uint even,
                      global index_t *counters, ulong cleared) {
   OPEN_ENV;
   local Survey all;
   const Ruler r = make_ruler(e, limits, bins);
-  Survey own = r.survey;
-  if (ITEM == 0)
-    all = own;
   for (ulong k = get_global_id(0); k < cleared; k += get_global_size(0))
     counters[k] = 0;
-  for (uint b = get_global_id(0); b <= bins; b += get_global_size(0)) {
-    limits[b] = limits_load(e, b);
-    own = worst_of(own, survey_limit(e, &r, b, even));
-  }
-  group_sync();
-  atomic_max(&all.over, own.over);
-  atomic_max(&all.under, own.under);
-  atomic_or(&all.problems, own.problems);
-  group_sync();
+  const Survey survey = survey_limits(e, &all, &r, limits, even, get_global_id(0), get_global_size(0));
   if (ITEM == 0)
-    surveys[get_group_id(0)] = all;
+    surveys[get_group_id(0)] = survey;
+}
+
+// There is one more edge than there are bins.
+INLINE void write_bin(const Env *e, uint b, uint bins, ulong total) {
+  if (b < bins)
+    counts_store(e, b, total);
+  out_edges_store(e, b, edges_load(e, b));
 }
 
 // Sums the tables of counters, and writes both results unless the limits are bad.
@@ -144,8 +160,6 @@ GROUP_KERNEL finish(ENV_PARAMS uint bins, global const Survey *surveys, uint sur
     ulong total = 0;
     for (uint table = 0; table < tables; table++)
       total += counters[(ulong)table * (bins + 2) + b + 1];
-    if (b < bins)
-      counts_store(e, b, total);
-    out_edges_store(e, b, edges_load(e, b));
+    write_bin(e, b, bins, total);
   }
 }

@@ -49,11 +49,12 @@ class Primitive:
 class Module:
     """A built primitive: its kernels, and the geometry to launch them with."""
 
-    __slots__ = ("chunked", "group", "kernels", "one_pass", "tile", "units")
+    __slots__ = ("chunked", "group", "kernels", "one_pass", "ptx", "tile", "units")
 
     def __init__(self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, Launcher]) -> None:
         self.chunked = strategy == CHUNKED
         self.one_pass = strategy == LOOKBACK
+        self.ptx = geometry.ptx
         self.group = geometry.group
         self.tile = geometry.group * geometry.each
         self.units = units

@@ -15,7 +15,7 @@ MAX_BYTES = 1 << 17
 
 _KERNELS = os.path.dirname(__file__)
 _GROUPS = (64, 128, 256, 512, 1024)
-_RUN_BYTES = (16, 32)
+_RUN_BYTES = (16, 32, 64)
 _REGISTERS_PER_GROUP = 1 << 16
 _MOST_EACH = 128
 # These kernels keep a bit for each of a work-item's elements in one word.

@@ -132,3 +132,14 @@ def test_bad_input_changes_nothing(values, arguments, error, words):
         pc.histogram(pc.asvector(np.float32(values)), *arguments, out=out)
     assert isinstance(caught.value, pc.Error)
     assert [list(each) for each in out] == [[7] * 4] * 2
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2"])
+def test_small_integers(dtype, strategy, rng):
+    """Bytes are counted by value, and two bytes are estimated in float32."""
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    x = np.concatenate([np.arange(least, most + 1), rng.integers(least, most, 30_000)]).astype(dtype)
+    ranges = ((least, most), (least, most + 1), (-100, 100), (-1e-9, 1 + 1e-9), (1 + 1e-9, 3), (-1e12, 1e12))
+    for ends in ranges:
+        for bins in (1, 200, 256, 70_000):
+            check(x, bins, ends)

@@ -91,3 +91,15 @@ def test_a_key_may_read_the_vector_that_is_sorted(rng):
 @given(arrays("f4", integers(0, 3000)))
 def test_any_floats(x):
     assert_same(pc.sort(pc.asvector(x)), x[stable_order(x)])
+
+
+@pytest.mark.parametrize(("dtype", "reverse"), [("i1", False), ("i1", True), ("?", True)])
+def test_bytes_are_written_from_their_counts(dtype, reverse, strategy, rng):
+    every = rng.integers(-128, 128, N)
+    for keys in (every, every[:300], every & 0x81, np.arange(N) == 9, np.full(N, 5)):
+        x = keys.astype(dtype)
+        expected = np.sort(x)[:: -1 if reverse else 1]
+        for start in (0, 1):
+            guarded = pc.asvector(np.concatenate([x[:start], x, x[:1]]))
+            pc.sort(guarded[start:-1], reverse=reverse)
+            assert_same(guarded, np.concatenate([x[:start], expected, x[:1]]))

@@ -25,7 +25,8 @@ def _steps(shape: Shape, geometry: Geometry) -> Iterator[Shape]:
     yield shape._replace(each=each - 2 * geometry.run)
     yield shape._replace(group=group // 2)
     yield shape._replace(group=group * 2)
-    yield shape._replace(run_bytes=32 if run_bytes == 16 else 16)
+    yield shape._replace(run_bytes=run_bytes // 2)
+    yield shape._replace(run_bytes=run_bytes * 2)
     # The same tile in other proportions, which no single step would reach without a loss.
     yield Shape(group // 2, each * 2, min(registers * 2, 255), run_bytes)
     yield Shape(group * 2, each // 2, registers // 2, run_bytes)

@@ -28,6 +28,8 @@ _CHUNK_MULTIPLE = 64
 _LOOK_BACK_BLOCK = 32
 _CLEARED_WORD = 16
 _CLEAR_GROUP = 256
+# The front of a queue's standing memory; see group/slots.cl. The histogram has the rest.
+STANDING_SLOT_BYTES = 256 * 1024
 _SUM_TYPES = {4: "uint", 8: "ulong"}
 _EXACT_ON_FLOATS = ("minimum", "maximum", "fmin", "fmax")
 
@@ -88,17 +90,27 @@ def sum_constants(op: Code) -> dict[str, int | str]:
     return {"SUM_TYPE": _SUM_TYPES[op.dtype.itemsize]} if wraps else {}
 
 
-def look_back_bytes(tiles: int, item_size: int) -> int:
-    """The state of group/look_back.cl."""
-    slots = tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
+def slot_bytes(slots: int, item_size: int) -> int:
+    """The state of group/slots.cl."""
     return _CLEARED_WORD + slots * 2 * round_up(item_size, 4)
+
+
+def look_back_slots(tiles: int) -> int:
+    return tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
+
+
+def fresh_slots(call: Call, kernels: Kernels, slots: int, item_size: int) -> int:
+    """The handle of a state for group/slots.cl. The queue's own needs no launch to clear it."""
+    nbytes = slot_bytes(slots, item_size)
+    standing = call.standing() if kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES else 0
+    return standing or cleared(call, kernels, nbytes)
 
 
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:
     """Run a kernel `name(state, n, *args, counting)` that is written against group/across_tiles.cl."""
     tiles = divide_up(n, kernels.module.tile)
     if kernels.module.one_pass:
-        state = cleared(call, kernels, look_back_bytes(tiles, item_size))
+        state = fresh_slots(call, kernels, look_back_slots(tiles), item_size)
     else:
         state = call.scratch(tiles * item_size)
         if tiles > 1:

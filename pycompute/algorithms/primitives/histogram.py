@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import divide_up, is_wide, round_up, split_chunks, split_tiles
+from pycompute.algorithms.primitives.common import (
+    STANDING_SLOT_BYTES,
+    divide_up,
+    is_wide,
+    round_up,
+    split_chunks,
+    split_tiles,
+)
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Module, Primitive
 from pycompute.lang.dtypes import DType
@@ -20,7 +27,10 @@ OUT_OF_ORDER, NOT_FINITE = 1, 2
 MAX_BINS = 1 << 29
 
 _LOCAL_SLOTS = 16 * (256 + 2)
-_GROUPS_PER_UNIT = 8
+# Every work-group surveys all the limits then.
+_MOST_AT_ONCE = 1024
+# As many as run at once, since each work-group has a table to clear and to add up.
+_ITEMS_PER_UNIT = 1536
 _LONGEST_SPAN = 1 << 31
 _SURVEY_BYTES = 12
 _MOST_SURVEYORS = 64
@@ -68,6 +78,10 @@ def count_bins(
     kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
+    if module.ptx and bins <= _MOST_AT_ONCE and (standing := call.standing()):
+        limits = call.scratch(groups * (bins + 1) * compared.itemsize)
+        kernels.launch("count_at_once", groups, limits, bins, even, standing, STANDING_SLOT_BYTES, n, span)
+        return
     copies = _COPIES if slots <= _COPIED_SLOTS else 1
     tables = groups * copies if module.chunked else 1
 
@@ -96,5 +110,6 @@ def _split(module: Module, n: int, slots: int) -> tuple[int, int]:
         # A chunk must be worth the table that it fills.
         span = max(split_chunks(module, n, per_core=2)[1], 4 * slots)
     else:
-        span = min(split_tiles(module, n, _GROUPS_PER_UNIT)[1], round_up(_LONGEST_SPAN, module.tile))
+        per_unit = max(_ITEMS_PER_UNIT // module.group, 1)
+        span = min(split_tiles(module, n, per_unit)[1], round_up(_LONGEST_SPAN, module.tile))
     return divide_up(n, span), span

@@ -8,6 +8,7 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import (
     divide_up,
     fold_constants,
+    fresh_slots,
     split_chunks,
     split_tiles,
     sum_constants,
@@ -30,9 +31,11 @@ class _Reduce(Primitive):
         local_bytes = Geometry.group_scan_bytes if commutes else Geometry.tile_scan_bytes
         # A commuting fold widens each element only as it adds it.
         held = width if commutes and width else size
-        return Needs(
-            "reduce", held, width, lambda geometry: local_bytes(geometry, size), odd_rows=not commutes
-        )
+
+        def in_all(geometry: Geometry) -> int:
+            return local_bytes(geometry, size) + geometry.ptx * geometry.group_scan_bytes(size)
+
+        return Needs("reduce", held, width, in_all, odd_rows=not commutes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         op = codes["op"]
@@ -54,6 +57,11 @@ def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: 
         groups = divide_up(n, span)
     if groups == 1:
         kernels.launch("reduce", 1, 0, n, span)
+        return
+    if module.ptx:
+        kernels.launch(
+            "reduce", groups + 1, fresh_slots(call, kernels, groups, source.dtype.itemsize), n, span
+        )
         return
     totals = call.scratch(groups * source.dtype.itemsize)
     kernels.launch("reduce", groups, totals, n, span)

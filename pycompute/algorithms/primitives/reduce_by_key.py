@@ -43,7 +43,7 @@ class _ReduceByKey(Primitive):
         size, width = keys.dtype.itemsize + values.dtype.itemsize, max(keys.width, values.width)
 
         def local_bytes(geometry: Geometry) -> int:
-            staged: int = geometry.group * geometry.run * size
+            staged: int = geometry.group * geometry.run * size * 33 // 32
             return geometry.tile_scan_bytes(item_size) + staged
 
         return Needs("reduce_by_key", size, width, local_bytes)

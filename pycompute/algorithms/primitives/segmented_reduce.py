@@ -10,8 +10,9 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import (
     divide_up,
     fold_constants,
-    look_back_bytes,
+    look_back_slots,
     round_up,
+    slot_bytes,
     split_chunks,
     split_tiles,
 )
@@ -88,7 +89,7 @@ def reduce_segments(
         step = module.tile
     edges, item_size = divide_up(n, step) + 1, _item_size(source.dtype)
     checked = offsets._length if checks_offsets(source, offsets, faults) else 0
-    cleared = look_back_bytes(groups, item_size) if module.one_pass else 0
+    cleared = slot_bytes(look_back_slots(groups), item_size) if module.one_pass else 0
     owned, state = call.scratch(edges * _PLACE_BYTES), call.scratch(cleared or groups * 2 * item_size)
     searchers = divide_up(edges, module.group) + bool(checked)
     kernels.launch("locate", searchers, owned, n, step, segments + 1, checked, state, cleared // _WORD)

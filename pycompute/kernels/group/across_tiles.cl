@@ -1,6 +1,6 @@
 // Gives each tile what precedes it. Tile code reads the same under both strategies:
 //
-//   tile = take_tile(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
+//   turn = take_turn(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
 //
 // With ONE_PASS that is a look-back. Otherwise the kernel runs twice, around `scan_totals`: while
 // `counting` it stops at `share_total`.
@@ -12,8 +12,8 @@
 #include "group/clear.cl"
 #include "group/look_back.cl"
 
-INLINE bool share_total(global void *state, uint counting, uint tile, item_t total) {
-  announce_total(state, tile, total);
+INLINE bool share_total(Turn turn, uint counting, item_t total) {
+  announce_total(turn, total);
   return true;
 }
 
@@ -21,17 +21,22 @@ INLINE bool share_total(global void *state, uint counting, uint tile, item_t tot
 
 typedef uint LookBack;
 
-INLINE uint take_tile(local LookBack *m, global void *state) { return get_group_id(0); }
+typedef struct {
+  global item_t *totals;
+  uint tile;
+} Turn;
 
-INLINE bool share_total(global void *state, uint counting, uint tile, item_t total) {
+INLINE Turn take_turn(local LookBack *m, global void *state) { return (Turn){state, get_group_id(0)}; }
+
+INLINE bool share_total(Turn turn, uint counting, item_t total) {
   if (counting && ITEM == 0)
-    ((global item_t *)state)[tile] = total;
+    turn.totals[turn.tile] = total;
   return !counting;
 }
 
-INLINE item_t tile_prefix(const Env *e, local LookBack *m, global void *state, uint tile, item_t total) {
+INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t total) {
   group_sync();
-  return tile ? ((global item_t *)state)[tile - 1] : total;
+  return turn.tile ? turn.totals[turn.tile - 1] : total;
 }
 
 // One work-group scans the tiles' totals in place.

@@ -33,27 +33,73 @@ INLINE uint sum_of_copies(local const uint *own, uint copies, uint slot) {
 }
 
 // Elements of one byte are counted by value, from LEAST_BYTE up, and only those 256 counts need a slot.
-GROUP_KERNEL count_locally(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
-                           uint surveyors, global index_t *counters, ulong n, ulong span) {
-  OPEN_ENV;
-  local uint own[LOCAL_SLOTS];
-  const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
-  const uint places = BYTES ? 256 : bins + 2, copies = copies_of(places);
+INLINE void count_span(const Env *e, local uint *own, const Ruler *r, global index_t *counters, ulong n,
+                       ulong span) {
+  const uint places = BYTES ? 256 : r->bins + 2, copies = copies_of(places);
   for (uint k = ITEM; k < places * copies; k += GROUP)
     own[k] = 0;
   group_sync();
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
   local uint *copy = own + (ITEM & (copies - 1));
   VISIT_SPAN(in, value, start, end,
-             atomic_inc(copy + copies * (BYTES ? (int)value - LEAST_BYTE : slot_of(&r, value))))
+             atomic_inc(copy + copies * (BYTES ? (int)value - LEAST_BYTE : slot_of(r, value))))
   group_sync();
   for (uint place = ITEM; place < places; place += GROUP) {
     const uint count = sum_of_copies(own, copies, place);
-    const uint slot = BYTES && count ? slot_of(&r, (int)place + LEAST_BYTE) : place;
-    if (count && slot && slot <= bins)
+    const uint slot = BYTES && count ? slot_of(r, (int)place + LEAST_BYTE) : place;
+    if (count && slot && slot <= r->bins)
       tally(&counters[slot], count);
   }
 }
+
+GROUP_KERNEL count_locally(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
+                           uint surveyors, global index_t *counters, ulong n, ulong span) {
+  OPEN_ENV;
+  local uint own[LOCAL_SLOTS];
+  const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
+  count_span(e, own, &r, counters, n, span);
+}
+
+#if PTX
+
+// A whole histogram of few bins in one launch. Each work-group surveys its own copy of the limits, and the
+// last to end writes the results. The counters lie at `offset` in `standing`, and are left zero as they were.
+GROUP_KERNEL count_at_once(ENV_PARAMS global in_t *limits, uint bins, uint even, global uchar *standing,
+                           uint offset, ulong n, ulong span) {
+  OPEN_ENV;
+  local uint own[LOCAL_SLOTS];
+  local Survey all;
+  local bool is_last;
+  global index_t *counters = (global index_t *)(standing + offset);
+  limits += get_group_id(0) * (bins + 1);
+  Ruler r = make_ruler(e, limits, bins);
+  r.survey = survey_limits(e, &all, &r, limits, even, ITEM, GROUP);
+  count_span(e, own, &r, counters, n, span);
+
+  group_sync();
+  if (ITEM == 0) {
+    // Slot 0 counts nothing, so it serves to count the work-groups.
+    uint ended;
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(ended)
+                 : "l"(counters), "r"((uint)get_num_groups(0) - 1)
+                 : "memory");
+    is_last = ended == get_num_groups(0) - 1;
+  }
+  group_sync();
+  if (!is_last)
+    return;
+  if (ITEM == 0)
+    status_store(e, 0, r.survey.problems);
+  for (uint b = ITEM; b <= bins; b += GROUP) {
+    volatile global index_t *counter = counters + b + 1;
+    if (!r.survey.problems)
+      write_bin(e, b, bins, *counter);
+    *counter = 0;
+  }
+}
+
+#endif
 
 // Repeats of one slot are added at once, since atomics on one address take turns.
 typedef struct {

@@ -1,35 +1,68 @@
 // Counts the digits of all passes, and finds where each digit's keys start.
 
 #define COUNT_RUN (sizeof(keys_t) <= 16 ? 4 : 1)
+#define COUNT_STEP (COUNT_RUN * GROUP * RUN)
 
-INLINE void count_key(const Env *e, local uint counts[PASSES][DIGITS], keys_t key) {
-  UNROLL for (uint pass = 0; pass < PASSES; pass++) atomic_inc(&counts[pass][digit_of(e, key, pass)]);
+// Counting is bound by bank conflicts. So neighbours use different copies of a counter, and to make room for
+// more of them, two passes share each word.
+#define PAIRS DIVIDE_UP(PASSES, 2)
+#define COPIES ((PTX ? 32 : 8) / PAIRS)
+// A half must be emptied before it can overflow.
+#define STEPS_PER_ROUND (0xFFFF / (COUNT_RUN * RUN * DIVIDE_UP(GROUP, COPIES)))
+
+typedef struct {
+  uint of[PAIRS * DIGITS][COPIES];
+} Halves;
+
+INLINE void count_key(const Env *e, local Halves *m, keys_t key) {
+  UNROLL for (uint pass = 0; pass < PASSES; pass++)
+    atomic_add(&m->of[pass / 2 * DIGITS + digit_of(e, key, pass)][ITEM % COPIES], 1u << pass % 2 * 16);
+}
+
+INLINE void count_step(const Env *e, local Halves *m, ulong first, ulong n) {
+  const uint count = span_length(first, COUNT_STEP, n);
+  if (count == COUNT_STEP) {
+    keys_t keys[COUNT_RUN * RUN];
+    if (keys_wide(e))
+      UNROLL for (int row = 0; row < COUNT_RUN; row++) keys_load_run(e, first + run_start(row), keys + row * RUN);
+    else
+      UNROLL for (int k = 0; k < COUNT_RUN * RUN; k++) keys[k] = keys_load(e, first + k * GROUP + ITEM);
+    UNROLL for (int k = 0; k < COUNT_RUN * RUN; k++) count_key(e, m, keys[k]);
+  } else {
+    for (uint k = ITEM; k < count; k += GROUP)
+      count_key(e, m, keys_load(e, first + k));
+  }
+}
+
+INLINE void tally_halves(local Halves *m, global Plan *plan) {
+  for (uint k = ITEM; k < PAIRS * DIGITS; k += GROUP) {
+    uint low = 0, high = 0;
+    for (uint copy = 0; copy < COPIES; copy++) {
+      const uint both = m->of[k][(copy + k) % COPIES];
+      low += both & 0xFFFF;
+      high += both >> 16;
+    }
+    if (low)
+      tally(&plan->starts[k / DIGITS * 2][k % DIGITS], low);
+    if (high)
+      tally(&plan->starts[k / DIGITS * 2 + 1][k % DIGITS], high);
+  }
 }
 
 GROUP_KERNEL count_digits(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
-  local uint counts[PASSES][DIGITS];
-  for (uint k = ITEM; k < PASSES * DIGITS; k += GROUP)
-    counts[k / DIGITS][k % DIGITS] = 0;
-  group_sync();
-
-  const uint size = COUNT_RUN * GROUP * RUN;
-  for (ulong first = get_group_id(0) * (ulong)size; first < n; first += get_num_groups(0) * (ulong)size) {
-    const uint count = span_length(first, size, n);
-    if (count == size && keys_wide(e)) {
-      keys_t keys[COUNT_RUN][RUN];
-      UNROLL for (int row = 0; row < COUNT_RUN; row++) keys_load_run(e, first + run_start(row), keys[row]);
-      UNROLL for (int k = 0; k < COUNT_RUN * RUN; k++) count_key(e, counts, keys[k / RUN][k % RUN]);
-    } else {
-      for (uint k = ITEM; k < count; k += GROUP)
-        count_key(e, counts, keys_load(e, first + k));
-    }
+  local Halves m;
+  const ulong stride = get_num_groups(0) * (ulong)COUNT_STEP, round = STEPS_PER_ROUND * stride;
+  for (ulong start = get_group_id(0) * (ulong)COUNT_STEP; start < n; start += round) {
+    for (uint k = ITEM; k < PAIRS * DIGITS * COPIES; k += GROUP)
+      ((local uint *)&m)[k] = 0;
+    group_sync();
+    for (ulong first = start; first < min(start + round, n); first += stride)
+      count_step(e, &m, first, n);
+    group_sync();
+    tally_halves(&m, plan);
+    group_sync();
   }
-
-  group_sync();
-  for (uint k = ITEM; k < PASSES * DIGITS; k += GROUP)
-    if (counts[k / DIGITS][k % DIGITS])
-      tally(&plan->starts[k / DIGITS][k % DIGITS], counts[k / DIGITS][k % DIGITS]);
 }
 
 // One work-group for each pass.

@@ -60,3 +60,39 @@ GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
 #endif
   }
 }
+
+#if BYTES_ALONE
+
+// The last digit whose keys start at or before `place`.
+INLINE uint digit_at(global const index_t *starts, ulong place) {
+  uint digit = 0;
+  for (uint step = DIGITS / 2; step; step /= 2)
+    digit += starts[digit + step] <= place ? step : 0;
+  return digit;
+}
+
+// Bytes that are their own keys and carry no values can be written from their counts.
+GROUP_KERNEL fill_bytes(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
+  OPEN_ENV;
+  global const index_t *starts = plan->starts[0];
+  const uint flip = digit_of(e, 0, 0);
+  const ulong start = get_group_id(0) * span, end = plan->moving ? min(start + span, n) : start;
+  ulong digit_end = 0;
+  keys_t run[RUN];
+  for (ulong first = start + run_start(0); first < end; first += GROUP * RUN) {
+    if (first >= digit_end) {
+      const uint digit = digit_at(starts, first);
+      digit_end = digit + 1 < DIGITS ? min((ulong)starts[digit + 1], end) : end;
+      UNROLL for (int k = 0; k < RUN; k++) run[k] = digit ^ flip;
+    }
+    if (first + RUN > digit_end)
+      for (ulong i = first; i < min(first + RUN, end); i++)
+        keys_store(e, i, digit_at(starts, i) ^ flip);
+    else if (keys_wide(e) && span % RUN == 0)
+      keys_store_run(e, first, run);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) keys_store(e, first + k, run[k]);
+  }
+}
+
+#endif

@@ -57,23 +57,54 @@ INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
 
 #endif
 
-GROUP_KERNEL reduce(ENV_PARAMS global item_t *totals, ulong n, ulong span) {
+#if PTX
+#include "group/clear.cl"
+#include "group/slots.cl"
+#define span_total(k) wait_for(slots_of(state) + (k), tag)
+#else
+#define span_total(k) ((global item_t *)state)[k]
+#endif
+
+INLINE item_t fold_totals(const Env *e, local GroupScan *m, global void *state, uint tag, uint count) {
+  const uint each = DIVIDE_UP(count, GROUP), first = ITEM * each;
+  item_t total, unused;
+  for (uint k = first; k < first + each && k < count; k++) {
+    const item_t next = span_total(k);
+    total = k == first ? next : op(e, total, next);
+  }
+  return group_scan(e, m, total, DIVIDE_UP(count, each), &unused);
+}
+
+// With PTX the work-group after the last span folds the totals as they come, which spares a launch.
+GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
   OPEN_ENV;
   local Shared m;
   const ulong start = get_group_id(0) * span;
+#if PTX
+  local GroupScan scan;
+  const uint tag = span < n ? launch_tag(state) : 0;
+  if (start >= n) {
+    finish(e, fold_totals(e, &scan, state, tag, get_group_id(0)));
+    if (ITEM == 0)
+      retire_tag(state, tag);
+    return;
+  }
+#endif
   const item_t total = fold_span(e, &m, start, min(start + span, n));
   if (span >= n)
     finish(e, total);
   else if (ITEM == 0)
-    totals[get_group_id(0)] = total;
+#if PTX
+    publish(slots_of(state) + get_group_id(0), tag, total);
+#else
+    ((global item_t *)state)[get_group_id(0)] = total;
+#endif
 }
 
-GROUP_KERNEL reduce_totals(ENV_PARAMS global const item_t *totals, uint count) {
+#if !PTX
+GROUP_KERNEL reduce_totals(ENV_PARAMS global void *state, uint count) {
   OPEN_ENV;
   local GroupScan m;
-  const uint each = DIVIDE_UP(count, GROUP), first = ITEM * each;
-  item_t total, unused;
-  for (uint k = first; k < first + each && k < count; k++)
-    total = k == first ? totals[k] : op(e, total, totals[k]);
-  finish(e, group_scan(e, &m, total, DIVIDE_UP(count, each), &unused));
+  finish(e, fold_totals(e, &m, state, 0, count));
 }
+#endif

@@ -22,13 +22,53 @@ typedef struct {
   uint heads[ROWS]; // bit k: element k of the run starts a stretch
 } Share;
 
-INLINE void total_runs(bool whole, const Env *e, local TileScan *m, Share *x, ulong first, uint count) {
+// A tile with fewer heads than one in this many elements writes them directly.
+#define SPARSE 8
+#define PADDED(place) ((place) + (place) / 32)
+
+// For each head of one row: its key, and the total of the stretch that it ends.
+typedef struct {
+  keys_t keys[PADDED(GROUP * RUN)];
+  values_t totals[PADDED(GROUP * RUN)];
+} Staged;
+
+#if PTX
+// Long runs make single loads slow. So a warp reads neighbouring elements, and trades them through `buffer`.
+#define LOAD_ACROSS(range, x)                                                                              \
+  UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < RUN; k++)                         \
+    if (row * GROUP * RUN + k * WARP < (int)(count - across))                                              \
+      x[row][k] = range##_load(e, first + across + row * GROUP * RUN + k * WARP);
+#define TRADE(buffer, x)                                                                                   \
+  UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
+    UNROLL for (int k = 0; k < RUN; k++) buffer[PADDED(across) + PADDED(k * WARP)] = x[row][k];            \
+    warp_sync();                                                                                           \
+    UNROLL for (int k = 0; k < RUN; k++) x[row][k] = buffer[PADDED(ITEM * RUN) + k];                       \
+    warp_sync();                                                                                           \
+  }
+#endif
+
+INLINE void load_share(bool whole, const Env *e, local Staged *staged, Share *x, ulong first, uint count) {
+#if PTX
+  if (!whole) {
+    const uint across = WARP_ID * WARP * RUN + LANE;
+    LOAD_ACROSS(keys, x->keys)
+    LOAD_ACROSS(values, x->values)
+    TRADE(staged->keys, x->keys)
+    TRADE(staged->totals, x->values)
+    return;
+  }
+#endif
   LOAD_TILE(keys, x->keys, first, count, whole)
   LOAD_TILE(values, x->values, first, count, whole)
 #if PTX
   // Stops the compiler from saving registers by putting some of the loads off.
   warp_sync();
 #endif
+}
+
+INLINE void total_runs(bool whole, const Env *e, local TileScan *m, local Staged *staged, Share *x, ulong first,
+                       uint count) {
+  load_share(whole, e, staged, x, first, count);
   UNROLL for (int row = 0; row < ROWS; row++) {
     x->heads[row] = 0;
     if (!whole && run_start(row) >= count)
@@ -48,29 +88,31 @@ INLINE void total_runs(bool whole, const Env *e, local TileScan *m, Share *x, ul
   }
 }
 
-// For each head of one row: its key, and the total of the stretch that it ends.
-typedef struct {
-  keys_t keys[GROUP * RUN];
-  values_t totals[GROUP * RUN];
-} Staged;
-
 INLINE uint heads_before(local TileScan *m, uint run, uint runs) {
   return run ? m->runs[min(run, runs) - 1].heads : 0;
 }
 
-INLINE void stage_run(const Env *e, local TileScan *m, local Staged *staged, Share *x, int row, uint row_start,
-                      item_t prefix, bool has_prefix) {
+// A head writes its key, and the total of the stretch that it ends: `direct` or into `staged`, whose first
+// place is that of the tile's head number `row_start`.
+INLINE void end_stretches(bool direct, const Env *e, local TileScan *m, local Staged *staged, Share *x, int row,
+                          uint row_start, item_t prefix, bool has_prefix) {
   values_t open = prefix.open;
-  uint place = 0;
+  HEADS_TYPE place = direct && has_prefix ? prefix.heads : 0;
   if (row || ITEM) {
     const item_t before = m->runs[run_number(row) - 1];
     open = has_prefix ? combine(e, prefix, before).open : before.open;
-    place = before.heads - row_start;
+    place += before.heads - row_start;
   }
   UNROLL for (int k = 0; k < RUN; k++) {
     if (x->heads[row] >> k & 1) {
-      staged->totals[place] = open;
-      staged->keys[place++] = x->keys[row][k];
+      if (direct) {
+        if (row || k || place)
+          totals_store(e, place - 1, open);
+        unique_store(e, place++, x->keys[row][k]);
+      } else {
+        staged->totals[place] = open;
+        staged->keys[place++] = x->keys[row][k];
+      }
       open = x->values[row][k];
     } else if (x->heads[row] >> k) {
       open = op(e, open, x->values[row][k]);
@@ -79,7 +121,7 @@ INLINE void stage_run(const Env *e, local TileScan *m, local Staged *staged, Sha
 }
 
 // A row passes through local memory, so that the writes are coalesced however short the stretches are.
-INLINE void write_stretches(const Env *e, local TileScan *m, local Staged *staged, Share *x, uint runs,
+INLINE void write_staged(const Env *e, local TileScan *m, local Staged *staged, Share *x, uint runs,
                             item_t prefix, bool has_prefix, bool fits) {
   UNROLL for (int row = 0; row < ROWS; row++) {
     const uint row_start = heads_before(m, row * GROUP, runs);
@@ -87,7 +129,7 @@ INLINE void write_stretches(const Env *e, local TileScan *m, local Staged *stage
     if (row)
       group_sync();
     if (x->heads[row])
-      stage_run(e, m, staged, x, row, row_start, prefix, has_prefix);
+      end_stretches(false, e, m, staged, x, row, row_start, prefix, has_prefix);
     group_sync();
     const ulong start = (has_prefix ? prefix.heads : 0) + row_start;
     _Pragma("unroll 1") for (uint k = ITEM; k < count; k += GROUP) {
@@ -104,19 +146,20 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   local TileScan m;
   local Staged staged;
   local LookBack look_back;
-  const uint tile = take_tile(&look_back, state);
+  const Turn turn = take_turn(&look_back, state);
+  const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, RUN);
   const bool whole = count == TILE && keys_wide(e) && values_wide(e);
 
   Share x;
   item_t before;
-  SPECIALISED(whole, total_runs(whole, e, &m, &x, first, count))
+  SPECIALISED(whole, total_runs(whole, e, &m, &staged, &x, first, count))
   const item_t total = fold_runs(e, &m, runs, &before);
-  if (!share_total(state, counting, tile, total))
+  if (!share_total(turn, counting, total))
     return;
   scan_runs(e, &m, runs, before);
-  const item_t prefix = tile_prefix(e, &look_back, state, tile, total);
+  const item_t prefix = tile_prefix(e, &look_back, turn, total);
 
   const bool fits = output_fits(needed, capacity, n);
   if (ITEM == 0 && first + count == n) {
@@ -125,6 +168,12 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
     if (fits)
       totals_store(e, all.heads - 1, all.open);
   }
-  write_stretches(e, &m, &staged, &x, runs, prefix, tile, fits);
+  // Few heads do not repay the barriers. Only NVIDIA is known to take those in a branch.
+  if (PTX && total.heads < TILE / SPARSE) {
+    UNROLL for (int row = 0; row < ROWS; row++) if (fits && x.heads[row])
+      end_stretches(true, e, &m, &staged, &x, row, 0, prefix, tile);
+  } else {
+    write_staged(e, &m, &staged, &x, runs, prefix, tile, fits);
+  }
   end_together();
 }

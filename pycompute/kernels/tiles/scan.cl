@@ -35,18 +35,20 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   OPEN_ENV;
   local TileScan m;
   local LookBack look_back;
-  const uint tile = take_tile(&look_back, state);
+  const Turn turn = take_turn(&look_back, state);
+  const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, RUN);
   const bool whole = count == TILE && in_wide(e) && out_wide(e);
 
-  item_t x[ROWS][RUN], before;
+  item_t x[ROWS][RUN] __attribute__((aligned(16))), before;
   SPECIALISED(whole, total_runs(whole, e, &m, x, first, count))
+  UNROLL for (int row = 0; row < ROWS; row++) keep_packed(x[row], sizeof(item_t));
   const item_t total = fold_runs(e, &m, runs, &before);
-  if (!share_total(state, counting, tile, total))
+  if (!share_total(turn, counting, total))
     return;
   scan_runs(e, &m, runs, before);
-  item_t prefix = tile_prefix(e, &look_back, state, tile, total);
+  item_t prefix = tile_prefix(e, &look_back, turn, total);
   if (HAS_INIT)
     prefix = tile ? op(e, init_load(e, 0), prefix) : init_load(e, 0);
   SPECIALISED(whole, finish_runs(whole, e, &m, x, first, count, prefix))

@@ -142,15 +142,16 @@ GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global void *st
   local Shared m;
 #if ONE_PASS
   local LookBack look_back;
-  const uint number = take_tile(&look_back, state);
+  const Turn turn = take_turn(&look_back, state);
+  const uint number = turn.tile;
 #else
   const uint number = get_group_id(0);
 #endif
   const ulong start = number * span, end = faults_load(e, 0) ? start : min(start + span, n);
   const item_t total = fold_span(e, &m, owned, start, end);
 #if ONE_PASS
-  announce_total(state, number, total);
-  const item_t carry = tile_prefix(e, &look_back, state, number, total);
+  announce_total(turn, total);
+  const item_t carry = tile_prefix(e, &look_back, turn, total);
   if (ITEM == 0 && start < end)
     end_crossing(e, owned, start, end, carry, m.lead);
 #else

@@ -19,6 +19,7 @@ INLINE void mark_runs(bool whole, const Env *e, local Shared *m, out_t picked[RO
       marks[row] |= (uint)(keep(e, x[row][k]) != 0) << k;
       picked[row][k] = pick(e, x[row][k]);
     }
+    keep_packed(picked[row], sizeof(out_t));
     m->scan.runs[run_number(row)] = popcount(marks[row]);
   }
 }
@@ -41,21 +42,22 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   OPEN_ENV;
   local Shared m;
   local LookBack look_back;
-  const uint tile = take_tile(&look_back, state);
+  const Turn turn = take_turn(&look_back, state);
+  const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n);
 
-  out_t picked[ROWS][RUN];
+  out_t picked[ROWS][RUN] __attribute__((aligned(16)));
   uint marks[ROWS];
   item_t before;
   const bool whole = count == TILE && in_wide(e);
   SPECIALISED(whole, mark_runs(whole, e, &m, picked, marks, first, count))
   const item_t total = fold_runs(e, &m.scan, ROWS * GROUP, &before);
-  if (!share_total(state, counting, tile, total))
+  if (!share_total(turn, counting, total))
     return;
   scan_runs(e, &m.scan, ROWS * GROUP, before);
   pack_kept(&m, picked, marks);
-  const item_t prefix = tile_prefix(e, &look_back, state, tile, total), start = tile ? prefix : 0;
+  const item_t prefix = tile_prefix(e, &look_back, turn, total), start = tile ? prefix : 0;
 
   if (ITEM == 0 && first + count == n)
     length_store(e, 0, start + total);
