@@ -142,7 +142,7 @@ def _constants(
 
 
 def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: dict[str, int | str]) -> bool:
-    """Only scans of sums gain from them, and the ranking that goes with those. The rest stays OpenCL C 1.2."""
+    """Only kernels that scan sums gain from them. The rest stays OpenCL C 1.2."""
     sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
     return sums and geometry.group > 1 and not device._nvidia_capability and device.supports("sub_groups")
 
