@@ -11,7 +11,7 @@ from pathlib import Path
 import pycompute as pc
 from pycompute import cl
 
-_REGISTRY = "/etc/OpenCL/vendors"
+_REGISTRY = "etc/OpenCL/vendors"
 _LAST_WORDS = 5
 
 _DRIVERS = """\
@@ -60,10 +60,14 @@ def _candidates() -> dict[str, str]:
 
 def _registered() -> dict[str, str]:
     """OCL_ICD_VENDORS may name a folder, an .icd file in it or elsewhere, or a library."""
-    named = os.environ.get("OCL_ICD_VENDORS") or _REGISTRY
-    if named.endswith(".icd"):
-        files = [Path(named if os.sep in named else os.path.join(_REGISTRY, named))]
-    elif named == _REGISTRY or os.path.isdir(named):
+    named = os.environ.get("OCL_ICD_VENDORS")
+    if not named:
+        # A conda environment has a loader and a folder of its own.
+        roots = ["/", sys.prefix] if Path(sys.prefix, "conda-meta").is_dir() else ["/"]
+        files = [file for root in roots for file in sorted(Path(root, _REGISTRY).glob("*.icd"))]
+    elif named.endswith(".icd"):
+        files = [Path(named) if os.sep in named else Path("/", _REGISTRY, named)]
+    elif os.path.isdir(named):
         files = sorted(Path(named).glob("*.icd"))
     else:
         return {named: "from OCL_ICD_VENDORS"}
