@@ -30,7 +30,8 @@ def copy(x: Any, *, out: Any = None) -> Any:
 def transform(x: Any, f: Any, *, dtype: Any = None, out: Any = None) -> Any:
     source = Data(x)
     values = source.mapped(f, None if dtype is None else element_type(dtype))
-    return delivered(values.copy() if values is source.values else values, out)
+    is_new = values is not source.values and values.flags.writeable
+    return delivered(values if is_new else values.copy(), out)
 
 
 def fill(x: Any, value: Any) -> Any:
@@ -203,6 +204,8 @@ def _ties_are_identical(keys: Array) -> bool:
 
 
 def _stable_order(keys: Array, reverse: bool) -> Array:
+    if keys.dtype == BOOL:
+        keys = keys.astype(np.uint8)  # NumPy would sort the bytes, though all but zero are True
     if reverse:
         keys = -keys if keys.dtype.kind == "f" else ~keys
     return keys.argsort(kind="stable").astype(LENGTH, copy=False)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycompute.algorithms.outputs import Output
+from pycompute.algorithms.staging import _read_again
 from pycompute.errors import InvalidValueError, UnsupportedError
 from pycompute.execution.host_functions import evaluate
 from pycompute.execution.synced import SyncedVector
@@ -53,6 +54,8 @@ class Data:
             self.given.host()
         else:
             self.region.require_writable()
+            if self.region.source is not None:
+                _read_again(*self.region.source)
 
     def write(self, values: Any, length: int) -> None:
         """Set the first `length` elements."""

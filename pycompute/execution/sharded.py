@@ -95,6 +95,9 @@ class ShardedVector(Range):
             raise InvalidValueError("a sharded vector is on devices, so an array of it is always a copy")
         return np.asarray(self.to_numpy(), dtype)
 
+    def __copy__(self) -> ShardedVector:
+        return self._target.shard(self)
+
     def __bool__(self) -> NoReturn:
         raise InvalidValueError("a sharded vector has no truth value: use len(v), pc.any_of or pc.all_of")
 

@@ -151,4 +151,4 @@ def _assign(target: Range, values: np.ndarray[Any, Any]) -> None:
             _assign(part, values[: len(part)])
             values = values[len(part) :]
     elif not isinstance(target._code, DiscardLayout):
-        store(host_range(values), target, None, None)
+        store(host_range(values), target._part(0, len(values)), None, None)

@@ -1,5 +1,7 @@
 """Split algorithms against NumPy, or against one device where NumPy has no such call."""
 
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -123,6 +125,8 @@ def test_outputs(group, rng):
     pc.copy(shifted[:-1], out=shifted[1:], on=group)
     assert_same(shifted[1:], x[:-1])
     assert pc.sort([3, 1, 2], on=group) == [1, 2, 3]
+    items = [0, 0, 0]
+    assert (pc.copy(np.int32([7, 8]), out=items, on=group), items) == ([7, 8], [7, 8, 0])
     with pytest.raises(ValueError, match="too short"):
         pc.copy_if(x, lambda v: v > 50, out=room[:5], on=group)
     with pytest.raises(TypeError, match="without losing"):
@@ -247,6 +251,7 @@ def test_the_part_written_of_a_sharded_output_is_a_live_slice(trio):
     pc.sort(front)
     assert_same(whole, np.int32([51, 52, 53, 54, 55, 0, 0, 0, 0]))
     pc.fill(whole, 2)
+    pc.fill(copy.copy(whole), 3)
     assert_same(front, np.full(5, 2, np.int32))
     assert_same(pc.copy_if(front, lambda v: v > 50, out=front), np.int32([]))
     assert_same(whole, np.full(9, 2, np.int32))
