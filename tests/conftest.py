@@ -1,13 +1,15 @@
 """Tests run on the default device, which PYCOMPUTE_DEVICE picks."""
 
 import os
+import tempfile
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import pycompute as pc
-from pycompute.kernels.strategy import STRATEGIES
+from pycompute.core import program_cache
+from pycompute.kernels.strategy import STRATEGIES, choose_strategy
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -15,11 +17,38 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _cache_folder(tmp_path_factory):
-    """Keeps the tests out of the user's cache, unless a folder is named to make reruns quick."""
+def pytest_configure(config):
+    config.addinivalue_line("markers", "forced: runs a strategy that is not the device's own")
+    # Keeps the tests out of the user's caches, unless a folder is named to make reruns quick.
+    # Workers inherit the variables, and so share what they build.
     if "PYCOMPUTE_CACHE_DIR" not in os.environ:
-        os.environ["PYCOMPUTE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+        folder = tempfile.TemporaryDirectory(prefix="pycompute-tests-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ["PYCOMPUTE_CACHE_DIR"] = os.path.join(folder.name, "pycompute")
+        os.environ.setdefault("POCL_CACHE_DIR", os.path.join(folder.name, "pocl"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        strategy = item.callspec.params.get("strategy") if hasattr(item, "callspec") else None
+        if strategy and strategy != choose_strategy(pc.default_device()):
+            item.add_marker("forced")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fetch_no_binaries_from_pocl():
+    """It compiles every kernel once more to give a binary, and has a cache of its own.
+
+    Child processes, and tests that name another folder, use the disk cache in full.
+    """
+    folder, store = os.environ["PYCOMPUTE_CACHE_DIR"], program_cache._store
+
+    def store_unless_costly(key, built, devices):
+        costly = "Portable" in devices[0].platform.name and os.environ.get("PYCOMPUTE_CACHE_DIR") == folder
+        return not costly and store(key, built, devices)
+
+    program_cache._store = store_unless_costly
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +75,21 @@ def strategy(request, monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(2026)
+
+
+@pytest.fixture
+def tiles(monkeypatch):
+    """The tile sizes of the kernels that have run."""
+    from pycompute.algorithms import call
+    from pycompute.algorithms.primitives import copy
+
+    sizes, load = set(), call.load
+
+    def spy(*args):
+        module = load(*args)
+        sizes.add(module.tile)
+        return module
+
+    monkeypatch.setattr(call, "load", spy)
+    monkeypatch.setattr(copy, "load", spy)
+    return sizes

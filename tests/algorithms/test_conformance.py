@@ -9,6 +9,8 @@ from tests.algorithms.entry import all_entries
 from tests.support import any_bits, assert_same
 
 ENTRIES = all_entries()
+TUNED = [entry for entry in ENTRIES if entry.tuned]
+BY_NAME = {entry.name: entry for entry in ENTRIES}
 SHORT = (0, 1, 2, 31, 32, 33, 1000)
 MEDIUM = 3 * SMALLEST_CHUNK + 77
 GUARD = 19
@@ -63,22 +65,6 @@ class Guarded:
         assert_same(self.whole, self.around)
 
 
-@pytest.fixture
-def tiles(monkeypatch):
-    """The tile sizes of the kernels that have run."""
-    from pycompute.algorithms import call
-
-    sizes, load = set(), call.load
-
-    def spy(*args):
-        module = load(*args)
-        sizes.add(module.tile)
-        return module
-
-    monkeypatch.setattr(call, "load", spy)
-    return sizes
-
-
 @over(ENTRIES)
 def test_lengths(entry, strategy, rng, tiles):
     for n in (*SHORT, MEDIUM):
@@ -103,8 +89,8 @@ def test_types(entry, dtype, rng):
         check(entry, rng, n, dtype)
 
 
-def check_slices(entry, rng, shift, step):
-    for n in (5, MEDIUM):
+def check_slices(entry, rng, shift, step, lengths=(5, MEDIUM)):
+    for n in lengths:
         arrays, after, expected = make(entry, rng, n)
         inputs = [Guarded(rng, array, shift + place, step) for place, array in enumerate(arrays)]
         # Each output has three elements to spare.
@@ -123,8 +109,9 @@ def test_offset_slices(entry, strategy, rng):
         check_slices(entry, rng, shift, 1)
 
 
-@over(ENTRIES)
+@over(TUNED)
 def test_strided_slices(entry, rng):
+    """Each needs a build, so the composed algorithms have theirs in tests/oclgrind, where that is cheap."""
     for step in (3, -1):
         check_slices(entry, rng, 0, step)
 

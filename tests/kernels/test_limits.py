@@ -1,32 +1,25 @@
 """The primitives at the edges of a device and of 32 bits, and within their allowance of memory."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
 import pycompute as pc
 from pycompute.algorithms.primitives import common
-from tests.algorithms.entry import all_entries
-from tests.algorithms.test_conformance import check
+from tests.algorithms.test_conformance import BY_NAME, check
+from tests.core.support import need_pocl, run
 from tests.support import any_bits, assert_same, builds
-
-TUNED = [entry for entry in all_entries() if entry.tuned]
-SPINE = {entry.name: entry for entry in TUNED}
 
 
 @pytest.mark.parametrize("name", ["copy_if", "sort_by_key", "reduce_by_key"])
 def test_wide_counts(name, strategy, rng, monkeypatch):
     monkeypatch.setattr(common, "WIDE_LENGTH", 0)
     for n in (33, 200_003):
-        check(SPINE[name], rng, n)
+        check(BY_NAME[name], rng, n)
 
 
 @pytest.mark.parametrize("name", ["copy", "inclusive_scan", "copy_if", "sort", "reduce_by_key"])
 def test_a_long_range(name, rng):
-    check(SPINE[name], rng, 2**24 + 1)
+    check(BY_NAME[name], rng, 2**24 + 1)
 
 
 def test_a_sum_past_32_bits():
@@ -57,20 +50,25 @@ def test_past_4_gib(device, context):
     assert pc.equal(shuffled[::-1], positions[:n])
 
 
+@pytest.mark.forced
 @pytest.mark.parametrize("limit", [1, 12, 64])
 @pytest.mark.parametrize("forced", ["tiled", "lookback"])
-def test_small_work_groups(limit, forced, device):
-    if "Portable" not in device.platform.name:
-        pytest.skip("only PoCL lets its limit be set")
+def test_small_work_groups(limit, forced):
+    """Only PoCL lets its limit be set."""
+    need_pocl()
     script = f"""
-import numpy as np, pycompute as pc
-from tests.kernels.test_limits import SPINE, check
+from tests.algorithms.test_conformance import BY_NAME, check
 assert pc.default_device().max_work_group_size == {limit}
 for name in ("reduce", "inclusive_scan", "copy_if", "sort_by_key", "reduce_by_key"):
-    check(SPINE[name], np.random.default_rng(1), 40_001)
+    check(BY_NAME[name], np.random.default_rng(1), 40_001)
 """
-    changes = {"POCL_MAX_WORK_GROUP_SIZE": str(limit), "PYCOMPUTE_STRATEGY": forced}
-    subprocess.run([sys.executable, "-c", script], env=os.environ | changes, check=True, timeout=300)
+    run(
+        script,
+        PYCOMPUTE_DEVICE="portable",
+        PYCOMPUTE_STRATEGY=forced,
+        PYCOMPUTE_CACHE=0,
+        POCL_MAX_WORK_GROUP_SIZE=limit,
+    )
 
 
 def test_the_largest_element(strategy, rng):
