@@ -1,22 +1,36 @@
-# demo, test and bench each set up what they need in .venv. Pass options as ARGS="...".
+# Each target sets up what it needs in .venv. Pass options as ARGS="...".
 PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --editable
+PYTEST_OPTIONS := --numprocesses=auto --maxprocesses=4 --dist=worksteal
+OCLGRIND ?= /usr/lib/oclgrind/liboclgrind-rt-icd.so
 # PYCOMPUTE_DEVICE is cleared, so that a misspelt name does not pass for a missing driver.
 HAS_DEVICE := env -u PYCOMPUTE_DEVICE $(RUN) -m pycompute devices >/dev/null
 
-.PHONY: demo test bench lint device clean
+.PHONY: demo test test-forced test-oclgrind test-sanitized bench docs lint device clean
 .NOTPARALLEL:
 
 demo: device
 	$(RUN) -m pycompute demo $(ARGS)
 
 test: $(VENV)/dev.stamp device
-	$(RUN) -m pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+	$(RUN) -m pytest $(PYTEST_OPTIONS) -m "not forced" $(ARGS)
+
+test-forced: $(VENV)/dev.stamp device
+	$(RUN) -m pytest $(PYTEST_OPTIONS) -m forced $(ARGS)
+
+test-oclgrind: $(VENV)/dev.stamp
+	OCL_ICD_VENDORS=$(OCLGRIND) PYCOMPUTE_DEVICE=oclgrind $(RUN) -m pytest $(PYTEST_OPTIONS) tests/oclgrind $(ARGS)
+
+test-sanitized: $(VENV)/dev.stamp device
+	.ci/sanitize $(RUN) $(PYTEST_OPTIONS) -m "not forced" $(ARGS)
 
 bench: $(VENV)/dev.stamp device
 	$(RUN) -m bench $(ARGS)
+
+docs: $(VENV)/dev.stamp
+	$(RUN) -m mkdocs build --strict
 
 lint: $(VENV)/dev.stamp
 	$(RUN) -m ruff check .
@@ -29,7 +43,8 @@ device: $(VENV)/package.stamp
 	    $(INSTALL) '.[cpu]' && $(HAS_DEVICE); \
 	} || { \
 	    echo "The cpu extra gave no device here. Install PoCL (Debian and Ubuntu: pocl-opencl-icd;" \
-	         "Fedora, Arch and Homebrew: pocl), then run make again." >&2; \
+	         "Fedora, Arch and Homebrew: pocl), then run make again." \
+	         "'$(RUN) -m pycompute doctor' says more." >&2; \
 	    exit 1; \
 	}
 
