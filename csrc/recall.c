@@ -8,25 +8,51 @@
     X(wait_for) X(run) X(handle) X(record) X(_last) X(written) X(context) X(pool) X(_idle) X(_allocate)     \
     X(_in_use) X(_peak) X(_settled)
 
+// The first type that an attribute is read from, and where that keeps it if it is one of its `__slots__`.
+typedef struct {
+    PyObject *text, *type;
+    Py_ssize_t offset;
+} Name;
+
 static struct {
-#define X(name) PyObject *name;
+#define X(name) Name name;
     EACH_NAME(X)
 #undef X
 } names;
 
 static int intern_names(void)
 {
-#define X(name) names.name = PyUnicode_InternFromString(#name);
+#define X(name) names.name.text = PyUnicode_InternFromString(#name);
     EACH_NAME(X)
 #undef X
     return !PyErr_Occurred();
 }
 
-// An attribute that `owner` itself keeps alive, and so needs no reference while no Python code runs.
-static PyObject *field(PyObject *owner, PyObject *name)
+static Py_ssize_t slot_offset(PyTypeObject *type, PyObject *name)
 {
-    PyObject *value = owner ? PyObject_GetAttr(owner, name) : NULL;
-    Py_XDECREF(value);
+    for (; type; type = PyType_GetSlot(type, Py_tp_base))
+        for (const PyMemberDef *member = PyType_GetSlot(type, Py_tp_members); member && member->name; member++)
+            if (member->type == T_OBJECT_EX && !PyUnicode_CompareWithASCIIString(name, member->name))
+                return member->offset;
+    return 0;
+}
+
+// An attribute that `owner` itself keeps alive, and so needs no reference while no Python code runs.
+// Looking each up by name would be half the cost of a key.
+static PyObject *field(PyObject *owner, Name *name)
+{
+    if (!owner)
+        return NULL;
+    if (!name->type) {
+        name->type = Py_NewRef((PyObject *)Py_TYPE(owner));
+        name->offset = slot_offset(Py_TYPE(owner), name->text);
+    }
+    int is_placed = name->offset && name->type == (PyObject *)Py_TYPE(owner);
+    PyObject *value = is_placed ? *(PyObject **)((char *)owner + name->offset) : NULL;
+    if (!value) {
+        value = PyObject_GetAttr(owner, name->text);
+        Py_XDECREF(value);
+    }
     return value;
 }
 
@@ -81,8 +107,8 @@ static Py_ssize_t place_storage(Description *call, PyObject *storage, uint64_t h
     for (Py_ssize_t i = 0; i < count; i++)
         if (call->handles[i] == handle)
             return PyList_GetItem(call->storages, i) == storage ? i : -1;
-    PyObject *root = field(storage, names.root);
-    if ((PyObject *)Py_TYPE(storage) != storage_type || field(storage, names._only) != call->queue || !root ||
+    PyObject *root = field(storage, &names.root);
+    if ((PyObject *)Py_TYPE(storage) != storage_type || field(storage, &names._only) != call->queue || !root ||
         !handle || PyLong_AsSize_t(root) != handle || PyList_Append(call->storages, storage))
         return -1;
     call->handles[count] = handle;
@@ -94,15 +120,15 @@ static int describe_vector(Description *call, PyObject *vector)
     Py_ssize_t count = PyList_Size(call->vectors), same = 0;
     while (same < count && PyList_GetItem(call->vectors, same) != vector)
         same++;
-    PyObject *leaves = field(vector, names._leaves);
+    PyObject *leaves = field(vector, &names._leaves);
     PyObject *region = leaves ? PyTuple_GetItem(leaves, 0) : NULL;
-    PyObject *queue = field(region, names.queue);
+    PyObject *queue = field(region, &names.queue);
     if (!queue || count == MAX_VECTORS)
         return 0;
     if (!call->queue)
         call->queue = Py_NewRef(queue);
-    PyObject *storage = field(region, names.storage), *code = field(vector, names._code);
-    PyObject *args = field(vector, names._args), *length = field(vector, names._length);
+    PyObject *storage = field(region, &names.storage), *code = field(vector, &names._code);
+    PyObject *args = field(vector, &names._args), *length = field(vector, &names._length);
     if (queue != call->queue || !storage || !code || !args || !length)
         return 0;
     uint64_t handle_offset_stride[3] = {0};
@@ -158,7 +184,7 @@ static int describe_arguments(Description *call, PyObject *function, PyObject *a
         return 0;
     PyObject *name, *value;
     for (Py_ssize_t place = 0; PyDict_Next(keywords, &place, &name, &value);) {
-        int is_policy = !PyUnicode_Compare(name, names.on) || !PyUnicode_Compare(name, names.wait_for);
+        int is_policy = !PyUnicode_Compare(name, names.on.text) || !PyUnicode_Compare(name, names.wait_for.text);
         if (is_policy && value != Py_None)
             return 0;
         if (!add_words(call, IS_KEYWORD, 0) || PyList_Append(call->facts, name) || !describe_value(call, value, 0))
@@ -225,7 +251,7 @@ static PyObject *make_key(Description *call)
 // The queue's library has the replays under `recording_type`. None stands for a call that cannot be replayed.
 static PyObject *act_on_key(const Description *call, PyObject *key)
 {
-    PyObject *library = field(call->queue, names._library);
+    PyObject *library = field(call->queue, &names._library);
     if (!library)
         return NULL;
     // Comparing keys can run Python, and with that another thread.
@@ -234,7 +260,7 @@ static PyObject *act_on_key(const Description *call, PyObject *key)
     Py_XDECREF(replays);
     PyObject *result;
     if (replay && replay != Py_None)
-        result = PyObject_CallMethodObjArgs(replay, names.run, call->queue, call->vectors, call->storages, NULL);
+        result = PyObject_CallMethodObjArgs(replay, names.run.text, call->queue, call->vectors, call->storages, NULL);
     else if (!replay && was_seen(mix(0, (uint64_t)PyObject_Hash(key))))
         result = PyObject_CallFunctionObjArgs(recording_type, key, call->queue, call->vectors, call->storages, NULL);
     else

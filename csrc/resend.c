@@ -4,7 +4,7 @@
 #define MAX_BUFFERS 128
 
 // The members of replay.Commands.
-enum { LAUNCHES, WRITES, SCRATCH, COMMAND_FIELDS };
+enum { LAUNCHES, WRITES, SCRATCH, HAS_EVENT, COMMAND_FIELDS };
 // The members of each launch, and of a pool's block.
 enum { LAUNCHER, GLOBAL_SIZE, LOCAL_SIZE, ARGUMENTS };
 enum { BLOCK_BUFFER, BLOCK_HOME, BLOCK_LAST, BLOCK_OTHERS };
@@ -20,7 +20,7 @@ typedef struct {
 
 static int add_handle(Memory *memory, PyObject *storage)
 {
-    PyObject *handle = field(storage, names.handle);
+    PyObject *handle = field(storage, &names.handle);
     if (handle)
         memory->handles[memory->count++] = PyLong_AsSize_t(handle);
     return handle != NULL;
@@ -29,7 +29,7 @@ static int add_handle(Memory *memory, PyObject *storage)
 // The pool's next block of this size, if the queue's own order makes it safe. It still counts as idle.
 static PyObject *pop_block(const Memory *memory, PyObject *size)
 {
-    PyObject *blocks = PyDict_GetItem(field(memory->pool, names._idle), size);
+    PyObject *blocks = PyDict_GetItem(field(memory->pool, &names._idle), size);
     Py_ssize_t count = blocks ? PyList_Size(blocks) : 0;
     PyObject *block = count ? PyList_GetItem(blocks, count - 1) : NULL;
     if (!block || PyTuple_GetItem(block, BLOCK_HOME) != memory->queue ||
@@ -46,7 +46,7 @@ static void push_block(const Memory *memory, PyObject *size, PyObject *block, Py
     PyObject *used = event ? PyTuple_Pack(4, PyTuple_GetItem(block, BLOCK_BUFFER), memory->queue, event,
                                           PyTuple_GetItem(block, BLOCK_OTHERS))
                            : Py_NewRef(block);
-    PyObject *idle = field(memory->pool, names._idle);
+    PyObject *idle = field(memory->pool, &names._idle);
     PyObject *blocks = Py_XNewRef(PyDict_GetItem(idle, size));
     if (!blocks) // the pool was trimmed meanwhile
         blocks = PyObject_CallMethod(idle, "setdefault", "O[]", size);
@@ -59,11 +59,11 @@ static void push_block(const Memory *memory, PyObject *size, PyObject *block, Py
 
 static int note_peak(PyObject *pool, size_t borrowed)
 {
-    Py_ssize_t now = PyLong_AsSsize_t(field(pool, names._in_use)) + (Py_ssize_t)borrowed;
-    if (now <= PyLong_AsSsize_t(field(pool, names._peak)))
+    Py_ssize_t now = PyLong_AsSsize_t(field(pool, &names._in_use)) + (Py_ssize_t)borrowed;
+    if (now <= PyLong_AsSsize_t(field(pool, &names._peak)))
         return 1;
     PyObject *peak = PyLong_FromSsize_t(now);
-    int noted = peak && !PyObject_SetAttr(pool, names._peak, peak);
+    int noted = peak && !PyObject_SetAttr(pool, names._peak.text, peak);
     Py_XDECREF(peak);
     return noted;
 }
@@ -72,7 +72,7 @@ static int take_scratch(Memory *memory, PyObject *sizes)
 {
     if (!PyTuple_Size(sizes))
         return 1;
-    if (!(memory->pool = Py_XNewRef(field(field(memory->queue, names.context), names.pool))))
+    if (!(memory->pool = Py_XNewRef(field(field(memory->queue, &names.context), &names.pool))))
         return 0;
     size_t borrowed = 0;
     while (memory->taken < PyTuple_Size(sizes)) {
@@ -83,7 +83,7 @@ static int take_scratch(Memory *memory, PyObject *sizes)
             borrowed += PyLong_AsSize_t(size);
             continue;
         }
-        PyObject *storage = PyObject_CallMethodObjArgs(memory->pool, names._allocate, memory->queue, size, NULL);
+        PyObject *storage = PyObject_CallMethodObjArgs(memory->pool, names._allocate.text, memory->queue, size, NULL);
         int added = add_handle(memory, storage) && !PyList_Append(memory->storages, storage);
         Py_XDECREF(storage);
         if (!added)
@@ -126,16 +126,16 @@ static PyObject *cover_launches(PyObject *queue)
 // With no event the use has ended.
 static int record_use(PyObject *storage, PyObject *queue, PyObject *write, PyObject *event)
 {
-    int is_only = field(storage, names._only) == queue;
+    int is_only = field(storage, &names._only) == queue;
     if (!event)
         return !is_only || write != Py_True ||
-               (!PyObject_SetAttr(storage, names.written, Py_None) &&
-                !PyObject_SetAttr(storage, names._settled, Py_True));
+               (!PyObject_SetAttr(storage, names.written.text, Py_None) &&
+                !PyObject_SetAttr(storage, names._settled.text, Py_True));
     if (is_only)
-        return !PyObject_SetAttr(storage, names._last, event) &&
-               (write != Py_True || !PyObject_SetAttr(storage, names.written, event));
+        return !PyObject_SetAttr(storage, names._last.text, event) &&
+               (write != Py_True || !PyObject_SetAttr(storage, names.written.text, event));
     // Another thread has used it since.
-    PyObject *done = PyObject_CallMethodObjArgs(storage, names.record, queue, write, event, NULL);
+    PyObject *done = PyObject_CallMethodObjArgs(storage, names.record.text, queue, write, event, NULL);
     Py_XDECREF(done);
     return done != NULL;
 }
@@ -162,8 +162,8 @@ static int gather_memory(Memory *memory, PyObject *sizes)
 
 // (queue, commands, storages, read). Buffers are numbered from 1: the storages, then the scratch.
 //
-// Gives the last launch's event. Or else `read(handle)` blocks to read the last buffer, and this gives
-// what that does. No launch then needs an event, each of which costs NVIDIA's driver two microseconds.
+// With a `read`, this gives `read(the last buffer's handle, the last launch's event)`, which blocks. No launch then
+// needs an event, each of which costs NVIDIA's driver two microseconds.
 static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t count)
 {
     (void)module;
@@ -181,21 +181,21 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
     memory.storages = args[2];
     memory.taken = 0;
     memory.count = 0;
-    PyObject *result = gather_memory(&memory, sizes) ? Py_NewRef(Py_None) : NULL;
+    int has_event = PyTuple_GetItem(args[1], HAS_EVENT) == Py_True;
+    PyObject *last = gather_memory(&memory, sizes) ? Py_NewRef(Py_None) : NULL;
     Py_ssize_t sent = 0, total = PyTuple_Size(launches);
-    while (result && sent < total) {
-        Py_DECREF(result);
-        result = send_launch(&memory, PyTuple_GetItem(launches, sent), !read && sent + 1 == total);
-        sent += result != NULL;
+    while (last && sent < total) {
+        Py_DECREF(last);
+        last = send_launch(&memory, PyTuple_GetItem(launches, sent), has_event && sent + 1 == total);
+        sent += last != NULL;
     }
-    if (result && read) {
-        Py_DECREF(result);
-        result = PyObject_CallFunction(read, "K", (unsigned long long)memory.handles[memory.count - 1]);
-    }
+    unsigned long long handle = memory.handles[memory.count - 1];
+    PyObject *result = last && read ? PyObject_CallFunction(read, "KO", handle, last) : Py_XNewRef(last);
 
     PyObject *kind, *error, *trace;
     PyErr_Fetch(&kind, &error, &trace);
-    PyObject *event = result ? (read ? NULL : Py_NewRef(result)) : sent ? cover_launches(memory.queue) : NULL;
+    PyObject *event = last && has_event ? Py_NewRef(last) : !result && sent ? cover_launches(memory.queue) : NULL;
+    Py_XDECREF(last);
     for (Py_ssize_t i = memory.taken - 1; i >= 0; i--)
         if (memory.blocks[i])
             push_block(&memory, PyTuple_GetItem(sizes, i), memory.blocks[i], event);

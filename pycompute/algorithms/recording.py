@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pycompute._native import prepare_recall
 from pycompute.algorithms.deferral import Deferral, Later
-from pycompute.algorithms.replay import Commands, Replay
+from pycompute.algorithms.landing import LANDING_BYTES, working_landings
+from pycompute.algorithms.replay import Commands, LandingReplay, ReadingReplay, Replay
 from pycompute.algorithms.stencil import Cutter, NoStencilError
 from pycompute.core import hook
 from pycompute.core.launcher import Launcher
@@ -88,32 +89,50 @@ class Recording(hook.Hook):
         return outcome.finish(outcome.vector.to_numpy()) if type(outcome) is Later else outcome
 
     def _replay(self, outcome: Any) -> Replay | None:
-        answer = outcome.vector if type(outcome) is Later else None
+        answer: Vector | None = outcome.vector if type(outcome) is Later else None
         storages = self._given.copy()
         result = Cutter(self._vectors, storages).cut(outcome if answer is None else outcome.finish)
         made = storages[len(self._given) :]
-        scratch = [storage for storage in self._allocated if storage.nbytes and storage not in made]
-        if answer is not None:
-            region = answer._leaves[0]
-            if region.offset or region.storage not in scratch:
-                return None
-            scratch.sort(key=lambda storage: storage is region.storage)
         # A call that writes nothing has nothing to offer but a warning, which a replay would not give.
         if not (self._plain and any(self._writes.values()) and set(made) <= set(self._allocated)):
             return None
-
-        handles, writes = [storage.handle for storage in storages], list(map(self._writes.get, storages))
+        sizes = tuple(storage.nbytes for storage in made)
+        scratch = [storage for storage in self._allocated if storage.nbytes and storage not in made]
         standing = known_standing(self._queue)
-        stands = standing is not None and any(standing.handle in launch.args for launch in self._launches)
-        if standing is not None and stands:
-            handles.append(standing.handle)
-            writes.append(None)
-        launches = self._numbered(handles + [storage.handle for storage in scratch])
-        if not launches:
+        untracked = [standing.handle] if standing is not None and self._mentions(standing.handle) else []
+        stands = bool(untracked)
+        if answer is None:
+            commands = self._commands(storages, untracked, scratch, has_event=True)
+            return commands and Replay(commands, sizes, stands, result)
+
+        place = answer._leaves[0].storage
+        if answer._leaves[0].offset or place not in scratch:
             return None
+        scratch.remove(place)
+        on_cpu = self._queue.device._is_cpu
+        # On a GPU, a second kernel would read what the first wrote from across the bus.
+        can_land = place.nbytes <= LANDING_BYTES and (on_cpu or self._mentions(place.handle) == 1)
+        landings = working_landings(self._queue) if can_land else None
+        if landings is None:
+            commands = self._commands(storages, untracked, [*scratch, place], has_event=False)
+            return commands and ReadingReplay(commands, sizes, stands, result, answer)
+        # A CPU's driver tells of a failed command only through its event.
+        commands = self._commands(storages, [*untracked, place.handle], scratch, has_event=on_cpu)
+        return commands and LandingReplay(commands, sizes, stands, result, answer, landings)
+
+    def _mentions(self, handle: int) -> int:
+        return sum(handle in launch.args for launch in self._launches)
+
+    def _commands(
+        self, storages: list[Storage], untracked: list[int], scratch: list[Storage], has_event: bool
+    ) -> Commands | None:
+        """`untracked` are the handles of memory whose uses need no events."""
+        launches = self._numbered(
+            [*(storage.handle for storage in storages), *untracked, *(storage.handle for storage in scratch)]
+        )
+        writes = (*map(self._writes.get, storages), *[None] * len(untracked))
         blocks = tuple(storage._memory._nbytes for storage in scratch if storage._memory is not None)
-        commands, sizes = Commands(launches, tuple(writes), blocks), tuple(each.nbytes for each in made)
-        return Replay(commands, sizes, stands, result, answer)
+        return Commands(launches, writes, blocks, has_event) if launches else None
 
     def _numbered(self, handles: list[int]) -> tuple[Any, ...]:
         """The launches with each handle's number in its place, or none if they use other memory."""

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pycompute._native import resend
+from pycompute._native import lib, resend
 from pycompute.core.standing import known_standing
 from pycompute.core.storage import read_small
+from pycompute.core.waiting import block
 
 if TYPE_CHECKING:
+    from pycompute.algorithms.landing import Landings
     from pycompute.algorithms.stencil import Stencil
-    from pycompute.core import Queue
+    from pycompute.core import Event, Queue
     from pycompute.core.launcher import Launcher
     from pycompute.ranges.vector import Vector
 
@@ -27,40 +29,95 @@ class Commands(NamedTuple):
     launches: tuple[tuple[Launcher, int, int, tuple[Any, ...]], ...]  # with both sizes, and the arguments
     writes: tuple[bool | None, ...]  # for each storage; None if it is not used
     scratch: tuple[int, ...]  # the sizes of the pool's blocks
+    has_event: bool  # whether the last launch gives one
 
 
 class Replay:
-    """The storages are the arguments', new ones of the `made` sizes, and the standing buffer if it `stands`.
+    """Its storages are the arguments', new ones of the `made` sizes, and the standing one if it `stands`."""
 
-    With an `answer`, its like is read from the last scratch buffer, and `result` gives a function of that.
-    """
+    __slots__ = ("_commands", "_made", "_result", "_stands")
 
-    __slots__ = ("_commands", "_dtype", "_length", "_made", "_result", "_stands")
-
-    def __init__(
-        self, commands: Commands, made: tuple[int, ...], stands: bool, result: Stencil, answer: Vector | None
-    ) -> None:
+    def __init__(self, commands: Commands, made: tuple[int, ...], stands: bool, result: Stencil) -> None:
         self._commands, self._made, self._stands, self._result = commands, made, stands, result
-        self._length, self._dtype = (0, None) if answer is None else (answer._length, answer.dtype)
 
     def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
         """The call's result, or None if it must run as any other."""
+        if (self._made or self._stands) and not self._gather(queue, storages):
+            return None
+        resend(queue, self._commands, storages, None)
+        return self._result(queue, vectors, storages)
+
+    def _gather(self, queue: Queue, storages: list[Any]) -> bool:
         for nbytes in self._made:
             storages.append(queue.context.pool._allocate(queue, nbytes))
         if self._stands:
-            standing = known_standing(queue)
-            if standing is None:
-                return None
-            storages.append(standing)
-        if self._dtype is None:
-            resend(queue, self._commands, storages, None)
-            return self._result(queue, vectors, storages)
+            storages.append(known_standing(queue))
+        return storages[-1] is not None
 
-        def read(handle: int) -> tuple[Any, Any]:
+
+class ReadingReplay(Replay):
+    """Reads the like of `answer` from the last scratch buffer. Its stencil gives a function of that."""
+
+    __slots__ = ("_dtype", "_length")
+
+    def __init__(
+        self, commands: Commands, made: tuple[int, ...], stands: bool, finish: Stencil, answer: Vector
+    ) -> None:
+        super().__init__(commands, made, stands, finish)
+        self._length, self._dtype = answer._length, answer.dtype
+
+    def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
+        if (self._made or self._stands) and not self._gather(queue, storages):
+            return None
+
+        def read(handle: int, _: object) -> tuple[Any, Any]:
             # The device is at work by now, so these cost no time.
             finish, values = self._result(queue, vectors, storages), np.empty(self._length, self._dtype)
             read_small(queue, handle, 0, values)
             return finish, values
 
         finish, values = resend(queue, self._commands, storages, read)
+        return finish(values)
+
+
+class LandingReplay(ReadingReplay):
+    """Has its answer written to a landing, which is the last of its storages."""
+
+    __slots__ = ("_landings",)
+
+    def __init__(
+        self,
+        commands: Commands,
+        made: tuple[int, ...],
+        stands: bool,
+        finish: Stencil,
+        answer: Vector,
+        landings: Landings,
+    ) -> None:
+        super().__init__(commands, made, stands, finish, answer)
+        self._landings = landings
+
+    def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
+        if (self._made or self._stands) and not self._gather(queue, storages):
+            return None
+        landing = self._landings.take(queue)
+        if landing is None:
+            return None
+        storages.append(landing)
+
+        def read(_: int, event: Event | None) -> tuple[Any, Any]:
+            finish = self._result(queue, vectors, storages)
+            values = np.frombuffer(landing.memory, self._dtype, self._length)
+            if event is None:
+                block(queue, "clFinish", lib.pc_finish, queue._ptr)
+            else:
+                block(event, "clWaitForEvents", lib.pc_wait, event._ptr)
+            return finish, values.copy()
+
+        try:
+            finish, values = resend(queue, self._commands, storages, read)
+        except BaseException:
+            queue._hold_until_idle(landing.memory)  # a kernel may yet write to it
+            raise
+        self._landings.idle.append(landing)
         return finish(values)

@@ -168,7 +168,7 @@ def test_trimmed_outputs(learn, step):
     assert len(out) == 2 * N // abs(step)
 
 
-def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue):
+def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue, way_to_read):
     x, out = numbers(rng)[1], pc.empty(N, "i4")
     learn(lambda: pc.copy_if(x, lambda a: a > 0, out=out))
     gate = pc.UserEvent(context)
@@ -284,7 +284,31 @@ def test_host_data_and_warnings_come_each_time(rng, replays):
     assert not replays
 
 
-def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, context, queue):
+@pytest.fixture(params=["as chosen", "by a command"])
+def way_to_read(request, monkeypatch, queue):
+    if request.param == "by a command":
+        monkeypatch.setattr(recording, "working_landings", lambda queue: None)
+    queue._library.pop(recording.Recording, None)
+    yield
+    queue._library.pop(recording.Recording, None)
+
+
+def test_each_answer_is_its_own(rng, learn, way_to_read):
+    def add(a, b):
+        return a[0] + b[0], a[1] + b[1]
+
+    totals = []
+
+    def total():
+        pairs = rng.integers(0, 9, 2 * N, "i4").view("i4,i4")
+        totals.append((pc.reduce(pc.asvector(pairs), add), (pairs["f0"].sum(), pairs["f1"].sum())))
+
+    learn(total)
+    total()
+    assert all(found.item() == wanted for found, wanted in totals)
+
+
+def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, context, queue, way_to_read):
     array, x = numbers(rng)
     out = pc.zeros(N, "i4")
 
@@ -301,6 +325,7 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, co
     queue.barrier(wait_for=gate)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(replay, "read_small", interrupt)
+        patch.setattr(replay, "block", interrupt)
         keep()
     waited = not out.event.done
     gate.complete()
@@ -333,7 +358,7 @@ def test_each_queue_has_its_own_standing_buffer(learn, context, queue):
     assert len(queue._library) < entries
 
 
-def test_threads(rng):
+def test_threads(rng, way_to_read):
     wrong = []
 
     def work(array, x):
