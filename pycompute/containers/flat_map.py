@@ -14,13 +14,13 @@ from pycompute.algorithms.creation import full
 from pycompute.algorithms.elementwise import transform
 from pycompute.algorithms.finding import find
 from pycompute.algorithms.fitting import fitted_where_possible, holds_objects
+from pycompute.algorithms.functions import as_element
 from pycompute.algorithms.merging import merge_by_key
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sorting import sort_by_key
 from pycompute.containers.base import collected, owned, unwrapped
 from pycompute.containers.sorted_keys import MissingKeyError, SortedKeys, require_keys
 from pycompute.errors import InvalidTypeError, public
-from pycompute.lang import scalar_bytes
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import common_length
 from pycompute.ranges.lazy import Permuted, Zipped
@@ -116,7 +116,7 @@ class FlatMap(SortedKeys, MutableMapping[Any, Any]):
     def set(self, key: Any, value: Any) -> None:
         """`m[key] = value` under the error policy."""
         key, place, present = self._slot_for(key)
-        value = np.frombuffer(scalar_bytes(value, self.value_dtype), self.value_dtype)[0]
+        value = as_element(value, self.value_dtype)
         if present:
             self._values[place] = value
             return

@@ -14,7 +14,7 @@ from pycompute.lang.dtypes import UINT64, members
 from pycompute.lang.graph import MAX_RANGE_ARGUMENTS, compute, current
 from pycompute.lang.numbers import constant, zero
 from pycompute.lang.scalars import packer
-from pycompute.lang.structs import assemble, part, parts
+from pycompute.lang.structs import assemble, part, parts, read_member
 from pycompute.lang.symbols import length_of, plain
 from pycompute.lang.traced import Traced
 
@@ -50,7 +50,7 @@ def _member_at(value: Traced, index: Traced) -> Traced:
         array = np.dtype((common.base, (len(value), *common.shape)))
         value = assemble(array, [as_common(member, common) for member in value])
     position = _clamp(index, constant(len(value), UINT64))
-    return compute("{0}.pc_m[{1}]", members(value.dtype)[0], value, position)
+    return read_member("{0}.pc_m[{1}]", members(value.dtype)[0], value, position)
 
 
 def _clamp(index: Traced, length: Traced) -> Traced:

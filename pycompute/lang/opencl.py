@@ -141,11 +141,12 @@ class _Wrapper(NamedTuple):
         lines = []
         for k, dtype in enumerate(dtypes):
             lines.append(f"{_user_type(source, dtype)} pc_in{k};")
-            lines += [f"pc_in{k}{theirs} = pc_p{k}{ours};" for ours, theirs in _scalar_paths(dtype)]
+            for ours, theirs, scalar in _scalar_paths(dtype):
+                lines.append(f"pc_in{k}{theirs} = pc_p{k}{ours}{' != 0' if scalar.kind == 'b' else ''};")
         arguments = ", ".join(f"pc_in{k}" for k in range(len(dtypes)))
         lines.append(f"const {_user_type(source, result)} pc_out = {target}({arguments});")
         lines.append(f"{source.type(result)} pc_result = {{0}};")
-        lines += [f"pc_result{ours} = pc_out{theirs};" for ours, theirs in _scalar_paths(result)]
+        lines += [f"pc_result{ours} = pc_out{theirs};" for ours, theirs, _ in _scalar_paths(result)]
         parameters = ", ".join(f"{source.type(dtype)} pc_p{k}" for k, dtype in enumerate(dtypes)) or "void"
         body = "".join(f"    {line}\n" for line in [*lines, "return pc_result;"])
         source.add(f"INLINE {source.type(result)} {name}({parameters}) {{\n{body}}}")
@@ -181,16 +182,17 @@ def _user_type(source: Source, dtype: DType) -> str:
     return source.emitted[dtype]
 
 
-def _scalar_paths(dtype: DType) -> Iterator[tuple[str, str]]:
-    """How the library's type and the user's type each reach every scalar."""
+def _scalar_paths(dtype: DType) -> Iterator[tuple[str, str, DType]]:
+    """How the library's type and the user's type each reach every scalar, and the type of that."""
     if not members(dtype):
-        yield "", ""
+        yield "", "", dtype
     for k, member in enumerate(members(dtype)):
         if dtype.shape:
             ours, theirs = f".pc_m[{k}]", f"[{k}]"
         else:
             ours, theirs = f".pc_m{k}", f".s{k:x}" if _has_lanes(dtype) else f".{(dtype.names or ())[k]}"
-        yield from ((ours + our_rest, theirs + their_rest) for our_rest, their_rest in _scalar_paths(member))
+        for our_rest, their_rest, scalar in _scalar_paths(member):
+            yield ours + our_rest, theirs + their_rest, scalar
 
 
 _interned = lru_cache(maxsize=512)(OpenCLFunction)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.lang import Traced
-from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate, as_integer
+from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.vector import Vector
@@ -39,10 +39,7 @@ class View(Range):
             return self._part(*self._slice_bounds(key))
         if isinstance(key, Traced):
             return key._lookup(self)
-        place = as_integer(key, "an index")
-        if not -self._length <= place < self._length:
-            raise InvalidIndexError(f"index {place} is out of range for {self._length} elements")
-        return Vector(self._part(place % self._length, 1))[0]
+        return Vector(self._part(self._place(key), 1))[0]
 
     def __iter__(self) -> Any:
         return iter(Vector(self))

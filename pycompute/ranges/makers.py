@@ -115,8 +115,7 @@ def transformed(source: Range, f: Any, result: np.dtype[Any] | None = None) -> V
 def bind_over(source: Range, f: Any, result: np.dtype[Any] | None = None) -> Function:
     """`f` as a pure function of one element of `source`."""
     function = bind(f, (source._code.dtype,), result=result, spread=type(source) is Zipped)
-    if function._writes:
-        raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+    function.require_pure()
     return function
 
 

@@ -155,8 +155,9 @@ def test_any_byte_but_zero_in_a_bool_field_is_true():
     dtype = np.dtype([("on", "?"), ("flags", "?", 2)])
     raw = np.uint8([[2, 0, 255], [0, 7, 0], [1, 1, 4]])
     data, truth = raw.view(dtype).reshape(-1), (raw != 0).astype(np.int64)
-    found = run(lambda s: (s.on + 0, ~s.on, s.on == s.flags[1], np.sum(s.flags)), data)
-    assert found.tolist() == [(on, not on, on == b, a + b) for on, a, b in truth.tolist()]
+    in_c = pc.function("int f(Flags s) { return s.on + s.flags[1]; }", types={"Flags": dtype})
+    found = run(lambda s: (~s.on, s.on == s.flags[1], np.sum(s.flags), s.flags[s.on + 0] + 0, in_c(s)), data)
+    assert found.tolist() == [(not on, on == b, a + b, (a, b)[on], on + b) for on, a, b in truth.tolist()]
     assert pc.copy(pc.asvector(data)).to_numpy().tobytes() == raw.tobytes()
 
 
