@@ -19,6 +19,10 @@ class Entry:
     longest: int = 1 << 30  # for a slow oracle
 
 
+def calling(algorithm, *arguments, **options):
+    return lambda *ranges, **keywords: algorithm(*ranges, *arguments, **options, **keywords)
+
+
 def all_entries():
     files = sorted(Path(__file__).with_name("table").glob("*.py"))
     modules = [importlib.import_module(f"tests.algorithms.table.{file.stem}") for file in files]

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 import pycompute as pc
-from tests.algorithms.entry import Entry
-from tests.algorithms.table.spine import bits, running_sum, summable
+from tests.algorithms.entry import Entry, calling
+from tests.algorithms.table.spine import bits, heads, running_sum, summable
 from tests.support import any_bits, few_values, stretches
 
 
@@ -47,10 +47,6 @@ def with_offsets(rng, n, dtype):
     starts = heads(stretches(rng, n + 1, "i4"))[n % 2 :]
     offsets = np.concatenate([np.repeat(starts, rng.choice([1, 1, 1, 2], len(starts))), [n] * (n % 3)])
     return *summable(rng, n, dtype), offsets.astype("i8") if len(offsets) else np.zeros(1, "i8")
-
-
-def heads(keys):
-    return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
 
 
 def in_place(make):
@@ -104,38 +100,34 @@ def positive(a):
     return a > 0
 
 
-def with_arguments(algorithm, *arguments, **options):
-    return lambda *ranges, **keywords: algorithm(*ranges, *arguments, **options, **keywords)
-
-
 ENTRIES = [
     Entry("for_each", bits, for_each, lambda x: np.int32([x[x & 3 == k].sum(dtype="i4") for k in range(4)])),
-    Entry("iota", bits, with_arguments(pc.iota, 7), in_place(lambda x: np.arange(len(x)) + 7), ("i4", "u1")),
+    Entry("iota", bits, calling(pc.iota, 7), in_place(lambda x: np.arange(len(x)) + 7), ("i4", "u1")),
     Entry(
         "generate",
         bits,
-        with_arguments(pc.generate, lambda i: i * i),
+        calling(pc.generate, lambda i: i * i),
         in_place(lambda x: np.arange(len(x)) ** 2),
     ),
-    Entry("replace", few, with_arguments(pc.replace, 2, 9), in_place(lambda x: np.where(x == 2, 9, x))),
+    Entry("replace", few, calling(pc.replace, 2, 9), in_place(lambda x: np.where(x == 2, 9, x))),
     Entry(
         "replace_if",
         bits,
-        with_arguments(pc.replace_if, positive, 9),
+        calling(pc.replace_if, positive, 9),
         in_place(lambda x: np.where(x > 0, 9, x)),
         ("f4",),
     ),
     Entry(
         "replace_copy",
         few,
-        with_arguments(pc.replace_copy, 2, 9),
+        calling(pc.replace_copy, 2, 9),
         lambda x: np.where(x == 2, 9, x),
         outputs=1,
     ),
     Entry("reverse", bits, pc.reverse, in_place(lambda x: x[::-1]), ("i4", "u1")),
     Entry("reverse_copy", bits, pc.reverse_copy, lambda x: x[::-1], outputs=1),
-    Entry("rotate", bits, with_arguments(pc.rotate, 200), in_place(lambda x: np.roll(x, -200))),
-    Entry("rotate_copy", bits, with_arguments(pc.rotate_copy, 200), lambda x: np.roll(x, -200), outputs=1),
+    Entry("rotate", bits, calling(pc.rotate, 200), in_place(lambda x: np.roll(x, -200))),
+    Entry("rotate_copy", bits, calling(pc.rotate_copy, 200), lambda x: np.roll(x, -200), outputs=1),
     Entry("swap_ranges", two, pc.swap_ranges, swap),
     Entry(
         "adjacent_difference",
@@ -151,14 +143,14 @@ ENTRIES = [
     Entry(
         "accumulate",
         lambda rng, n, dtype: ((rng.standard_normal(n) * 100).astype(dtype),),
-        with_arguments(pc.accumulate, init=3),
+        calling(pc.accumulate, init=3),
         lambda x: np.cumsum(np.insert(x, 0, 3))[-1],
         ("f4", "i4"),
     ),
-    Entry("transform_reduce", bits, with_arguments(pc.transform_reduce, abs), lambda x: abs(x).sum()),
+    Entry("transform_reduce", bits, calling(pc.transform_reduce, abs), lambda x: abs(x).sum()),
     Entry("inner_product", two, pc.inner_product, lambda x, y: x.astype("i8") @ y),
-    Entry("count", few, with_arguments(pc.count, 2), lambda x: int((x == 2).sum())),
-    Entry("count_if", bits, with_arguments(pc.count_if, positive), lambda x: int((x > 0).sum())),
+    Entry("count", few, calling(pc.count, 2), lambda x: int((x == 2).sum())),
+    Entry("count_if", bits, calling(pc.count_if, positive), lambda x: int((x > 0).sum())),
     Entry("min_element", bits, pc.min_element, lambda x: int(x.argmin()), ("i2", "f4"), shortest=1),
     Entry("max_element", bits, pc.max_element, lambda x: int(x.argmax()), ("i2", "?"), shortest=1),
     Entry(
@@ -175,7 +167,7 @@ ENTRIES = [
     Entry(
         "exclusive_scan_by_key",
         keyed,
-        with_arguments(pc.exclusive_scan_by_key, init=5),
+        calling(pc.exclusive_scan_by_key, init=5),
         exclusive_scan_by_key,
         ("f4",),
         outputs=1,
@@ -199,21 +191,21 @@ ENTRIES = [
     Entry(
         "transform_if",
         bits,
-        with_arguments(pc.transform_if, np.negative, positive),
+        calling(pc.transform_if, np.negative, positive),
         lambda x: -x[x > 0],
         outputs=1,
     ),
     Entry("unique_copy", runs, pc.unique_copy, lambda x: x[heads(x)], ("i4", "u1"), outputs=1),
     Entry("unique", runs, pc.unique, in_place(lambda x: x[heads(x)])),
-    Entry("remove", few, with_arguments(pc.remove, 2), in_place(lambda x: x[x != 2])),
-    Entry("remove_if", bits, with_arguments(pc.remove_if, positive), in_place(lambda x: x[x <= 0])),
+    Entry("remove", few, calling(pc.remove, 2), in_place(lambda x: x[x != 2])),
+    Entry("remove_if", bits, calling(pc.remove_if, positive), in_place(lambda x: x[x <= 0])),
     Entry(
         "partition_copy",
         bits,
-        with_arguments(pc.partition_copy, positive),
+        calling(pc.partition_copy, positive),
         lambda x: (x[x > 0], x[x <= 0]),
         outputs=2,
     ),
-    Entry("partition", bits, with_arguments(pc.partition, positive), partition),
-    Entry("stable_partition", bits, with_arguments(pc.stable_partition, positive), partition),
+    Entry("partition", bits, calling(pc.partition, positive), partition),
+    Entry("stable_partition", bits, calling(pc.stable_partition, positive), partition),
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pycompute as pc
-from tests.algorithms.entry import Entry
+from tests.algorithms.entry import Entry, calling
 from tests.support import any_bits, few_values, stable_order
 
 MARK = 100
@@ -118,10 +118,6 @@ def is_mark(a):
 
 def is_small(a):
     return a < MARK
-
-
-def calling(algorithm, *arguments):
-    return lambda *ranges, **keywords: algorithm(*ranges, *arguments, **keywords)
 
 
 ENTRIES = [

@@ -40,8 +40,12 @@ def sort(keys, *values, reverse=False):
     return (keys, *values)
 
 
+def heads(keys):
+    return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
+
+
 def reduce_by_key(keys, values):
-    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
+    starts = heads(keys)
     wide = values.astype("f8") if values.dtype.kind == "f" else values
     totals = np.add.reduceat(wide, starts) if len(keys) else wide
     return keys[starts], totals.astype(np.sum(values).dtype)
