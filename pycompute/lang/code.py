@@ -11,8 +11,11 @@ from pycompute.lang.dtypes import DType
 if TYPE_CHECKING:
     from pycompute.lang.source import Source
 
-# A kernel calls a function from several unrolled loops, and copies of a longer one take minutes to build.
+# A kernel calls a function from several unrolled loops, and compilers take quadratic time over a long
+# straight line. So a longer one is not inlined, and is cut into pieces.
 _MAX_INLINED_STEPS = 1000
+_PIECE_STEPS = 256
+_APART = "static __attribute__((noinline))"
 
 COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}
@@ -76,26 +79,62 @@ class Code:
     def emit(self, source: Source, takes_env: bool = True) -> str:
         """Declare the kernel parameters, define the C function, and give its name."""
         names: list[str] = []
-        body = []
-        for step in self._steps:
+        lines: dict[int, str] = {}
+        for place, step in enumerate(self._steps):
             need = "" if step.need is None else step.need.emit(source)
-            if not step.template:
-                names.append(need)
-                continue
-            ctype = source.type(step.dtype)
-            value = step.template.format(*(names[k] for k in step.inputs), T=ctype, need=need)
-            names.append(f"pc_v{len(names)}")
-            body.append(f"    const {ctype} {names[-1]} = {value};\n")
-        parameters = [f"{source.type(dtype)} pc_p{k}" for k, dtype in enumerate(self._parameters)]
+            names.append(f"pc_v{place}" if step.template else need)
+            if step.template:
+                ctype = source.type(step.dtype)
+                value = step.template.format(*(names[k] for k in step.inputs), T=ctype, need=need)
+                lines[place] = f"const {ctype} pc_v{place} = {value};"
+        parameters = {f"pc_p{k}": source.type(dtype) for k, dtype in enumerate(self._parameters)}
         if takes_env:
-            parameters.insert(0, "const Env *e")
-        name = source.fresh("function")
-        linkage = "INLINE" if len(body) <= _MAX_INLINED_STEPS else "static __attribute__((noinline))"
-        source.add(
-            f"{linkage} {source.type(self.dtype)} {name}({', '.join(parameters)}) {{\n"
-            f"{''.join(body)}    return {names[self._result]};\n}}"
-        )
-        return name
+            parameters = {"e": "const Env *"} | parameters
+        result = source.type(self.dtype)
+        if len(lines) <= _MAX_INLINED_STEPS:
+            return _define(
+                source, "INLINE", result, parameters, [*lines.values(), f"return {names[self._result]};"]
+            )
+        return _define(source, _APART, result, parameters, self._in_pieces(source, lines, parameters))
+
+    def _in_pieces(self, source: Source, lines: dict[int, str], parameters: dict[str, str]) -> list[str]:
+        """Define a function for each run of steps, and give a body that calls them.
+
+        A value that a later piece uses goes through a struct, unless it can simply be stated again.
+        """
+        computed = [place for place in lines if self._steps[place].inputs]
+        pieces = [computed[first : first + _PIECE_STEPS] for first in range(0, len(computed), _PIECE_STEPS)]
+        needed = [
+            {used for place in piece for used in self._steps[place].inputs} - set(piece) for piece in pieces
+        ]
+        passed = {self._result}.union(*needed).intersection(computed)
+        frame = source.fresh("frame")
+        fields = "".join(f" {source.type(self._steps[place].dtype)} pc_v{place};" for place in sorted(passed))
+        source.add(f"typedef struct {{{fields} }} {frame};")
+
+        def taken(places: set[int]) -> list[str]:
+            return [
+                f"const {source.type(self._steps[place].dtype)} pc_v{place} = pc_frame->pc_v{place};"
+                if place in passed
+                else lines[place]
+                for place in sorted(places & lines.keys())
+            ]
+
+        calls = [f"{frame} pc_frame[1];"]
+        parameters = parameters | {"pc_frame": f"{frame} *"}
+        for piece, inputs in zip(pieces, needed, strict=True):
+            body = taken(inputs) + [lines[place] for place in piece]
+            body += [f"pc_frame->pc_v{place} = pc_v{place};" for place in piece if place in passed]
+            calls.append(f"{_define(source, _APART, 'void', parameters, body)}({', '.join(parameters)});")
+        return [*calls, *taken({self._result}), f"return pc_v{self._result};"]
+
+
+def _define(source: Source, linkage: str, result: str, parameters: dict[str, str], body: list[str]) -> str:
+    name = source.fresh("function")
+    declared = ", ".join(f"{ctype} {parameter}".replace("* ", "*") for parameter, ctype in parameters.items())
+    statements = "".join(f"    {line}\n" for line in body)
+    source.add(f"{linkage} {result} {name}({declared}) {{\n{statements}}}")
+    return name
 
 
 intern_code: Callable[..., Code] = lru_cache(maxsize=2048)(Code)
