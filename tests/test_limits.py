@@ -1,0 +1,160 @@
+"""The limits of docs/limits.md. At each a call works; past it, it is refused in little time and memory."""
+
+import functools
+import sys
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from tests.core.support import SET, download, run
+from tests.support import assert_same
+
+X = np.arange(50, dtype=np.int32)[::-1].copy()
+
+
+def nested(step, count, start):
+    return functools.reduce(lambda inner, _: step(inner), range(count), start)
+
+
+def looped(count):
+    return lambda a: nested(lambda value: value * value + a, count // 2, a)
+
+
+def with_bits(count):
+    """A function with 2**count paths."""
+    return lambda a: sum(1 if a >> bit & 1 else 0 for bit in range(count))
+
+
+def lookups(tables):
+    return lambda a: sum(table[a] for table in tables)
+
+
+def helpers(depth):
+    function = pc.function("int f0(int x) { return x + 1; }")
+    for level in range(1, depth):
+        function = pc.function(f"int f{level}(int x) {{ return f{level - 1}(x) + 1; }}", uses=[function])
+    return function
+
+
+def including(folder, files):
+    """A program that includes the first of `files`, which are given as texts."""
+    for number, text in enumerate(files):
+        (folder / f"{number}.h").write_text(text)
+    (folder / "main.cl").write_text('#include "0.h"\n' + SET.replace("= value", "= value + EXTRA"))
+    return pc.Program.from_file(pc.default_context(), folder / "main.cl").build()
+
+
+def chain(depth):
+    return [*(f'#include "{number}.h"\n' for number in range(1, depth)), "#define EXTRA 2\n"]
+
+
+def refusals(folder):
+    """What each error must say, and the call."""
+    x, views = pc.asvector(X), pc.views
+    yield "2**62", lambda: views.counting(2**62 + 1)
+    yield "cannot allocate", lambda: pc.empty(2**62, "f8")
+    yield "cannot allocate", lambda: pc.copy(views.counting(2**62))
+    yield "cannot allocate", lambda: pc.argsort(views.counting(2**62))
+    yield "64 deep", lambda: nested(lambda view: views.transform(view, abs), 65, x)
+    yield "1 to 32 ranges", lambda: views.zip(*[x] * 33)
+    yield "256 kernel arguments", lambda: nested(lambda view: views.permutation(view, view), 60, x)
+    yield "256 kernel arguments", lambda: nested(lambda v: views.transform(x, lambda a: v[a]), 10**6, x)
+    yield "256 kernel arguments", lambda: pc.transform(x, lookups([x[k:] for k in range(86)]))
+    yield "256 paths", lambda: pc.transform(x, with_bits(9))
+    yield "256 paths", lambda: pc.transform(x, with_bits(31))
+    yield "20000 operations", lambda: pc.transform(x, looped(10**9))
+    yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 1025)])
+    yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 2**30)])
+    yield "limit of 1024", lambda: pc.transform(x, lambda a: nested(lambda value: (value, value), 15, a))
+    yield "limit of 16", lambda: pc.empty(1, nested(lambda inner: [("a", inner)], 17, "i4"))
+    yield "limit of 16", lambda: pc.transform(x, lambda a: nested(lambda value: (value, value), 60, a))
+    yield "1048576 characters", lambda: pc.function(" " * (2**20 + 1))
+    yield "limit of 64", lambda: helpers(65)
+    yield "bins", lambda: pc.histogram(x, 2**29 + 1, range=(0, 1))
+    yield "64 MiB", lambda: pc.Program.from_file(pc.default_context(), "/dev/zero")
+    yield "4096 files", lambda: including(folder, chain(4097))
+    yield "64 MiB", lambda: including(folder, ['#include "1.h"\n#include "2.h"', *[" " * (33 << 20)] * 2])
+    yield "nested too deeply", lambda: including(folder, chain(250))
+    yield "nested too deeply", lambda: including(folder, ['#include "0.h"\n#include "0.h"\n'])
+
+
+def refuse_all(folder):
+    import resource
+
+    pc.Program(pc.default_context(), SET).build()
+    with open("/proc/self/status") as status:
+        in_use = next(int(line.split()[1]) << 10 for line in status if line.startswith("VmData"))
+    resource.setrlimit(resource.RLIMIT_DATA, (in_use + (1 << 30), -1))
+    for message, call in refusals(folder):
+        used = resource.getrusage(resource.RUSAGE_SELF)
+        resource.setrlimit(resource.RLIMIT_CPU, (int(used.ru_utime + used.ru_stime) + 10, -1))
+        with pytest.raises(pc.Error) as caught:
+            call()
+        assert message in str(caught.value), caught.value
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+def test_past_each_limit(tmp_path):
+    # Some compilers write to stderr when a build fails.
+    script = f"""
+    import faulthandler, pathlib, signal, tests.test_limits
+    sys.stderr = open(os.dup(2), "w")
+    faulthandler.register(signal.SIGXCPU, chain=True)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    tests.test_limits.refuse_all(pathlib.Path({str(tmp_path)!r}))
+    """
+    assert run(script) == ""
+
+
+def test_the_longest_view():
+    view = pc.views.counting(2**62)
+    assert_same(view[-2:], np.array([2**62 - 2, 2**62 - 1]))
+    assert pc.lower_bound(view, 2**61 + 1) == 2**61 + 1
+
+
+def test_the_deepest_view():
+    view = nested(lambda inner: pc.views.transform(inner, lambda a: a + 1), 64, X)
+    assert pc.count_if(view, lambda a: a >= 100) == (X + 64 >= 100).sum()
+
+
+def test_the_view_with_most_arguments():
+    counts = [pc.views.counting(50, start, dtype="i4") for start in range(32)]
+    row = pc.views.transform(pc.views.zip(*counts), lambda first, *rest: first + rest[-1])
+    view = pc.views.zip(row, row)
+    assert len(view._args) == 256
+    assert_same(pc.transform(view, lambda a, b: a + b), 4 * X[::-1] + 62)
+
+
+def test_the_function_with_most_paths():
+    assert_same(pc.transform(X * 5, with_bits(8)), np.int64([int(a).bit_count() for a in X * 5]))
+
+
+def test_the_longest_function():
+    """It is cut into pieces, which a captured number, a table and values of several types must cross."""
+    step, table = 3, pc.asvector(X)
+
+    def long(a, table=table):
+        small, pair = pc.cast(a, np.uint8), (a, a > 7)
+        for _ in range(19_950):
+            a = a + pair[0]
+        return np.where(pair[1], a, step) + small + table[pair[0]]
+
+    assert_same(pc.transform(X, long), np.where(X > 7, 19_951 * X, step) + X + X[X])
+
+
+def test_the_deepest_helpers_and_struct():
+    records = X.view(nested(lambda inner: [("a", inner)], 16, "i4"))
+    function = helpers(64)
+    assert_same(pc.transform(records, lambda s: function(nested(lambda r: r["a"], 16, s))), X + 64)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [chain(150), ['#pragma once\n#include "1.h"\n', '#pragma once\n#include "0.h"\n#define EXTRA 2\n']],
+    ids=["deep", "guarded cycle"],
+)
+def test_includes(queue, tmp_path, files):
+    buffer = pc.Buffer(queue.context, 4)
+    including(tmp_path, files).kernel("set")(queue, 1, None, buffer, 5)
+    assert download(queue, buffer)[0] == 7
