@@ -13,7 +13,7 @@ from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidValueError, PublicType, public
 from pycompute.lang import element_type
 from pycompute.ranges.adopt import as_input
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.pickling import opened, sealed
 from pycompute.ranges.vector import Vector
 
@@ -81,7 +81,9 @@ class Container(metaclass=_ContainerType):
         return sealed(*self._fields())
 
     def __setstate__(self, state: Any) -> None:
-        vars(self).update(zip(self._FIELDS, opened(state, self), strict=True))
+        with opened(state, self, *[Vector] * len(self._FIELDS)) as vectors:
+            common_length(**dict(zip(self._FIELDS, vectors, strict=True)))
+            vars(self).update(zip(self._FIELDS, vectors, strict=True))
 
     def _elements(self) -> Range:
         vector: Vector = getattr(self, self._FIELDS[0])

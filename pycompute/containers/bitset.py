@@ -23,7 +23,7 @@ from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.base import Range, as_length, common_length
 from pycompute.ranges.lazy import View, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
-from pycompute.ranges.pickling import published_in
+from pycompute.ranges.pickling import opened, published_in
 from pycompute.ranges.vector import Vector
 
 _WORD = np.dtype(np.uint32)
@@ -50,6 +50,12 @@ class Bitset(Container, Sequence[bool]):
             return
         values = asvector(list(bits) if holds_objects(bits) else unwrapped(bits), on=on)
         self._words, self._length = _packed(values), len(values)
+
+    def __setstate__(self, state: Any) -> None:
+        with opened(state, self, Vector, int) as (words, length):
+            if (words.dtype, len(words)) != (_WORD, divide_up(as_length(length), _BITS)):
+                raise InvalidValueError(f"its words do not hold {length} bits")
+        self._words, self._length = words, length
 
     @public
     def to_vector(self) -> Vector:

@@ -88,12 +88,13 @@ class Engine(metaclass=PublicType):
             return sealed(entropy, [*map(int, path)], seeds.pool_size, seeds.n_children_spawned, self._save())
 
     def __setstate__(self, state: Any) -> None:
-        entropy, path, pool_size, spawned, saved = opened(state, self)
         self._lock = threading.Lock()
-        self._seeds = np.random.SeedSequence(
-            entropy, spawn_key=path, pool_size=pool_size, n_children_spawned=spawned
-        )
-        self._load(saved)
+        with opened(state, self, int | list, list, int, int, object) as fields:
+            entropy, path, pool_size, spawned, saved = fields
+            self._seeds = np.random.SeedSequence(
+                entropy, spawn_key=path, pool_size=pool_size, n_children_spawned=spawned
+            )
+            self._load(saved)
 
     def _seed_from(self, seeds: np.random.SeedSequence) -> None:
         words = seeds.generate_state(self._SEED_BITS // 32).astype("<u4")
@@ -124,6 +125,12 @@ class Engine(metaclass=PublicType):
 
     def _load(self, saved: Any) -> None:
         raise NotImplementedError
+
+
+def _below(saved: Any, end: int, least: int = 0) -> int:
+    if not least <= as_integer(saved, "the state") < end:
+        raise InvalidValueError(f"no engine of its kind has the state {saved}")
+    return int(saved)
 
 
 def _seed_sequence(seed: Any) -> np.random.SeedSequence:
@@ -189,7 +196,8 @@ class _CounterBased(_Computed):
         return self._key, self._position
 
     def _load(self, saved: tuple[int, int]) -> None:
-        self._key, self._position = saved
+        key, position = saved
+        self._key, self._position = _below(key, 1 << self._SEED_BITS), _below(position, _COUNTER_PERIOD)
 
 
 @published_in("pycompute.random")
@@ -282,7 +290,7 @@ class LinearCongruential(_Computed):
         return self._state
 
     def _load(self, saved: int) -> None:
-        self._state = saved
+        self._state = _below(saved, _MINSTD_MODULUS, least=1)
 
 
 def _high_halves(pair: Any) -> Any:

@@ -190,7 +190,8 @@ class Generator(metaclass=PublicType):
         return sealed(self._engine)
 
     def __setstate__(self, state: Any) -> None:
-        (self._engine,) = opened(state, self)
+        with opened(state, self, Engine) as (engine,):
+            self._engine = engine
 
     def _draw(
         self,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pycompute.errors import InvalidValueError, UnsupportedError
@@ -27,8 +28,9 @@ def sealed(*fields: Any) -> tuple[Any, ...]:
     return (FORMAT, *fields)
 
 
-def opened(state: Any, owner: object) -> tuple[Any, ...]:
-    """The fields that `sealed` was given."""
+@contextmanager
+def opened(state: Any, owner: object, *kinds: Any) -> Iterator[tuple[Any, ...]]:
+    """The fields that `sealed` was given, of these classes. The block raises for a value that cannot be."""
     name = type(owner).__name__
     if not (isinstance(state, tuple) and state and type(state[0]) is int and state[0] >= 1):
         raise InvalidValueError(f"this pickle of a {name} is damaged: it has no format version")
@@ -37,4 +39,10 @@ def opened(state: Any, owner: object) -> tuple[Any, ...]:
             f"this {name} was pickled in format {state[0]}, and this release of pycompute reads up to "
             f"format {FORMAT}: upgrade pycompute-cl"
         )
-    return state[1:]
+    fields = state[1:]
+    try:
+        if len(fields) != len(kinds) or not all(map(isinstance, fields, kinds)):
+            raise TypeError(f"it holds {', '.join(type(field).__name__ for field in fields) or 'nothing'}")
+        yield fields
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidValueError(f"this pickle of a {name} is damaged: {error}") from None

@@ -255,8 +255,9 @@ class Vector(Range, Operators, metaclass=PublicType):
         return sealed(self.dtype, self.to_numpy().tobytes())
 
     def __setstate__(self, state: Any) -> None:
-        dtype, data = opened(state, self)
-        self._take_over(Vector(np.frombuffer(data, dtype)))
+        with opened(state, self, np.dtype, bytes) as (dtype, data):
+            elements = Vector(np.frombuffer(data, dtype))
+        self._take_over(elements)
 
     def __copy__(self) -> Vector:
         return Vector(self)

@@ -52,6 +52,25 @@ def test_a_newer_or_missing_format_is_a_clear_error():
             blank.__setstate__({})
 
 
+def test_any_damaged_state_is_refused_or_gives_an_object_that_works():
+    odd = [None, -1, 0, 1 << 70, 2.5, "O", b"", b"abc", [], (1,), (1, 2), (-1, -1), (1 << 200, 1)]
+    odd += [*map(np.dtype, ["O", "U2", "V0", ">i2"]), pc.asvector(np.uint8([1, 2, 3, 4, 5]))]
+    for saved in pickle.loads(STORED).values():
+        state = saved.__getstate__()
+        damaged = [(*state[:k], value, *state[k + 1 :]) for k in range(1, len(state)) for value in odd]
+        refusals = []
+        for each in [state[:-1], (*state, 0), *damaged]:
+            loaded = object.__new__(type(saved))
+            try:
+                loaded.__setstate__(each)
+            except pc.Error as error:
+                refusals.append(str(error))
+            else:
+                assert (loaded.random_raw() if hasattr(loaded, "random_raw") else len(list(loaded))) >= 0
+        assert len(refusals) > len(damaged) / 2
+        assert all("is damaged" in message for message in refusals)
+
+
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 @pytest.mark.parametrize("dtype", ["?", "f2", "c16", "m8[ms]", RECORD, pc.types.float3])
 def test_vectors_keep_their_bits(rng, dtype, protocol):
