@@ -34,7 +34,9 @@ def _load_drivers() -> dict[str, str | None]:
         return _outcomes
     with _loading:
         if not _outcomes:
-            _open(_lib.pc_open_loader, _LOADER)
+            # Only a conda environment's own loader lists the drivers that conda installed.
+            if not _open(_lib.pc_open_loader, _LOADER) and os.path.isdir(f"{sys.prefix}/conda-meta"):
+                _open(_lib.pc_open_loader, os.path.join(sys.prefix, "lib", _LOADER))
             _open_unregistered(b"NVIDIA CUDA", _NVIDIA)
             _open_unregistered(b"Intel(R) OpenCL", _cpu_extra())
     return _outcomes

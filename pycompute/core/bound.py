@@ -12,12 +12,13 @@ from pycompute.errors import InvalidTypeError, InvalidValueError, Status, public
 
 
 class _Placeholder:
+    """In `Kernel.bind`, an argument that each call gives."""
+
     def __repr__(self) -> str:
         return "pycompute.ARG"
 
 
 ARG = _Placeholder()
-"""In `Kernel.bind`, an argument that each call gives."""
 
 
 class BoundLaunch(NativeBound, Plan):

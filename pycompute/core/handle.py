@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NoReturn, Self
 from pycompute import cl
 from pycompute._native import Native, ffi, lib
 from pycompute.core import waiting
-from pycompute.core.calls import call, import_pyopencl, is_pyopencl, size_argument
+from pycompute.core.calls import call, import_pyopencl, is_pyopencl, require_dispatch_data, size_argument
 from pycompute.core.info import Info, query
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
 
@@ -124,6 +124,7 @@ class Handle(Native, metaclass=PublicType):
     def to_pyopencl(self) -> Any:
         """pyopencl's object for the same handle, with a reference of its own."""
         waiting.expect_unseen_user_events()
+        require_dispatch_data(self.int_ptr)
         return getattr(import_pyopencl(), self._PYOPENCL).from_int_ptr(self.int_ptr)
 
     @public

@@ -19,7 +19,10 @@ _Base = concurrent.futures.Future
 
 
 class Future(concurrent.futures.Future[Any]):
-    """It runs from the start, so it cannot be cancelled."""
+    """A `concurrent.futures.Future` that can also be awaited, and passed in `wait_for=`.
+
+    It runs from the start, so it cannot be cancelled.
+    """
 
     def __init__(self) -> None:
         super().__init__()
