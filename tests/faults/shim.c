@@ -1,7 +1,7 @@
 // An OpenCL library that passes every call to one real driver, and misbehaves on request.
 //
-// It takes the system loader's place, so handles stay the real driver's and need no wrapping. shim.py writes
-// forwarders.h from csrc/opencl.h, and sets and reads the `shim_` variables.
+// It takes the system loader's place, so handles stay the real driver's and need no wrapping. build.py writes
+// forwarders.h from csrc/opencl.h, and shim.py sets and reads the `shim_` variables.
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -20,6 +20,9 @@ char shim_platform_version[64], shim_device_version[64], shim_driver_version[64]
 long shim_first_refused_slot, shim_first_refused_query;
 long shim_memory;
 long shim_countdown, shim_code; // the call that brings the countdown to 0 fails with the code
+long shim_lasting;              // so do all after it
+long shim_only_slot;            // no other call counts
+long shim_never_starts;         // every command seems to wait for a flush
 
 // Findings.
 long shim_calls[SLOTS];
@@ -99,8 +102,10 @@ static cl_int admit(int slot, size_t bytes)
     shim_calls[slot]++;
     if (shim_first_refused_slot && slot >= shim_first_refused_slot) {
         code = CL_INVALID_OPERATION;
-    } else if (shim_countdown && --shim_countdown == 0) {
-        shim_failed_slot = slot;
+    } else if (shim_countdown && (!shim_only_slot || slot == shim_only_slot) && --shim_countdown == 0) {
+        if (shim_failed_slot < 0)
+            shim_failed_slot = slot;
+        shim_countdown = shim_lasting;
         code = shim_code;
     } else if (shim_memory && bytes && shim_bytes + (long)bytes > shim_memory) {
         code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -178,6 +183,16 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (shim_memory && (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_MAX_MEM_ALLOC_SIZE))
         return answer(&(cl_ulong){shim_memory}, sizeof(cl_ulong), room, out, size);
     return REAL(clGetDeviceInfo)(device, name, room, out, size);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *out, size_t *size)
+{
+    cl_int code = admit(SLOT_clGetEventInfo, 0);
+    if (code)
+        return code;
+    if (shim_never_starts && name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return answer(&(cl_int){CL_QUEUED}, sizeof(cl_int), room, out, size);
+    return REAL(clGetEventInfo)(event, name, room, out, size);
 }
 
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count_out)

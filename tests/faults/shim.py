@@ -62,14 +62,27 @@ class Shim:
         self._number("memory").value = nbytes
 
     @contextmanager
-    def failing(self, nth, code):
-        """Fail the nth call from now, releases aside. Afterwards `failed_call` names it, if it came."""
+    def failing(self, nth, code, *, lasting=False, only=None):
+        """Fail the nth call from now, releases aside. Afterwards `failed_call` names it, if it came.
+
+        With `lasting`, all later ones fail too. `only` names the one function that counts.
+        """
+        self._number("lasting").value, self._number("only_slot").value = lasting, self._slots.get(only, 0)
         self._number("code").value, self._number("failed_slot").value = code, -1
         self._number("countdown").value = nth
         try:
             yield
         finally:
             self._number("countdown").value = 0
+
+    @contextmanager
+    def never_starting(self):
+        """Report every command as queued, as a driver does that starts nothing until a flush."""
+        self._number("never_starts").value = 1
+        try:
+            yield
+        finally:
+            self._number("never_starts").value = 0
 
     @property
     def failed_call(self):

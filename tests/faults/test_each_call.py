@@ -5,98 +5,67 @@ import itertools
 import numpy as np
 
 import pycompute as pc
+from tests.faults.sweep import CODES, assert_code, at_rest, noted, sweep_all, under, without_memory
 from tests.support import assert_same
 
 SCALE = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }"
-# Enough for several chunks or tiles.
-N = 70_001
-# Each policy meets another code: one that the library may answer by freeing memory, and two that it cannot.
-CODES = {"raise": -9999, "code": pc.Status.OUT_OF_HOST_MEMORY, "handler": pc.Status.INVALID_COMMAND_QUEUE}
 
 
 def test_algorithms(on_shim):
-    on_shim(algorithms)
+    on_shim(sweep_all, ["transform", "reduce", "copy_if", "sort"], False)
+
+
+def test_sorts_without_memory_leave_their_data(on_shim):
+    on_shim(without_memory, ["sort", "sort_by_key", "sort-less", "segmented_sort"])
+
+
+def test_futures_and_graphs(on_shim):
+    on_shim(futures_and_graphs)
 
 
 def test_from_a_new_context(on_shim):
     on_shim(from_a_new_context)
 
 
-def under(policy, job):
-    """The job's result and None, or None and its error, which must arrive as the policy says."""
-    handled = []
-    with pc.error_policy(policy if policy != "handler" else lambda error: handled.append(error) or handled):
-        if policy == "raise":
-            try:
-                return job(), None
-            except pc.Error as error:
-                return None, error.with_traceback(None)
-        result = job()
-    if handled:
-        assert result is handled
-        assert len(handled) == 1
-        return None, handled[0]
-    return (None, result.error) if pc.status(result) else (result, None)
-
-
-def fail_each_call(shim, policy, job, check, settle):
+def fail_each_call(shim, job, check, settle):
     """`check` looks at a result, and `settle` gives the live objects. Returns the calls that gave errors."""
-    code, showed = CODES[policy], set()
+    showed = set()
     check(job())
-    at_rest = settle()
+    objects = settle()
     for nth in itertools.count(1):
-        with shim.failing(nth, code):
-            result, error = under(policy, job)
-        call = shim.failed_call
-        try:
+        with shim.failing(nth, CODES["raise"]):
+            result, error = under("raise", job)
+        with noted(shim, nth):
             if error is None:
                 check(result)
             else:
-                showed.add(call)
-                out_of_memory = code == pc.Status.OUT_OF_HOST_MEMORY and isinstance(error, MemoryError)
-                assert error.code == code or out_of_memory, repr(error)
+                showed.add(shim.failed_call)
+                assert_code(error, CODES["raise"])
             del result, error
             check(job())
-            assert settle() == at_rest, (shim.live(), at_rest)
-        except BaseException as problem:
-            problem.add_note(f"after call {nth}, {call}, failed under the policy {policy!r}")
-            raise
-        if call is None:
+            assert settle() == objects, (shim.live(), objects)
+        if shim.failed_call is None:
             return showed
 
 
-def algorithms(shim):
-    queue = pc.Queue(pc.Context(pc.devices()[0]))
-    rng = np.random.default_rng(3)
-    values, keys = rng.integers(0, 1 << 32, N, np.uint32), np.arange(N, dtype=np.uint32) // 1000
-    x, k, work = (pc.asvector(data, on=queue) for data in (values, keys, values))
-    totals = np.add.reduceat(values, np.arange(0, N, 1000), dtype=np.uint64)
-    jobs = {
-        "transform": (lambda: pc.transform(x, lambda a: a // 3), values // 3),
-        "transform on host data": (lambda: pc.transform(values, lambda a: a // 3, on=queue), values // 3),
-        "reduce": (lambda: pc.reduce(x), values.sum()),
-        "scan": (lambda: pc.inclusive_scan(x), values.cumsum()),
-        "copy_if": (lambda: pc.copy_if(x, lambda a: a % 2 == 0), values[values % 2 == 0]),
-        "reduce_by_key": (lambda: pc.reduce_by_key(k, x), totals),
-        "sort": (lambda: pc.sort(work), np.sort(values)),
-    }
+def futures_and_graphs(shim):
+    data = np.arange(1000, dtype=np.int32)
+    x = pc.asvector(data)
 
-    def settle():
-        queue.write(work, values)
-        assert_same(x, values)
-        assert_same(k, keys)
-        queue.finish()
-        queue.context.pool.trim()
-        return shim.live()
+    def submitted():
+        return pc.submit(pc.reduce, x).result(timeout=60)
 
-    for (name, (job, expected)), policy in itertools.product(jobs.items(), CODES):
-        print(name)
+    def recorded():
+        with pc.Graph(x.queue) as graph:
+            total = pc.reduce(x, result=pc.empty(1, np.int64))
+        graph.run()
+        return total[0]
 
-        def check(result, expected=expected):
-            assert_same(result[1] if isinstance(result, tuple) else result, expected)
-
-        showed = fail_each_call(shim, policy, job, check, settle)
-        assert {"clSetKernelArg", "clEnqueueNDRangeKernel"} <= showed
+    for job in (submitted, recorded):
+        showed = fail_each_call(
+            shim, job, lambda total: assert_same(total, data.sum()), lambda: at_rest(shim)
+        )
+        assert {"clEnqueueNDRangeKernel", "clEnqueueReadBuffer"} <= showed
 
 
 def from_a_new_context(shim):
@@ -105,7 +74,7 @@ def from_a_new_context(shim):
     def check_context(context):
         assert context.num_devices == 1
 
-    showed = fail_each_call(shim, "raise", lambda: pc.Context(pc.devices()[0]), check_context, shim.live)
+    showed = fail_each_call(shim, lambda: pc.Context(pc.devices()[0]), check_context, shim.live)
     assert {"clGetDeviceIDs", "clCreateContext"} <= showed
 
     # A GPU's context is slow to make. One that has no wrapper left is as new to the library.
@@ -121,7 +90,7 @@ def from_a_new_context(shim):
         queue.read(x, host, wait_for=event)
         return host
 
-    showed = fail_each_call(shim, "raise", job, lambda x: assert_same(x, np.float32([3, 6])), shim.live)
+    showed = fail_each_call(shim, job, lambda x: assert_same(x, np.float32([3, 6])), shim.live)
     assert {"clCreateBuffer", "clCreateKernel", "clEnqueueReadBuffer"} <= showed
     assert pc.cache.stats().disk_hits > 10
     pc.cl.clReleaseContext(handle)

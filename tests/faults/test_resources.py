@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from tests.faults.soak import soak
 from tests.support import assert_same
 
 MIB = 1 << 20
@@ -14,6 +15,10 @@ SCALE = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a;
 
 def test_no_object_is_leaked(on_shim):
     on_shim(no_leaks)
+
+
+def test_a_short_soak(on_shim):
+    on_shim(soak, 10_000)
 
 
 def test_out_of_memory(on_shim):

@@ -1,0 +1,128 @@
+"""A long run of mixed calls, after which the process must hold no more than before."""
+
+import itertools
+import pickle
+import sys
+import threading
+
+import numpy as np
+
+import pycompute as pc
+from pycompute.algorithms import recording
+from pycompute.lang import binding, bytecode
+from tests.faults.sweep import at_rest
+
+SCALE = "kernel void scale(global int *x, int a) { x[get_global_id(0)] *= a; }"
+LONGEST = 3000
+# What allocators may still take as they settle. In the tests' short run each job has over 300 turns, so a
+# leak of one object in each shows.
+SPARE_BYTES, SPARE_BLOCKS = 8 << 20, 250
+
+
+class Mix:
+    """Each job makes at least one call. Lengths, numbers and function objects keep changing."""
+
+    def __init__(self):
+        self.queue = pc.default_queue()
+        self.other = pc.Queue(self.queue.context)
+        self.data = np.random.default_rng(4).integers(0, 1000, 1 << 15, np.int32)
+        self.x, self.out = pc.asvector(self.data), pc.zeros(LONGEST, np.int32)
+        self.scale = pc.Program(self.queue.context, SCALE).build().kernel("scale")
+        self.rng = pc.random.default_rng(4)
+        with pc.Graph(self.queue) as self.graph:
+            pc.transform(self.x[:100], abs, out=self.out[:100])
+        self.jobs = [getattr(self, name) for name in dir(self) if name.startswith("job_")]
+
+    def job_repeated(self, n, number):
+        assert pc.reduce(self.x[:64]) == self.data[:64].sum()
+
+    def job_captured(self, n, number):
+        pc.transform(self.x[:n], lambda a: a + number, out=self.out[:n])
+
+    def job_new_code(self, n, number):
+        pc.transform(self.x[:n], eval("lambda a: a + a") if number % 16 == 0 else abs)
+
+    def job_select(self, n, number):
+        assert len(pc.copy_if(self.x[:n], lambda a: a > 500)) == (self.data[:n] > 500).sum()
+
+    def job_sort(self, n, number):
+        pc.sort(pc.copy(self.x[:n]))
+
+    def job_host_data(self, n, number):
+        data = self.data[: n if number % 8 else None]
+        assert pc.reduce(data) == data.sum()
+
+    def job_views(self, n, number):
+        pc.inclusive_scan(pc.views.transform(pc.views.counting(n, number), lambda i: i & 7))
+
+    def job_other_queue(self, n, number):
+        pc.copy(self.x[:n], out=self.out[:n], on=self.other if number % 8 else pc.Queue(self.queue.context))
+
+    def job_growth(self, n, number):
+        vector = pickle.loads(pickle.dumps(self.x[:n]))
+        vector.append(1)
+        assert len(vector) == n + 1
+
+    def job_kernel(self, n, number):
+        buffer = pc.Buffer(self.queue.context, 4 * n)
+        self.queue.write_async(buffer, self.data[:n].copy())
+        self.scale(self.queue, 1, None, buffer, number)
+
+    def job_bound(self, n, number):
+        self.scale.bind(self.queue, 1, None, self.out, pc.ARG)(1)
+
+    def job_graph(self, n, number):
+        self.graph.run()
+
+    def job_future(self, n, number):
+        assert pc.submit(pc.reduce, self.x[:n]).result() == self.data[:n].sum()
+
+    def job_callback(self, n, number):
+        gate = pc.UserEvent(self.queue.context)
+        self.queue.marker(wait_for=gate).add_callback(id)
+        gate.complete()
+
+    def job_random(self, n, number):
+        self.rng.random(n, dtype=np.float32)
+
+    def job_failure(self, n, number):
+        with pc.error_policy("code"):
+            assert pc.status(pc.copy(self.x, out=self.out[:n]))
+
+    def run(self, first, count):
+        for number, job in zip(range(first, first + count), itertools.cycle(self.jobs)):
+            job(1 + number * 7919 % LONGEST, number // len(self.jobs))
+
+
+def footprint(shim, mix):
+    """The driver's objects, Python's blocks, and the bytes that the process has in memory."""
+    for vector in (mix.x, mix.out):  # a write makes each forget the queues that used it
+        mix.queue.write(vector, mix.data[: len(vector)])
+    called_back = threading.Event()
+    mix.queue.marker().add_callback(lambda _: called_back.set())
+    assert called_back.wait(60)
+    # These are emptied whenever they are full, so their size says nothing but that it is within the bound.
+    for cache, bound in [
+        (binding._plans, binding._MAX_PLANS),
+        (bytecode.summaries, bytecode._MAX_SUMMARIES),
+        (mix.queue._library.get(recording.Recording, {}), recording.REPLAYS_KEPT),
+    ]:
+        assert len(cache) <= bound
+        cache.clear()
+    objects = at_rest(shim)
+    with open("/proc/self/status") as status:
+        resident = next(int(line.split()[1]) for line in status if line.startswith("RssAnon"))
+    return objects, sys.getallocatedblocks(), resident << 10
+
+
+def soak(shim, calls):
+    """The first half fills the caches. The second must add nothing."""
+    mix, marks = Mix(), []
+    for first in (0, calls // 2):
+        mix.run(first, calls // 2)
+        marks.append(footprint(shim, mix))
+        print(f"after {first + calls // 2} calls: {marks[-1]}")
+    (objects, blocks, nbytes), (objects_now, blocks_now, nbytes_now) = marks
+    assert objects_now == objects
+    assert blocks_now - blocks < SPARE_BLOCKS
+    assert nbytes_now - nbytes < SPARE_BYTES
