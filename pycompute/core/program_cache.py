@@ -179,6 +179,6 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
             built._signatures = {
                 name: [Parameter(*p) for p in listed] for name, listed in head["kernels"].items()
             }
-    except (ValueError, KeyError, TypeError, AttributeError, Error):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, Error):
         return None
     return built

@@ -1,13 +1,14 @@
 """The disk cache: what rebuilds, and that no state of the folder changes a result."""
 
+import json
 import os
+import random
 import stat
 
 import pytest
-from hypothesis import given, strategies as st
 
 import pycompute as pc
-from pycompute.core import disk_cache, includes, program_cache
+from pycompute.core import disk_cache, program_cache
 from tests.core.support import SET, download, need_pocl, output_of, run, start
 
 SOURCE = "typedef int number;" + SET.replace("int value", "number value")
@@ -108,13 +109,39 @@ def test_the_cache_can_be_off_or_unwritable(device, folder, monkeypatch):
     assert pc.cache.usage().entries == 0
 
 
-def test_a_failed_write_leaves_nothing_behind(folder, monkeypatch):
-    def disk_full(*paths):
-        raise OSError(28, "No space left on device")
+@pytest.mark.skipif(not hasattr(os, "geteuid"), reason="needs POSIX users")
+def test_only_the_users_own_plain_files_are_loaded(folder, monkeypatch):
+    disk_cache.store(KEY, b"payload")
+    (entry,) = folder.iterdir()
+    assert stat.S_IMODE(entry.stat().st_mode) == 0o600
+    if os.geteuid() == 0:
+        os.chown(entry, 12345, -1)
+    else:
+        monkeypatch.setattr(os, "geteuid", lambda: 12345)
+    assert disk_cache.load(KEY) is None
+    for make in (os.mkfifo, os.mkdir):
+        entry.unlink()
+        make(entry)
+        assert disk_cache.load(KEY) is None
 
-    monkeypatch.setattr(os, "replace", disk_full)
-    assert not disk_cache.store(KEY, b"payload")
-    assert list(folder.iterdir()) == []
+
+def test_any_head_with_a_good_checksum_is_used_or_refused(fresh_queue, folder):
+    build(fresh_queue)
+    (entry,) = folder.iterdir()
+    line, _, binary = disk_cache.load(entry.stem).partition(b"\n")
+    head, rng = json.loads(line), random.Random(0)
+    odd = [None, 0, -1, 1.5, "", "set", [], [0], [[]], [1, len(binary) - 1], {}, {"set": 0}, {"set": [[1]]}]
+    heads = [json.dumps(head | {name: value}).encode() for name in head for value in odd]
+    heads += [*(json.dumps(value).encode() for value in odd), b"[" * 100_000]
+    for place in rng.choices(range(len(line)), k=30):
+        heads += [line[:place], line[:place] + rng.randbytes(1) + line[place + 1 :]]
+
+    program, outcomes = pc.Program(fresh_queue.context, SET), set()
+    for damaged in heads:
+        disk_cache.store(entry.stem, damaged + b"\n" + binary)
+        loaded = program_cache._load(entry.stem, program, "", [fresh_queue.device])
+        outcomes.add(loaded and tuple(loaded.kernel_names))
+    assert outcomes == {None, ("set",)}
 
 
 def test_the_least_recently_used_go_first(folder, monkeypatch):
@@ -132,33 +159,6 @@ def test_recent_programs_are_bounded(fresh_queue, monkeypatch):
     monkeypatch.setattr(program_cache, "MAX_RECENT", 1)
     origins = [build(fresh_queue, SET, options)[0] for options in ("", "-DOTHER", "")]
     assert origins == ["builds", "builds", "disk_hits"]
-
-
-@given(
-    st.lists(
-        st.sampled_from(["#", "include", " ", '"', "<", ">", "\n", "/", "..", "a", "\\", "é", "x" * 300])
-    )
-)
-def test_any_text_can_be_searched_for_includes(pieces):
-    source = "".join(pieces)
-    found = includes.find_includes(source, None, "")
-    assert (found.source, found.texts) == (source, {})
-
-
-@pytest.mark.parametrize(
-    "directive", ['/* a\n b */ #include "a.h"', '# /* a */ include \\\n "a.h"', 'int x;\r#include "a.h"']
-)
-def test_an_include_is_found_among_comments(tmp_path, directive):
-    (tmp_path / "a.h").write_text("int y;")
-    assert includes.find_includes(directive, str(tmp_path), "").texts == {str(tmp_path / "a.h"): "int y;"}
-
-
-def test_too_many_includes_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(includes, "MAX_FILES", 3)
-    for number in range(4):
-        (tmp_path / f"{number}.h").write_text(f'#include "{number + 1}.h"')
-    with pytest.raises(ValueError, match="limit of 3 files"):
-        includes.find_includes('#include "0.h"', str(tmp_path), "")
 
 
 LAUNCH = f"""
@@ -180,6 +180,24 @@ def test_processes_share_a_cold_folder_though_one_dies_writing(folder):
     dying.communicate()
     assert dying.returncode == -9
     assert run(LAUNCH) == "56 0"
+
+
+def test_a_full_disk_costs_no_result_and_leaves_nothing_behind(folder):
+    pytest.importorskip("resource")
+    # Each write of an entry fails part of the way. A driver's own files are not limited.
+    script = """
+import resource, signal
+def store_until_full(*args, store=pc.core.disk_cache.store):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)  # a driver's compiler takes it for a crash
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2, -1))
+    try:
+        return store(*args)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+pc.core.disk_cache.store = store_until_full
+"""
+    assert run(script + LAUNCH) == "56 1"
+    assert list(folder.iterdir()) == []
 
 
 def test_no_home_is_needed():

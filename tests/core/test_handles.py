@@ -168,3 +168,21 @@ def test_host_memory_outlives_its_wrappers_and_commands(queue, set_kernel):
         assert alive() is not None
     queue.finish()
     assert alive() is None
+
+
+def test_a_released_queue_is_named_by_whatever_needs_it(context, queue):
+    with pc.Queue(context) as own:
+        x = pc.asvector(np.int32([1, 2]), on=own)
+    uses = [
+        x.to_numpy,
+        lambda: pc.reduce(x),
+        lambda: pc.sort(x),
+        lambda: pc.empty(4, np.int32, on=own),
+        lambda: pc.reduce(np.zeros(1 << 15, np.int32), on=own),
+        lambda: pc.pinned_empty(4, np.int32, on=own),
+    ]
+    for use in uses:
+        with pytest.raises(pc.Error, match="this Queue has been released") as caught:
+            use()
+        assert caught.value.code == pc.Status.INVALID_COMMAND_QUEUE
+    assert pc.reduce(x, on=queue) == 3

@@ -193,6 +193,37 @@ def test_local_memory(program, queue, launch):
         launch(kernel, 4, 4, data, pc.LocalMemory(1 << 40))
 
 
+def test_a_kernels_own_local_memory_counts(queue):
+    """PoCL would end the process."""
+    if not queue.device._is_cpu:
+        pytest.skip("a GPU's driver checks this itself")
+    room = queue.device.local_mem_size
+    body = "local char own[{}]; own[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = own[x[2]];"
+    source = f"""
+    kernel void most(global char *x, local char *more) {{ {body.format(room * 3 // 4)} }}
+    kernel void too_much(global char *x) {{ {body.format(room * 2)} }}"""
+    program, data = pc.Program(queue.context, source).build(), upload(queue, np.zeros(4, np.int8))
+    most, too_much = program.kernel("most"), program.kernel("too_much")
+    for _ in range(2):  # the second call of a kernel takes another path
+        most(queue, 1, 1, data, pc.LocalMemory(room // 8))
+        with pytest.raises(ValueError, match="bytes of local memory"):
+            most(queue, 1, 1, data, pc.LocalMemory(room // 2))
+        with pytest.raises(ValueError, match="bytes of local memory"):
+            too_much(queue, 1, 1, data)
+    assert download(queue, data, np.int8).tolist() == [0, 1, 0, 0]
+
+
+def test_two_slices_of_a_vector_are_two_sub_buffers(queue):
+    """OpenCL leaves a write undefined if one is the whole buffer."""
+    source = "kernel void move(global int *to, global const int *x) { to[0] = x[0]; }"
+    kernel, half = pc.Program(queue.context, source).build().kernel("move"), queue.device.mem_base_addr_align
+    x = pc.arange(2 * half, dtype=np.int32)
+    kernel(queue, 1, None, x[:half], x[half:])
+    assert x[0] == half
+    step = kernel.bind(queue, 1, None, x[:half], x[half:])
+    assert [argument.source.nbytes for argument in step._fixed] == [4 * half] * 2
+
+
 def test_misuse(program, queue, stranger):
     kernel, out = program.kernel("echo_int"), pc.Buffer(queue.context, 4)
     old_event, old_queue = kernel(queue, 1, None, out, 1), pc.Queue(queue.context)

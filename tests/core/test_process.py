@@ -1,9 +1,12 @@
-"""Fork, exit and Ctrl-C, each in a process of its own."""
+"""Threads; and fork, exit and Ctrl-C, each in a process of its own."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
+import pycompute as pc
 from tests.core.support import SET, run
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX processes and signals")
@@ -108,3 +111,56 @@ use()
 """
     handler = "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     assert run(SET_UP + handler + script).split() == ["interrupted"] * 4
+
+
+def test_ctrl_c_gets_through_a_long_kernel_that_follows_short_ones():
+    script = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+spin = pc.function("ulong spin(long n) { ulong x = 1; while (n--) x = x * x + n; return x; }")
+x = pc.asvector(np.int64([1 << 62]))
+for _ in range(20):
+    x.queue.finish()
+endless = pc.transform(x, spin)
+signal.alarm(30)
+try:
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    endless[0]
+except KeyboardInterrupt:
+    print("interrupted", flush=True)
+os._exit(0)
+"""
+    assert run(SET_UP + script) == "interrupted"
+
+
+def test_a_child_forked_during_another_threads_build_gets_its_error():
+    script = """
+x = pc.asvector(np.int32([1]))
+pc.reduce(x), pc.empty(1, np.int32)  # the child finds its modules loaded, and its memory in the pool
+program = pc.Program(x.queue.context, "kernel void idle(int a) {}")
+inside, forked = threading.Event(), threading.Event()
+pc.core.disk_cache.load = lambda key: (inside.set(), forked.wait(), None)[-1]
+threading.Thread(target=pc.transform, args=(x, abs)).start()
+inside.wait()
+
+def busy():
+    for call in (program.build, lambda: pc.transform(x, abs)):
+        try:
+            call()
+        except pc.Error as error:
+            print("spawn" in str(error), end=" ")
+
+in_child(busy)
+forked.set()
+"""
+    assert run(SET_UP + script).split() == ["True", "True", "0"]
+
+
+def test_threads_fill_and_sum_their_own_vectors(context):
+    def sums(number):
+        # Half share the default queue.
+        x = pc.empty(1000 + number, np.int32, on=pc.Queue(context) if number % 2 else None)
+        return [pc.reduce(pc.fill(x, number + turn)) for turn in range(200)]
+
+    with ThreadPoolExecutor(8) as threads:
+        for number, found in enumerate(threads.map(sums, range(8))):
+            assert found == [(1000 + number) * (number + turn) for turn in range(200)]

@@ -259,3 +259,27 @@ def test_pinned_arrays_are_not_staged(staged):
 def test_a_transfer_of_many_real_chunks(queue):
     data = np.arange(3 * pinned.STAGED_BYTES // 4 + 5, dtype=np.int32)
     np.testing.assert_array_equal(download(queue, upload(queue, data)), data)
+
+
+def test_no_transfer_writes_to_a_read_only_array(queue):
+    frozen, other = bytes(N), pc.Buffer(queue.context, N)
+    buffer = pc.Buffer(queue.context, N, access="r", host=frozen)
+    writes = [
+        lambda: queue.write(buffer, b"1234"),
+        lambda: queue.fill(buffer.sub_buffer(0, 4), b"1"),
+        lambda: queue.copy(other, buffer),
+        lambda: queue.map(buffer),
+    ]
+    for write in writes:
+        with pytest.raises(ValueError, match="read-only"):
+            write()
+    assert download(queue, buffer, np.uint8).tobytes() == frozen == bytes(N)
+
+
+def test_svm_at_any_address_can_be_filled(queue):
+    need(queue.device, "svm")
+    whole, found = pc.SVM(queue.context, 4 + 64), np.empty(4 + 64, np.uint8)
+    queue.fill(whole, 0)
+    queue.fill(pc.SVM.from_int_ptr(whole.int_ptr + 4, nbytes=64), bytes(range(16)))
+    queue.read(whole, found)
+    assert found.tolist() == [0] * 4 + [*range(16)] * 4

@@ -10,6 +10,7 @@ import pytest
 
 import pycompute as pc
 from pycompute._native import Native, lib
+from pycompute.core import waiting
 
 FULL_QUEUE = """
 #include <unistd.h>
@@ -26,7 +27,9 @@ void *queue = table;
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is an ICD handle, built with cc")
-def test_a_blocked_launch_lets_other_threads_end_a_user_event(context, tmp_path):
+@pytest.mark.parametrize("foreign", [False, True], ids=["ours", "pyopencl's"])
+def test_a_blocked_launch_lets_other_threads_end_a_user_event(context, tmp_path, foreign):
+    waiting.open_user_events.clear()  # of what earlier tests shared with pyopencl
     slot, path = lib.pc_slot_of(b"clEnqueueNDRangeKernel"), tmp_path / "full.so"
     command = ["cc", "-shared", "-fPIC", f"-DSLOT={slot}", "-xc", "-", "-o", path]
     subprocess.run(command, input=FULL_QUEUE, text=True, check=True)
@@ -37,7 +40,10 @@ def test_a_blocked_launch_lets_other_threads_end_a_user_event(context, tmp_path)
     kernel = pc.Program(context, "kernel void idle(int a) {}").build().kernel("idle")
     kernel(pc.default_queue(), 1, None, 0).wait()
 
-    gate, events = pc.UserEvent(context), []
+    gate = (
+        pytest.importorskip("pyopencl").UserEvent(context.to_pyopencl()) if foreign else pc.UserEvent(context)
+    )
+    events = []
     threads = [threading.Thread(target=lambda: events.append(kernel(full, 1, None, 0))) for _ in range(2)]
     for thread in threads:
         thread.start()
@@ -45,7 +51,7 @@ def test_a_blocked_launch_lets_other_threads_end_a_user_event(context, tmp_path)
         time.sleep(0.001)
     time.sleep(0.05)
     at_once = inside.value
-    gate.complete()
+    gate.set_status(0)
     opened.value = 1
     for thread in threads:
         thread.join()

@@ -115,16 +115,33 @@ def test_errors_are_in_the_future():
         pc.submit(print)
 
 
-def test_a_callback_can_wait_for_another_future_with_a_timeout(queue):
+async def awaited(future):
+    return await asyncio.wait_for(future, 20)
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        lambda future: future.result(20),
+        lambda future: concurrent.futures.wait([future], 20).done.pop().result(),
+        lambda future: asyncio.run(awaited(future)),
+    ],
+    ids=["result", "wait", "await"],
+)
+@pytest.mark.parametrize("of_future", [False, True], ids=["an event's", "a future's"])
+def test_a_callback_can_wait_for_a_future(queue, wait, of_future):
     x, totals = pc.asvector(X), concurrent.futures.Future()
 
     def again(_):
         gate = pc.UserEvent(queue.context)
         inner = pc.submit(pc.reduce, x, wait_for=gate)
         threading.Timer(0.05, gate.complete).start()
-        totals.set_result(inner.result(5))
+        totals.set_result(wait(inner))
 
     first = pc.UserEvent(queue.context)
-    pc.submit(pc.reduce, x, wait_for=first).add_done_callback(again)
+    if of_future:
+        pc.submit(pc.reduce, x, wait_for=first).add_done_callback(again)
+    else:
+        first.add_callback(again)
     first.complete()
-    assert totals.result(10) == X.sum()
+    assert totals.result(30) == X.sum()
