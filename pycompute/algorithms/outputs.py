@@ -59,6 +59,8 @@ class Output:
     def open_up_to(self, call: Call, most: int, dtype: np.dtype[Any]) -> Range:
         """Bind room for at most `most` values. The user's range may have less."""
         if self._range is None:
+            if call.host_only and call.deferral is None and call.queue.device._is_cpu:
+                return self.open(call, most, dtype)  # a CPU writes the array where it lies
             self._host, self._deferred = call.host_only, call.deferral is not None
             self._made = made = call.vector(most, dtype)
             return made
@@ -70,7 +72,7 @@ class Output:
         if self._range is None:
             made = self._made
             if length is not None and length != len(made):
-                made = made._take_over(made._part(0, length)) if type(made) is Vector else made[:length]
+                made = made._take_over(made._part(0, length)) if type(made) is Vector else _cut(made, length)
             return self._read(made, np.asarray) if self._host else made
         if length is None or length == self._range._length:
             return self._given
@@ -121,10 +123,13 @@ class Answer(Output):
             raise InvalidTypeError(f"result must be a vector on the device, not {type(result).__name__}")
 
     def open_one(self, call: Call, dtype: np.dtype[Any]) -> Range:
+        return self._open_values(call, 1, dtype)
+
+    def _open_values(self, call: Call, count: int, dtype: np.dtype[Any]) -> Range:
         if self._given is not None:
-            return self.open(call, 1, dtype)
+            return self.open(call, count, dtype)
         self._deferred = call.deferral is not None
-        self._made = made = call.vector(1, dtype)
+        self._made = made = call.vector(count, dtype)
         return made
 
     def open_length(self, call: Call, most: int) -> Range:
@@ -133,7 +138,7 @@ class Answer(Output):
         return self.open_one(call, LENGTH)
 
     def open_positions(self, call: Call, count: int) -> Range:
-        return (self.open_up_to if self._given is None else self.open)(call, count, LENGTH)
+        return self._open_values(call, count, LENGTH)
 
     def value(self, convert: Callable[[Any], Any] | None = None) -> Any:
         """The value, which blocks; or else the user's `result`."""
@@ -156,6 +161,11 @@ class Answer(Output):
         if self._given is not None:
             return finish(*held, None)
         return cast(_T, self._read(self._made, _with_length, finish, held))
+
+
+def _cut(array: Any, length: int) -> Any:
+    """The front of an array, which keeps at most twice its own size alive."""
+    return array[:length] if 2 * length >= len(array) else array[:length].copy()
 
 
 def _first(convert: Callable[[Any], Any] | None, values: Any) -> Any:

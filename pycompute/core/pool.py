@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from pycompute._native import lib
-from pycompute.core import commands, hook, lifetime
+from pycompute.core import commands, hook, huge_pages, lifetime
 from pycompute.core.buffer import Buffer, check_size
 from pycompute.core.event import Event
 from pycompute.core.hook import installed
@@ -169,6 +169,6 @@ class Pool:
 def _new_block(queue: "Queue", size: int) -> Block:
     buffer = Buffer.__new__(Buffer)._create(queue.context, lib.CL_MEM_READ_WRITE, size)
     if queue.device._is_cpu:
-        return buffer, queue, None, ()
+        return buffer, queue, huge_pages.advise(queue, buffer), ()
     # GPU drivers allocate at the first use. This is one, so that a failure comes before any data changes.
     return buffer, queue, commands.fill(queue, buffer, 0, _TOUCH.size, _TOUCH, []), ()
