@@ -113,7 +113,9 @@ use()
     assert run(SET_UP + handler + script).split() == ["interrupted"] * 4
 
 
-def test_ctrl_c_gets_through_a_long_kernel_that_follows_short_ones():
+def test_ctrl_c_gets_through_a_long_kernel_that_follows_short_ones(device):
+    if not device._is_cpu:
+        pytest.skip("an endless kernel could hold up a GPU after its process has ended")
     script = """
 signal.signal(signal.SIGINT, signal.default_int_handler)
 spin = pc.function("ulong spin(long n) { ulong x = 1; while (n--) x = x * x + n; return x; }")
