@@ -56,6 +56,7 @@ class Region:
             "shape": (self.length,),
             "strides": (self.stride,),
             "typestr": f"|V{self.itemsize}",
+            "descr": [("", f"|V{self.itemsize}")],  # NumPy 2.1.0 crashes without it
         }
         return np.asarray(SimpleNamespace(__array_interface__=interface))
 
