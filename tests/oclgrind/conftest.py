@@ -12,7 +12,6 @@ import pytest
 import pycompute as pc
 from pycompute.core.pool import Pool
 from pycompute.core.storage import Storage
-from pycompute.kernels import loader
 
 BUILD_OPTIONS = (
     # Each access in the source is then made, and LLVM adds none of the intrinsics that Oclgrind aborts on.
@@ -29,7 +28,15 @@ SETTINGS = {
     "PYCOMPUTE_CACHE": "0",
 }
 SMALLEST_CHUNK = 256
+LONG = 9001
 SMALL_GROUP = 24  # a whole team and a short one
+# The modules that choose a kernel's branches, and what they are told.
+CHOOSERS = ("pycompute.kernels", "pycompute.algorithms.primitives", "pycompute.algorithms.indexed")
+AS_ON_A_CPU = {
+    "SMALLEST_CHUNK": SMALLEST_CHUNK,
+    "has_host_compiler": lambda device: True,
+    "is_streamed": lambda queue, target: target._length >= LONG,
+}
 
 if "oclgrind" in os.environ.get("OCL_ICD_VENDORS", ""):
     os.environ.update(SETTINGS)
@@ -69,10 +76,10 @@ def _exact_memory(monkeypatch, capfd):
 @pytest.fixture(autouse=True)
 def _like_a_cpu_in_small(monkeypatch):
     """Chunked kernels take the branches that they take on a real CPU, and split a short input."""
-    monkeypatch.setattr(loader, "has_host_compiler", lambda device: True)
     for name, module in list(sys.modules.items()):
-        if name.startswith("pycompute.algorithms") and hasattr(module, "SMALLEST_CHUNK"):
-            monkeypatch.setattr(module, "SMALLEST_CHUNK", SMALLEST_CHUNK)
+        if name.startswith(CHOOSERS):
+            for attribute in AS_ON_A_CPU.keys() & vars(module):
+                monkeypatch.setattr(module, attribute, AS_ON_A_CPU[attribute])
 
 
 @pytest.fixture(autouse=True)

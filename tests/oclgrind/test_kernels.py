@@ -6,7 +6,7 @@ import pytest
 import pycompute as pc
 from pycompute.algorithms.primitives import common
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
-from tests.oclgrind.conftest import SMALLEST_CHUNK
+from tests.oclgrind.conftest import LONG, SMALLEST_CHUNK
 from tests.support import any_bits, assert_same
 
 
@@ -46,6 +46,14 @@ def test_narrowest_and_widest_types(entry, strategy, rng, tiles):
             tiles.clear()
             check(entry, rng, 33, dtype)
             check(entry, rng, several(tiles), dtype)
+
+
+@over([*TUNED, BY_NAME["count_if"], BY_NAME["inner_product"]])
+@under("chunked")
+def test_long_chunks(entry, strategy, rng, monkeypatch):
+    """Two chunks that are long enough for the kernels' blocks, and an output that bypasses the cache."""
+    monkeypatch.setattr(common, "SMALLEST_CHUNK", LONG // 2)
+    check(entry, rng, LONG)
 
 
 @over(TUNED)
