@@ -43,13 +43,25 @@ INLINE Ruler make_ruler(const Env *e, global const in_t *limits, int bins) {
 // NaN lands in slot 0. The added half keeps a whole number that lies on a limit from being rounded below it.
 INLINE int estimate(const Ruler *r, real_t value) {
   const int slot = 1 << r->shift;
+#if PTX
+  // NVIDIA's conversion saturates, and makes NaN zero or less. Counting is bound by these instructions.
+  const real_t real = fma(value - r->origin, r->scale, slot + (real_t)0.5f);
+  int place;
+  if (sizeof(real_t) == 4)
+    asm("cvt.rzi.s32.f32 %0, %1;" : "=r"(place) : "f"((float)real));
+  else
+    asm("cvt.rzi.s32.f64 %0, %1;" : "=r"(place) : "d"((double)real));
+  place = max(place, slot / 2);
+#else
   const real_t least = slot / 2, most = 1 << ESTIMATE_BITS;
-  real_t place = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
-  place = place > least ? place : least;
-  place = place < most ? place : most;
+  real_t real = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
+  real = real > least ? real : least;
+  real = real < most ? real : most;
+  const int place = real;
+#endif
   // The last limit lies within its bin. Were that left to the survey, every number on a limit would be in doubt.
   const int margin = WHOLE_NUMBERS && value <= (real_t)r->last ? -1 : slot / 2;
-  return LESSER((int)place, ((r->bins + 1) << r->shift) + margin);
+  return LESSER(place, ((r->bins + 1) << r->shift) + margin);
 }
 
 INLINE int lowest_slot(const Ruler *r, int place) {

@@ -99,11 +99,14 @@ def look_back_slots(tiles: int) -> int:
     return tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
 
 
+def standing_slots(call: Call, kernels: Kernels, nbytes: int) -> int:
+    """The handle of the queue's own state for group/slots.cl, which needs no clearing; or 0."""
+    return call.standing() if kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES else 0
+
+
 def fresh_slots(call: Call, kernels: Kernels, slots: int, item_size: int) -> int:
-    """The handle of a state for group/slots.cl. The queue's own needs no launch to clear it."""
     nbytes = slot_bytes(slots, item_size)
-    standing = call.standing() if kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES else 0
-    return standing or cleared(call, kernels, nbytes)
+    return standing_slots(call, kernels, nbytes) or cleared(call, kernels, nbytes)
 
 
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:

@@ -12,8 +12,10 @@ from pycompute.kernels.loader import Module, Primitive, load
 from pycompute.kernels.strategy import forced_strategy
 from pycompute.lang import Function
 from pycompute.ranges.base import Range
+from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.lazy import Transformed
 from pycompute.ranges.vector import Vector
+from pycompute.ranges.view_layouts import PermutationLayout
 
 # With more operations than this, vectorising them matters more than how the memory is moved.
 COSTLY = 8
@@ -27,7 +29,11 @@ class _Copy(Primitive):
 
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
         width = max(codes["in"].width, codes["out"].width)
-        return Needs("copy", max(width, codes["in"].dtype.itemsize), width, lambda _: 0, odd_rows=False)
+        size = max(width, codes["in"].dtype.itemsize)
+        if width and isinstance(codes["out"], PermutationLayout):
+            # Scattered stores gain nothing from runs, so take the shape that has one element per work-item.
+            size = max(size, WIDEST_ACCESS)
+        return Needs("copy", size, width, lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         return {"STREAMS": options}

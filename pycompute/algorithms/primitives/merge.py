@@ -14,6 +14,8 @@ from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.layout import WIDEST_ACCESS, Contiguous, Layout
 
 CUT_BYTES = 8
+# About as many work-groups as run at once, so that all their searches overlap.
+_SELF_CUT_PER_UNIT = 6
 # A search waits on memory at every step, so small groups spread the searches over all compute units.
 _SEARCH_GROUP = 64
 # Shapes for smaller elements give a work-item more than the 32 that it can mark in one word.
@@ -36,6 +38,11 @@ def element_constants(first: Layout, second: Layout) -> dict[str, int | str]:
         "HAS_FLOATS": has_floats(first.dtype),
         "CONTIGUOUS": isinstance(first, Contiguous) and isinstance(second, Contiguous),
     }
+
+
+def room_for_cuts(call: Call, kernels: Kernels, tiles: int) -> int:
+    """Scratch for a kernel that cuts all tiles; or 0 if so few had better stall on their own searches."""
+    return call.scratch((tiles + 1) * CUT_BYTES) if tiles > kernels.module.units * _SELF_CUT_PER_UNIT else 0
 
 
 def launch_searches(kernels: Kernels, name: str, count: int, *args: int) -> None:
@@ -69,6 +76,7 @@ def merge_ranges(call: Call, x: Range, y: Range, less: Operand, target: Range) -
         kernels.launch("merge_chunks", chunks, n, span, x._length)
         return
     tiles = divide_up(n, kernels.module.tile)
-    cuts = call.scratch((tiles + 1) * CUT_BYTES)
-    launch_searches(kernels, "cut_tiles", tiles + 1, cuts, n, x._length)
-    kernels.launch("merge_tiles", tiles, cuts, n)
+    cuts = room_for_cuts(call, kernels, tiles)
+    if cuts:
+        launch_searches(kernels, "cut_tiles", tiles + 1, cuts, n, x._length)
+    kernels.launch("merge_tiles", tiles, cuts, n, x._length)

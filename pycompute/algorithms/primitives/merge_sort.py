@@ -6,7 +6,12 @@ from typing import Any
 
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import cleared, divide_up, split_chunks
-from pycompute.algorithms.primitives.merge import CUT_BYTES, element_constants, launch_searches, merging_needs
+from pycompute.algorithms.primitives.merge import (
+    element_constants,
+    launch_searches,
+    merging_needs,
+    room_for_cuts,
+)
 from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
@@ -18,8 +23,6 @@ _PLAN_BYTES = 16
 _HEAD_BYTES = 24
 _SEGMENTS_BYTES = 8
 _GROUPS_PER_UNIT = 16
-# About as many work-groups as run at once, so that all their searches overlap.
-_SELF_CUT_PER_UNIT = 6
 
 
 class _MergeSort(Primitive):
@@ -77,9 +80,7 @@ def _spare_for(call: Call, keys: Range) -> Range:
 def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) -> None:
     module = kernels.module
     tiles, span = split_chunks(module, n) if module.chunked else (divide_up(n, module.tile), module.tile)
-    cuts = 0
-    if not module.chunked and tiles > module.units * _SELF_CUT_PER_UNIT:
-        cuts = call.scratch(tiles * CUT_BYTES)
+    cuts = 0 if module.chunked else room_for_cuts(call, kernels, tiles)
     plan, groups = 0, tiles
     if offset_count:
         plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)

@@ -15,6 +15,7 @@ from pycompute.algorithms.primitives.common import (
     slot_bytes,
     split_chunks,
     split_tiles,
+    standing_slots,
 )
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
@@ -28,6 +29,7 @@ _PLACE_BYTES = 8
 _GROUPS_PER_UNIT = 12
 # One work-group checks this many offsets in less time than a launch takes.
 _MOST_CHECKED = 8192
+_MOST_CHECKED_BY_ALL = 1024
 
 
 def _item_size(value: np.dtype[Any]) -> int:
@@ -90,9 +92,17 @@ def reduce_segments(
     edges, item_size = divide_up(n, step) + 1, _item_size(source.dtype)
     checked = offsets._length if checks_offsets(source, offsets, faults) else 0
     cleared = slot_bytes(look_back_slots(groups), item_size) if module.one_pass else 0
-    owned, state = call.scratch(edges * _PLACE_BYTES), call.scratch(cleared or groups * 2 * item_size)
+    owned = call.scratch(edges * _PLACE_BYTES)
+    if (
+        0 < checked <= _MOST_CHECKED_BY_ALL
+        and span == step
+        and (state := standing_slots(call, kernels, cleared))
+    ):
+        kernels.launch("fold_segments", groups, owned, state, n, span, checked)
+        return
+    state = call.scratch(cleared or groups * 2 * item_size)
     searchers = divide_up(edges, module.group) + bool(checked)
     kernels.launch("locate", searchers, owned, n, step, segments + 1, checked, state, cleared // _WORD)
-    kernels.launch("fold_segments", groups, owned, state, n, span)
+    kernels.launch("fold_segments", groups, owned, state, n, span, *() if module.chunked else (0,))
     if groups > 1 and not module.one_pass:
         kernels.launch("join_spans", 1, owned, state, n, span)

@@ -3,17 +3,26 @@
 #include "merging/two_inputs.cl"
 #include "group/merge.cl"
 
+INLINE ulong cut_before(const Env *e, ulong tile, ulong n, ulong x_length) {
+  return range_merge_path(e, false, both_inputs(n, x_length), min(tile * TILE, n)).x;
+}
+
 kernel void cut_tiles(ENV_PARAMS global ulong *cuts, ulong n, ulong x_length) {
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   if (tile <= DIVIDE_UP(n, TILE))
-    cuts[tile] = range_merge_path(e, false, both_inputs(n, x_length), min(tile * TILE, n)).x;
+    cuts[tile] = cut_before(e, tile, n, x_length);
 }
 
-GROUP_KERNEL merge_tiles(ENV_PARAMS global const ulong *cuts, ulong n) {
+// Without `cuts` the work-group searches for itself.
+GROUP_KERNEL merge_tiles(ENV_PARAMS global const ulong *cuts, ulong n, ulong x_length) {
   OPEN_ENV;
   local Tile m;
+  local ulong ends[2];
   const ulong tile = get_group_id(0), first = tile * TILE;
-  const range_cut from = {cuts[tile], first - cuts[tile]};
-  merge_part(e, false, &m, between_cuts(from, cuts[tile + 1], span_length(first, TILE, n)), first);
+  for (uint side = ITEM; side < 2; side += GROUP)
+    ends[side] = cuts ? cuts[tile + side] : cut_before(e, tile + side, n, x_length);
+  group_sync();
+  const range_cut from = {ends[0], first - ends[0]};
+  merge_part(e, false, &m, between_cuts(from, ends[1], span_length(first, TILE, n)), first);
 }

@@ -124,7 +124,7 @@ typedef struct {
   ulong ends[2];
 } Shared;
 
-// Without `cuts` the work-group searches for itself. That stalls it, but spares a short sort half its launches.
+// Without `cuts` the work-group searches for itself.
 INLINE void merge_piece(const Env *e, local Shared *m, global const ulong *cuts, ulong tile, Piece piece) {
   const range_runs runs = piece.runs;
   for (uint side = ITEM; side < 2; side += GROUP) {

@@ -137,7 +137,35 @@ INLINE void end_crossing(const Env *e, global const ulong *owned, ulong start, u
     end_segment(e, boundary, offset_at(e, boundary) > start ? op(e, carry.open, lead) : carry.open);
 }
 
-GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global void *state, ulong n, ulong span) {
+#if PTX
+
+// Does the work of `locate` for one tile, by counting, and returns the number of bad offsets. Neighbours write
+// the same numbers to the places in `owned` that they share.
+INLINE uint locate_own(const Env *e, local uint found[3], global ulong *owned, uint tile, ulong n, uint checked) {
+  if (ITEM < 3)
+    found[ITEM] = 0;
+  group_sync();
+  const ulong first = tile * (ulong)TILE, end = first + TILE < n ? first + TILE : ULONG_MAX;
+  uint own[3] = {0, 0, 0};
+  for (uint k = ITEM; k < checked; k += GROUP) {
+    own[0] += offset_at(e, k) < first;
+    own[1] += offset_at(e, k) < end;
+    own[2] += bad_load(e, k);
+  }
+  UNROLL for (int k = 0; k < 3; k++) if (own[k]) atomic_add(found + k, own[k]);
+  group_sync();
+  if (ITEM < 2)
+    owned[tile + ITEM] = found[ITEM];
+  if (ITEM == 0 && tile == 0)
+    faults_store(e, 0, found[2]);
+  return found[2];
+}
+
+#endif
+
+// If any offsets are to be `checked`, `locate` has not run, and a span is one tile.
+GROUP_KERNEL fold_segments(ENV_PARAMS global ulong *owned, global void *state, ulong n, ulong span,
+                           uint checked) {
   OPEN_ENV;
   local Shared m;
 #if ONE_PASS
@@ -147,7 +175,13 @@ GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global void *st
 #else
   const uint number = get_group_id(0);
 #endif
-  const ulong start = number * span, end = faults_load(e, 0) ? start : min(start + span, n);
+#if PTX
+  local uint found[3];
+  const bool faulty = checked ? locate_own(e, found, owned, number, n, checked) : faults_load(e, 0) != 0;
+#else
+  const bool faulty = faults_load(e, 0);
+#endif
+  const ulong start = number * span, end = faulty ? start : min(start + span, n);
   const item_t total = fold_span(e, &m, owned, start, end);
 #if ONE_PASS
   announce_total(turn, total);

@@ -12,7 +12,16 @@ typedef union {
 INLINE void mark_runs(bool whole, const Env *e, local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS],
                       ulong first, uint count) {
   in_t x[ROWS][RUN];
-  LOAD_TILE(in, x, first, count, whole)
+  // Without a test for each element, a view of neighbours loads each of them once, aligned or not.
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    const ulong start = first + run_start(row);
+    if (whole)
+      in_load_run(e, start, x[row]);
+    else if (UNROLLED && run_start(row) + RUN <= count)
+      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, start + k);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) if (run_start(row) + k < count) x[row][k] = in_load(e, start + k);
+  }
   UNROLL for (int row = 0; row < ROWS; row++) {
     marks[row] = 0;
     UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
