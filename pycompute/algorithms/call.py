@@ -270,9 +270,10 @@ class Kernels:
     def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
         """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
         call, group = self._call, group or self.module.group
-        queue = call.queue
-        event = self.module.kernels[name].enqueue(
-            queue, groups * group, group, self._args + args, call._waits
-        )
-        call._event = event
-        call._waits = [] if queue._in_order else [event]
+        # Each launch names all the waits. If one fails, Intel's driver skips only the commands that name it,
+        # and would run the rest on scratch memory that nothing has written.
+        queue, waits = call.queue, call._waits
+        if not queue._in_order and call._event is not None:
+            waits = [*waits, call._event]
+        kernel = self.module.kernels[name]
+        call._event = kernel.enqueue(queue, groups * group, group, self._args + args, waits)

@@ -73,12 +73,15 @@ def test_a_refusal_cannot_be_swallowed():
         pc.transform([0], look_up)
 
 
-def test_a_failed_write_is_not_read_as_data(device):
+@pytest.mark.parametrize("algorithm", [pc.copy, pc.sort, pc.inclusive_scan, pc.unique_copy, pc.reduce])
+def test_a_failed_write_is_not_read_as_data(device, algorithm):
     if "Intel" not in device.platform.name:
         pytest.skip("other drivers leave the queue or the context unusable")
-    x = pc.arange(3, on=pc.Context(device))
+    x = pc.arange(100_000, dtype="i4", on=pc.Queue(pc.default_context()))
     gate = pc.UserEvent(x.queue.context)
-    copied = pc.copy(x, wait_for=gate)
+    future = pc.submit(algorithm, x, wait_for=gate)
     gate.set_status(-1)
-    with pytest.raises(pc.Error):
-        copied.to_numpy()
+    with pytest.raises(pc.Error, match="waits for has failed"):
+        future.result()
+    with pytest.raises(pc.Error, match="waits for has failed"):
+        np.asarray(algorithm(x, wait_for=gate))
