@@ -11,9 +11,11 @@ from pycompute.algorithms.checked_output import CheckedOutput
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.outputs import LENGTH, Answer, Output
 from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.copy_where import copy_where
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import has_host_compiler
+from pycompute.kernels.strategy import CHUNKED, choose_strategy
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
@@ -120,13 +122,19 @@ def _scatter(
         bounds.open(call, source._length)
         source, places, mask = call.read(source), call.read(places), None if mask is None else call.read(mask)
         resolved = bounds.resolved(places)
-        if mask is not None:
-            # A permutation drops a store past its end.
-            past = _typed(size, resolved)
-            resolved = transformed(Zipped(mask, resolved), lambda chosen, i: np.where(chosen, i, past))
-        target = _permuted(call, target if size else discarding(1, source.dtype), resolved)
-        copy_range(call, source, bounds.guarded(call, target, places, mask))
+        target = target if size else discarding(1, source.dtype)
+        if mask is not None and choose_strategy(call.queue.device) == CHUNKED:
+            copy_where(call, source, mask, bounds.guarded(call, Permuted(target, resolved), places, mask))
+        else:
+            target = _permuted(call, target, resolved if mask is None else _masked(resolved, mask, size))
+            copy_range(call, source, bounds.guarded(call, target, places, mask))
     return bounds.checked(out)
+
+
+def _masked(places: Range, mask: Range, size: int) -> Range:
+    """A permutation drops a store past its end."""
+    past = _typed(size, places)
+    return transformed(Zipped(mask, places), lambda chosen, i: np.where(chosen, i, past))
 
 
 def _permuted(call: Call, table: Range, places: Range) -> Range:

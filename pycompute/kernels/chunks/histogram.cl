@@ -1,29 +1,37 @@
 // Each chunk counts in tables of its own. A block's slots are found first, in loops that vectorise.
 
 #include "chunks/chunk.cl"
+#include "chunks/marks.cl"
 #include "histogram.cl"
 
-#define BLOCK 256
+#define BLOCK LISTED
 #define STEP 4
 
-// Returns whether every estimate left only one slot open.
-INLINE bool estimate_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
-  int doubts = 0;
+// For estimates that leave at most two slots open. Only a value next to a limit is compared with it.
+INLINE void estimate_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
+  int doubts[BLOCK], any_doubt = 0;
   for (ulong k = 0; k < count; k++) {
     const int place = estimate(r, in_load(e, first + k));
     slots[k] = lowest_slot(r, place);
-    doubts |= slots[k] ^ highest_slot(r, place);
+    doubts[k] = slots[k] ^ highest_slot(r, place);
+    any_doubt |= doubts[k];
   }
-  return !doubts;
+  if (!any_doubt)
+    return;
+  uchar offsets[BLOCK], *stop = offsets;
+  LIST_OFFSETS(stop, count, doubts[offset]);
+  for (const uchar *next = offsets; next < stop; next++) {
+    const in_t value = in_load(e, first + *next);
+    const int slot = LESSER(slots[*next], r->bins - 1);
+    slots[*next] = settle(r, value, slot + (value >= lower_limit(r, slot + 1)));
+  }
 }
 
 // All elements take each step of the binary search together, so the comparisons vectorise and do not branch.
-INLINE void search_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
-  in_t values[BLOCK], probes[BLOCK];
-  for (ulong k = 0; k < count; k++) {
-    values[k] = in_load(e, first + k);
+INLINE void search_values(const Ruler *r, const in_t *values, uint count, int *slots) {
+  in_t probes[BLOCK];
+  for (ulong k = 0; k < count; k++)
     slots[k] = first_open_slot(r, estimate(r, values[k]));
-  }
   for (int open = open_slots(r); open > 1; open -= open / 2) {
     const int step = open / 2;
     for (ulong k = 0; k < count; k++)
@@ -33,6 +41,29 @@ INLINE void search_block(const Env *e, const Ruler *r, ulong first, uint count, 
   }
   for (ulong k = 0; k < count; k++)
     slots[k] = settle(r, values[k], slots[k]);
+}
+
+INLINE void search_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
+  in_t values[BLOCK];
+  for (ulong k = 0; k < count; k++)
+    values[k] = in_load(e, first + k);
+  search_values(r, values, count, slots);
+}
+
+// Elements of one byte are counted by value, and only those 256 counts need a slot.
+INLINE void count_bytes(const Env *e, const Ruler *r, global index_t *table, ulong i, ulong end) {
+  index_t counts[STEP][256] = {{0}};
+  for (; i + STEP <= end; i += STEP)
+    UNROLL for (int k = 0; k < STEP; k++) counts[k][(int)in_load(e, i + k) - LEAST_BYTE]++;
+  for (; i < end; i++)
+    counts[0][(int)in_load(e, i) - LEAST_BYTE]++;
+  in_t values[256];
+  int slots[256];
+  for (int k = 0; k < 256; k++)
+    values[k] = k + LEAST_BYTE;
+  search_values(r, values, 256, slots);
+  for (int k = 0; k < 256; k++)
+    UNROLL for (int copy = 0; copy < STEP; copy++) table[slots[k]] += counts[copy][k];
 }
 
 // With STEP `copies`, equal neighbours go to different tables and do not wait for each other's stores.
@@ -46,11 +77,17 @@ GROUP_KERNEL count(ENV_PARAMS global const in_t *limits, uint bins, global const
   UNROLL for (int k = 0; k < STEP; k++) tables[k] = counters + (CHUNK * copies + k % copies) * size;
   for (ulong k = 0; k < copies * size; k++)
     tables[0][k] = 0;
+  if (BYTES) {
+    count_bytes(e, &r, tables[0], start, end);
+    return;
+  }
 
   for (ulong first = start; first < end; first += BLOCK) {
     const uint count = span_length(first, BLOCK, end);
     int slots[BLOCK];
-    if (open_slots(&r) > 2 || !estimate_block(e, &r, first, count, slots))
+    if (open_slots(&r) == 2)
+      estimate_block(e, &r, first, count, slots);
+    else
       search_block(e, &r, first, count, slots);
     ulong i = 0;
     for (; i + STEP <= count; i += STEP)

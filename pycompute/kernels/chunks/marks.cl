@@ -1,11 +1,14 @@
 // Picks out elements with no branch: a word has a mark for each of 32, and a table turns eight marks into the
 // numbers of their lanes.
 
-// Sets `marks` from a test of `k`. Compilers vectorise this loop, but not if they unroll it first.
-#define MARK_EACH(marks, count, width, test)                                                               \
+// Defines `marks`, with `width` bits for each `offset` from `base` on that passes `test`. Compilers vectorise
+// this loop, but not if they unroll it first.
+#define MARK_EACH(marks, base, count, width, test)                                                         \
   uint marks = 0;                                                                                          \
-  _Pragma("unroll 1") for (ulong k = 0; k < (count); k++)                                                  \
-      marks |= (test) ? ((1u << (width)) - 1) << (uint)k * (width) : 0
+  _Pragma("unroll 1") for (ulong k = 0; k < (count); k++) {                                                \
+    const ulong offset = (base) + k;                                                                       \
+    marks |= (test) ? ((1u << (width)) - 1) << (uint)k * (width) : 0;                                      \
+  }
 
 #define BIT_COUNT(byte) (((byte) * 0x08040201u >> 3 & 0x11111111) % 15)
 #define LANE(marks, lane) (((marks) >> lane & 1ul) * lane << 8 * BIT_COUNT((marks) % (1 << lane)))
@@ -15,3 +18,23 @@
 #define LANES_64(m) LANES_16(m), LANES_16(m + 16), LANES_16(m + 32), LANES_16(m + 48)
 // The marked lanes in order, a byte for each, and then zeros.
 constant ulong marked_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LANES_64(192)};
+
+// An offset within this many elements fits a byte.
+#define LISTED 256
+
+typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
+
+// Appends each `offset` below `count` that passes `test` to the bytes at `next`, and moves `next` on.
+#define LIST_OFFSETS(next, count, test)                                                                    \
+  for (ulong base = 0; base < (count); base += 32) {                                                       \
+    if (base + 32 > (count)) {                                                                             \
+      _Pragma("unroll 1") for (ulong offset = base; offset < (count); offset++) if (test) *next++ = offset; \
+      break;                                                                                               \
+    }                                                                                                      \
+    MARK_EACH(marks, base, 32, 1, test);                                                                   \
+    UNROLL for (int lane = 0; lane < 32; lane += 8) {                                                      \
+      const uint eight = marks >> lane & 255;                                                              \
+      *(unaligned_ulong *)next = marked_lanes[eight] + (base + lane) * 0x0101010101010101;                 \
+      next += popcount(eight);                                                                             \
+    }                                                                                                      \
+  }

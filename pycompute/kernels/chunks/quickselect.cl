@@ -9,8 +9,6 @@
 #include "radix_key.cl"
 #include "chunks/bisect.cl"
 
-// An offset within a batch fits a byte.
-#define BATCH 256
 // After this many rounds the samples are distrusted. Halving the keys' span needs at most KEY_BITS more.
 #define SAMPLED_ROUNDS 24
 
@@ -64,31 +62,17 @@ INLINE void swap(const Env *e, ulong i, ulong j) {
 // The keys of one batch that belong to the other side, by their offsets from `first` in rising order.
 typedef struct {
   ulong first, count;
-  uchar offsets[BATCH];
+  uchar offsets[LISTED];
 } Strays;
 
-typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
-
 INLINE void find_strays(const Env *e, Strays *strays, ulong first, uint count, radix_t pivot, bool on_left) {
-  uchar *next = strays->offsets;
-  ulong offset = 0;
-  for (; offset + 32 <= count; offset += 32) {
 #if ADDRESSABLE
-    const ulong ahead = first + offset + (on_left ? PAGE_AHEAD : -PAGE_AHEAD);
-    UNROLL for (int k = 0; k < 32; k += RUN) PREFETCH(keys_address(e, ahead + k), true);
+  const ulong ahead = first + (on_left ? PAGE_AHEAD : -PAGE_AHEAD);
+  for (int k = 0; k < LISTED; k += RUN)
+    PREFETCH(keys_address(e, ahead + k), true);
 #endif
-    MARK_EACH(above, 32, 1, radix_at(e, first + offset + k) > pivot);
-    const uint marks = on_left ? above : ~above;
-    UNROLL for (int lane = 0; lane < 32; lane += 8) {
-      const uint eight = marks >> lane & 255;
-      *(unaligned_ulong *)next = marked_lanes[eight] + (offset + lane) * 0x0101010101010101;
-      next += popcount(eight);
-    }
-  }
-  for (; offset < count; offset++) {
-    *next = offset;
-    next += (radix_at(e, first + offset) > pivot) == on_left;
-  }
+  uchar *next = strays->offsets;
+  LIST_OFFSETS(next, count, (radix_at(e, first + offset) > pivot) == on_left);
   strays->first = first;
   strays->count = next - strays->offsets;
 }
@@ -98,7 +82,7 @@ INLINE ulong split_span(const Env *e, ulong start, ulong end, radix_t pivot) {
   Strays left, right;
   left.count = right.count = 0;
   while (start < end) {
-    const uint count = span_length(start, BATCH, end);
+    const uint count = span_length(start, LISTED, end);
     if (left.count) {
       end -= count;
       find_strays(e, &right, end, count, pivot, false);

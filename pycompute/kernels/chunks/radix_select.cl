@@ -28,7 +28,8 @@ GROUP_KERNEL survey_pages(ENV_PARAMS global radix_t *least, ulong n, ulong span,
   }
 }
 
-GROUP_KERNEL choose_pages(ENV_PARAMS global const radix_t *least, uint pages, global uint *chosen, uint listed) {
+GROUP_KERNEL choose_pages(ENV_PARAMS global const radix_t *least, uint pages, global uint *chosen,
+                          uint listed) {
   const radix_t last = radix_of_rank(least, pages, listed - 1);
   uint ties = listed - count_below(least, pages, last);
   for (uint page = 0; page < pages; page++) {

@@ -11,97 +11,113 @@
 // How often to look for a count: for about as long as a block takes.
 #define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
 
-#define SLOT_WORDS DIVIDE_UP(OUT_BYTES, 4)
-#define IN_LANES (HOST_COMPILER && SLOT_WORDS <= 2)
-#define MARKS_EACH (IN_LANES ? SLOT_WORDS : 1)
+#define IN_LANES (HOST_COMPILER && (OUT_BYTES == 1 || OUT_BYTES == 2 || OUT_BYTES == 4 || OUT_BYTES == 8))
+#define MARKS_EACH (IN_LANES && OUT_BYTES == 8 ? 2 : 1)
 #define BATCH (32 / MARKS_EACH)
-
-typedef union {
-  out_t value;
-  uint words[SLOT_WORDS];
-} Slot;
-
-INLINE Slot slot_at(const Env *e, ulong i) {
-  Slot slot = {.words = {0}};
-  slot.value = pick(e, in_load(e, i));
-  return slot;
-}
-
-INLINE bool is_kept(const Env *e, ulong i) { return keep(e, in_load(e, i)); }
-
-INLINE uint mark_batch(const Env *e, ulong first) {
-#if ADDRESSABLE
-  UNROLL for (int k = 0; k < BATCH; k += RUN) PREFETCH(in_address(e, first + k + PAGE_AHEAD), false);
-#endif
-  MARK_EACH(marks, BATCH, MARKS_EACH, is_kept(e, first + k));
-  return marks;
-}
 
 #if IN_LANES
 
-typedef uint8 __attribute__((aligned(4))) unaligned_uint8;
+// An element waits in one or two 32-bit lanes, with a mark for each.
+#if OUT_BYTES == 8
+typedef ulong slot_t, bits_t;
+#elif OUT_BYTES == 4
+typedef uint slot_t, bits_t;
+#elif OUT_BYTES == 2
+typedef uint slot_t;
+typedef ushort bits_t;
+#else
+typedef uint slot_t;
+typedef uchar bits_t;
+#endif
 
-// Compilers find their vector instructions only in this spelled-out form.
-#define EIGHT(lane) (uint8)(lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7))
-#define WORD(k) slot_at(e, first + (lane + k) / SLOT_WORDS).words[k % SLOT_WORDS]
-#define MOVED(k) words[lanes.s##k]
+typedef union {
+  bits_t bits;
+  out_t value;
+} Element;
 
-INLINE Slot *offer_batch(const Env *e, Slot *next, ulong first, uint marks) {
-  UNROLL for (int lane = 0; lane < 32; lane += 8) {
-    const uint eight = marks >> lane & 255;
-    const uint8 words = EIGHT(WORD), lanes = convert_uint8(as_uchar8(marked_lanes[eight]));
-    *(unaligned_uint8 *)next = EIGHT(MOVED);
-    next = (Slot *)(next->words + popcount(eight));
+INLINE slot_t slot_of(out_t value) {
+  Element element = {0};
+  element.value = value;
+  return element.bits;
+}
+
+INLINE out_t value_of(slot_t slot) {
+  const Element element = {(bits_t)slot};
+  return element.value;
+}
+
+// Packs eight lanes in a register. Compilers find their instruction only in this spelled-out form.
+INLINE void append_marked(slot_t *next, const slot_t *batch, uint marks) {
+  typedef uint8 __attribute__((aligned(4), may_alias)) Lanes;
+  UNROLL for (int step = 0; step < 4; step++) {
+    const uint eight = marks >> 8 * step & 255;
+    const uint8 x = ((const Lanes *)batch)[step], k = convert_uint8(as_uchar8(marked_lanes[eight]));
+    *(Lanes *)next = (uint8)(x[k.s0], x[k.s1], x[k.s2], x[k.s3], x[k.s4], x[k.s5], x[k.s6], x[k.s7]);
+    next = (slot_t *)((uint *)next + popcount(eight));
   }
-  return next;
 }
 
 #else
 
+typedef out_t slot_t;
+#define slot_of(value) (value)
+#define value_of(slot) (slot)
+
 // Stores without asking, and moves on only if the element is kept: there is no branch to mispredict.
-INLINE Slot *offer_batch(const Env *e, Slot *next, ulong first, uint marks) {
+INLINE void append_marked(slot_t *next, const slot_t *batch, uint marks) {
   _Pragma("unroll 4") for (uint k = 0; k < BATCH; k++) {
-    *next = slot_at(e, first + k);
+    *next = batch[k];
     next += marks >> k & 1;
   }
-  return next;
 }
 
 #endif
 
+INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
+  const in_t x = in_load(e, i);
+  *slot = slot_of(pick(e, x));
+  return keep(e, x);
+}
+
+// `first` is positive. Showing the compiler that frees a view of neighbours of its one branch.
+INLINE uint load_batch(const Env *e, ulong first, slot_t *batch) {
+#if ADDRESSABLE
+  UNROLL for (int k = 0; k < BATCH; k += RUN) PREFETCH(in_address(e, first + k + PAGE_AHEAD), false);
+#endif
+  const ulong before = (first - 1) & (LONG_MAX >> 1);
+  MARK_EACH(marks, 0, BATCH, MARKS_EACH, load_slot(e, before + offset + 1, batch + offset));
+  return marks;
+}
+
 // Returns how many elements are kept. Without `slots` it only counts them.
-INLINE uint pack_block(const Env *e, Slot *slots, ulong i, ulong end) {
-  Slot *next = slots;
-  uint marked = 0;
-  for (; i + BATCH <= end; i += BATCH) {
-    const uint marks = mark_batch(e, i);
-    marked += popcount(marks);
-    if (slots && marks)
-      next = offer_batch(e, next, i, marks);
-  }
-  uint count = marked / MARKS_EACH;
-  _Pragma("unroll 1") for (; i < end; i++) {
-    if (!is_kept(e, i))
-      continue;
-    if (slots)
-      slots[count] = slot_at(e, i);
-    count++;
+INLINE uint pack_block(const Env *e, slot_t *slots, ulong i, ulong end) {
+  slot_t batch[BATCH] __attribute__((aligned(128)));
+  ulong count = 0;
+  while (i < end) {
+    for (; i && i + BATCH <= end; i += BATCH) {
+      const uint marks = load_batch(e, i, batch);
+      if (slots && marks)
+        append_marked(slots + count, batch, marks);
+      count += popcount(marks) / MARKS_EACH;
+    }
+    _Pragma("unroll 1") for (const ulong stop = min(i + BATCH, end); i < stop; i++)
+      count += load_slot(e, i, slots ? slots + count : batch);
   }
   return count;
 }
 
-INLINE void write_block(const Env *e, const Slot *slots, ulong place, ulong stop) {
+INLINE void write_block(const Env *e, const slot_t *slots, ulong place, ulong stop) {
   if (out_wide(e)) {
     for (; place % RUN && place < stop; place++)
-      out_store(e, place, slots++->value);
+      out_store(e, place, value_of(*slots++));
     for (; place + RUN <= stop; place += RUN, slots += RUN) {
       out_t run[RUN];
-      UNROLL for (int k = 0; k < RUN; k++) run[k] = slots[k].value;
+      UNROLL for (int k = 0; k < RUN; k++) run[k] = value_of(slots[k]);
       out_store_run(e, place, run);
     }
   }
   for (ulong k = 0; k < stop - place; k++)
-    out_store(e, place + k, slots[k].value);
+    out_store(e, place + k, value_of(slots[k]));
 }
 
 // A count is posted with one added, so that zero means none yet.
@@ -121,7 +137,7 @@ GROUP_KERNEL select_kept(ENV_PARAMS global uint *board, ulong n, ulong span, glo
                          ulong capacity) {
   OPEN_ENV;
   const bool fits = output_fits(needed, capacity, n);
-  Slot slots[PACKED] __attribute__((aligned(128)));
+  slot_t slots[PACKED] __attribute__((aligned(128)));
   // `place` is the total of the blocks before `passed`.
   for (ulong place = 0, passed = 0;; passed++) {
     const ulong block = board ? atomic_inc(board) : passed, start = block * span, end = min(start + span, n);
