@@ -11,6 +11,7 @@ from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.ordering import Ordering, by_first_member
 from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_range
+from pycompute.algorithms.primitives.counting_sort import can_count, counting_sort
 from pycompute.algorithms.primitives.merge_sort import merge_sort
 from pycompute.algorithms.primitives.radix_sort import radix_sort
 from pycompute.ranges.adopt import as_input
@@ -104,7 +105,9 @@ def argsort(
 
 def sort_range(call: Call, keys: Range, values: Range | None, order: Ordering) -> None:
     """Sort bound ranges by radix where the order allows it, and else by merging."""
-    if order.radix:
+    if order.radix and can_count(call, keys, values, order.key):
+        counting_sort(call, keys, order.key, order.reverse)
+    elif order.radix:
         radix_sort(call, keys, values, call.function(order.key), order.reverse)
     elif values is None:
         merge_sort(call, keys, call.function(order.less))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call, Kernels
+from pycompute.algorithms.functions import same_value
 from pycompute.algorithms.primitives.common import cleared, divide_up, is_wide, split_chunks, split_tiles
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
+from pycompute.kernels.strategy import CHUNKED, choose_strategy
 from pycompute.lang.code import Code
 from pycompute.ranges.base import Operand, Range
 
@@ -31,7 +33,7 @@ class _RadixSort(Primitive):
     name = "radix_sort"
     roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> Needs:
         size: int = max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes)
         index_size = 8 if options[1] else 4
 
@@ -42,16 +44,22 @@ class _RadixSort(Primitive):
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
         return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_runs=False, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> dict[str, int | str]:
         return {
             **key_constants(codes["sort_key"], options[0]),
             "HAS_VALUES": "values" in codes,
             "COMBINES_WRITES": all(codes[role].width in (4, 8) for role in codes if role.startswith("spare")),
             "WIDE_INDEX": options[1],
+            "BYTES_ALONE": options[2],
         }
 
 
 _RADIX_SORT = _RadixSort()
+
+
+def are_bare_integers(keys: Range, values: Range | None, key: Operand) -> bool:
+    """Whether equal keys are equal records, so that a sort can write them from their counts."""
+    return values is None and keys.dtype.kind in "biu" and key._code is same_value(keys.dtype)._code
 
 
 def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reverse: bool) -> None:
@@ -62,13 +70,17 @@ def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reve
     n = keys._length
     if n < 2:
         return
-    operands: tuple[Operand, ...] = (key, keys, call.vector(n, keys.dtype))
+    chunked = choose_strategy(call.queue.device) == CHUNKED
+    bytes_alone = not chunked and keys.dtype.itemsize == 1 and are_bare_integers(keys, values, key)
+    operands: tuple[Operand, ...] = (key, keys, call.vector(1 if bytes_alone else n, keys.dtype))
     if values is not None:
         operands += (values, call.vector(n, values.dtype))
-    kernels = call.kernels(_RADIX_SORT, operands, (reverse, is_wide(n)))
+    kernels = call.kernels(_RADIX_SORT, operands, (reverse, is_wide(n), bytes_alone))
     index_size = 8 if is_wide(n) else 4
-    if kernels.module.chunked:
+    if chunked:
         _sort_chunks(call, kernels, n, index_size)
+    elif bytes_alone:
+        _fill_bytes(call, kernels, n)
     else:
         _sort_tiles(call, kernels, n, index_size, passes=key._code.dtype.itemsize)
 
@@ -81,9 +93,18 @@ def _sort_chunks(call: Call, kernels: Kernels, n: int, index_size: int) -> None:
     bucket_bits = min(max((n - 1).bit_length() - _BUCKET_LENGTH_BITS, 1), _MOST_BUCKET_BITS)
     plan = call.scratch(_CHUNK_PLAN_BYTES + ((chunks + 1) * index_size << bucket_bits))
     kernels.launch("choose_split", 1, plan, n, bucket_bits)
+    kernels.launch("check_order", chunks, plan, n, span)
     kernels.launch("count_buckets", chunks, plan, n, span)
     kernels.launch("fill_buckets", chunks, plan, n, span)
     kernels.launch("sort_buckets", chunks, plan, chunks)
+
+
+def _fill_bytes(call: Call, kernels: Kernels, n: int) -> None:
+    busy, span = split_tiles(kernels.module, n, _GROUPS_PER_UNIT)
+    plan = cleared(call, kernels, _TILE_PLAN_BYTES)
+    kernels.launch("count_digits", busy, plan, n)
+    kernels.launch("plan_passes", 1, plan, n)
+    kernels.launch("fill_bytes", busy, plan, n, span)
 
 
 def _sort_tiles(call: Call, kernels: Kernels, n: int, index_size: int, passes: int) -> None:

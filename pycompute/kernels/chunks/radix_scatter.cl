@@ -51,8 +51,7 @@ INLINE void scatter_span(const Env *e, Split split, index_t *places, ulong start
   index_t firsts[MAX_BUCKETS];
   for (uint bucket = 0; bucket <= split.last_bucket; bucket++)
     firsts[bucket] = places[bucket];
-  EACH_BATCH(start, end, bucket_of(e, split, keys_load(e, i)),
-             gather_record(e, lines + digit, firsts + digit, places[digit]++, i))
+  EACH_BUCKET(split, start, end, gather_record(e, lines + bucket, firsts + bucket, places[bucket]++, i))
   for (uint bucket = 0; bucket <= split.last_bucket; bucket++)
     store_part(e, lines + bucket, max(firsts[bucket], places[bucket] / LINE * LINE), places[bucket]);
   __sync_synchronize();
@@ -70,7 +69,7 @@ INLINE void scatter_record(const Env *e, ulong place, ulong i) {
 }
 
 INLINE void scatter_span(const Env *e, Split split, index_t *places, ulong start, ulong end) {
-  EACH_BATCH(start, end, bucket_of(e, split, keys_load(e, i)), scatter_record(e, places[digit]++, i))
+  EACH_BUCKET(split, start, end, scatter_record(e, places[bucket]++, i))
 }
 
 #endif
