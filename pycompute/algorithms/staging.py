@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from pycompute.core.svm import HostRegion as RawMemory
 from pycompute.errors import InvalidValueError
 from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang import alignment
-from pycompute.lang.dtypes import slots
 from pycompute.ranges.region import DeviceRegion, HostRegion
 
 if TYPE_CHECKING:
@@ -42,11 +41,9 @@ class Staging:
 
     def place(self, host: HostRegion, stored: bool, needs_values: bool) -> DeviceRegion:
         if stored:
-            host.require_writable()
+            host.prepare_for_writing()
         elif self._deferred and host.array.nbytes >= LEND_BYTES:
             return self._snapshot(host)
-        if stored and host.source is not None:
-            _read_again(*host.source)
         placed = self._lend(host, stored) or self._copy(host, needs_values)
         if stored:
             self.stored.append(host)
@@ -165,25 +162,5 @@ def _has_device_elements(host: HostRegion) -> bool:
         abs(host.stride) >= host.itemsize
         and host.array.dtype == host.dtype
         and (host.start | host.stride) % alignment(host.dtype) == 0
-        and not _skips_fields(host.array)
+        and not host.skips_fields()
     )
-
-
-def _skips_fields(array: np.ndarray[Any, Any]) -> bool:
-    """Whether the gaps of its structs may be other fields, as they are in `records[["a", "c"]]`."""
-    dtype = array.dtype
-    if dtype.names is None or getattr(array.base, "dtype", dtype) == dtype:
-        return False
-    return any(position is None for position, _ in slots(dtype))
-
-
-def _read_again(items: list[Any], array: np.ndarray[Any, Any]) -> None:
-    """All of a list's items are put back, so `array` must hold exactly what they are now."""
-    now = np.array(items)
-    if (now.shape, now.dtype) != (array.shape, array.dtype):
-        raise InvalidValueError("the list has changed its length or type since the view of it was made")
-    if now.dtype.kind in "fc":
-        for item, held in zip(items, now.tolist(), strict=True):
-            if isinstance(item, int | np.integer) and int(item) != held:
-                raise InvalidValueError(f"as {now.dtype}, this list's {item} would be rounded: pass an array")
-    array[...] = now

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycompute.algorithms.outputs import Output
-from pycompute.algorithms.staging import _read_again
 from pycompute.errors import InvalidValueError, UnsupportedError
 from pycompute.execution.host_functions import evaluate
 from pycompute.execution.synced import SyncedVector
@@ -53,9 +52,7 @@ class Data:
         if isinstance(self.given, SyncedVector):
             self.given.host()
         else:
-            self.region.require_writable()
-            if self.region.source is not None:
-                _read_again(*self.region.source)
+            self.region.prepare_for_writing()
 
     def write(self, values: Any, length: int) -> None:
         """Set the first `length` elements."""

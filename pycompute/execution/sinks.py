@@ -11,7 +11,6 @@ import numpy as np
 from pycompute.algorithms.creation import new_copy
 from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.outputs import Output
-from pycompute.algorithms.staging import _skips_fields
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.execution.sharded import Front, ShardedVector, Shards
 from pycompute.lang.dtypes import DType
@@ -42,11 +41,12 @@ def _is_mapped(leaf: Region) -> bool:
 
 
 def download(vector: Vector, array: np.ndarray[Any, Any]) -> None:
-    if array.dtype == vector.dtype and array.flags.c_contiguous and not _skips_fields(array):
+    target = host_range(array)
+    if array.dtype == vector.dtype and array.flags.c_contiguous and not target._leaves[0].skips_fields():
         region = vector._leaves[0]
         region.storage.download(region.queue, array, region.offset, [])
     else:
-        _assign(host_range(array), vector.to_numpy())
+        _assign(target, vector.to_numpy())
 
 
 class Sink:
@@ -132,7 +132,7 @@ def _require_writable(target: Range) -> None:
     if not target._code.writable:
         raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
     if type(target) is HostRange:
-        target._leaves[0].require_writable()
+        target._leaves[0].prepare_for_writing()
     if isinstance(target, Vector) and target._leaves[0].storage.readonly:
         raise InvalidValueError("cannot write to a vector over read-only memory")
     for member in target._members if isinstance(target, Zipped) else ():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.errors import InvalidValueError
+from pycompute.lang.dtypes import slots
 
 if TYPE_CHECKING:
     from pycompute.core import Queue
@@ -105,9 +106,18 @@ class HostRegion(Region):
         self.length = len(array)
         self.itemsize = array.itemsize
 
-    def require_writable(self) -> None:
+    def skips_fields(self) -> bool:
+        """Whether the gaps of its structs may be other fields, as they are in `records[["a", "c"]]`."""
+        dtype = self.array.dtype
+        if dtype.names is None or getattr(self.array.base, "dtype", dtype) == dtype:
+            return False
+        return any(position is None for position, _ in slots(dtype))
+
+    def prepare_for_writing(self) -> None:
         if not self.array.flags.writeable:
             raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+        if self.source is not None:
+            _read_again(*self.source)
 
     def update_source(self) -> None:
         """Put the array's values into the user's list, if it was made from one."""
@@ -118,3 +128,15 @@ class HostRegion(Region):
         first = (self.start - array.__array_interface__["data"][0]) // self.itemsize
         for place, item in enumerate(self.array.tolist()):
             items[first + place * self.stride // self.itemsize] = item
+
+
+def _read_again(items: list[Any], array: np.ndarray[Any, Any]) -> None:
+    """All of a list's items are put back, so `array` must hold exactly what they are now."""
+    now = np.array(items)
+    if (now.shape, now.dtype) != (array.shape, array.dtype):
+        raise InvalidValueError("the list has changed its length or type since the view of it was made")
+    if now.dtype.kind in "fc":
+        for item, held in zip(items, now.tolist(), strict=True):
+            if isinstance(item, int | np.integer) and int(item) != held:
+                raise InvalidValueError(f"as {now.dtype}, this list's {item} would be rounded: pass an array")
+    array[...] = now
