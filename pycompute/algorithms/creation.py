@@ -9,7 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.elementwise import store
 from pycompute.core import SVM, Buffer
-from pycompute.core.calls import is_pyopencl
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public

@@ -12,8 +12,8 @@ import numpy as np
 
 from pycompute._native import recall
 from pycompute.algorithms.recording import Recording
-from pycompute.core.calls import is_pyopencl
 from pycompute.core.hook import is_recording
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.target import Target, explicit_target, oversize_target, used_target
 from pycompute.errors import UnsupportedError
 from pycompute.errors.callers import is_within, needs_exception

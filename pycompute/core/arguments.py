@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import is_pyopencl, size_argument, sizes_argument
+from pycompute.core.checks import size_argument, sizes_argument
 from pycompute.core.event import Event
 from pycompute.core.image import Image
 from pycompute.core.memory import Memory, other_context
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.pipe import Pipe
 from pycompute.core.plan import LOCAL_BYTES, MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS
 from pycompute.core.sampler import Sampler

@@ -3,7 +3,8 @@
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
-from pycompute.core.calls import NULL, choice, create, size_argument
+from pycompute.core.calls import NULL, create
+from pycompute.core.checks import choice, size_argument
 from pycompute.core.context import Context
 from pycompute.core.info import Info, number
 from pycompute.core.memory import ACCESS, Memory, host_bytes

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
-from pycompute.core.calls import NULL, address, call, choice, sizes_argument
+from pycompute.core.calls import NULL, address, call
+from pycompute.core.checks import choice, sizes_argument
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, flag, number, text, words
 from pycompute.core.platform import Platform, platforms

@@ -5,10 +5,11 @@ from typing import Any, Protocol, Self
 
 from pycompute._native import lib
 from pycompute.core import waiting
-from pycompute.core.calls import call, create, is_pyopencl
+from pycompute.core.calls import call, create
 from pycompute.core.context import Context
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number
+from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidValueError, Status, public
 
 _STATES = {lib.CL_COMPLETE: "complete", lib.CL_RUNNING: "running", lib.CL_SUBMITTED: "submitted"}

@@ -6,13 +6,13 @@ import numpy as np
 
 from pycompute.core import lifetime
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import import_pyopencl, is_pyopencl
 from pycompute.core.context import Context
 from pycompute.core.device import Device
 from pycompute.core.event import Event, UserEvent
 from pycompute.core.handle import Handle
 from pycompute.core.image import Image
 from pycompute.core.kernel import Kernel
+from pycompute.core.peer import import_pyopencl, is_pyopencl
 from pycompute.core.pipe import Pipe
 from pycompute.core.platform import Platform
 from pycompute.core.program import Program

@@ -5,8 +5,10 @@ from typing import Any, ClassVar, NoReturn, Self
 from pycompute import cl
 from pycompute._native import Native, ffi, lib
 from pycompute.core import waiting
-from pycompute.core.calls import call, import_pyopencl, is_pyopencl, require_dispatch_data, size_argument
+from pycompute.core.calls import call
+from pycompute.core.checks import size_argument
 from pycompute.core.info import Info, query
+from pycompute.core.peer import import_pyopencl, is_pyopencl, require_dispatch_data
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
 
 

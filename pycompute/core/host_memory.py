@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.core.calls import sizes_argument
+from pycompute.core.checks import device_dtype, sizes_argument
 from pycompute.core.pinned import Pinned
-from pycompute.core.svm import device_dtype
 from pycompute.core.target import resolve_queue
 from pycompute.errors import public
 

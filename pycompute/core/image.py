@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from pycompute._native import ffi, lib
-from pycompute.core.calls import NULL, choice, create, is_pyopencl, sizes_argument
+from pycompute.core.calls import NULL, create
+from pycompute.core.checks import choice, device_dtype, sizes_argument
 from pycompute.core.context import Context
 from pycompute.core.info import Info, number
 from pycompute.core.memory import ACCESS, Memory, host_bytes
-from pycompute.core.svm import device_dtype
+from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
 
 # For each scalar, the channel type that kernels read as it is, and the one that they read scaled to 0..1.

@@ -1,7 +1,8 @@
 """Pipes."""
 
 from pycompute._native import lib
-from pycompute.core.calls import NULL, create, size_argument
+from pycompute.core.calls import NULL, create
+from pycompute.core.checks import size_argument
 from pycompute.core.context import Context
 from pycompute.core.info import Info, number
 from pycompute.core.memory import Memory

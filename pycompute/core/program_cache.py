@@ -6,21 +6,15 @@ from contextlib import suppress
 from time import perf_counter_ns
 
 from pycompute.core import disk_cache, hook, lifetime, waiting
+from pycompute.core.compiling import compiled, described
 from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
 from pycompute.core.program import Program
 from pycompute.core.signature import (
     Parameter,
-    Signatures,
-    describable,
-    probe_source,
-    probed_type,
-    read_parameters,
-    unknown_types,
-    with_argument_info,
 )
-from pycompute.errors import BuildError, Error
+from pycompute.errors import Error
 
 MAX_RECENT = 64
 counts = {"builds": 0, "disk_hits": 0, "memory_hits": 0}
@@ -57,7 +51,7 @@ def _build_cached(program: Program, options: str, devices: list[Device], typed: 
         counts["disk_hits"] += 1
     else:
         start = perf_counter_ns()
-        built = _build(program, source, options, devices, typed)
+        built = described(program, source, options, devices, typed)
         hook.current().built(start, perf_counter_ns())
         counts["builds"] += 1
         # The compiler read the includes for itself, and they may have been saved meanwhile.
@@ -67,59 +61,13 @@ def _build_cached(program: Program, options: str, devices: list[Device], typed: 
         if _store(key, built, devices) and "Portable" in devices[0].platform.name:
             # PoCL compiles again at each new local size, and puts that work only in the first binary that a
             # program is asked for. So launches get a twin, which is asked once they are over.
-            twin = _compiled(program, source, options, devices, typed)
+            twin = compiled(program, source, options, devices, typed)
             twin._signatures, twin._save_again = built._signatures, functools.partial(_replace, key, devices)
             built = twin
     recent[recent_key] = built
     for oldest in list(recent)[:-MAX_RECENT]:
         _retire(recent.pop(oldest, None))
     program._become(built)
-
-
-def _compiled(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
-    built = Program._own(program._create(source))
-    built._build(with_argument_info(options, source) if typed else options, devices)
-    return built
-
-
-def _build(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
-    built = described = _compiled(program, source, options, devices, typed)
-    if typed:
-        variant = describable(source)
-        if variant != source:
-            with suppress(BuildError):  # the parameters then need NumPy scalars
-                described = _compiled(program, variant, options, devices, typed)
-        found = {
-            kernel.function_name: read_parameters(kernel.native_handle) for kernel in described._all_kernels()
-        }
-        signatures = {
-            name: listed
-            for name, listed in found.items()
-            if listed is not None and not any(parameter.name == "pc_unused" for parameter in listed)
-        }
-        built._signatures = _with_typedefs(signatures, program, source, options, devices[0])
-    return built
-
-
-def _with_typedefs(
-    signatures: Signatures, program: Program, source: str, options: str, device: Device
-) -> Signatures:
-    """Ask the compiler what the parameters' typedefs and structs are. This takes a second build."""
-    types = unknown_types(signatures)
-    if not types:
-        return signatures
-    probe = Program._own(program._create(source + probe_source(types, device.supports("fp64"))))
-    try:
-        probe._build(options, [device])
-    except BuildError:  # such parameters then need NumPy scalars
-        return signatures
-    fields = {}
-    for index, name in enumerate(types):
-        fields[name] = probed_type(probe.kernel(f"pc_probe{index}").compile_work_group_size(device))
-    return {
-        kernel: [Parameter(*p[:4], *fields[p.type]) if p.type in fields else p for p in parameters]
-        for kernel, parameters in signatures.items()
-    }
 
 
 def _retire(built: Program | None) -> None:

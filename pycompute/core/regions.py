@@ -11,12 +11,11 @@ import numpy as np
 
 from pycompute._native import ffi, lib
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import sizes_argument
+from pycompute.core.checks import device_dtype, sizes_argument
 from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.image import Image, pixel_bytes_of
 from pycompute.core.memory import host_bytes
 from pycompute.core.span import Span, span_of
-from pycompute.core.svm import device_dtype
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
 
 if TYPE_CHECKING:

@@ -1,7 +1,8 @@
 """Samplers."""
 
 from pycompute._native import lib
-from pycompute.core.calls import choice, create
+from pycompute.core.calls import create
+from pycompute.core.checks import choice
 from pycompute.core.context import Context
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, flag, number

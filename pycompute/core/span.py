@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute.core.buffer import Buffer
-from pycompute.core.calls import is_pyopencl, size_argument
+from pycompute.core.checks import size_argument
 from pycompute.core.commands import Linear
 from pycompute.core.event import Event
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.storage import Storage
 from pycompute.core.svm import SVM
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status

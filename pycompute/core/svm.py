@@ -8,10 +8,12 @@ import numpy as np
 
 from pycompute._native import lib
 from pycompute.core.buffer import check_size
-from pycompute.core.calls import NULL, address, call, failure, import_pyopencl, size_argument, sizes_argument
+from pycompute.core.calls import NULL, address, call, failure
+from pycompute.core.checks import device_dtype, size_argument, sizes_argument
 from pycompute.core.context import Context
 from pycompute.core.memory import Bytes, Memory
-from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError, public
+from pycompute.core.peer import import_pyopencl
+from pycompute.errors import InvalidValueError, Status, UnsupportedError, public
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -146,14 +148,3 @@ class SVM(Memory):
 
     def _summary(self) -> str:
         return f"of shape {self._shape}, {self.dtype}"
-
-
-def device_dtype(dtype: "DTypeLike") -> np.dtype[Any]:
-    """A user's dtype, which must be plain bytes."""
-    try:
-        checked = np.dtype(dtype)
-    except TypeError as error:
-        raise InvalidTypeError(str(error)) from None
-    if checked.hasobject or not checked.itemsize:
-        raise InvalidTypeError(f"device memory cannot hold {checked}")
-    return checked

@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import Any
 
 from pycompute.core import defaults
-from pycompute.core.calls import is_pyopencl
 from pycompute.core.context import Context
 from pycompute.core.device import Device
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.queue import Queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from pycompute._native import lib
 from pycompute.core import commands, pinned
-from pycompute.core.calls import choice
+from pycompute.core.checks import choice, device_dtype
 from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.memory import Bytes, host_bytes
 from pycompute.core.span import Span, span_of
-from pycompute.core.svm import SVM, device_dtype
+from pycompute.core.svm import SVM
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status
 
 if TYPE_CHECKING:

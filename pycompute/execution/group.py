@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pycompute.core import Context, Device, Queue
-from pycompute.core.calls import is_pyopencl
 from pycompute.core.event import wait_list
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.target import Target, resolve_queue
 from pycompute.errors import InvalidValueError, PublicType, public
 from pycompute.execution.sharded import ShardedVector, Shards

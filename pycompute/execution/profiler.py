@@ -17,7 +17,7 @@ import numpy as np
 from pycompute._native import lib
 from pycompute.core import SVM, Buffer, Event, Queue, UserEvent, hook
 from pycompute.core.bound import BoundLaunch
-from pycompute.core.calls import is_pyopencl
+from pycompute.core.peer import is_pyopencl
 from pycompute.core.plan import Launch
 from pycompute.core.pool import Pool
 from pycompute.core.storage import Storage

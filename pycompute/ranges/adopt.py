@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.core import SVM, Buffer, foreign
-from pycompute.core.calls import is_pyopencl
+from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidTypeError, public
 from pycompute.lang import element_type
 from pycompute.lang.dtypes import is_vector

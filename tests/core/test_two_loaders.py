@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core.calls import require_dispatch_data
+from pycompute.core.peer import require_dispatch_data
 
 TAG = int.from_bytes(b"OPENCL31", "big")
 

@@ -1,0 +1,64 @@
+"""Builds source that no cache holds, and finds out what its kernels' parameters are."""
+
+from contextlib import suppress
+
+from pycompute.core.device import Device
+from pycompute.core.program import Program
+from pycompute.core.signature import (
+    Parameter,
+    Signatures,
+    describable,
+    probe_source,
+    probed_type,
+    read_parameters,
+    unknown_types,
+    with_argument_info,
+)
+from pycompute.errors import BuildError
+
+
+def compiled(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
+    built = Program._own(program._create(source))
+    built._build(with_argument_info(options, source) if typed else options, devices)
+    return built
+
+
+def described(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
+    """As `compiled`, and with `typed` the result has its kernels' signatures."""
+    built = telling = compiled(program, source, options, devices, typed)
+    if typed:
+        variant = describable(source)
+        if variant != source:
+            with suppress(BuildError):  # the parameters then need NumPy scalars
+                telling = compiled(program, variant, options, devices, typed)
+        found = {
+            kernel.function_name: read_parameters(kernel.native_handle) for kernel in telling._all_kernels()
+        }
+        signatures = {
+            name: listed
+            for name, listed in found.items()
+            if listed is not None and not any(parameter.name == "pc_unused" for parameter in listed)
+        }
+        built._signatures = _with_typedefs(signatures, program, source, options, devices[0])
+    return built
+
+
+def _with_typedefs(
+    signatures: Signatures, program: Program, source: str, options: str, device: Device
+) -> Signatures:
+    """Ask the compiler what the parameters' typedefs and structs are. This takes a second build."""
+    types = unknown_types(signatures)
+    if not types:
+        return signatures
+    probe = Program._own(program._create(source + probe_source(types, device.supports("fp64"))))
+    try:
+        probe._build(options, [device])
+    except BuildError:  # such parameters then need NumPy scalars
+        return signatures
+    fields = {}
+    for index, name in enumerate(types):
+        fields[name] = probed_type(probe.kernel(f"pc_probe{index}").compile_work_group_size(device))
+    return {
+        kernel: [Parameter(*p[:4], *fields[p.type]) if p.type in fields else p for p in parameters]
+        for kernel, parameters in signatures.items()
+    }
