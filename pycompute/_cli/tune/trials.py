@@ -20,7 +20,8 @@ from pycompute.kernels.tuning_file import Shape, Slot
 _CHECKED_LENGTH = 200_003
 _FEWEST_RUNS = 3
 _MOST_RUNS = 101
-_ENOUGH_SECONDS = 0.008
+_ENOUGH_SECONDS = 0.005
+_SLICED_SHARE = 1 / 8
 
 
 class Built(NamedTuple):
@@ -56,14 +57,22 @@ def build(slot: Slot, shape: Shape) -> Built:
 
 
 def measure(slot: Slot, shape: Shape, n: int) -> Timing:
-    results, seconds, _ = _run(slot, shape, n, timed=True)
-    return Timing(statistics.median(seconds[1:]), _checksum(results))
+    """The mean time of a call, if some calls are on slices at offset 1. Large tiles can be slow on those."""
+    mean = 0.0
+    checksum: tuple[Any, ...] = ()
+    for offset, share in enumerate((1 - _SLICED_SHARE, _SLICED_SHARE)):
+        results, seconds, _ = _run(slot, shape, n, timed=True, offset=offset)
+        mean += share * statistics.median(seconds[1:])
+        checksum += _checksum(results)
+    return Timing(mean, checksum)
 
 
-def _run(slot: Slot, shape: Shape, n: int, timed: bool) -> tuple[tuple[Any, ...], list[float], Needs]:
+def _run(
+    slot: Slot, shape: Shape, n: int, timed: bool, offset: int = 0
+) -> tuple[tuple[Any, ...], list[float], Needs]:
     """The last run's results, the time of each run, and what the kernel needed of its geometry."""
     workload, queue = WORKLOADS[slot.table], pc.default_queue()
-    inputs, copies = _data(slot, n)
+    inputs, copies = ([x[offset:] for x in ranges] for ranges in _data(slot, n))
 
     def refresh() -> None:
         for original, copy in zip(inputs, copies, strict=True):

@@ -5,12 +5,22 @@
 typedef uchar values_t;
 #endif
 
+// Keys with values keep their places anyway. So all can be ranked before any is staged, over the counters,
+// and the larger tile repays the barrier.
+#define RANKS_FIRST (PTX && HAS_VALUES)
+
 typedef struct {
-  Counters counters;
+#if RANKS_FIRST
   union {
-    keys_t keys[TILE];
-    values_t values[TILE];
-  } staged;
+#else
+  struct {
+#endif
+    Counters counters;
+    union {
+      keys_t keys[TILE];
+      values_t values[TILE];
+    } staged;
+  } room;
   index_t shift[DIGITS]; // from a key's place in `staged` to its place in the output
   GroupScan scan;
   uint tile;
@@ -50,7 +60,7 @@ INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[EACH], int 
 }
 
 INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH]) {
-  UNROLL for (int k = 0; k < EACH; k++) count_digit(&m->counters, tile_digit(whole, e, t, keys, k));
+  UNROLL for (int k = 0; k < EACH; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
 }
 
 // Turns the teams' counters into their first places in `staged`.
@@ -63,8 +73,8 @@ INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint
   EACH_OWNED_DIGIT {
     starts[slot] = start;
     UNROLL for (uint team = 0; team < TEAMS; team++) {
-      const uint count = m->counters.of[team][digit];
-      m->counters.of[team][digit] = start;
+      const uint count = m->room.counters.of[team][digit];
+      m->room.counters.of[team][digit] = start;
       start += count;
     }
   }
@@ -77,17 +87,20 @@ typedef struct {
   uint digits[DIVIDE_UP(EACH, 4)];
 } Trail;
 
+INLINE uint place_in(Trail *trail, int k) { return trail->places[k / 2] >> k % 2 * 16 & 0xFFFF; }
+
 INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH], Trail *trail) {
   UNROLL for (int k = 0; k < EACH; k++) {
-    const uint place = take_place(&m->counters, tile_digit(whole, e, t, keys, k));
-    m->staged.keys[place] = keys[k];
+    const uint place = take_place(&m->room.counters, tile_digit(whole, e, t, keys, k));
+    if (!RANKS_FIRST)
+      m->room.staged.keys[place] = keys[k];
     trail->places[k / 2] |= place << k % 2 * 16;
   }
 }
 
 INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
   const uint place = k * GROUP + ITEM;
-  const keys_t key = m->staged.keys[place];
+  const keys_t key = m->room.staged.keys[place];
   const uint digit = digit_of(e, key, t.pass);
   trail->digits[k / 4] |= digit << k % 4 * 8;
   const index_t to = m->shift[digit] + place;
@@ -97,7 +110,7 @@ INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trai
 #if HAS_VALUES
 INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Trail *trail, int k) {
   const uint place = k * GROUP + ITEM;
-  const values_t value = m->staged.values[place];
+  const values_t value = m->room.staged.values[place];
   const index_t to = m->shift[trail->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
   to_spare ? spare_values_store(e, to, value) : values_store(e, to, value);
 }
@@ -106,7 +119,7 @@ INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Trail *tra
 INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
   keys_t keys[EACH];
   LOAD_SHARE(keys, keys)
-  clear_counters(&m->counters);
+  clear_counters(&m->room.counters);
   group_sync();
   const bool whole = t.count == TILE;
   SPECIALISED(whole, count_share(whole, e, m, t, keys))
@@ -115,7 +128,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   uint counts[OWNED], starts[OWNED];
   EACH_OWNED_DIGIT {
     counts[slot] = 0;
-    UNROLL for (uint team = 0; team < TEAMS; team++) counts[slot] += m->counters.of[team][digit];
+    UNROLL for (uint team = 0; team < TEAMS; team++) counts[slot] += m->room.counters.of[team][digit];
     announce_count(plan, t, tile, digit, counts[slot]);
   }
   place_digits(e, m, counts, starts);
@@ -128,6 +141,10 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 #else
   // The portable ranking has barriers, which must not stand in a branch.
   stage_keys(false, e, m, t, keys, &trail);
+#endif
+#if RANKS_FIRST
+  group_sync();
+  UNROLL for (int k = 0; k < EACH; k++) m->room.staged.keys[place_in(&trail, k)] = keys[k];
 #endif
 #if HAS_VALUES
   values_t values[EACH];
@@ -143,7 +160,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   }
 #if HAS_VALUES
   group_sync();
-  EACH_ELEMENT(ranked_held(t), m->staged.values[trail.places[k / 2] >> k % 2 * 16 & 0xFFFF] = values[k])
+  EACH_ELEMENT(ranked_held(t), m->room.staged.values[place_in(&trail, k)] = values[k])
   group_sync();
   if (t.from_spare) {
     EACH_ELEMENT(written_held(t), write_value(false, e, m, &trail, k))
