@@ -83,8 +83,8 @@ def split_at_rank(
 
 def _shortlist(call: Call, kernels: Kernels, n: int, rank: int, room: int) -> tuple[int, tuple[int, ...]]:
     """How many keys the passes must read, and the arguments that say where those are."""
-    # This length of a page balances choosing among the pages against reading those chosen.
-    page_bits = max((n // (rank + 1)).bit_length() // 2, _BLOCK_BITS)
+    # This length of a page balances one core's choice of pages against all cores' reading of those chosen.
+    page_bits = max((n // (rank + 1)).bit_length() // 2 + 1, _BLOCK_BITS)
     # The last page may be short, and the others must still fill the room.
     listed = max(rank + 1, (room >> page_bits) + 2)
     if _SHORTLIST_SHARE * listed << page_bits > n:

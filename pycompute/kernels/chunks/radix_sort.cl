@@ -14,7 +14,7 @@
 // A row of counts per chunk follows it, then a row of the buckets' ends.
 typedef struct {
   Split split;
-  uint ticket, disordered, unused[4];
+  uint ticket, disordered, unused[2];
 } Plan;
 
 INLINE global index_t *bucket_row(global Plan *plan, uint row) {

@@ -9,6 +9,9 @@ typedef struct {
   ulong low;
   // The sample's widest gap is closed, such as that between negative and positive floats.
   ulong gap_start, gap;
+  // A common key gets a bucket of its own, which needs no sorting. Else one core would be left with it.
+  ulong common;
+  uint has_common;
   // Buckets are 1 << shift wide. For a heavy tail they widen instead, with 1 << shift to each power of two.
   uint shift, widening, last_bucket;
 } Split;
@@ -28,26 +31,28 @@ INLINE radix_t widening_bucket(radix_t distance, uint shift) {
 INLINE uint bucket_of(Split split, radix_t radix) {
   const radix_t distance = distance_of(split, radix);
   const radix_t bucket = split.widening ? widening_bucket(distance, split.shift) : distance >> split.shift;
-  return bucket < split.last_bucket ? bucket : split.last_bucket;
+  const radix_t common = split.common, last = split.last_bucket - 2 * split.has_common;
+  return (bucket < last ? bucket : last) + (split.has_common ? (radix >= common) + (radix > common) : 0);
 }
 
 #define SPLIT_BATCH 128
 
-INLINE void find_buckets_as(bool widening, bool has_gap, const Env *e, Split split, ulong first, ulong count,
+INLINE void find_buckets_as(bool widening, bool plain, const Env *e, Split split, ulong first, ulong count,
                             uint *buckets) {
   split.widening = widening;
-  split.gap = has_gap ? split.gap : 0;
+  if (plain)
+    split.gap = split.has_common = 0;
   _Pragma("unroll 1") for (ulong k = 0; k < count; k++)
     buckets[k] = bucket_of(split, radix_at(e, false, first + k));
 }
 
-// A loop for each kind of split, since the plain ones vectorise.
+// A loop for each kind of split, since the even ones vectorise.
 INLINE void find_buckets(const Env *e, Split split, ulong first, ulong count, uint *buckets) {
-  const bool has_gap = split.gap;
+  const bool plain = !split.gap && !split.has_common;
   if (split.widening)
     find_buckets_as(true, false, e, split, first, count, buckets);
   else
-    SPECIALISED(has_gap, find_buckets_as(false, has_gap, e, split, first, count, buckets))
+    SPECIALISED(plain, find_buckets_as(false, plain, e, split, first, count, buckets))
 }
 
 // Runs `statement` with `i` and its `bucket` over a span.
@@ -95,7 +100,14 @@ INLINE Split sampled_split(const Env *e, ulong n, uint bucket_bits) {
   radix_t sorted[SAMPLES];
   sorted_sample(e, n, sorted, count);
   const uint last = count - 1 - OUTLIERS;
-  Split even = {sorted[OUTLIERS], 0, 0, 0, false, (1u << bucket_bits) - 1}, widening = even;
+  Split even = {.low = sorted[OUTLIERS], .last_bucket = (1u << bucket_bits) - 1};
+  for (uint k = 0, longest = count / 16; k + longest < count; k++) {
+    for (; k + longest < count && sorted[k] == sorted[k + longest]; longest++) {
+      even.common = sorted[k];
+      even.has_common = true;
+    }
+  }
+  Split widening = even;
 
   for (uint k = OUTLIERS; k < last; k++) {
     if (sorted[k + 1] - sorted[k] > even.gap) {
