@@ -21,6 +21,8 @@ _TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 128
 _GROUPS_PER_UNIT = 8
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
+# A common key takes two of the buckets.
+_FEWEST_BUCKET_BITS = 2
 _MOST_BUCKET_BITS = 10
 
 
@@ -38,8 +40,10 @@ class _RadixSort(Primitive):
         index_size = 8 if options[1] else 4
 
         def local_bytes(geometry: Geometry) -> int:
-            tables = _DIGITS * (4 * geometry.teams + index_size)
-            return tables + geometry.group * geometry.each * size + geometry.group_scan_bytes(index_size)
+            counters, staged = _DIGITS * 4 * geometry.teams, geometry.group * geometry.each * size
+            # See RANKS_FIRST in tiles/radix_pass.cl.
+            room = max(counters, staged) if geometry.ptx and "values" in codes else counters + staged
+            return room + _DIGITS * index_size + geometry.group_scan_bytes(index_size)
 
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
         return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_runs=False, odd_rows=False)
@@ -90,7 +94,7 @@ def _sort_chunks(call: Call, kernels: Kernels, n: int, index_size: int) -> None:
     if chunks == 1:
         kernels.launch("sort_whole", 1, n)
         return
-    bucket_bits = min(max((n - 1).bit_length() - _BUCKET_LENGTH_BITS, 1), _MOST_BUCKET_BITS)
+    bucket_bits = min(max((n - 1).bit_length() - _BUCKET_LENGTH_BITS, _FEWEST_BUCKET_BITS), _MOST_BUCKET_BITS)
     plan = call.scratch(_CHUNK_PLAN_BYTES + ((chunks + 1) * index_size << bucket_bits))
     kernels.launch("choose_split", 1, plan, n, bucket_bits)
     kernels.launch("check_order", chunks, plan, n, span)
