@@ -1,29 +1,25 @@
 // Each chunk counts in tables of its own. A block's slots are found first, in loops that vectorise.
 
 #include "chunks/chunk.cl"
-#include "chunks/marks.cl"
 #include "histogram.cl"
 
-#define BLOCK LISTED
+#define BLOCK 256
 #define STEP 4
 
-// For estimates that leave at most two slots open. Only a value next to a limit is compared with it.
+// For estimates that leave at most two slots open. Limits are read only if a value is next to one.
 INLINE void estimate_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
-  int doubts[BLOCK], any_doubt = 0;
+  int doubts = 0;
   for (ulong k = 0; k < count; k++) {
     const int place = estimate(r, in_load(e, first + k));
     slots[k] = lowest_slot(r, place);
-    doubts[k] = slots[k] ^ highest_slot(r, place);
-    any_doubt |= doubts[k];
+    doubts |= slots[k] ^ highest_slot(r, place);
   }
-  if (!any_doubt)
+  if (!doubts)
     return;
-  uchar offsets[BLOCK], *stop = offsets;
-  LIST_OFFSETS(stop, count, doubts[offset]);
-  for (const uchar *next = offsets; next < stop; next++) {
-    const in_t value = in_load(e, first + *next);
-    const int slot = LESSER(slots[*next], r->bins - 1);
-    slots[*next] = settle(r, value, slot + (value >= lower_limit(r, slot + 1)));
+  for (ulong k = 0; k < count; k++) {
+    const in_t value = in_load(e, first + k);
+    const int slot = LESSER(slots[k], r->bins - 1);
+    slots[k] = settle(r, value, slot + (value >= lower_limit(r, slot + 1)));
   }
 }
 
