@@ -123,14 +123,25 @@ static PyObject *cover_launches(PyObject *queue)
     return event;
 }
 
+// After a write that had no event, and was waited for. Another thread may have made a later one meanwhile.
+static int settle_write(PyObject *storage)
+{
+    PyObject *written = field(storage, &names.written);
+    if (!written)
+        return 0;
+    uintptr_t event = written == Py_None ? 0 : ((Native *)written)->ptr;
+    if (event && !pc_event_ended(event))
+        return 1;
+    return !PyObject_SetAttr(storage, names.written.text, Py_None) &&
+           !PyObject_SetAttr(storage, names._settled.text, Py_True);
+}
+
 // With no event the use has ended.
 static int record_use(PyObject *storage, PyObject *queue, PyObject *write, PyObject *event)
 {
     int is_only = field(storage, &names._only) == queue;
     if (!event)
-        return !is_only || write != Py_True ||
-               (!PyObject_SetAttr(storage, names.written.text, Py_None) &&
-                !PyObject_SetAttr(storage, names._settled.text, Py_True));
+        return !is_only || write != Py_True || settle_write(storage);
     if (is_only)
         return !PyObject_SetAttr(storage, names._last.text, event) &&
                (write != Py_True || !PyObject_SetAttr(storage, names.written.text, event));
@@ -160,6 +171,15 @@ static int gather_memory(Memory *memory, PyObject *sizes)
     return take_scratch(memory, sizes);
 }
 
+// The user may ask such a queue's events for their times.
+static int has_profiling(PyObject *queue)
+{
+    cl_command_queue_properties properties = 0;
+    clGetCommandQueueInfo((cl_command_queue)((Native *)queue)->ptr, CL_QUEUE_PROPERTIES, sizeof properties,
+                          &properties, NULL);
+    return (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+}
+
 // (queue, commands, storages, read). Buffers are numbered from 1: the storages, then the scratch.
 //
 // With a `read`, this gives `read(the last buffer's handle, the last launch's event)`, which blocks. No launch then
@@ -171,7 +191,7 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
         PyTuple_Size(args[1]) != COMMAND_FIELDS || !PyList_Check(args[2]))
         return PyErr_Format(PyExc_TypeError, "resend needs a queue, commands, a list of storages and a read");
     PyObject *launches = PyTuple_GetItem(args[1], LAUNCHES), *sizes = PyTuple_GetItem(args[1], SCRATCH);
-    PyObject *read = args[3] == Py_None ? NULL : args[3];
+    PyObject *writes = PyTuple_GetItem(args[1], WRITES), *read = args[3] == Py_None ? NULL : args[3];
     if (PyList_Size(args[2]) + PyTuple_Size(sizes) >= MAX_BUFFERS)
         return PyErr_Format(PyExc_ValueError, "a replay has fewer than %d buffers", MAX_BUFFERS);
 
@@ -181,7 +201,7 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
     memory.storages = args[2];
     memory.taken = 0;
     memory.count = 0;
-    int has_event = PyTuple_GetItem(args[1], HAS_EVENT) == Py_True;
+    int has_event = PyTuple_GetItem(args[1], HAS_EVENT) == Py_True || has_profiling(memory.queue);
     PyObject *last = gather_memory(&memory, sizes) ? Py_NewRef(Py_None) : NULL;
     Py_ssize_t sent = 0, total = PyTuple_Size(launches);
     while (last && sent < total) {
@@ -189,6 +209,10 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
         last = send_launch(&memory, PyTuple_GetItem(launches, sent), has_event && sent + 1 == total);
         sent += last != NULL;
     }
+    // After the read, this event would take the place of those that other threads record during it.
+    int is_recorded = last && has_event;
+    if (is_recorded && !record_uses(&memory, writes, last))
+        Py_CLEAR(last);
     unsigned long long handle = memory.handles[memory.count - 1];
     PyObject *result = last && read ? PyObject_CallFunction(read, "KO", handle, last) : Py_XNewRef(last);
 
@@ -199,7 +223,7 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
     for (Py_ssize_t i = memory.taken - 1; i >= 0; i--)
         if (memory.blocks[i])
             push_block(&memory, PyTuple_GetItem(sizes, i), memory.blocks[i], event);
-    if (sent && !record_uses(&memory, PyTuple_GetItem(args[1], WRITES), event))
+    if (sent && !is_recorded && !record_uses(&memory, writes, event))
         Py_CLEAR(result);
     Py_XDECREF(event);
     Py_XDECREF(memory.pool);

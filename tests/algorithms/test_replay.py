@@ -178,6 +178,40 @@ def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue, wa
     assert done
 
 
+def test_the_times_of_a_write_that_was_waited_for(rng, learn, context, way_to_read):
+    x = pc.Vector(numbers(rng)[0], on=pc.Queue(context, profiling=True))
+    durations = []
+    learn(lambda: durations.append(pc.copy_if(x, lambda a: a > 0).event.duration))
+    assert min(durations) >= 0
+
+
+def test_a_write_by_another_thread_during_the_wait(rng, learn, monkeypatch, context, queue, way_to_read):
+    x, whole = numbers(rng)[1], pc.zeros(2 * N, "i4")
+    front, back = whole[:N], whole[N:]
+
+    def keep():
+        pc.copy_if(x, lambda a: a > 0, out=front)
+
+    def then_write(wait):
+        def wait_and_write(*args):
+            wait(*args)
+            queue.barrier(wait_for=gate)
+            pc.fill(back, 7)
+
+        return wait_and_write
+
+    learn(keep)
+    gate = pc.UserEvent(context)
+    for name in ("block", "read_small"):
+        monkeypatch.setattr(replay, name, then_write(getattr(replay, name)))
+    keep()
+    done = back.event.done
+    copy = pc.copy(back, on=pc.Queue(context))
+    gate.complete()
+    assert not done
+    assert_same(copy, np.full(N, 7, "i4"))
+
+
 def test_new_buffers_with_old_handles(rng, learn, context):
     def copy_afresh():
         context.pool.trim()
