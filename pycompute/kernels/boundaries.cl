@@ -2,7 +2,7 @@
 //
 // Boundary b lies just before element `offsets[b]`. It ends segment b - 1 and starts segment b. Piece p of
 // the elements owns the boundaries from `owned[p]` up to `owned[p + 1]`: those before one of its elements,
-// and for the last piece those after all of them. Every kernel does nothing if `faults` is not zero.
+// and for the last piece those after all of them. No segment is written unless `faults` is zero.
 
 INLINE ulong offset_at(const Env *e, ulong boundary) { return offsets_load(e, boundary); }
 

@@ -5,6 +5,7 @@
 //   PTX         whether NVIDIA's inline PTX may be used
 //   SUB_GROUPS  whether OpenCL's sub-group functions may be used
 //   ONE_PASS    whether work-groups may wait for earlier ones
+//   UNROLLED    whether loops over a tile are unrolled
 //   WIDE_INDEX  whether counts need more than 30 bits
 // A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
 

@@ -144,7 +144,8 @@ def _constants(
 def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: dict[str, int | str]) -> bool:
     """Only kernels that scan sums gain from them. The rest stays OpenCL C 1.2."""
     sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
-    return sums and geometry.group > 1 and not device._nvidia_capability and device.supports("sub_groups")
+    able = device._version >= (2, 0) and not device._nvidia_capability and device.supports("sub_groups")
+    return sums and geometry.group > 1 and able
 
 
 def has_host_compiler(device: Device) -> bool:

@@ -47,6 +47,7 @@ def is_allowed(table: str, shape: Shape) -> bool:
         and shape.group in _GROUPS
         and 1 <= shape.each <= _MOST_MARKED.get(table, _MOST_EACH)
         and (shape.registers == 0 or 32 <= shape.registers <= min(_REGISTERS_PER_GROUP // shape.group, 255))
+        and shape.group * shape.each < 1 << 16  # kernels keep places within a tile in 16 bits
         and shape.run_bytes in _RUN_BYTES
     )
 

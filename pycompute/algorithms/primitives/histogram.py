@@ -27,7 +27,7 @@ OUT_OF_ORDER, NOT_FINITE = 1, 2
 MAX_BINS = 1 << 29
 
 _LOCAL_SLOTS = 16 * (256 + 2)
-# Every work-group surveys all the limits then.
+# In one launch, every work-group has to survey all the limits.
 _MOST_AT_ONCE = 1024
 # As many as run at once, since each work-group has a table to clear and to add up.
 _ITEMS_PER_UNIT = 1536
@@ -72,7 +72,7 @@ def count_bins(
     n, bins, wide = source._length, edges._length - 1, is_wide(source._length)
     compared = np.result_type(source.dtype, edges.dtype, np.uint8)
     if compared.kind == "f" or not call.queue.device.supports("fp64"):
-        # C has no arithmetic on halves, and integers are estimated in float64.
+        # C has no arithmetic on halves, and wide integers are estimated in float64.
         compared = np.promote_types(compared, np.float32)
     operands = (read_as(source, compared), read_as(edges, compared), edges, counts, out_edges, status)
     kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))

@@ -18,7 +18,7 @@ CUT_BYTES = 8
 _SELF_CUT_PER_UNIT = 6
 # A search waits on memory at every step, so small groups spread the searches over all compute units.
 _SEARCH_GROUP = 64
-# Shapes for smaller elements give a work-item more than the 32 that it can mark in one word.
+# A CPU's shapes for smaller elements give a work-item more than the 32 that it can mark in one word.
 _SMALLEST_SIZE = 4
 
 

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   item_t blocks_before, tiles_before, block_total;
-  uint tile;
+  uint tile, tag;
 } LookBack;
 
 INLINE Chain chain_of(Turn turn) {
@@ -122,9 +122,8 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
 
 #endif
 
-// A barrier must come between this and `announce_total`.
 INLINE Turn take_turn(local LookBack *m, global void *state) {
-  const Turn turn = {state, next_tile(m, state), launch_tag(state)};
+  const Turn turn = {state, next_tile(m, state), !PTX || ITEM == 0 ? launch_tag(state) : 0};
   return turn;
 }
 
@@ -136,6 +135,13 @@ INLINE void announce_total(Turn turn, item_t total) {
 
 // What precedes the tile, unless it is the first. Contains a barrier.
 INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t total) {
+#if PTX
+  // Passing the tag on only now lets its load overlap with the tile's.
+  if (ITEM == 0)
+    m->tag = turn.tag;
+  group_sync();
+  turn.tag = m->tag;
+#endif
   const Chain chain = chain_of(turn);
   const uint block = turn.tile / BLOCK, place = turn.tile % BLOCK;
   read_tiles(e, m, chain, turn.tile, total);

@@ -83,12 +83,12 @@ INLINE item_t scan_teams(const Env *e, local GroupScan *m, item_t item, uint act
 
 // A barrier for the team at least. Every work-item of the group must reach it.
 INLINE void team_sync(void) {
-#if SUB_GROUPS
-  if (get_max_sub_group_size() % TEAM == 0)
-    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
-  else
+  // Only these are known to have sub-groups of whole teams. PoCL miscompiles a choice made at run time.
+#if SUB_GROUPS && (defined(cl_intel_required_subgroup_size) || defined(__AMDGCN__))
+  sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+#else
+  group_sync();
 #endif
-    group_sync();
 }
 
 #endif

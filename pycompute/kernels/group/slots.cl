@@ -20,7 +20,7 @@ INLINE global Slot *slots_of(global void *state) { return (global Slot *)((globa
 #define STANDING_WORDS ((256 * 1024 - sizeof(Header)) / 8)
 #define SWEEP_PERIOD 1024
 
-// A work-group must call this before a barrier that comes before it publishes.
+// Once a work-group has published, the tag may retire. So the work-item that publishes must read it for all.
 INLINE uint launch_tag(global void *state) {
   return max(load_shared_uint(&((global Header *)state)->last_tag) + 1, 1u);
 }

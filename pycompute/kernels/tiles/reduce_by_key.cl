@@ -126,7 +126,7 @@ INLINE void write_staged(const Env *e, local TileScan *m, local Staged *staged, 
   UNROLL for (int row = 0; row < ROWS; row++) {
     const uint row_start = heads_before(m, row * GROUP, runs);
     const uint count = fits ? heads_before(m, (row + 1) * GROUP, runs) - row_start : 0;
-    if (row)
+    if (!UNROLLED || row)
       group_sync();
     if (x->heads[row])
       end_stretches(false, e, m, staged, x, row, row_start, prefix, has_prefix);
