@@ -28,11 +28,6 @@ uintptr_t pc_event_context(uintptr_t event)
     return (uintptr_t)context;
 }
 
-void pc_release_event(uintptr_t event)
-{
-    clReleaseEvent((cl_event)event);
-}
-
 // A command that nobody waits for in the driver may otherwise never start. One on `own` needs no help.
 static void flush_unless_on(uintptr_t event, cl_command_queue own)
 {

@@ -9,7 +9,6 @@ void pc_close(void);
 // events.c
 cl_int pc_wait(uintptr_t event);
 cl_int pc_finish(uintptr_t queue);
-void pc_release_event(uintptr_t event);
 cl_int pc_event_status(uintptr_t event);
 int pc_event_ended(uintptr_t event);
 uintptr_t pc_event_context(uintptr_t event);

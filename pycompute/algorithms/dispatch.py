@@ -13,6 +13,7 @@ import numpy as np
 from pycompute._native import recall
 from pycompute.algorithms.recording import Recording
 from pycompute.core.hook import is_recording
+from pycompute.core.lifetime import keep_until_idle
 from pycompute.core.peer import is_pyopencl
 from pycompute.core.target import Target, explicit_target, oversize_target, used_target
 from pycompute.errors import UnsupportedError
@@ -54,6 +55,10 @@ def algorithm(function: _Function) -> _Function:
             cause = _find_cause(caught, function.__name__, (*args, *kwargs.values()))
             if cause is None:
                 raise
+        except BaseException as interrupt:
+            # Ctrl-C can come between a launch and its record. The frames hold all that the launch uses.
+            keep_until_idle(interrupt.__traceback__)
+            raise
         return _report(cause)
 
     return cast(_Function, call)

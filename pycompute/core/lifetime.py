@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 EXIT_SECONDS = 3.0
 _FEW = 16
 
-# Each entry holds a reference of its own to the event, so the user may release theirs.
-held: dict[int, tuple[int, object]] = {}
+# An event's handle, a reference to it (the user may release theirs), and the owner.
+held: dict[int, tuple[int, object, object]] = {}
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
 # Work that needs the drivers, and is best done once all commands have ended.
 last_jobs: list[Callable[[], None]] = []
@@ -31,8 +31,9 @@ def keep_until(event: int, owner: object) -> None:
     if len(held) >= _sweep_at:
         sweep(len(held))
         _sweep_at = max(_FEW, 2 * len(held))
-    if not lib.clRetainEvent(ffi.cast("cl_event", event)):
-        held[next(_tickets)] = event, owner
+    handle = ffi.cast("cl_event", event)
+    if not lib.clRetainEvent(handle):
+        held[next(_tickets)] = event, ffi.gc(handle, lib.clReleaseEvent), owner
     elif lib.pc_wait(event):  # with no reference, this is the only way left to see the end
         keep_for_good(owner)
 
@@ -46,16 +47,18 @@ def keep_for_good(owner: object) -> None:
 
 def sweep(patience: int = _FEW) -> None:
     """Drop the owners whose commands have ended, oldest first, until `patience` others have been passed."""
-    for ticket in list(held):
-        # Taking the entry out first keeps a second thread from releasing its event under us.
-        if entry := held.pop(ticket, None):
-            if lib.pc_event_ended(entry[0]):
-                lib.pc_release_event(entry[0])
-                continue
-            held[ticket] = entry
-            patience -= 1
-            if patience <= 0:
-                return
+    for ticket, entry in held.copy().items():
+        if lib.pc_event_ended(entry[0]):
+            held.pop(ticket, None)
+        elif (patience := patience - 1) <= 0:
+            return
+
+
+def keep_until_idle(owner: object) -> None:
+    """Hold `owner` until all commands so far, of every queue, have ended."""
+    for queue in list(queues.values()):
+        if queue._ptr:
+            queue._hold_until_idle(owner)
 
 
 @atexit.register
@@ -65,8 +68,7 @@ def _shut_down() -> None:
     exiting = True
     if lib.pc_forked():
         return
-    for queue in list(queues.values()):
-        queue._hold_until_idle(None)
+    keep_until_idle(None)
     # The limit is for commands behind a user event that nobody will complete.
     deadline = time.monotonic() + EXIT_SECONDS
     sweep()

@@ -54,7 +54,9 @@ class Pool:
             self._drop(size)
 
     def _drop(self, size: int) -> None:
-        blocks = self._idle.pop(size, [])
+        self._drain(self._idle.pop(size, []), size)
+
+    def _drain(self, blocks: list[Block], size: int) -> None:
         while block := self._pop(blocks, size):
             self._buffers.pop(id(block[0]), None)
 
@@ -70,7 +72,10 @@ class Pool:
     def _push(self, block: Block, size: int) -> None:
         self._idle_bytes += size
         self._idle_blocks += 1
-        self._idle.setdefault(size, []).append(block)
+        blocks = self._idle.setdefault(size, [])
+        blocks.append(block)
+        if self._idle.get(size) is not blocks:  # another thread dropped this size in between
+            self._drain(blocks, size)
 
     def _allocate(self, queue: "Queue", nbytes: int) -> Storage:
         """Storage whose first use is ordered after the last command on its memory."""

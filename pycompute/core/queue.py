@@ -85,11 +85,14 @@ class Queue(Handle):
         out = ffi.new("cl_event *")
         try:
             call(function, self.native_handle, *args, len(waits), handles, out)
-        finally:
-            # Ctrl-C during a call that blocks arrives here, with the command enqueued.
-            if keep is not None and out[0]:
-                lifetime.keep_until(address(out[0]), keep)
-        return Event._own(address(out[0]))
+            event = Event._own(address(out[0]))
+            if keep is not None:
+                lifetime.keep_until(event._ptr, keep)
+        except BaseException:
+            if keep is not None and out[0]:  # Ctrl-C came with the command enqueued
+                self._hold_until_idle(keep)
+            raise
+        return event
 
     def _awaitable(self, event: Event) -> Any:
         """An event of another driver would crash this one, and one of an unflushed queue may never end."""
