@@ -113,7 +113,7 @@ class Program(Handle):
 
         Source goes through the disk cache. A failure is a `BuildError` with the compiler's log.
         """
-        from pycompute.core.program_cache import build_cached
+        from pycompute.core.program_cache import build_cached, forget
 
         if not self._ptr:
             raise self._released()
@@ -121,6 +121,7 @@ class Program(Handle):
         if self._source is not None:
             build_cached(self, joined, members, typed=True)
         else:
+            forget(self)
             self._build(joined, None if devices is None else members)
         return self
 

@@ -70,6 +70,14 @@ def _build_cached(program: Program, options: str, devices: list[Device], typed: 
     program._become(built)
 
 
+def forget(program: Program) -> None:
+    """Before a handle is built anew, perhaps with other options: it may be one that the cache gave out."""
+    recent = program._context._shared.programs
+    for key, built in list(recent.items()):
+        if built == program:
+            recent.pop(key, None)
+
+
 def _retire(built: Program | None) -> None:
     if built is not None and built._save_again is not None:
         built._save_again(built)

@@ -74,6 +74,13 @@ def test_an_include_named_by_a_macro_is_never_stale(fresh_queue, tmp_path):
     assert pc.cache.usage().entries == 0
 
 
+def test_building_a_cached_handle_anew_changes_no_later_hit(fresh_queue):
+    source = "#ifndef EXTRA\n#define EXTRA 0\n#endif\n" + SET.replace("= value", "= value + EXTRA")
+    first = pc.Program(fresh_queue.context, source).build()
+    pc.Program.from_int_ptr(first.int_ptr).build("-DEXTRA=1")
+    assert build(fresh_queue, source) == ("disk_hits", 5)
+
+
 def test_a_damaged_entry_is_rebuilt_and_repaired(device, folder):
     build_anew(device)
     (entry,) = folder.iterdir()
