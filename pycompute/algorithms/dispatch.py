@@ -11,8 +11,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pycompute._native import recall
+from pycompute.algorithms.deferral import Deferral
 from pycompute.algorithms.recording import Recording
-from pycompute.core.hook import is_recording
+from pycompute.core.hook import installed, is_recording
 from pycompute.core.lifetime import keep_until_idle
 from pycompute.core.peer import is_pyopencl
 from pycompute.core.target import Target, explicit_target, oversize_target, used_target
@@ -40,8 +41,12 @@ def algorithm(function: _Function) -> _Function:
                     return function(*args, **kwargs)
                 if type(known) is not Recording:
                     return known
-                with known as deferral:
-                    outcome = function(*args, **{**kwargs, "wait_for": deferral})
+                # Ctrl-C can land inside the methods of a `with`, and would leave the hook there for good.
+                try:
+                    installed.append(known)
+                    outcome = known.context().run(function, *args, **{**kwargs, "wait_for": Deferral()})
+                finally:
+                    installed.remove(known)
                 return known.finish(outcome)
             target = _target_of(function, args, kwargs)
             if target is None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import prepare_recall
-from pycompute.algorithms.deferral import Deferral, Later
+from pycompute.algorithms.deferral import Later
 from pycompute.algorithms.landing import LANDING_BYTES, working_landings
 from pycompute.algorithms.replay import Commands, LandingReplay, ReadingReplay, Replay
 from pycompute.algorithms.stencil import Cutter, NoStencilError
@@ -28,7 +29,7 @@ _MAX_BUFFERS = 128  # as in csrc/resend.c
 
 
 class Recording(hook.Hook):
-    """Used as `with recording as wait_for`, and then `finish` takes what the algorithm returned.
+    """The algorithm runs in its `context`, with a `Deferral`, and then `finish` takes what that returned.
 
     As a hook it sees every command, so a call that does more than launch kernels on its own vectors and on
     the pool's memory, and then read once, is never replayed.
@@ -43,14 +44,11 @@ class Recording(hook.Hook):
         self._writes: dict[Storage, bool] = {}
         self._plain = True
 
-    def __enter__(self) -> Deferral:
-        self._token = hook.chosen.set(self)
-        hook.installed.append(self)
-        return Deferral()
-
-    def __exit__(self, *_: object) -> None:
-        hook.installed.remove(self)
-        hook.chosen.reset(self._token)
+    def context(self) -> Context:
+        """A copy of the present one, in which this is the chosen hook."""
+        context = copy_context()
+        context.run(hook.chosen.set, self)
+        return context
 
     def command(
         self, queue: Queue, function: Any, args: Sequence[Any], waits: list[Event], keep: object

@@ -1,6 +1,7 @@
 """Calls that come again are replayed, and must give what the first one would."""
 
 import gc
+import sys
 import threading
 import weakref
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pycompute as pc
 from pycompute.algorithms import recording, replay
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.dispatch import algorithm
+from pycompute.core import hook
 from pycompute.core.launcher import Launcher, build_library
 from tests.algorithms.entry import all_entries
 from tests.algorithms.test_conformance import as_out, compare, make, over
@@ -366,6 +368,32 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, co
     assert waited
     assert context.pool._in_use <= in_use
     assert_same(out[: (array > 0).sum()], array[array > 0])
+
+
+def test_an_interrupted_recording_leaves_no_hook(rng, learn, queue):
+    x = numbers(rng)[1]
+
+    def interrupt(frame, event, _):
+        nonlocal calls_left
+        if event == "call" and frame.f_globals is vars(recording):
+            calls_left -= 1
+            if not calls_left:
+                raise KeyboardInterrupt
+
+    learn(lambda: pc.copy(x))
+    interrupts = 0
+    for place in range(1, 20):
+        queue._library.pop(recording.Recording, None)
+        calls_left = place
+        sys.setprofile(interrupt)
+        try:
+            pc.copy(x)
+        except KeyboardInterrupt:
+            interrupts += 1
+        finally:
+            sys.setprofile(None)
+        assert not hook.installed
+    assert interrupts
 
 
 def test_each_queue_has_its_own_standing_buffer(learn, context, queue):
