@@ -2,32 +2,34 @@
 
 #include "chunks/chunk.cl"
 
-// Loading a run before storing it lets the compiler vectorise without knowing that the two are apart.
-INLINE void copy_runs(bool wide_in, bool wide_out, const Env *e, ulong start, ulong end) {
-  for (ulong i = start; i < end; i += RUN) {
-    in_t x[RUN];
-    if (wide_in)
-      in_load_run(e, i, x);
-    else
-      UNROLL for (int k = 0; k < RUN; k++) x[k] = in_load(e, i + k);
-    if (wide_out)
-      out_store_run(e, i, x);
-    else
-      UNROLL for (int k = 0; k < RUN; k++) out_store(e, i + k, x[k]);
-  }
+#define BATCH (4 * RUN)
+
+// Loading a batch before storing it lets the compiler vectorise without knowing that the two are apart. It does
+// that reliably only for a loop that is not unrolled first.
+INLINE void copy_batch(const Env *e, ulong first) {
+  in_t x[BATCH];
+  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x[k] = in_load(e, first + k);
+  if (out_wide(e))
+    UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x + k);
+  else
+    _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) out_store(e, first + k, x[k]);
 }
 
 GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
-  const bool wide_in = in_wide(e), wide_out = out_wide(e);
-  const ulong last = end - (end - start) % RUN;
-  if (wide_out) {
-    SPECIALISED(wide_in, copy_runs(wide_in, true, e, start, last))
-  } else {
-    copy_runs(false, false, e, start, last);
+  ulong i = start;
+#if ONLY_MOVES
+  // With nothing to compute, a view's own runs are quicker.
+  for (; in_wide(e) && out_wide(e) && i + RUN <= end; i += RUN) {
+    in_t x[RUN];
+    in_load_run(e, i, x);
+    out_store_run(e, i, x);
   }
-  for (ulong i = last; i < end; i++)
+#endif
+  for (; i + BATCH <= end; i += BATCH)
+    copy_batch(e, i);
+  for (; i < end; i++)
     out_store(e, i, in_load(e, i));
   end_streams();
 }
