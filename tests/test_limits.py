@@ -76,7 +76,8 @@ def refusals(folder):
     yield "4096 files", lambda: including(folder, chain(4097))
     yield "64 MiB", lambda: including(folder, ['#include "1.h"\n#include "2.h"', *[" " * (33 << 20)] * 2])
     yield "nested too deeply", lambda: including(folder, chain(250))
-    yield "nested too deeply", lambda: including(folder, ['#include "0.h"\n#include "0.h"\n'])
+    yield "with no end", lambda: including(folder, ['#include "0.h"\n#include "0.h"\n'])
+    yield "1.h includes", lambda: including(folder, ['#include "1.h"', '#include "0.h"'])
 
 
 def refuse_all(folder):

@@ -20,6 +20,7 @@ _DIRECTIVE = (
 )
 # Comments and quotations are matched too, so that nothing inside them is taken for a directive.
 _PIECE = rf"""(?s){_DIRECTIVE}|//[^\r\n]*|{_BLOCK_COMMENT}|"(?:\\.|[^"\\\r\n])*"?|'(?:\\.|[^'\\\r\n])*'?"""
+_MAYBE_GUARDED = r"\b(?:endif|once|import|include_next)\b"
 _FOLDER_OPTION = r'(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))'
 
 
@@ -43,20 +44,17 @@ def read_source(path: str) -> str:
 
 def find_includes(source: str, folder: str | None, options: str) -> Includes:
     """`folder` is that of the source's file, if it has one."""
-    searched = [quoted or bare for quoted, bare in re.findall(_FOLDER_OPTION, options)] + [os.curdir]
-    names = _names_in(source)
-    if not names:
+    if not _names_in(source):
         return Includes(source, {}, True)
+    searched = [quoted or bare for quoted, bare in re.findall(_FOLDER_OPTION, options)] + [os.curdir]
     source = _with_full_paths(source, folder or os.curdir)
     texts: dict[str, str] = {}
     complete, size = True, 0
-    pending = [(_names_in(source), os.curdir)]
-    for names, beside in pending:
+    pending = [(source, os.curdir)]
+    for text, beside in pending:
+        names = _names_in(text)
         complete = complete and "" not in names
-        for path in (os.path.join(place, name) for name in names for place in (beside, *searched)):
-            # The compiler follows a link before the ".." after it, and looks beside a file as it was named.
-            head, tail = os.path.split(path)
-            path = os.path.join(os.path.realpath(head), tail) if os.path.isfile(path) else ""
+        for path in (_located(place, name) for name in names for place in (beside, *searched)):
             if path and path not in texts:
                 texts[path] = read_source(path)
                 size += len(texts[path])
@@ -64,17 +62,40 @@ def find_includes(source: str, folder: str | None, options: str) -> Includes:
                     raise InvalidValueError(
                         f"the includes are past the limit of {MAX_FILES} files or {MAX_TEXT >> 20} MiB"
                     )
-                pending.append((_names_in(texts[path]), os.path.dirname(path)))
+                pending.append((texts[path], os.path.dirname(path)))
+    _refuse_cycles(texts)
     return Includes(source, texts, complete)
 
 
 def _names_in(text: str) -> list[str]:
-    """The files that the text's directives name, with "" for one that a macro names."""
+    """What the text's directives name, with the quotes or brackets; "" for a file that a macro names."""
     text = re.sub(_CONTINUATION, "", text)
     if "include" not in text and "import" not in text:
         return []
-    names = ((piece["name"] or "")[1:-1] for piece in re.finditer(_PIECE, text) if piece["head"])
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(piece["name"] or "" for piece in re.finditer(_PIECE, text) if piece["head"]))
+
+
+def _located(folder: str, name: str) -> str | None:
+    """A compiler follows a link before the ".." after it, and looks beside a file as that was named."""
+    path = os.path.join(folder, name[1:-1])
+    head, tail = os.path.split(path)
+    return os.path.join(os.path.realpath(head), tail) if os.path.isfile(path) else None
+
+
+def _refuse_cycles(texts: dict[str, str]) -> None:
+    """Those that nothing can end. Older compilers take for ever over one that branches."""
+    import graphlib
+
+    included: dict[str | None, list[str | None]] = {
+        path: [_located(os.path.dirname(path), name) for name in _names_in(text) if name.startswith('"')]
+        for path, text in texts.items()
+        if not re.search(_MAYBE_GUARDED, text)
+    }
+    try:
+        graphlib.TopologicalSorter(included).prepare()
+    except graphlib.CycleError as error:
+        cycle = " includes ".join(reversed(error.args[1]))
+        raise InvalidValueError(f"{cycle}, with no end: give one of them `#pragma once`") from None
 
 
 def _with_full_paths(source: str, folder: str) -> str:

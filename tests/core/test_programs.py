@@ -66,7 +66,7 @@ def test_bad_input(context, tmp_path):
         (TypeError, "from_file", lambda: pc.Program(context, tmp_path)),
         (TypeError, "options", lambda: pc.Program(context, SET).build(3)),
         (pc.Error, "build the program", lambda: pc.Program(context, SET).kernel("set")),
-        (pc.BuildError, "nested too deeply", pc.Program.from_file(context, tmp_path / "loop.cl").build),
+        (ValueError, "loop.cl, with no end", pc.Program.from_file(context, tmp_path / "loop.cl").build),
         (ValueError, "one for each device", lambda: pc.Program.from_binary(context, b"")),
         (pc.Error, "(?i)spir-?v", lambda: pc.Program.from_il(context, b"text")),
     ]:
