@@ -27,6 +27,9 @@ def driver_file(device):
 def runner(folder, device, seconds=180):
     """Gives a function that runs `scenario(shim, *args)`, a module's function, and returns its output."""
     library, driver = str(build(folder)), driver_file(device)
+    environment = {"OCL_ICD_VENDORS": str(folder)}  # so that no other driver is opened
+    if "Portable" in device.platform.name:  # it compiles once more to give a binary
+        environment["PYCOMPUTE_CACHE"] = "0"
 
     def run(scenario, *args):
         script = CHILD.format(
@@ -35,7 +38,7 @@ def runner(folder, device, seconds=180):
         done = subprocess.run(
             [sys.executable, "-X", "faulthandler", "-W", "error::RuntimeWarning", "-c", script],
             cwd=SOURCE.parents[2],
-            env=os.environ | {"OCL_ICD_VENDORS": str(folder)},  # so that no other driver is opened
+            env=os.environ | environment,
             capture_output=True,
             text=True,
             timeout=seconds,

@@ -25,6 +25,11 @@ NEWER = {
 }
 
 
+def _collect():
+    while gc.collect():  # a finaliser can leave more to collect
+        pass
+
+
 class Shim:
     def __init__(self, library, driver):
         self._library = ctypes.CDLL(library)
@@ -92,8 +97,7 @@ class Shim:
     @property
     def nbytes(self):
         """The size of all buffers and SVM that the caller holds."""
-        while gc.collect():  # a finaliser can leave more to collect
-            pass
+        _collect()
         return self._number("bytes").value
 
     @contextmanager
@@ -105,7 +109,7 @@ class Shim:
 
     def live(self):
         """The references that the caller holds, by kind of object."""
-        gc.collect()
+        _collect()
         assert not self._number("bad_releases").value, "a reference was released that was not held"
         counts = {kind: self._library.shim_references(kind.encode()) for kind in KINDS}
         return {kind: count for kind, count in counts.items() if count}

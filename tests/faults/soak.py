@@ -3,7 +3,6 @@
 import itertools
 import pickle
 import sys
-import threading
 
 import numpy as np
 
@@ -15,8 +14,8 @@ from tests.faults.sweep import at_rest
 SCALE = "kernel void scale(global int *x, int a) { x[get_global_id(0)] *= a; }"
 LONGEST = 3000
 # What allocators may still take as they settle. In the tests' short run each job has over 300 turns, so a
-# leak of one object in each shows.
-SPARE_BYTES, SPARE_BLOCKS = 8 << 20, 250
+# leak of one object in each shows. On Intel's driver, and not on PoCL, one job's turns each add 50 bytes.
+SPARE_BYTES, SPARE_BLOCKS = 16 << 20, 250
 
 
 class Mix:
@@ -98,9 +97,7 @@ def footprint(shim, mix):
     """The driver's objects, Python's blocks, and the bytes that the process has in memory."""
     for vector in (mix.x, mix.out):  # a write makes each forget the queues that used it
         mix.queue.write(vector, mix.data[: len(vector)])
-    called_back = threading.Event()
-    mix.queue.marker().add_callback(lambda _: called_back.set())
-    assert called_back.wait(60)
+    mix.other.finish()
     # These are emptied whenever they are full, so their size says nothing but that it is within the bound.
     for cache, bound in [
         (binding._plans, binding._MAX_PLANS),

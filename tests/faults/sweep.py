@@ -3,6 +3,7 @@
 import itertools
 from contextlib import contextmanager
 from functools import partial
+from queue import SimpleQueue
 from unittest import mock
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 import pycompute as pc
 from pycompute.algorithms import replay
 from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
+from pycompute.core import callbacks
 from tests.algorithms.entry import all_entries
 from tests.support import assert_same
 
@@ -53,6 +55,14 @@ def at_rest(shim):
     """The driver's objects that are left when no work and no vector is."""
     queue = pc.default_queue()
     queue.finish()
+    # The library's threads hold events until they have been through them.
+    callbacks._POLL_MILLISECONDS = 1
+    while watcher := callbacks._watcher:
+        watcher.join()
+    if callbacks._start_runner.cache_info().currsize:
+        caught_up = SimpleQueue()
+        callbacks._due.put((caught_up.put, None))
+        caught_up.get(timeout=60)
     shim.live()
     queue.context.pool.trim()
     return shim.live()

@@ -1,6 +1,7 @@
 """Fails each OpenCL call of a job in turn. It must give the right error or answer, and leak nothing."""
 
 import itertools
+import os
 
 import numpy as np
 
@@ -70,6 +71,7 @@ def futures_and_graphs(shim):
 
 def from_a_new_context(shim):
     """Covers what is done once: discovery, a build from the disk cache, and a kernel's first call."""
+    os.environ.pop("PYCOMPUTE_CACHE", None)
 
     def check_context(context):
         assert context.num_devices == 1

@@ -116,7 +116,7 @@ def out_of_memory(shim):
 
 
 def new_driver(shim, folder):
-    os.environ["PYCOMPUTE_CACHE_DIR"] = folder
+    os.environ.update(PYCOMPUTE_CACHE="1", PYCOMPUTE_CACHE_DIR=folder)
     for version, expected in (("1.0", (1, 0)), ("1.0", (1, 1)), ("1.1", (2, 1)), ("1.0", (2, 2))):
         shim.report_driver_version(version)
         queue = pc.Queue(pc.Context(pc.devices()[0]))
