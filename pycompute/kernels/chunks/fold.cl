@@ -14,21 +14,23 @@ typedef in_t item_t;
 
 #if LANES > 1
 
-// Compilers vectorise integer folds themselves, but may not reorder a float sum.
-INLINE LANES_TYPE load_lanes(const Env *e, ulong i) {
-  return (LANES_TYPE)(in_load(e, i), in_load(e, i + 1), in_load(e, i + 2), in_load(e, i + 3), in_load(e, i + 4),
-                      in_load(e, i + 5), in_load(e, i + 6), in_load(e, i + 7));
+// Compilers vectorise integer folds themselves, but may not reorder a float sum. They vectorise a view's
+// function reliably only in a loop that is not unrolled first.
+INLINE void add_lanes(const Env *e, ulong first, LANES_TYPE *even, LANES_TYPE *odd) {
+  union {
+    item_t each[2 * LANES];
+    LANES_TYPE lanes[2];
+  } x;
+  _Pragma("unroll 1") for (ulong k = 0; k < 2 * LANES; k++) x.each[k] = in_load(e, first + k);
+  *even += x.lanes[0];
+  *odd += x.lanes[1];
 }
 
 INLINE void fold_blocks(const Env *e, ulong first, ulong apart, item_t totals[FOLD_STREAMS]) {
   LANES_TYPE even[FOLD_STREAMS], odd[FOLD_STREAMS];
   EACH_STREAM even[s] = odd[s] = (item_t)-0.0f;
-  for (ulong i = first; i < first + FOLD_BLOCK; i += 2 * LANES) {
-    EACH_STREAM {
-      even[s] += load_lanes(e, i + s * apart);
-      odd[s] += load_lanes(e, i + s * apart + LANES);
-    }
-  }
+  for (ulong i = first; i < first + FOLD_BLOCK; i += 2 * LANES)
+    EACH_STREAM add_lanes(e, i + s * apart, even + s, odd + s);
   EACH_STREAM {
     LANES_TYPE sum = even[s] + odd[s];
     sum.lo += sum.hi;
