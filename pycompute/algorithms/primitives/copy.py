@@ -36,7 +36,7 @@ class _Copy(Primitive):
         return Needs("copy", size, width, lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"STREAMS": options}
+        return {"STREAMS": options, "ONLY_MOVES": not codes["in"].cost}
 
 
 _COPY = _Copy()
