@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import RLock
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 
 from pycompute.core import Event, Queue, hook, lifetime
 from pycompute.core.event import WaitFor, wait_list
+from pycompute.core.locks import new_lock
 from pycompute.core.storage import has_ended
 from pycompute.core.target import resolve_queue, use
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
@@ -60,7 +60,7 @@ class Graph(metaclass=PublicType):
         if not self._queue._ptr:
             raise self._queue._released()
         self._state = "new"
-        self._lock = RLock()
+        self._lock = new_lock()
         self._recorder = Recorder(self._queue)
         self._parts: list[_Stretch | _Choice] = []
         self._others: list[Graph] = []

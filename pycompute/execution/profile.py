@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from _thread import RLock
 from collections import deque
 from time import perf_counter_ns
 from typing import Any, NamedTuple, Self
 
 from pycompute._native import lib
 from pycompute.core import Event, Queue, waiting
+from pycompute.core.locks import new_lock
 from pycompute.core.storage import has_ended
 from pycompute.errors import InvalidValueError, Status, public
 from pycompute.execution.profiler import PROFILER, Tally
@@ -61,7 +61,7 @@ class Profile:
     """The commands of a `with profile()` block. Reading it blocks until they have ended."""
 
     def __init__(self) -> None:
-        self._lock = RLock()
+        self._lock = new_lock()
         self._start: int | None = None
         self._rows: dict[str, Row] = {}
         self._tracks: dict[tuple[int, int], _Track] = {}

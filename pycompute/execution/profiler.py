@@ -6,7 +6,7 @@ queue runs on a profiling twin, tied into the order of its own queue by a marker
 
 from __future__ import annotations
 
-from _thread import RLock, get_ident
+from _thread import get_ident
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter_ns
 from types import FrameType
@@ -17,6 +17,7 @@ import numpy as np
 from pycompute._native import lib
 from pycompute.core import SVM, Buffer, Event, Queue, UserEvent, hook
 from pycompute.core.bound import BoundLaunch
+from pycompute.core.locks import new_lock
 from pycompute.core.peer import is_pyopencl
 from pycompute.core.plan import Launch
 from pycompute.core.pool import Pool
@@ -81,7 +82,7 @@ class Profiler(hook.Hook):
     """There is one, which is installed while any profile is open and sees every thread."""
 
     def __init__(self) -> None:
-        self._lock = RLock()
+        self._lock = new_lock()
         self._profiles: tuple[Profile, ...] = ()
         self._lanes: dict[int, Lane] = {}
 

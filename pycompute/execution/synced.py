@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import RLock
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.core import hook
+from pycompute.core.locks import new_lock
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidValueError, public
@@ -46,7 +46,7 @@ class SyncedStorage(Storage):
             setattr(self, name, getattr(block, name))
         block._pool = None
         self.readonly = not array.flags.writeable
-        self._array, self._queue, self._lock = array, queue, RLock()
+        self._array, self._queue, self._lock = array, queue, new_lock()
         self._host_newer, self._device_newer = True, False
         self._escaped = self._moving = False
         self._opened: list[bool] = []  # for each open `host` block, whether it writes

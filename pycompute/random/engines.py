@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -12,6 +11,7 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.creation import asvector
 from pycompute.algorithms.outputs import Output
 from pycompute.core import hook
+from pycompute.core.locks import new_lock
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import tuple_dtype
 from pycompute.random import twister
@@ -42,7 +42,7 @@ class Engine(metaclass=PublicType):
     _SEED_BITS: ClassVar[int]
 
     def __init__(self, seed: Any = None) -> None:
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._seeds = _seed_sequence(seed)
         if isinstance(seed, int | np.integer) and int(seed).bit_length() <= self._SEED_BITS:
             self._seed(int(seed))
@@ -88,7 +88,7 @@ class Engine(metaclass=PublicType):
             return sealed(entropy, [*map(int, path)], seeds.pool_size, seeds.n_children_spawned, self._save())
 
     def __setstate__(self, state: Any) -> None:
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         with opened(state, self, int | list, list, int, int, object) as fields:
             entropy, path, pool_size, spawned, saved = fields
             self._seeds = np.random.SeedSequence(
