@@ -181,7 +181,8 @@ class Kernel(NativeKernel, Handle):
         device = queue.device
         if device._ptr not in self._local_bytes:
             # A new object, since the answer counts any arguments that were set. A GPU's is not exact.
-            declared = Kernel(self.program, self._name).local_mem_size(device) if device._is_cpu else 0
+            fresh = Kernel(self.program, self.function_name) if device._is_cpu else None
+            declared = 0 if fresh is None else fresh.local_mem_size(device)
             self._local_bytes[device._ptr] = declared, device.local_mem_size
         declared, room = self._local_bytes[device._ptr]
         nbytes = declared + sum(int(argument.value) for argument in arguments if argument.code == LOCAL_BYTES)

@@ -11,9 +11,7 @@ from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
 from pycompute.core.includes import Includes, find_includes
 from pycompute.core.program import Program
-from pycompute.core.signature import (
-    Parameter,
-)
+from pycompute.core.signature import Parameter
 from pycompute.errors import Error
 
 MAX_RECENT = 64
