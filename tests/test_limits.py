@@ -45,6 +45,11 @@ def including(folder, files):
     return pc.Program.from_file(pc.default_context(), folder / "main.cl").build()
 
 
+def with_values(folder, count):
+    (folder / "idle.cl").write_text("kernel void idle(PC_PARAMS) { PC_BEGIN; }")
+    return pc.Algorithm(folder / "idle.cl").run("idle", 1, values={f"v{k}": k for k in range(count)})
+
+
 def chain(depth):
     return [*(f'#include "{number}.h"\n' for number in range(1, depth)), "#define EXTRA 2\n"]
 
@@ -61,6 +66,7 @@ def refusals(folder):
     yield "256 kernel arguments", lambda: nested(lambda view: views.permutation(view, view), 60, x)
     yield "256 kernel arguments", lambda: nested(lambda v: views.transform(x, lambda a: v[a]), 10**6, x)
     yield "256 kernel arguments", lambda: pc.transform(x, lookups([x[k:] for k in range(86)]))
+    yield "1000 kernel arguments", lambda: with_values(folder, 1001)
     yield "256 paths", lambda: pc.transform(x, with_bits(9))
     yield "256 paths", lambda: pc.transform(x, with_bits(31))
     yield "20000 operations", lambda: pc.transform(x, looped(10**9))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from pycompute import lang
-from pycompute.errors import UnsupportedError
+from pycompute.errors import InvalidValueError, UnsupportedError
 from pycompute.lang.dtypes import FLOAT64, DType, alignment, members, scalar_name, slots
+
+# A launch takes 1,024 arguments (csrc/launch.c), and a kernel has a few of its own.
+_MAX_PARAMETERS = 1000
 
 
 class Source:
@@ -71,6 +74,11 @@ class Source:
 
     def parameter(self, ctype: str, code: str) -> str:
         """Declare the next kernel parameter, and give the expression that reads it."""
+        if len(self.codes) == _MAX_PARAMETERS:
+            raise InvalidValueError(
+                f"the call's ranges and functions are past the limit of {_MAX_PARAMETERS} kernel arguments: "
+                "turn some of its views into vectors with pc.copy"
+            )
         name = f"pc_a{len(self.codes)}"
         self._parameters.append(f"{ctype} {name}")
         self.codes.append(code)
