@@ -117,7 +117,10 @@ class UserEvent(Event):
 
     @public
     def set_status(self, status: int = 0) -> None:
-        """End the event, once: 0 lets the commands behind it run, and a negative code fails them."""
+        """End the event, once: 0 lets the commands behind it run, and a negative code fails them.
+
+        Failing them is no way to cancel: later commands may still run, and PoCL 3.1 ends the process.
+        """
         if not isinstance(status, int) or not -(1 << 31) <= status <= 0:
             raise InvalidValueError(f"the status must be 0 or a negative code, not {status!r}")
         if self.done:
