@@ -66,7 +66,7 @@ def test_releasing_a_default_breaks_nothing(no_default):
     first = pc.default_queue()
     first.finish()
     first.release()
-    pc.default_queue().finish()
+    assert pc.asvector([3, 4]).to_numpy().tolist() == [3, 4]
 
 
 def test_with_no_device_the_error_says_what_to_install(tmp_path):

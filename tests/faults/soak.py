@@ -14,7 +14,8 @@ from tests.faults.sweep import at_rest
 SCALE = "kernel void scale(global int *x, int a) { x[get_global_id(0)] *= a; }"
 LONGEST = 3000
 # What allocators may still take as they settle. In the tests' short run each job has over 300 turns, so a
-# leak of one object in each shows. On Intel's driver, and not on PoCL, one job's turns each add 50 bytes.
+# leak of one object in each shows. Intel's driver keeps about 50 bytes for each turn of `job_kernel`, as it
+# does for the same calls to the C API: a write from a changing address that does not block, then a launch.
 SPARE_BYTES, SPARE_BLOCKS = 16 << 20, 250
 
 
