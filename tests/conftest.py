@@ -67,7 +67,9 @@ def queue():
 
 
 @pytest.fixture(params=STRATEGIES)
-def strategy(request, monkeypatch):
+def strategy(request, monkeypatch, device):
+    if request.param == "chunked" and not device._is_cpu:
+        pytest.skip("a GPU reserves a chunk's private arrays for every thread that it could run")
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", request.param)
     return request.param
 

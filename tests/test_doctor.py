@@ -17,7 +17,7 @@ BAD_DRIVERS = {"crashing": 'fputs("last words", stderr); abort();', "hanging": "
 @pytest.fixture
 def vendors(tmp_path, monkeypatch):
     pc.platforms()  # so that this process has its own drivers before the list changes
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.setenv("OCL_ICD_VENDORS", f"{tmp_path}/")  # CUDA's loader needs the slash
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     monkeypatch.delenv("PYCOMPUTE_DEVICE", raising=False)
     monkeypatch.setattr(cl, "_NVIDIA", [])

@@ -106,6 +106,7 @@ def tiled(monkeypatch):
 
 
 @pytest.mark.parametrize("table", WORKLOADS)
+@pytest.mark.forced
 def test_each_workload_reaches_its_table_and_matches_numpy(table, device, tiled):
     slot = Slot(table, 4 if 4 in WORKLOADS[table].sizes else 8)
     built = trials.build(slot, tuning.shipped(device, "lookback")[slot].shape)
@@ -139,6 +140,7 @@ def tune(monkeypatch, capsys, tmp_path, tiled):
     return run
 
 
+@pytest.mark.forced
 def test_tune_interrupt_show_export_and_reset(tune, device, tmp_path, monkeypatch):
     advance = session.Session._advance
 

@@ -79,9 +79,14 @@ class Future(concurrent.futures.Future[Any]):
             self._events = [event._clone() for event in deferral]
         self._unread.append((outcome, queue))
         self._settle_if_ended()
-        if self._unread:
-            for event in self._events:
+        try:
+            for event in self._events if self._unread else ():
                 callbacks.notice(event, self._settle_if_ended)
+        except Exception:
+            # The caller will fail the future, unless another thread is already settling it.
+            with suppress(IndexError):
+                self._unread.pop()
+                raise
 
     def _help(self, timeout: float | None) -> None:
         """Do the read on this thread, which is quicker than the watcher."""

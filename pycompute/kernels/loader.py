@@ -145,7 +145,8 @@ def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: d
     """Only kernels that scan sums gain from them. The rest stays OpenCL C 1.2."""
     sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
     able = device._version >= (2, 0) and not device._nvidia_capability and device.supports("sub_groups")
-    return sums and geometry.group > 1 and able
+    # PoCL 5 lists sub-groups and sums them wrongly.
+    return sums and geometry.group > 1 and able and not device.platform.name.startswith("Portable")
 
 
 def has_host_compiler(device: Device) -> bool:

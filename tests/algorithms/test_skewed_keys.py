@@ -16,7 +16,7 @@ def skewed(rng, dtype):
     yield rng.zipf(1.2, N).astype(dtype) + 1000
     yield np.where(bits % 2, most - bits % 5000, bits % 7000)
     yield np.where(bits % 3, bits % 70_000, most)
-    yield np.where(bits % 2, 0, most).astype(dtype)
+    yield (1 - bits % 2) * most
     for place in (1, 50_048, N - 1):
         rising = np.arange(N, dtype=dtype)
         rising[place - 1] += 2

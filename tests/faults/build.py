@@ -40,7 +40,7 @@ def build(folder):
     """Returns the library's path. The slots of the calls are saved beside it."""
     functions = build_ffi.functions()
     written = set(re.findall(r"^\w+ \*?(cl\w+)\(", SOURCE.read_text(), re.MULTILINE))
-    left_out = written | build_ffi.IN_LOADER_C | {"clGetExtensionFunctionAddressForPlatform"}
+    left_out = written | build_ffi.IN_LOADER_C
     lines = [f"#define SLOT_{function.name} {function.slot}" for function in functions]
     lines += [forwarder(function) for function in functions if function.name not in left_out]
     (folder / "forwarders.h").write_text("\n".join(lines))

@@ -227,3 +227,26 @@ cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_ev
     cl_int code = admit(SLOT_clEnqueueWaitForEvents, 0);
     return code ? code : REAL(clEnqueueBarrierWithWaitList)(queue, count, events, NULL);
 }
+
+static cl_mem (*real_create_nv)(cl_context, cl_mem_flags, cl_ulong, size_t, void *, cl_int *);
+
+static cl_mem create_nv(cl_context context, cl_mem_flags flags, cl_ulong place, size_t size, void *host,
+                        cl_int *errcode_ret)
+{
+    cl_int code = admit(SLOT_clCreateBuffer, size);
+    if (code)
+        return refuse(code, errcode_ret);
+    cl_mem made = real_create_nv(context, flags, place, size, host, errcode_ret);
+    hold("cl_mem", made, size);
+    return made;
+}
+
+// NVIDIA's own way to make a buffer is counted and failed as the ordinary one is.
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
+{
+    void *found = REAL(clGetExtensionFunctionAddressForPlatform)(platform, name);
+    if (!found || strcmp(name, "clCreateBufferNV"))
+        return found;
+    real_create_nv = found;
+    return create_nv;
+}

@@ -81,12 +81,10 @@ typedef struct {
 GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
   OPEN_ENV;
   local uint counts[DIGITS];
-  if (!(plan->moving >> pass & 1))
-    return;
   const bool from_spare = in_spare_before(plan->moving, pass);
   EACH_OWNED_DIGIT counts[digit] = 0;
   group_sync();
-  const ulong start = get_group_id(0) * span, end = min(start + span, n);
+  const ulong start = get_group_id(0) * span, end = plan->moving >> pass & 1 ? min(start + span, n) : 0;
   for (ulong i = start + ITEM; i < end; i += EACH * GROUP) {
     keys_t keys[EACH];
     UNROLL for (int k = 0; k < EACH; k++) if (i + k * GROUP < end)
@@ -96,7 +94,6 @@ GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint
   }
   group_sync();
   EACH_OWNED_DIGIT digit_rows(plan)[get_group_id(0) * DIGITS + digit] = counts[digit];
-  end_together();
 }
 
 // One work-group for each digit.

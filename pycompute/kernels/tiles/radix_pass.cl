@@ -39,9 +39,10 @@ typedef struct {
 INLINE int ranked_held(Tile t) { return DIVIDE_UP((int)(t.count - ranked_first()), (int)ranked_step()); }
 INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP); }
 
-// Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test.
+// Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test, except on a
+// CPU: the second copy crashes the compiler of PoCL 5.
 #define EACH_ELEMENT(held, statement)                                                                      \
-  if (t.count == TILE) {                                                                                   \
+  if (UNROLLED && t.count == TILE) {                                                                       \
     UNROLL for (int k = 0; k < EACH; k++) statement;                                                       \
   } else {                                                                                                 \
     UNROLL for (int k = 0; k < EACH; k++) if (k < (held)) statement;                                       \
@@ -168,7 +169,6 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
     EACH_ELEMENT(written_held(t), write_value(true, e, m, &trail, k))
   }
 #endif
-  end_together();
 }
 
 // Each work-group sorts `span` consecutive elements, which with ONE_PASS is one tile.
@@ -176,8 +176,11 @@ GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint p
   OPEN_ENV;
   local Shared m;
   const uint moving = plan->moving;
-  if (!(moving >> pass & 1))
+  const bool moves = moving >> pass & 1;
+#if ONE_PASS
+  if (!moves)
     return;
+#endif
   Tile t = {pass, in_spare_before(moving, pass)};
   Offsets offsets;
   const uint number = open_offsets(&m, plan, pass, &offsets);
@@ -185,8 +188,10 @@ GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint p
   t.first = (ulong)number * TILE;
   t.count = span_length(t.first, TILE, n);
   sort_tile(e, &m, plan, t, number, &offsets);
+  end_together();
 #else
-  for (t.first = number * span; t.first < min((number + 1) * span, n); t.first += TILE) {
+  const ulong end = moves ? min((number + 1) * span, n) : 0;
+  for (t.first = number * span; t.first < end; t.first += TILE) {
     t.count = span_length(t.first, TILE, n);
     sort_tile(e, &m, plan, t, number, &offsets);
   }
