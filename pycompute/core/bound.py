@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self
 
 from pycompute._native import NativeBound
+from pycompute.core import lifetime
 from pycompute.core.arguments import Argument, Geometry, quick_codes
 from pycompute.core.event import Event
 from pycompute.core.kernel import Kernel
@@ -86,7 +87,9 @@ class BoundLaunch(NativeBound, Plan):
     def __exit__(self, *exception: object) -> None:
         self.release()
 
-    def __del__(self) -> None:
+    def __del__(self, lifetime: Any = lifetime) -> None:
         fixed, self._fixed = self._fixed, []
+        if lifetime.exiting is not False:
+            return
         if owners := [argument.owner() for argument in fixed if argument.owner() is not None]:
             self._queue._hold_until_idle(owners)

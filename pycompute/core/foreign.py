@@ -94,7 +94,7 @@ class _Loan:
         self.owner = None if _is_their_memory(owner) else owner  # theirs follows pyopencl's rules
 
     def __del__(self, lifetime: Any = lifetime) -> None:
-        if self.owner is not None and not lifetime.exiting:
+        if self.owner is not None and lifetime.exiting is False:
             self.queue._hold_until_idle(self.owner)  # `events` has the writes, but not the reads
             for event in self.storage._foreign_events or ():
                 lifetime.keep_until(event.int_ptr, self.owner)

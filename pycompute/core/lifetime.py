@@ -20,6 +20,7 @@ held: dict[int, tuple[int, object, object]] = {}
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
 # Work that needs the drivers, and is best done once all commands have ended.
 last_jobs: list[Callable[[], None]] = []
+# Finalisers ask `exiting is False`, since a late one finds every global of the package set to None.
 exiting = False
 _tickets = count()
 _sweep_at = _FEW

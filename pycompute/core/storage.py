@@ -253,8 +253,8 @@ class Storage(_WeaklyHeld):
         """Commands whose end is the end of all that used the memory."""
         return [*([(self._home, self._last)] if self._home and self._last else []), *self._others]
 
-    def __del__(self) -> None:
-        if self._pool is not None:
+    def __del__(self, lifetime: Any = lifetime) -> None:
+        if self._pool is not None and lifetime.exiting is False:
             self._pool._take_back(self)
 
 

@@ -70,9 +70,9 @@ def expect_long_wait() -> None:
     _short_waits = 0
 
 
-def forget_user_event(key: int) -> None:
+def forget_user_event(key: int, lifetime: Any = lifetime) -> None:
     """One that is dropped while open may hold its queue for ever, which Ctrl-C must get through."""
-    if key in open_user_events:
+    if lifetime.exiting is False and key in open_user_events:
         open_user_events.discard(key)
         expect_long_wait()
 

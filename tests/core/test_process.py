@@ -69,6 +69,18 @@ svm = pc.SVM(queue.context, 4) if queue.device.supports("svm") else None
     assert run(SET_UP + script) == ""
 
 
+def test_exit_with_objects_that_outlive_the_packages_modules():
+    script = """
+queue, buffer, kernel = use()
+step = kernel.bind(queue, 1, None, pc.Buffer(queue.context, 4, host=bytearray(4)), 1)
+os.kept = [step, pc.UserEvent(queue.context), pc.asvector([1, 2])]
+if importlib.util.find_spec("pyopencl"):
+    os.kept.append(pc.mapped_view(np.zeros(4)).to_pyopencl())
+sys.kept = list(sys.modules.values())  # Python clears the globals of modules that are still alive
+"""
+    assert run(SET_UP + "import importlib.util" + script) == ""
+
+
 def test_exit_while_a_dropped_queue_compiles():
     script = f"""
 def main():
