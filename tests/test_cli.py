@@ -119,6 +119,10 @@ def test_demo_fails_on_a_wrong_answer(command, tmp_path, monkeypatch):
     assert "differ from NumPy's" in error
 
 
+def test_doctor_blames_no_driver_for_a_bad_timeout(command):
+    assert command("doctor", "--timeout", 0) == (1, "", "error: --timeout must be above 0, not 0.0\n")
+
+
 def test_cache_shows_and_clears(command, tmp_path, monkeypatch):
     context = pc.default_context()
     monkeypatch.setenv("PYCOMPUTE_CACHE_DIR", str(tmp_path))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pycompute as pc
 from pycompute import cl
+from pycompute.errors import InvalidValueError
 
 _REGISTRY = "etc/OpenCL/vendors"
 _LAST_WORDS = 5
@@ -28,6 +29,8 @@ A driver works alone, but not as a program finds it. See the last report above:
 
 
 def run(timeout: float) -> None:
+    if not timeout > 0:
+        raise InvalidValueError(f"--timeout must be above 0, not {timeout}")
     print(f"pycompute {pc.__version__}, Python {platform.python_version()}, {platform.platform()}")
     for name, value in sorted(os.environ.items()):
         if name.startswith(("PYCOMPUTE_", "OCL_ICD_")):
