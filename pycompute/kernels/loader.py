@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from _thread import RLock
 from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pycompute.core.launcher import Launcher, build_library
+from pycompute.core.locks import new_lock
 from pycompute.kernels.geometry import Geometry, Needs, fit
 from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
 from pycompute.ranges.layout import Layout, Prelude
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MODULES_KEPT = 1024
 DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
 
-_building = RLock()
+_building = new_lock()
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)

@@ -149,7 +149,7 @@ os._exit(0)
 def test_a_child_forked_during_another_threads_build_gets_its_error():
     script = """
 x = pc.asvector(np.int32([1]))
-pc.reduce(x), pc.empty(1, np.int32)  # the child finds its modules loaded, and its memory in the pool
+pc.reduce(x)  # the child finds its modules loaded, and with `out` needs no memory before the build
 program = pc.Program(x.queue.context, "kernel void idle(int a) {}")
 inside, forked = threading.Event(), threading.Event()
 pc.core.disk_cache.load = lambda key: (inside.set(), forked.wait(), None)[-1]
@@ -157,7 +157,7 @@ threading.Thread(target=pc.transform, args=(x, abs)).start()
 inside.wait()
 
 def busy():
-    for call in (program.build, lambda: pc.transform(x, abs)):
+    for call in (program.build, lambda: pc.transform(x, abs, out=x)):
         try:
             call()
         except pc.Error as error:
