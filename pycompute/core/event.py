@@ -10,7 +10,7 @@ from pycompute.core.context import Context
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number
 from pycompute.core.peer import is_pyopencl
-from pycompute.errors import InvalidValueError, Status, public
+from pycompute.errors import Error, InvalidValueError, Status, public
 
 _STATES = {lib.CL_COMPLETE: "complete", lib.CL_RUNNING: "running", lib.CL_SUBMITTED: "submitted"}
 
@@ -47,6 +47,13 @@ class Event(Handle):
         if is_pyopencl(foreign, "UserEvent"):
             waiting.expect_long_wait()
         return super()._from_pyopencl(foreign)
+
+    def _for_record(self) -> Self:
+        """A reference that the user cannot release. Failing that theirs, since the command is enqueued."""
+        try:
+            return self._clone()
+        except Error:
+            return self
 
     @property
     def duration(self) -> float:

@@ -140,7 +140,7 @@ class Kernel(NativeKernel, Handle):
         event: Event = self._plan_for(arguments)._enqueue(queue, shape[0], shape[1], values, waits, shape[2])
         for argument in arguments.values():
             if argument.storage is not None:
-                argument.storage.record(queue, argument.write, event._clone())  # the user may release theirs
+                argument.storage.record(queue, argument.write, event._for_record())
             elif argument.owner() is not None:
                 lifetime.keep_until(event._ptr, argument.owner())
         if hook.installed:

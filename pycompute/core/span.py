@@ -47,7 +47,7 @@ class Span(NamedTuple):
 
     def record(self, queue: "Queue", write: bool, event: Event) -> Event:
         if self.storage is not None:
-            self.storage.record(queue, write, event._clone())  # the user may release theirs
+            self.storage.record(queue, write, event._for_record())
         return event
 
 

@@ -21,8 +21,8 @@ from pycompute.lang.dtypes import DType
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import read_as
 
-# The bits of the status.
-OUT_OF_ORDER, NOT_FINITE = 1, 2
+# The higher bit of the status; the lower says that the edges are out of order.
+NOT_FINITE = 2
 # A slot's estimate is a fixed-point number of 30 bits.
 MAX_BINS = 1 << 29
 
