@@ -8,28 +8,39 @@ typedef union {
   out_t kept[TILE];
 } Shared;
 
-// Bit k of `marks[row]` says that element k of the run is kept.
-INLINE void mark_runs(bool whole, const Env *e, local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS],
-                      ulong first, uint count) {
-  in_t x[ROWS][RUN];
-  // Without a test for each element, a view of neighbours loads each of them once, aligned or not.
-  UNROLL for (int row = 0; row < ROWS; row++) {
-    const ulong start = first + run_start(row);
-    if (whole)
-      in_load_run(e, start, x[row]);
-    else if (UNROLLED && run_start(row) + RUN <= count)
-      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, start + k);
-    else
-      UNROLL for (int k = 0; k < RUN; k++) if (run_start(row) + k < count) x[row][k] = in_load(e, start + k);
+// Bit k of the result says that element k of the run is kept.
+INLINE uint mark_run(const Env *e, local Shared *m, in_t x[RUN], out_t picked[RUN], int row, uint held) {
+  uint marks = 0;
+  UNROLL for (int k = 0; k < RUN; k++) if (k < held) {
+    marks |= (uint)(keep(e, x[k]) != 0) << k;
+    picked[k] = pick(e, x[k]);
   }
+  keep_packed(picked, sizeof(out_t));
+  m->scan.runs[run_number(row)] = popcount(marks);
+  return marks;
+}
+
+// Without a test for each element, a view of neighbours loads each of them once, `aligned` or not.
+INLINE void mark_full_tile(bool aligned, const Env *e, local Shared *m, out_t picked[ROWS][RUN],
+                           uint marks[ROWS], ulong first) {
+  in_t x[ROWS][RUN];
   UNROLL for (int row = 0; row < ROWS; row++) {
-    marks[row] = 0;
-    UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
-      marks[row] |= (uint)(keep(e, x[row][k]) != 0) << k;
-      picked[row][k] = pick(e, x[row][k]);
-    }
-    keep_packed(picked[row], sizeof(out_t));
-    m->scan.runs[run_number(row)] = popcount(marks[row]);
+    if (aligned)
+      in_load_run(e, first + run_start(row), x[row]);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, first + run_start(row) + k);
+  }
+  UNROLL for (int row = 0; row < ROWS; row++) marks[row] = mark_run(e, m, x[row], picked[row], row, RUN);
+}
+
+// A row at a time, so that this rare case does not set the kernel's need for registers.
+INLINE void mark_any_tile(const Env *e, local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS], ulong first,
+                          uint count) {
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    const uint held = sub_sat(count, run_start(row));
+    in_t x[RUN];
+    UNROLL for (int k = 0; k < RUN; k++) if (k < held) x[k] = in_load(e, first + run_start(row) + k);
+    marks[row] = mark_run(e, m, x, picked[row], row, held);
   }
 }
 
@@ -59,8 +70,12 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   out_t picked[ROWS][RUN] __attribute__((aligned(16)));
   uint marks[ROWS];
   item_t before;
-  const bool whole = count == TILE && in_wide(e);
-  SPECIALISED(whole, mark_runs(whole, e, &m, picked, marks, first, count))
+  const bool aligned = in_wide(e);
+  if (count == TILE && (aligned || UNROLLED)) {
+    SPECIALISED(aligned, mark_full_tile(aligned, e, &m, picked, marks, first))
+  } else {
+    mark_any_tile(e, &m, picked, marks, first, count);
+  }
   const item_t total = fold_runs(e, &m.scan, ROWS * GROUP, &before);
   if (!share_total(turn, counting, total))
     return;
