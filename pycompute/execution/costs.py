@@ -26,7 +26,7 @@ from pycompute.core import Queue, disk_cache, hook
 from pycompute.lang.dtypes import DType
 
 # Part of each entry's key. Raise it when a probe, or the speed of either side, changes much.
-VERSION = 2
+VERSION = 3
 _ENTRY = struct.Struct("<3d")
 # Past these lengths time is taken to grow in proportion, which keeps a measurement under about a second.
 _LONGEST = 1 << 24
