@@ -96,7 +96,8 @@ def offsets_every(mean: int) -> Input:
     """Segments of random lengths that average `mean`, and that cover the input. None is empty."""
 
     def offsets(size: int) -> np.ndarray:
-        cuts = np.random.default_rng(3).integers(1, 2 * mean, size // mean + 1).cumsum()
+        # Too few draws would leave one very long last segment, which CUB gives to a single block.
+        cuts = np.random.default_rng(3).integers(1, 2 * mean, 2 * size // mean + 64).cumsum()
         return np.concatenate(([0], cuts[cuts < size], [size])).astype(np.int32)
 
     return offsets
