@@ -68,7 +68,8 @@ def queue():
 
 @pytest.fixture(params=STRATEGIES)
 def strategy(request, monkeypatch, device):
-    if request.param == "chunked" and not device._is_cpu:
+    # Oclgrind claims every type, and must run them all.
+    if request.param == "chunked" and not device.type & pc.cl.CL_DEVICE_TYPE_CPU:
         pytest.skip("a GPU reserves a chunk's private arrays for every thread that it could run")
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", request.param)
     return request.param

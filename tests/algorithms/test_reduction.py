@@ -231,3 +231,10 @@ def test_an_empty_segment_needs_a_value():
         pc.segmented_reduce(x, [])
     with pytest.raises(TypeError, match="integers"):
         pc.segmented_reduce(x, [0.0, 3.0])
+
+
+def test_many_segments_summed_in_one_byte(strategy, rng):
+    x = rng.integers(0, 256, 1 << 24, "u1")
+    offsets = np.append(np.arange(0, len(x) - 700_000, 1000), len(x)).astype("i4")
+    found = pc.segmented_reduce(pc.asvector(x), pc.asvector(offsets), dtype="u1")
+    assert_same(found, np.add.reduceat(x, offsets[:-1], dtype="u1"))
