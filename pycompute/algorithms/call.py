@@ -11,7 +11,7 @@ import numpy as np
 from pycompute.algorithms.deferral import Deferral
 from pycompute.algorithms.staging import Staging
 from pycompute.core.event import wait_list
-from pycompute.core.standing import STANDING_BYTES as STANDING_BYTES, standing_of
+from pycompute.core.standing import standing_of
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import Module, Primitive, load
@@ -147,7 +147,7 @@ class Call:
         return storage.handle
 
     def standing(self) -> int:
-        """The handle of the queue's own `STANDING_BYTES`, which kernels leave ready for the next; or 0."""
+        """The handle of the queue's standing memory, which kernels leave ready for the next; or 0."""
         self._standing = standing = standing_of(self.queue)
         return 0 if standing is None else standing.handle
 

@@ -12,7 +12,7 @@ from pycompute.algorithms.primitives.merge import (
     merging_needs,
     room_for_cuts,
 )
-from pycompute.algorithms.primitives.radix_sort import KEY_KINDS
+from pycompute.algorithms.primitives.radix_sort import key_constants
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -38,8 +38,7 @@ class _MergeSort(Primitive):
         flags = element_constants(codes["keys"], codes["spare_keys"])
         flags |= {"SEGMENTED": "offsets" in codes, "RADIX": "sort_key" in codes}
         if "sort_key" in codes:
-            key = codes["sort_key"].dtype
-            flags |= {"KEY_KIND": KEY_KINDS[key.kind], "KEY_BITS": 8 * key.itemsize, "REVERSE": options}
+            flags |= key_constants(codes["sort_key"], options)
             flags |= {"HAS_VALUES": False, "WIDE_INDEX": True}
         return flags
 

@@ -74,14 +74,14 @@ def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reve
     n = keys._length
     if n < 2:
         return
-    chunked = choose_strategy(call.queue.device) == CHUNKED
-    bytes_alone = not chunked and keys.dtype.itemsize == 1 and are_bare_integers(keys, values, key)
+    bare_bytes = keys.dtype.itemsize == 1 and are_bare_integers(keys, values, key)
+    bytes_alone = bare_bytes and choose_strategy(call.queue.device) != CHUNKED
     operands: tuple[Operand, ...] = (key, keys, call.vector(1 if bytes_alone else n, keys.dtype))
     if values is not None:
         operands += (values, call.vector(n, values.dtype))
     kernels = call.kernels(_RADIX_SORT, operands, (reverse, is_wide(n), bytes_alone))
     index_size = 8 if is_wide(n) else 4
-    if chunked:
+    if kernels.module.chunked:
         _sort_chunks(call, kernels, n, index_size)
     elif bytes_alone:
         _fill_bytes(call, kernels, n)
@@ -103,11 +103,17 @@ def _sort_chunks(call: Call, kernels: Kernels, n: int, index_size: int) -> None:
     kernels.launch("sort_buckets", chunks, plan, chunks)
 
 
+def _counted_plan(call: Call, kernels: Kernels, n: int, busy: int, passes: int, row_bytes: int) -> int:
+    """The handle of a plan that has each digit's start, with `row_bytes` of zeros after it."""
+    plan = cleared(call, kernels, _TILE_PLAN_BYTES + row_bytes)
+    kernels.launch("count_digits", busy, plan, n)
+    kernels.launch("plan_passes", passes, plan, n)
+    return plan
+
+
 def _fill_bytes(call: Call, kernels: Kernels, n: int) -> None:
     busy, span = split_tiles(kernels.module, n, _GROUPS_PER_UNIT)
-    plan = cleared(call, kernels, _TILE_PLAN_BYTES)
-    kernels.launch("count_digits", busy, plan, n)
-    kernels.launch("plan_passes", 1, plan, n)
+    plan = _counted_plan(call, kernels, n, busy, passes=1, row_bytes=0)
     kernels.launch("fill_bytes", busy, plan, n, span)
 
 
@@ -115,9 +121,7 @@ def _sort_tiles(call: Call, kernels: Kernels, n: int, index_size: int, passes: i
     module = kernels.module
     busy, span = split_tiles(module, n, _GROUPS_PER_UNIT)
     groups = divide_up(n, module.tile) if module.one_pass else busy
-    plan = cleared(call, kernels, _TILE_PLAN_BYTES + groups * _DIGITS * index_size)
-    kernels.launch("count_digits", busy, plan, n)
-    kernels.launch("plan_passes", passes, plan, n)
+    plan = _counted_plan(call, kernels, n, busy, passes, row_bytes=groups * _DIGITS * index_size)
     for digit in range(passes):
         if not module.one_pass:
             kernels.launch("count_spans", groups, plan, n, span, digit)
