@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.algorithms.primitives import common
 from tests.support import any_bits, assert_same
 
 
@@ -75,10 +76,10 @@ def test_a_mask_of_bytes_viewed_as_bools(strategy, rng):
     assert_same(pc.copy_if(x, mask=flags.view(bool)), x[flags != 0])
 
 
-@pytest.mark.parametrize("dtype", ["u2", "u4", "u8", "c16"])
+@pytest.mark.parametrize("dtype", ["i1", "u2", "u4", "u8", "c16"])
 def test_many_blocks_of_any_density(dtype, rng):
     n = 700_003
-    x = rng.integers(1, 1000, n).astype(dtype)
+    x = rng.integers(1, 100, n).astype(dtype)
     x[rng.random(n) < np.sin(np.arange(n) / 50_000) * 2] = 0
     kept = x[x != 0]
     for start, room in ((0, n), (1, len(kept))):
@@ -87,7 +88,20 @@ def test_many_blocks_of_any_density(dtype, rng):
         assert np.all(np.delete(whole.to_numpy(), np.s_[start : start + len(kept)]) == 7)
 
 
-def test_a_slow_block_holds_up_no_other(rng):
+@pytest.mark.parametrize("dtype", ["?", "i2", "f4"])
+def test_lengths_around_batches_and_blocks(dtype, rng, monkeypatch):
+    monkeypatch.setattr(common, "STREAMED_BYTES", 0)
+    edges = [128, 256, 384, 1 << 15, 1 << 16, 3 << 15, 1 << 17, 5 << 17]
+    for n in (edge + step for edge in edges for step in (-1, 0, 1)):
+        for share in (0, 0.01, 0.5, 1):
+            x, mask = any_bits(rng, n + 1, dtype), rng.random(n) < share
+            whole = pc.asvector(x)
+            kept = pc.copy_if(pc.asvector(x)[1:], mask=pc.asvector(mask), out=whole)
+            assert_same(kept, x[1:][mask])
+            assert_same(whole[len(kept) :], x[len(kept) :])
+
+
+def test_a_slow_block_holds_up_no_other(rng, capfd):
     """Its predicate takes so long that the other cores count it for themselves."""
     slow = pc.function(
         "bool slow(uint x) { for (uint k = x < 9 ? 20000000 : 0; k; k--) x = x * 5 % 1001; return x % 2; }"
@@ -95,3 +109,4 @@ def test_a_slow_block_holds_up_no_other(rng):
     x = rng.integers(9, 1000, 300_000, "u4")
     x[5] = 0
     assert_same(pc.copy_if(pc.asvector(x), slow), x[x % 2 == 1])
+    assert not capfd.readouterr().err, "a loop that cannot be vectorised must build quietly"

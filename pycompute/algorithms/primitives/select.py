@@ -11,7 +11,6 @@ from pycompute.algorithms.primitives.common import (
     divide_up,
     is_streamed,
     is_wide,
-    round_up,
     split_chunks,
     write_counted,
 )
@@ -22,7 +21,7 @@ from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.makers import constant
 
 _COUNT_BYTES = 4
-# What a core packs at a time, on its stack. Other devices have little such memory.
+# The two blocks that a core has packed, on its stack. Other devices have little such memory.
 _PACKED_BYTES = 1 << 18
 _PORTABLE_PACKED_BYTES = 1 << 12
 
@@ -68,7 +67,7 @@ def select_range(
         return
 
     room = _PACKED_BYTES if has_host_compiler(call.queue.device) else _PORTABLE_PACKED_BYTES
-    packed = divide_up(room, round_up(target.dtype.itemsize, 4))
+    packed = divide_up(room, 2 * target.dtype.itemsize)
     options = _Options(is_wide(n), is_streamed(call.queue, target), packed)
 
     def run(length: Range, needed: int) -> None:

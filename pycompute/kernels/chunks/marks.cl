@@ -1,13 +1,17 @@
 // Picks out elements with no branch: a word has a mark for each of 32, and a table turns eight marks into the
 // numbers of their lanes.
 
-// Defines `marks`, with `width` bits for each `offset` from `base` on that passes `test`. Compilers vectorise
-// this loop, but not if they unroll it first.
-#define MARK_EACH(marks, base, count, width, test)                                                         \
+// Loading these takes Intel's driver fewer instructions than counting in every lane.
+constant uint lane_numbers[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                  16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+
+// Defines `marks`, with a bit for each of the 32 values of `offset` from `base` on that passes `test`.
+// Compilers vectorise this loop, but not if they unroll it first. Interleaved, it is no loop at all.
+#define MARK_EACH(marks, base, test)                                                                       \
   uint marks = 0;                                                                                          \
-  _Pragma("unroll 1") for (ulong k = 0; k < (count); k++) {                                                \
+  _Pragma("clang loop interleave_count(4)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {           \
     const ulong offset = (base) + k;                                                                       \
-    marks |= (test) ? ((1u << (width)) - 1) << (uint)k * (width) : 0;                                      \
+    marks |= (uint)(bool)(test) << lane_numbers[k];                                                        \
   }
 
 #define BIT_COUNT(byte) (((byte) * 0x08040201u >> 3 & 0x11111111) % 15)
@@ -31,7 +35,7 @@ typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
       _Pragma("unroll 1") for (ulong offset = base; offset < (count); offset++) if (test) *next++ = offset; \
       break;                                                                                               \
     }                                                                                                      \
-    MARK_EACH(marks, base, 32, 1, test);                                                                   \
+    MARK_EACH(marks, base, test);                                                                          \
     UNROLL for (int lane = 0; lane < 32; lane += 8) {                                                      \
       const uint eight = marks >> lane & 255;                                                              \
       *(unaligned_ulong *)next = marked_lanes[eight] + (base + lane) * 0x0101010101010101;                 \

@@ -1,77 +1,51 @@
 // Writes `pick(x)` for each element x of `in` where `keep(x)`, in order, and their number to `length`.
 //
 // Cores draw blocks of `span` elements, at most PACKED, in order. A core packs its block in its cache, posts
-// the count, adds up those of the blocks before, and writes the block out. If a count is late it works that
-// out for itself, so no core depends on another's progress.
+// the count, and adds up those of the blocks before. It writes the block out while it packs its next, since
+// memory reads and writes at once in little more time than it does either. If a count is late the core works
+// that out for itself, so no core depends on another's progress.
 
 #include "chunks/chunk.cl"
-#include "chunks/marks.cl"
+#include "chunks/pack.cl"
 #include "group/clear.cl"
 
 // How often to look for a count: for about as long as a block takes.
 #define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
+// The batches between two turns at writing.
+#define BATCHES (IN_LANES ? 4 : 1)
+#define STRIDE (BATCHES * BATCH)
 
-#define IN_LANES (HOST_COMPILER && (OUT_BYTES == 1 || OUT_BYTES == 2 || OUT_BYTES == 4 || OUT_BYTES == 8))
-#define MARKS_EACH (IN_LANES && OUT_BYTES == 8 ? 2 : 1)
-#define BATCH (32 / MARKS_EACH)
+// What is still to be written of a packed block.
+typedef struct {
+  const slot_t *next;
+  ulong place, stop;
+} Backlog;
 
-#if IN_LANES
-
-// An element waits in one or two 32-bit lanes, with a mark for each.
-#if OUT_BYTES == 8
-typedef ulong slot_t, bits_t;
-#elif OUT_BYTES == 4
-typedef uint slot_t, bits_t;
-#elif OUT_BYTES == 2
-typedef uint slot_t;
-typedef ushort bits_t;
-#else
-typedef uint slot_t;
-typedef uchar bits_t;
-#endif
-
-typedef union {
-  bits_t bits;
-  out_t value;
-} Element;
-
-INLINE slot_t slot_of(out_t value) {
-  Element element = {0};
-  element.value = value;
-  return element.bits;
+INLINE void write_singly(const Env *e, Backlog *b, ulong count) {
+  for (ulong k = 0; k < count; k++)
+    out_store(e, b->place + k, value_of(b->next[k]));
+  b->next += count;
+  b->place += count;
 }
 
-INLINE out_t value_of(slot_t slot) {
-  const Element element = {(bits_t)slot};
-  return element.value;
-}
-
-// Packs eight lanes in a register. Compilers find their instruction only in this spelled-out form.
-INLINE void append_marked(slot_t *next, const slot_t *batch, uint marks) {
-  typedef uint8 __attribute__((aligned(4), may_alias)) Lanes;
-  UNROLL for (int step = 0; step < 4; step++) {
-    const uint eight = marks >> 8 * step & 255;
-    const uint8 x = ((const Lanes *)batch)[step], k = convert_uint8(as_uchar8(marked_lanes[eight]));
-    *(Lanes *)next = (uint8)(x[k.s0], x[k.s1], x[k.s2], x[k.s3], x[k.s4], x[k.s5], x[k.s6], x[k.s7]);
-    next = (slot_t *)((uint *)next + popcount(eight));
+// Writes up to `most` runs. The place is a multiple of RUN.
+INLINE void write_runs(const Env *e, Backlog *b, ulong most) {
+  const ulong runs = min(most, (b->stop - b->place) / RUN);
+  if (!out_wide(e)) {
+    write_singly(e, b, runs * RUN);
+    return;
+  }
+  _Pragma("unroll 1") for (ulong left = runs; left; left--, b->place += RUN, b->next += RUN) {
+    out_t run[RUN];
+    UNROLL for (int k = 0; k < RUN; k++) run[k] = value_of(b->next[k]);
+    out_store_run(e, b->place, run);
   }
 }
 
-#else
-
-typedef out_t slot_t;
-#define slot_of(value) (value)
-#define value_of(slot) (slot)
-
-// Stores without asking, and moves on only if the element is kept: there is no branch to mispredict.
-INLINE void append_marked(slot_t *next, const slot_t *batch, uint marks) {
-  _Pragma("unroll 4") for (uint k = 0; k < BATCH; k++) {
-    *next = batch[k];
-    next += marks >> k & 1;
-  }
+INLINE void write_all(const Env *e, Backlog *b) {
+  write_runs(e, b, PACKED);
+  write_singly(e, b, b->stop - b->place);
 }
-
-#endif
 
 INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
   const in_t x = in_load(e, i);
@@ -79,45 +53,49 @@ INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
   return keep(e, x);
 }
 
-// `first` is positive. Showing the compiler that frees a view of neighbours of its one branch.
-INLINE uint load_batch(const Env *e, ulong first, slot_t *batch) {
+// Returns false only if nothing is kept. `first` is positive: showing the compiler that frees a view of
+// neighbours of its one branch.
+INLINE bool load_batch(const Env *e, ulong first, slot_t *batch, uchar marks[4]) {
 #if ADDRESSABLE
   UNROLL for (int k = 0; k < BATCH; k += RUN) PREFETCH(in_address(e, first + k + PAGE_AHEAD), false);
 #endif
   const ulong before = (first - 1) & (LONG_MAX >> 1);
-  MARK_EACH(marks, 0, BATCH, MARKS_EACH, load_slot(e, before + offset + 1, batch + offset));
-  return marks;
+#if IN_LANES && OUT_BYTES <= 2
+  // Small elements are tested in narrow lanes. A product gathers eight such flags in its top byte.
+  uchar flags[BATCH] __attribute__((aligned(BATCH)));
+  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) flags[k] = load_slot(e, before + k + 1, batch + k);
+  UNROLL for (int k = 0; k < 4; k++) marks[k] = ((unaligned_ulong *)flags)[k] * 0x0102040810204080 >> 56;
+  return true;
+#else
+  MARK_EACH(word, 0, load_slot(e, before + offset + 1, batch + offset));
+  UNROLL for (int k = 0; k < 4; k++) marks[k] = word >> 8 * k;
+  return word;
+#endif
 }
 
-// Returns how many elements are kept. Without `slots` it only counts them.
-INLINE uint pack_block(const Env *e, slot_t *slots, ulong i, ulong end) {
-  slot_t batch[BATCH] __attribute__((aligned(128)));
-  ulong count = 0;
+INLINE slot_t *pack_stride(const Env *e, ulong first, slot_t *next) {
+  slot_t batches[BATCHES][BATCH] __attribute__((aligned(128)));
+  uchar marks[BATCHES][4];
+  bool some = false;
+  UNROLL for (int b = 0; b < BATCHES; b++) some |= load_batch(e, first + b * BATCH, batches[b], marks[b]);
+  if (some)
+    UNROLL for (int b = 0; b < BATCHES; b++) next = append_marked(next, batches[b], marks[b]);
+  return next;
+}
+
+// Returns how many elements are kept. Writes the backlog at an even pace meanwhile.
+INLINE uint pack_block(const Env *e, slot_t *slots, ulong i, ulong end, Backlog *backlog) {
+  const ulong pace = DIVIDE_UP((backlog->stop - backlog->place) * STRIDE, (end - i) * RUN);
+  slot_t *next = slots;
   while (i < end) {
-    for (; i && i + BATCH <= end; i += BATCH) {
-      const uint marks = load_batch(e, i, batch);
-      if (slots && marks)
-        append_marked(slots + count, batch, marks);
-      count += popcount(marks) / MARKS_EACH;
+    for (; i && i + STRIDE <= end; i += STRIDE) {
+      next = pack_stride(e, i, next);
+      write_runs(e, backlog, pace);
     }
-    _Pragma("unroll 1") for (const ulong stop = min(i + BATCH, end); i < stop; i++)
-      count += load_slot(e, i, slots ? slots + count : batch);
+    _Pragma("unroll 1") for (const ulong stop = min(i + STRIDE, end); i < stop; i++)
+      next += load_slot(e, i, next);
   }
-  return count;
-}
-
-INLINE void write_block(const Env *e, const slot_t *slots, ulong place, ulong stop) {
-  if (out_wide(e)) {
-    for (; place % RUN && place < stop; place++)
-      out_store(e, place, value_of(*slots++));
-    for (; place + RUN <= stop; place += RUN, slots += RUN) {
-      out_t run[RUN];
-      UNROLL for (int k = 0; k < RUN; k++) run[k] = value_of(slots[k]);
-      out_store_run(e, place, run);
-    }
-  }
-  for (ulong k = 0; k < stop - place; k++)
-    out_store(e, place + k, value_of(slots[k]));
+  return next - slots;
 }
 
 // A count is posted with one added, so that zero means none yet.
@@ -127,7 +105,9 @@ INLINE uint posted_count(const Env *e, volatile global uint *post, ulong start, 
     if (seen)
       return seen - 1;
   }
-  const uint count = pack_block(e, 0, start, start + span);
+  uint count = 0;
+  for (ulong k = 0; k < span; k++)
+    count += keep(e, in_load(e, start + k));
   atomic_xchg(post, count + 1);
   return count;
 }
@@ -136,23 +116,26 @@ INLINE uint posted_count(const Env *e, volatile global uint *post, ulong start, 
 GROUP_KERNEL select_kept(ENV_PARAMS global uint *board, ulong n, ulong span, global const ulong *needed,
                          ulong capacity) {
   OPEN_ENV;
-  const bool fits = output_fits(needed, capacity, n);
-  slot_t slots[PACKED] __attribute__((aligned(128)));
+  const ulong room = output_fits(needed, capacity, n) ? capacity : 0;
+  slot_t slots[2][PACKED] __attribute__((aligned(128)));
+  Backlog backlog = {slots[0], 0, 0};
   // `place` is the total of the blocks before `passed`.
-  for (ulong place = 0, passed = 0;; passed++) {
+  for (ulong place = 0, passed = 0, side = 0;; passed++, side ^= 1) {
     const ulong block = board ? atomic_inc(board) : passed, start = block * span, end = min(start + span, n);
     if (start >= n)
       break;
-    const uint count = pack_block(e, fits ? slots : 0, start, end);
+    const uint count = pack_block(e, slots[side], start, end, &backlog);
     if (board)
       atomic_xchg(board + 1 + block, count + 1);
+    write_all(e, &backlog);
     for (; passed < block; passed++)
       place += posted_count(e, board + 1 + passed, passed * span, span);
-    if (fits)
-      write_block(e, slots, min(place, capacity), min(place + count, capacity));
+    backlog = (Backlog){slots[side], min(place, room), min(place + count, room)};
+    write_singly(e, &backlog, min(-backlog.place % RUN, backlog.stop - backlog.place));
     place += count;
     if (end == n)
       length_store(e, 0, place);
   }
+  write_all(e, &backlog);
   end_streams();
 }
