@@ -4,8 +4,7 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.data import SCATTERING, derived, digits, floats, positions, words
-from bench.parallel import assembled
+from bench.data import derived, digits, floats, positions, words
 
 WORD = (np.uint32,)
 
@@ -13,7 +12,7 @@ coins = derived(words, np.uint8, lambda word: word >> 31)
 
 
 def scattered(size):
-    return assembled(size, np.uint32, lambda part: np.arange(part.start, part.stop) * SCATTERING % size)
+    return np.random.default_rng(5).permutation(np.arange(size, dtype=np.uint32))
 
 
 def zeros(size):

@@ -91,7 +91,7 @@ def _merit(device: Device) -> tuple[bool, bool, bool, bool, int]:
     gpu = bool(device.type & TYPES["gpu"])
     discrete = gpu and not device.host_unified_memory
     # Intel's CPU driver builds several times faster than PoCL.
-    intel = device._is_cpu and device.platform.name.startswith("Intel")
+    intel = device._is_intel_cpu
     return gpu, discrete, device._is_cpu, intel, device.max_compute_units * device.max_clock_frequency
 
 

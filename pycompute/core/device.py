@@ -128,6 +128,15 @@ class Device(Handle):
         return bool(self.type & TYPES["cpu"]) and not self.type & TYPES["gpu"]
 
     @cached_property
+    def _is_intel_cpu(self) -> bool:
+        """Whether it is on Intel's driver for processors, whoever made this one."""
+        return self._is_cpu and self.platform.name.startswith("Intel")
+
+    @cached_property
+    def _is_pocl(self) -> bool:
+        return self.platform.name.startswith("Portable")
+
+    @cached_property
     def _extensions(self) -> frozenset[str]:
         return frozenset(self.extensions.split())
 

@@ -56,7 +56,7 @@ def _build_cached(program: Program, options: str, devices: list[Device], typed: 
         if not includes.complete or includes != find_includes(program.source, program._folder, options):
             program._become(built)
             return
-        if _store(key, built, devices) and "Portable" in devices[0].platform.name:
+        if _store(key, built, devices) and devices[0]._is_pocl:
             # PoCL compiles again at each new local size, and puts that work only in the first binary that a
             # program is asked for. So launches get a twin, which is asked once they are over.
             twin = compiled(program, source, options, devices, typed)

@@ -12,6 +12,8 @@ from pycompute.core.queue import Queue
 from pycompute.errors import Error
 
 STANDING_BYTES = 1 << 19
+# The front, for group/slots.cl. The histogram has the rest.
+STANDING_SLOT_BYTES = 1 << 18
 
 
 class Standing:

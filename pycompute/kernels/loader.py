@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pycompute.core.launcher import Launcher, build_library
 from pycompute.core.locks import new_lock
+from pycompute.core.standing import STANDING_SLOT_BYTES
 from pycompute.kernels.geometry import Geometry, Needs, fit
 from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
 from pycompute.ranges.layout import Layout, Prelude
@@ -135,6 +136,7 @@ def _constants(
         "UNROLLED": strategy == CHUNKED or not device._is_cpu,
         "HOST_COMPILER": host_compiler,
         "WIDE_INDEX": False,
+        "STANDING_SLOT_BYTES": STANDING_SLOT_BYTES,
         **own,
         "STREAMS": host_compiler and own.get("STREAMS", False),
     }
@@ -146,12 +148,12 @@ def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: d
     sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
     able = device._version >= (2, 0) and not device._nvidia_capability and device.supports("sub_groups")
     # PoCL 5 lists sub-groups and sums them wrongly.
-    return sums and geometry.group > 1 and able and not device.platform.name.startswith("Portable")
+    return sums and geometry.group > 1 and able and not device._is_pocl
 
 
 def has_host_compiler(device: Device) -> bool:
     """Whether the driver is known to pass Clang's builtins through to the host's processor."""
-    return device._is_cpu and device.platform.name.startswith(("Intel", "Portable"))
+    return device._is_intel_cpu or (device._is_cpu and device._is_pocl)
 
 
 def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:

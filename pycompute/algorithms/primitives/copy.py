@@ -12,10 +12,8 @@ from pycompute.kernels.loader import Module, Primitive, load
 from pycompute.kernels.strategy import forced_strategy
 from pycompute.lang import Function
 from pycompute.ranges.base import Range
-from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.lazy import Transformed
 from pycompute.ranges.vector import Vector
-from pycompute.ranges.view_layouts import PermutationLayout
 
 # With more operations than this, vectorising them matters more than how the memory is moved.
 COSTLY = 8
@@ -30,9 +28,6 @@ class _Copy(Primitive):
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
         width = max(codes["in"].width, codes["out"].width)
         size = max(width, codes["in"].dtype.itemsize)
-        if width and isinstance(codes["out"], PermutationLayout):
-            # Scattered stores gain nothing from runs, so take the shape that has one element per work-item.
-            size = max(size, WIDEST_ACCESS)
         return Needs("copy", size, width, lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
@@ -91,7 +86,7 @@ def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, 
     if not module.chunked:
         return "copy", divide_up(n, module.tile), module.group, (n,)
     # With nothing to load, Intel's driver is several times quicker across work-items whatever the cost.
-    generated = not source._leaves and n >= SMALLEST_CHUNK and queue.device.platform.name.startswith("Intel")
+    generated = not source._leaves and n >= SMALLEST_CHUNK and queue.device._is_intel_cpu
     if source._code.cost > COSTLY or generated:
         group = min(_GENERATED_GROUP if generated else _COSTLY_GROUP, queue.device.max_work_group_size)
         return "copy_each", divide_up(n, group), group, (n,)
