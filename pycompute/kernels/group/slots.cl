@@ -16,9 +16,17 @@ INLINE global Slot *slots_of(global void *state) { return (global Slot *)((globa
 
 #if PTX
 
-// As in primitives/common.py.
-#define STANDING_WORDS ((256 * 1024 - sizeof(Header)) / 8)
+#define STANDING_WORDS ((STANDING_SLOT_BYTES - sizeof(Header)) / 8)
 #define SWEEP_PERIOD 1024
+
+// NVIDIA's assembler drops the mask of an undefined byte, so with a shift and an or, an item's padding could
+// spoil the tag and leave its readers waiting for ever.
+INLINE void store_tagged(global ulong *address, uint tag, uint word) {
+  asm volatile("{ .reg .b64 both; mov.b64 both, {%1, %2}; st.relaxed.gpu.global.u64 [%0], both; }"
+               :
+               : "l"(address), "r"(word), "r"(tag)
+               : "memory");
+}
 
 // Once a work-group has published, the tag may retire. So the work-item that publishes must read it for all.
 INLINE uint launch_tag(global void *state) {
@@ -37,10 +45,25 @@ INLINE void retire_tag(global void *state, uint tag) {
     asm volatile("atom.global.cas.b64 %0, [%1], %0, 0;" : "+l"(old) : "l"(word) : "memory");
 }
 
+// If no work-group hears from all, each draws a ticket once it has the tag. The last leaves the counter at zero.
+INLINE uint draw_ticket(global void *state) {
+  uint ticket;
+  asm volatile("atom.global.inc.u32 %0, [%1], %2;"
+               : "=r"(ticket)
+               : "l"(&((global Header *)state)->ticket), "r"((uint)get_num_groups(0) - 1)
+               : "memory");
+  return ticket;
+}
+
+INLINE void retire_if_last(global void *state, uint tag, uint ticket) {
+  if (ticket == get_num_groups(0) - 1)
+    retire_tag(state, tag);
+}
+
 INLINE void publish(global Slot *slot, uint tag, item_t item) {
   ItemWords x = {.words = {0}};
   x.item = item;
-  UNROLL for (int k = 0; k < ITEM_WORDS; k++) store_shared_ulong(slot->words + k, upsample(tag, x.words[k]));
+  UNROLL for (int k = 0; k < ITEM_WORDS; k++) store_tagged(slot->words + k, tag, x.words[k]);
 }
 
 INLINE bool peek(global Slot *slot, uint tag, item_t *item) {
