@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from pycompute.algorithms.checked_output import CheckedOutput
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.offsets import as_offsets, bad_offsets
-from pycompute.algorithms.outputs import Answer
-from pycompute.algorithms.primitives.segmented_reduce import checks_offsets, reduce_segments
+from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.primitives.segmented_reduce import Check, reduce_segments
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidValueError
 from pycompute.lang import identity
@@ -54,8 +55,9 @@ def segmented_reduce(
         verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
         wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
-        faults = verdict if checks_offsets(terms, bounds, verdict) else count_into(call, wrong, verdict)
-        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, wrong, faults)
+        faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
+        check = Check(wrong, faults, partial(count_into, call, wrong, faults))
+        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, check)
     return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
 
 

@@ -6,6 +6,8 @@
 
 INLINE ulong offset_at(const Env *e, ulong boundary) { return offsets_load(e, boundary); }
 
+#if !PTX
+
 INLINE ulong first_boundary_from(const Env *e, ulong first, ulong boundaries) {
   ulong low = 0, high = boundaries;
   while (low < high) {
@@ -18,18 +20,15 @@ INLINE ulong first_boundary_from(const Env *e, ulong first, ulong boundaries) {
   return low;
 }
 
-// One work-item for each edge between pieces of `step` elements. To spare two launches, it also zeroes some
-// words of `state`, and one more work-group puts the number of `bad` offsets in `faults` if any are `checked`.
-GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong boundaries, uint checked,
-                    global uint *state, uint words) {
+// One work-item for each edge between pieces of `step` elements. To spare a launch, one more work-group
+// puts the number of `bad` offsets in `faults` if any are `checked`.
+GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong boundaries, uint checked) {
   OPEN_ENV;
   local uint found;
   const ulong piece = get_global_id(0), first = piece * step;
   const bool checks = checked && get_group_id(0) == get_num_groups(0) - 1;
   if (ITEM == 0)
     found = 0;
-  for (uint k = piece; k < words; k += get_global_size(0))
-    state[k] = 0;
   if (first < n + step)
     owned[piece] = first < n ? first_boundary_from(e, first, boundaries) : boundaries;
   uint own = 0;
@@ -42,6 +41,8 @@ GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong b
   if (checks && ITEM == 0)
     faults_store(e, 0, found);
 }
+
+#endif
 
 INLINE void end_segment(const Env *e, ulong boundary, in_t total) {
   out_store(e, boundary - 1, HAS_INIT ? op(e, init_load(e, 0), total) : total);

@@ -185,7 +185,7 @@ def test_segments_that_end_on_every_edge(strategy):
     # Multiples of a tile on a CPU, of one on a GPU, and of a chunk.
     edge = st.builds(
         lambda step, count, near: min(max(step * count + near, 0), len(x)),
-        st.sampled_from([768, 3072, 1 << 15]),
+        st.sampled_from([768, 2048, 1 << 15]),
         st.integers(0, 4),
         st.integers(-1, 1),
     )
@@ -221,6 +221,16 @@ def test_bad_offsets_change_nothing(wrap, strategy):
     assert_same(out, np.float32([7, 7]))
 
 
+def test_bad_offsets_are_counted_among_many(strategy, rng):
+    x, out, faults = pc.full(900_000, 1, "f4"), pc.full(299_999, 7, "f4"), pc.empty(1, "i8")
+    for places in ([0], [299_999], rng.choice(149_999, 5000, replace=False) * 2 + 1):
+        offsets = np.arange(0, 900_000, 3)
+        offsets[places] = -1
+        pc.segmented_reduce(x, offsets, out=out, result=faults)
+        assert faults[0] == len(places)
+    assert pc.count(out, 7) == len(out)
+
+
 def test_an_empty_segment_needs_a_value():
     x = np.int32([4, 2, 8])
     assert pc.segmented_reduce(x, [0, 2, 3], np.minimum).tolist() == [2, 8]
@@ -233,8 +243,16 @@ def test_an_empty_segment_needs_a_value():
         pc.segmented_reduce(x, [0.0, 3.0])
 
 
-def test_many_segments_summed_in_one_byte(strategy, rng):
-    x = rng.integers(0, 256, 1 << 24, "u1")
-    offsets = np.append(np.arange(0, len(x) - 700_000, 1000), len(x)).astype("i4")
-    found = pc.segmented_reduce(pc.asvector(x), pc.asvector(offsets), dtype="u1")
-    assert_same(found, np.add.reduceat(x, offsets[:-1], dtype="u1"))
+@pytest.mark.parametrize(("dtype", "total"), [("u1", "u1"), ("i2", "i8")])
+def test_segments_of_mixed_lengths(dtype, total, strategy, rng):
+    """Short and long ones in every order, on aligned and unaligned memory that ends in part of a run."""
+    x = any_bits(rng, (1 << 24) + 13, dtype)
+    resident = pc.asvector(x)
+    for start, n in ((0, len(x)), (1, len(x) - 1), (0, 70_001), (3, 15), (0, 17)):
+        sums = np.concatenate([[0], np.cumsum(x[start : start + n], dtype="i8")])
+        for longest in (4, 300, 9000, n):
+            cuts = np.int64((longest + 1) ** rng.random(60_000) - 1).cumsum()
+            offsets = np.append(cuts[cuts < n], [n - 2, n])
+            offsets.sort()
+            found = pc.segmented_reduce(resident[start : start + n], offsets, dtype=total)
+            assert_same(found, np.diff(sums[offsets]).astype(total))

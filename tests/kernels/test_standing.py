@@ -27,6 +27,9 @@ def mixed_calls(queues, rng, rounds):
         for v in vectors:
             assert pc.reduce(v) == x.sum()
             assert_same(pc.copy_if(v, lambda a: a < 30), x[x < 30])
+        offsets = np.append(np.arange(0, len(x), rng.choice([3, 1000, 70_000])), len(x))
+        for sums in [pc.segmented_reduce(v, offsets, dtype=x.dtype) for v in vectors]:
+            assert_same(sums, np.add.reduceat(x, offsets[:-1], dtype=x.dtype))
 
 
 def test_queues_do_not_meet(own, context, rng):
@@ -39,7 +42,7 @@ def test_tags_wrap(own, rng):
     mixed_calls([own], rng, 20)
     header = np.empty(2, "u4")
     own.read(buffer, header)
-    assert 0 < header[1] < 100
+    assert 0 < header[1] < 200
 
 
 def test_old_tags_are_swept(own):

@@ -14,7 +14,8 @@ from pycompute.kernels.tuning_file import Slot
 _DTYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _STRETCH = 16
-_SEGMENT = 100
+_SHORT_SEGMENT = 100
+_LONG_SEGMENT = 4096
 _BINS = 256
 _TOP = 1000
 
@@ -71,8 +72,14 @@ def _stretches(n: int, size: int) -> tuple[Any, Any]:
 
 
 def _segments(n: int, size: int) -> tuple[Any, Any]:
-    offsets = _column(n // _SEGMENT, np.int64, lambda i: i * _SEGMENT + np.int64(_scrambled(i) >> 58))
-    return *_random(n, size), offsets
+    """About half of the elements lie in short segments, and the rest in long ones."""
+    count = n // 2 // _SHORT_SEGMENT + n // 2 // _LONG_SEGMENT
+
+    def offset(i: Any) -> Any:
+        start = np.maximum(i * _SHORT_SEGMENT, n - (count - i) * _LONG_SEGMENT)
+        return start + np.int64(_scrambled(i) >> 58)
+
+    return *_random(n, size), _column(count, np.int64, offset)
 
 
 def _halves(x: Any) -> tuple[Any, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.core import Queue
+from pycompute.core.standing import STANDING_SLOT_BYTES
 from pycompute.kernels.loader import Module
 from pycompute.lang import has_floats
 from pycompute.lang.code import Code
@@ -28,8 +29,6 @@ _CHUNK_MULTIPLE = 64
 _LOOK_BACK_BLOCK = 32
 _CLEARED_WORD = 16
 _CLEAR_GROUP = 256
-# The front of a queue's standing memory; see group/slots.cl. The histogram has the rest.
-STANDING_SLOT_BYTES = 256 * 1024
 _SUM_TYPES = {4: "uint", 8: "ulong"}
 _EXACT_ON_FLOATS = ("minimum", "maximum", "fmin", "fmax")
 
@@ -59,9 +58,10 @@ def split_chunks(module: Module, n: int, per_core: int = CHUNKS_PER_CORE) -> tup
     return divide_up(n, span), span
 
 
-def split_tiles(module: Module, n: int, per_unit: int) -> tuple[int, int]:
+def split_tiles(module: Module, n: int, per_unit: int, most_tiles: int = 0) -> tuple[int, int]:
     """The number of work-groups and the length that each takes, in whole tiles."""
-    span = module.tile * divide_up(divide_up(n, module.tile), module.units * per_unit)
+    tiles = divide_up(divide_up(n, module.tile), module.units * per_unit)
+    span = module.tile * min(tiles, most_tiles or tiles)
     return divide_up(n, span), span
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import (
-    divide_up,
     fold_constants,
     fresh_slots,
     split_chunks,
@@ -53,8 +52,7 @@ def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: 
     if module.chunked:
         groups, span = split_chunks(module, n)
     else:
-        span = min(split_tiles(module, n, GROUPS_PER_UNIT)[1], MOST_TILES_PER_GROUP * module.tile)
-        groups = divide_up(n, span)
+        groups, span = split_tiles(module, n, GROUPS_PER_UNIT, MOST_TILES_PER_GROUP)
     if groups == 1:
         kernels.launch("reduce", 1, 0, n, span)
         return

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from pycompute.algorithms.call import Call
+from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import (
     divide_up,
     fold_constants,
-    look_back_slots,
-    round_up,
-    slot_bytes,
+    fresh_slots,
     split_chunks,
     split_tiles,
-    standing_slots,
+    sum_constants,
 )
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
-from pycompute.lang import alignment
 from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.inner_views import Guarded
 
-_WORD = 4
 _PLACE_BYTES = 8
-_GROUPS_PER_UNIT = 12
+# One work-item's share of the list of long parts in tiles/segmented_reduce.cl.
+_LISTED_BYTES = 10
+_GROUPS_PER_UNIT = 16
+# Work-groups differ in speed with their segments, so long spans would leave the device idle at the end.
+_LONGEST_SPAN_BYTES = 1 << 17
 # One work-group checks this many offsets in less time than a launch takes.
 _MOST_CHECKED = 8192
-_MOST_CHECKED_BY_ALL = 1024
+_CHECKED_AT_ONCE = 8
+_CHECKERS_PER_UNIT = 8
 
 
-def _item_size(value: np.dtype[Any]) -> int:
-    """The size of `item_t` in tiles/segmented_reduce.cl."""
-    return round_up(round_up(value.itemsize, _WORD) + _WORD, alignment(value))
+class Check(NamedTuple):
+    bad: Range  # whether each offset is
+    faults: Range  # readable room for their number
+    count: Callable[[], object]  # puts it there, with launches of its own
 
 
 class _SegmentedReduce(Primitive):
@@ -42,24 +43,21 @@ class _SegmentedReduce(Primitive):
     roles = ("in", "offsets", "op", "init", "out", "bad", "faults")
 
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
-        dtype = codes["in"].dtype
+        size, width = codes["in"].dtype.itemsize, codes["in"].width
 
         def local_bytes(shape: Geometry) -> int:
-            ended: int = (shape.group * shape.each + 2) * dtype.itemsize
-            return shape.tile_scan_bytes(_item_size(dtype)) + shape.rows * shape.group * _WORD + ended
+            return shape.group_scan_bytes(size) + shape.group * _LISTED_BYTES
 
-        return Needs("segmented", dtype.itemsize, codes["in"].width, local_bytes, odd_rows=False)
+        # An element is widened only as it is added.
+        return Needs("segmented", width or size, width, local_bytes, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"HAS_INIT": options, **fold_constants(codes["op"])}
+        op = codes["op"]
+        own = {"HAS_INIT": options, "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
+        return {**own, **fold_constants(op), **sum_constants(op)}
 
 
 _SEGMENTED_REDUCE = _SegmentedReduce()
-
-
-def checks_offsets(source: Range, offsets: Range, faults: Range) -> bool:
-    """Whether `reduce_segments` can count the bad offsets itself."""
-    return bool(source._length) and 1 < offsets._length <= _MOST_CHECKED and faults._code.readable
 
 
 def reduce_segments(
@@ -70,39 +68,42 @@ def reduce_segments(
     init: Range,
     has_init: bool,
     target: Range,
-    bad: Range,
-    faults: Range,
+    check: Check,
 ) -> None:
-    """An empty segment gets `init` in any case. Unless `faults` holds zero, no offset is followed.
-
-    `faults` holds the number of `bad` offsets, or else gets it where `checks_offsets` says so.
-    """
-    n, segments = source._length, target._length
+    """An empty segment gets `init` in any case. If any offset is bad, no segment is written."""
+    n, segments, size = source._length, target._length, source.dtype.itemsize
     if not n or not segments:
-        copy_range(call, init._part(0, segments), Guarded(target, faults, segments))
+        check.count()
+        copy_range(call, init._part(0, segments), Guarded(target, check.faults, segments))
         return
-    kernels = call.kernels(_SEGMENTED_REDUCE, (source, offsets, op, init, target, bad, faults), has_init)
+    operands = (source, offsets, op, init, target, check.bad, check.faults)
+    kernels = call.kernels(_SEGMENTED_REDUCE, operands, has_init)
     module = kernels.module
     if module.chunked:
         groups, span = split_chunks(module, n)
-        step = span
     else:
-        groups, span = split_tiles(module, n, _GROUPS_PER_UNIT)
-        step = module.tile
-    edges, item_size = divide_up(n, step) + 1, _item_size(source.dtype)
-    checked = offsets._length if checks_offsets(source, offsets, faults) else 0
-    cleared = slot_bytes(look_back_slots(groups), item_size) if module.one_pass else 0
-    owned = call.scratch(edges * _PLACE_BYTES)
-    if (
-        0 < checked <= _MOST_CHECKED_BY_ALL
-        and span == step
-        and (state := standing_slots(call, kernels, cleared))
-    ):
-        kernels.launch("fold_segments", groups, owned, state, n, span, checked)
+        most_tiles = divide_up(_LONGEST_SPAN_BYTES, module.tile * (source._code.width or size))
+        groups, span = split_tiles(module, n, _GROUPS_PER_UNIT, most_tiles)
+    if module.ptx:
+        _fold_at_once(call, kernels, n, groups, span, offsets._length, size)
         return
-    state = call.scratch(cleared or groups * 2 * item_size)
-    searchers = divide_up(edges, module.group) + bool(checked)
-    kernels.launch("locate", searchers, owned, n, step, segments + 1, checked, state, cleared // _WORD)
-    kernels.launch("fold_segments", groups, owned, state, n, span, *() if module.chunked else (0,))
-    if groups > 1 and not module.one_pass:
-        kernels.launch("join_spans", 1, owned, state, n, span)
+
+    checked = offsets._length if offsets._length <= _MOST_CHECKED else 0
+    if not checked:
+        check.count()
+    owned, totals = call.scratch((groups + 1) * _PLACE_BYTES), call.scratch(groups * 2 * size)
+    searchers = divide_up(groups + 1, module.group) + bool(checked)
+    kernels.launch("locate", searchers, owned, n, span, offsets._length, checked)
+    kernels.launch("fold_segments", groups, owned, totals, n, span)
+    if groups > 1:
+        kernels.launch("join_spans", 1 if module.chunked else groups, owned, totals, n, span)
+
+
+def _fold_at_once(
+    call: Call, kernels: Kernels, n: int, groups: int, span: int, boundaries: int, item_size: int
+) -> None:
+    """A checker's count takes no more room than a slot."""
+    module = kernels.module
+    checkers = min(divide_up(boundaries, module.group * _CHECKED_AT_ONCE), module.units * _CHECKERS_PER_UNIT)
+    state = fresh_slots(call, kernels, checkers + groups, item_size)
+    kernels.launch("fold_at_once", checkers + groups, state, n, span, boundaries, checkers)

@@ -5,6 +5,7 @@ typedef in_t item_t;
 #define combine op
 
 #include "group/tile_scan.cl"
+#include "group/span_totals.cl"
 #include "tiles/run_totals.cl"
 
 INLINE void finish(const Env *e, item_t total) {
@@ -57,24 +58,6 @@ INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
 
 #endif
 
-#if PTX
-#include "group/clear.cl"
-#include "group/slots.cl"
-#define span_total(k) wait_for(slots_of(state) + (k), tag)
-#else
-#define span_total(k) ((global item_t *)state)[k]
-#endif
-
-INLINE item_t fold_totals(const Env *e, local GroupScan *m, global void *state, uint tag, uint count) {
-  const uint each = DIVIDE_UP(count, GROUP), first = ITEM * each;
-  item_t total, unused;
-  for (uint k = first; k < first + each && k < count; k++) {
-    const item_t next = span_total(k);
-    total = k == first ? next : op(e, total, next);
-  }
-  return group_scan(e, m, total, DIVIDE_UP(count, each), &unused);
-}
-
 // With PTX the work-group after the last span folds the totals as they come, which spares a launch.
 GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
   OPEN_ENV;
@@ -84,7 +67,7 @@ GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
   local GroupScan scan;
   const uint tag = span < n ? launch_tag(state) : 0;
   if (start >= n) {
-    finish(e, fold_totals(e, &scan, state, tag, get_group_id(0)));
+    finish(e, fold_totals(e, &scan, state, tag, 0, get_group_id(0)));
     if (ITEM == 0)
       retire_tag(state, tag);
     return;
@@ -105,6 +88,6 @@ GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
 GROUP_KERNEL reduce_totals(ENV_PARAMS global void *state, uint count) {
   OPEN_ENV;
   local GroupScan m;
-  finish(e, fold_totals(e, &m, state, 0, count));
+  finish(e, fold_totals(e, &m, state, 0, 0, count));
 }
 #endif

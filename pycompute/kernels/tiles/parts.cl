@@ -1,0 +1,110 @@
+// Folds a part of a span of `in`, by one work-item, by some lanes of a warp, or by the whole work-group.
+// A part may start and end anywhere, so whole runs are loaded and what lies outside it is skipped.
+
+// Counted from the span's start.
+typedef struct {
+  uint from, to;
+} Part;
+
+typedef struct {
+  ulong start, end;
+  ulong low, high; // its boundaries
+} Span;
+
+INLINE uint run_floor(uint place) { return place / RUN * RUN; }
+
+// Folds what `part` has of ROWS runs that lie `stride` apart. It has some of the first run.
+INLINE item_t fold_rows(bool wide, const Env *e, ulong start, uint first, int stride, Part part) {
+  const int skipped = part.from - first, left = part.to - first;
+  item_t x[ROWS][RUN], total;
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    // A needless load is cheaper than one under a condition, which takes registers of its own.
+    const ulong place = start + (row * stride < left ? first + row * stride : 0);
+    if (wide)
+      in_load_run(e, place, x[row]);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, place + k);
+  }
+  UNROLL for (int row = 0; row < ROWS; row++) if (!row || row * stride < left) {
+    item_t run = x[row][0];
+    UNROLL for (int k = 0; k < RUN; k++) if (k && row * stride + k < left)
+      run = row || k > skipped ? op(e, run, x[row][k]) : x[row][k];
+    total = row ? op(e, total, run) : run;
+  }
+  return total;
+}
+
+// Folds what `part` has of the run at `first`, and of those that lie multiples of `stride` further.
+INLINE item_t fold_share(const Env *e, Span span, uint first, uint stride, Part part) {
+  const bool wide = in_wide(e);
+  // The input may end in a run that is not whole.
+  const Part in_runs = {part.from, min(part.to, run_floor(span.end - span.start))};
+  item_t total, next;
+  for (uint at = first; at < in_runs.to; at += ROWS * stride) {
+    SPECIALISED(wide, next = fold_rows(wide, e, span.start, at, stride, in_runs))
+    total = at == first ? next : op(e, total, next);
+  }
+  if (first <= in_runs.to && (in_runs.to - first) % stride == 0)
+    _Pragma("unroll 1") for (uint at = max(part.from, in_runs.to); at < part.to; at++) {
+      next = in_load(e, span.start + at);
+      total = at == max(part.from, first) ? next : op(e, total, next);
+    }
+  return total;
+}
+
+// The share of work-item `place` among `size`. Only the first `active` have one; none do of a part of zeros.
+INLINE item_t fold_among(const Env *e, Span span, Part part, uint place, uint size, uint *active) {
+  const uint first = run_floor(part.from), runs = DIVIDE_UP(part.to - first, RUN);
+#if COMMUTES
+  *active = min(runs, size);
+  return fold_share(e, span, first + place * RUN, size * RUN, part);
+#else
+  const uint each = max(DIVIDE_UP(runs, size), 1u), own = first + place * each * RUN;
+  *active = DIVIDE_UP(runs, each);
+  return fold_share(e, span, own, RUN, (Part){max(own, part.from), min(own + each * RUN, part.to)});
+#endif
+}
+
+// Contains barriers.
+INLINE item_t fold_together(const Env *e, local GroupScan *m, Span span, Part part) {
+  uint active;
+  item_t unused;
+  const item_t share = fold_among(e, span, part, ITEM, GROUP, &active);
+  const item_t total = group_scan(e, m, share, active, &unused);
+  group_sync();
+  return total;
+}
+
+#if PTX
+
+#define LARGEST_CREW WARP
+
+// Every lane has a part. Crews of `size` neighbours fold their parts in turn, so that their loads coalesce.
+INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
+  const uint place = LANE & (size - 1), leader = LANE - place;
+  item_t total;
+  for (uint turn = 0; turn < size; turn++) {
+    const Part part = {word_from_lane(own.from, leader + turn), word_from_lane(own.to, leader + turn)};
+    uint active;
+    item_t share = fold_among(e, span, part, place, size, &active);
+    for (uint apart = 1; apart < size; apart *= 2) {
+      const item_t later = item_from_lane(share, LANE + apart);
+      if (!(place & (2 * apart - 1)) && place + apart < active)
+        share = op(e, share, later);
+    }
+    share = item_from_lane(share, leader);
+    if (place == turn)
+      total = share;
+  }
+  return total;
+}
+
+#else
+
+#define LARGEST_CREW 1
+
+INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
+  return fold_share(e, span, run_floor(own.from), RUN, own);
+}
+
+#endif
