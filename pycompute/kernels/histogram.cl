@@ -1,4 +1,4 @@
-// Counts the elements of `in` between `limits`, which have the same type. The last bin includes its limit.
+// Counts the elements of `in` between `limits`, compared in the limits' type. The last bin includes its limit.
 //
 // Slot 0 takes what lies below the limits, slot b + 1 is bin b, and slot bins + 1 takes what lies above.
 // `estimate` maps a value to its slot in fixed point, as if the limits were evenly spaced. It may be wrong,
@@ -22,14 +22,14 @@ typedef struct {
 } Survey;
 
 typedef struct {
-  global const in_t *limits;
+  global const limits_t *limits;
   int bins, shift;
-  in_t last;
+  limits_t last;
   real_t origin, scale;
   Survey survey;
 } Ruler;
 
-INLINE Ruler make_ruler(const Env *e, global const in_t *limits, int bins) {
+INLINE Ruler make_ruler(const Env *e, global const limits_t *limits, int bins) {
   const int shift = ESTIMATE_BITS - (32 - clz(bins + 1u));
   Ruler r = {limits, bins, shift, limits_load(e, bins), limits_load(e, 0), 0, {0, 0, 0}};
   r.scale = (real_t)(bins << shift) / ((real_t)r.last - r.origin);
@@ -40,8 +40,8 @@ INLINE Ruler make_ruler(const Env *e, global const in_t *limits, int bins) {
   return r;
 }
 
-// NaN lands in slot 0. The added half keeps a whole number that lies on a limit from being rounded below it.
-INLINE int estimate(const Ruler *r, real_t value) {
+// NaN lands in slot 0 or below. The added half keeps a whole number on a limit from being rounded below it.
+INLINE int unbounded_estimate(const Ruler *r, real_t value) {
   const int slot = 1 << r->shift;
 #if PTX
   // NVIDIA's conversion saturates, and makes NaN zero or less. Counting is bound by these instructions.
@@ -51,14 +51,19 @@ INLINE int estimate(const Ruler *r, real_t value) {
     asm("cvt.rzi.s32.f32 %0, %1;" : "=r"(place) : "f"((float)real));
   else
     asm("cvt.rzi.s32.f64 %0, %1;" : "=r"(place) : "d"((double)real));
-  place = max(place, slot / 2);
+  return place;
 #else
   const real_t least = slot / 2, most = 1 << ESTIMATE_BITS;
   real_t real = (value - r->origin) * r->scale + (slot + (real_t)0.5f);
   real = real > least ? real : least;
   real = real < most ? real : most;
-  const int place = real;
+  return real;
 #endif
+}
+
+INLINE int estimate(const Ruler *r, real_t value) {
+  const int slot = 1 << r->shift, unbounded = unbounded_estimate(r, value);
+  const int place = PTX ? max(unbounded, slot / 2) : unbounded;
   // The last limit lies within its bin. Were that left to the survey, every number on a limit would be in doubt.
   const int margin = WHOLE_NUMBERS && value <= (real_t)r->last ? -1 : slot / 2;
   return LESSER(place, ((r->bins + 1) << r->shift) + margin);
@@ -80,9 +85,9 @@ INLINE int first_open_slot(const Ruler *r, int place) {
   return LESSER(lowest_slot(r, place), r->bins + 1 - open_slots(r));
 }
 
-INLINE in_t lower_limit(const Ruler *r, int slot) { return r->limits[slot - 1]; }
+INLINE limits_t lower_limit(const Ruler *r, int slot) { return r->limits[slot - 1]; }
 
-INLINE int settle(const Ruler *r, in_t value, int slot) { return slot + (value > r->last); }
+INLINE int settle(const Ruler *r, limits_t value, int slot) { return slot + (value > r->last); }
 
 INLINE Survey worst_of(Survey a, Survey b) {
   return (Survey){max(a.over, b.over), max(a.under, b.under), a.problems | b.problems};
@@ -95,7 +100,7 @@ INLINE Survey join_surveys(global const Survey *surveys, uint count) {
   return all;
 }
 
-INLINE Ruler surveyed_ruler(const Env *e, global const in_t *limits, int bins, global const Survey *surveys,
+INLINE Ruler surveyed_ruler(const Env *e, global const limits_t *limits, int bins, global const Survey *surveys,
                             uint count) {
   Ruler r = make_ruler(e, limits, bins);
   r.survey = join_surveys(surveys, count);
@@ -104,7 +109,7 @@ INLINE Ruler surveyed_ruler(const Env *e, global const in_t *limits, int bins, g
 
 // With `even`, the limits divide a range, and so must be finite and distinct.
 INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
-  const in_t limit = limits_load(e, b), next = limits_load(e, min(b + 1, r->bins));
+  const limits_t limit = limits_load(e, b), next = limits_load(e, min(b + 1, r->bins));
 #if WHOLE_NUMBERS
   double below = limit, above = limit;
   if (fabs(below) < 0x1p52) {
@@ -121,7 +126,7 @@ INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
 }
 
 // Stores and surveys every `step`-th limit from `first` on, and returns the work-group's survey of them.
-INLINE Survey survey_limits(const Env *e, local Survey *all, const Ruler *r, global in_t *limits, bool even,
+INLINE Survey survey_limits(const Env *e, local Survey *all, const Ruler *r, global limits_t *limits, bool even,
                             uint first, uint step) {
   Survey own = r->survey;
   if (ITEM == 0)
@@ -139,7 +144,7 @@ INLINE Survey survey_limits(const Env *e, local Survey *all, const Ruler *r, glo
 }
 
 // Also zeroes the counters.
-GROUP_KERNEL prepare(ENV_PARAMS global in_t *limits, uint bins, global Survey *surveys, uint even,
+GROUP_KERNEL prepare(ENV_PARAMS global limits_t *limits, uint bins, global Survey *surveys, uint even,
                      global index_t *counters, ulong cleared) {
   OPEN_ENV;
   local Survey all;

@@ -74,7 +74,9 @@ def test_given_edges(strategy, rng):
         assert_same(pc.histogram(x, pc.asvector(edges))[0], np.histogram(x, edges)[0])
 
 
-def test_given_edges_keep_their_type():
+def test_given_edges_keep_their_type(strategy):
+    check(np.int16([-32768, -1, 0, 5, 6, 32767]), [-(2**40), -1, 6, 32767])
+    check(np.uint16([0, 1, 2, 65535]), np.float32([0.5, 1, 65535]))
     check(np.float32([0.5, 1, 2.5, 3, 4]), [0, 1, 3])
     check(np.uint8([0, 1, 255]), range(-1, 300, 2))
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import (
-    STANDING_SLOT_BYTES,
     divide_up,
     is_wide,
     round_up,
@@ -48,7 +47,7 @@ class _Histogram(Primitive):
         return Needs("histogram", max(size, width), width, lambda _: 4 * _LOCAL_SLOTS, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[DType, bool]) -> dict[str, int | str]:
-        (given, wide), single = options, codes["in"].dtype == np.float32
+        (given, wide), single = options, codes["limits"].dtype == np.float32
         return {
             "REAL": "float" if single or (given.kind != "f" and given.itemsize <= 2) else "double",
             "WHOLE_NUMBERS": given.kind != "f" and not single,
@@ -74,13 +73,16 @@ def count_bins(
     if compared.kind == "f" or not call.queue.device.supports("fp64"):
         # C has no arithmetic on halves, and wide integers are estimated in float64.
         compared = np.promote_types(compared, np.float32)
-    operands = (read_as(source, compared), read_as(edges, compared), edges, counts, out_edges, status)
+    # Short integers reach the estimate's float32 soonest from their own type.
+    short = source.dtype.kind in "iu" and source.dtype.itemsize == 2
+    values = source if short else read_as(source, compared)
+    operands = (values, read_as(edges, compared), edges, counts, out_edges, status)
     kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
     if module.ptx and bins <= _MOST_AT_ONCE and (standing := call.standing()):
         limits = call.scratch(groups * (bins + 1) * compared.itemsize)
-        kernels.launch("count_at_once", groups, limits, bins, even, standing, STANDING_SLOT_BYTES, n, span)
+        kernels.launch("count_at_once", groups, limits, bins, even, standing, n, span)
         return
     copies = _COPIES if slots <= _COPIED_SLOTS else 1
     tables = groups * copies if module.chunked else 1

@@ -17,15 +17,15 @@ INLINE void estimate_block(const Env *e, const Ruler *r, ulong first, uint count
   if (!doubts)
     return;
   for (ulong k = 0; k < count; k++) {
-    const in_t value = in_load(e, first + k);
+    const limits_t value = in_load(e, first + k);
     const int slot = LESSER(slots[k], r->bins - 1);
     slots[k] = settle(r, value, slot + (value >= lower_limit(r, slot + 1)));
   }
 }
 
 // All elements take each step of the binary search together, so the comparisons vectorise and do not branch.
-INLINE void search_values(const Ruler *r, const in_t *values, uint count, int *slots) {
-  in_t probes[BLOCK];
+INLINE void search_values(const Ruler *r, const limits_t *values, uint count, int *slots) {
+  limits_t probes[BLOCK];
   for (ulong k = 0; k < count; k++)
     slots[k] = first_open_slot(r, estimate(r, values[k]));
   for (int open = open_slots(r); open > 1; open -= open / 2) {
@@ -40,7 +40,7 @@ INLINE void search_values(const Ruler *r, const in_t *values, uint count, int *s
 }
 
 INLINE void search_block(const Env *e, const Ruler *r, ulong first, uint count, int *slots) {
-  in_t values[BLOCK];
+  limits_t values[BLOCK];
   for (ulong k = 0; k < count; k++)
     values[k] = in_load(e, first + k);
   search_values(r, values, count, slots);
@@ -53,7 +53,7 @@ INLINE void count_bytes(const Env *e, const Ruler *r, global index_t *table, ulo
     UNROLL for (int k = 0; k < STEP; k++) counts[k][(int)in_load(e, i + k) - LEAST_BYTE]++;
   for (; i < end; i++)
     counts[0][(int)in_load(e, i) - LEAST_BYTE]++;
-  in_t values[256];
+  limits_t values[256];
   int slots[256];
   for (int k = 0; k < 256; k++)
     values[k] = k + LEAST_BYTE;
@@ -63,7 +63,7 @@ INLINE void count_bytes(const Env *e, const Ruler *r, global index_t *table, ulo
 }
 
 // With STEP `copies`, equal neighbours go to different tables and do not wait for each other's stores.
-GROUP_KERNEL count(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
+GROUP_KERNEL count(ENV_PARAMS global const limits_t *limits, uint bins, global const Survey *surveys,
                    uint surveyors, global index_t *counters, ulong n, ulong span, uint copies) {
   OPEN_ENV;
   OPEN_CHUNK;

@@ -5,17 +5,31 @@
 #include "histogram.cl"
 #include "tiles/visit.cl"
 
-INLINE int slot_of(const Ruler *r, in_t value) {
-  const int place = estimate(r, value);
-  // Unlike `lowest_slot` this may be negative, and then differs from the highest.
-  int slot = (place - r->survey.over) >> r->shift;
-  if (slot != highest_slot(r, place)) {
-    slot = first_open_slot(r, place);
-    _Pragma("unroll 1") for (int open = open_slots(r); open > 1; open -= open / 2)
-      slot += value >= lower_limit(r, slot + open / 2) ? open / 2 : 0;
-    slot = settle(r, value, slot);
+INLINE int search_slot(const Ruler *r, int place, limits_t value) {
+  // Limits that are nearly even leave at most one in doubt. Real data often lies on one, such as zero.
+  if (max(r->survey.over, r->survey.under) < 1 << r->shift >> 1) {
+    const int highest = max(highest_slot(r, place), 1);
+    return highest - (!(value >= lower_limit(r, highest)) || (highest > r->bins && value == r->last));
   }
-  return slot;
+  int slot = first_open_slot(r, place);
+  _Pragma("unroll 1") for (int open = open_slots(r); open > 1; open -= open / 2)
+    slot += value >= lower_limit(r, slot + open / 2) ? open / 2 : 0;
+  return settle(r, value, slot);
+}
+
+// What lies outside the limits may get either of the outer slots.
+INLINE int slot_of(const Ruler *r, in_t value) {
+  uint place = unbounded_estimate(r, value);
+  if (place < (r->bins + 1) << r->shift) {
+    const uint fraction = (place + r->survey.under) & ((1 << r->shift) - 1);
+    if (fraction >= (uint)r->survey.over + r->survey.under)
+      return place >> r->shift;
+  } else {
+    if (r->scale > 0 && place > unbounded_estimate(r, r->last))
+      return 0;
+    place = estimate(r, value);
+  }
+  return search_slot(r, place, value);
 }
 
 #define MOST_COPIES 16
@@ -52,7 +66,7 @@ INLINE void count_span(const Env *e, local uint *own, const Ruler *r, global ind
   }
 }
 
-GROUP_KERNEL count_locally(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
+GROUP_KERNEL count_locally(ENV_PARAMS global const limits_t *limits, uint bins, global const Survey *surveys,
                            uint surveyors, global index_t *counters, ulong n, ulong span) {
   OPEN_ENV;
   local uint own[LOCAL_SLOTS];
@@ -63,14 +77,14 @@ GROUP_KERNEL count_locally(ENV_PARAMS global const in_t *limits, uint bins, glob
 #if PTX
 
 // A whole histogram of few bins in one launch. Each work-group surveys its own copy of the limits, and the
-// last to end writes the results. The counters lie at `offset` in `standing`, and are left zero as they were.
-GROUP_KERNEL count_at_once(ENV_PARAMS global in_t *limits, uint bins, uint even, global uchar *standing,
-                           uint offset, ulong n, ulong span) {
+// last to end writes the results. The counters follow the slots in `standing`, and are left zero as they were.
+GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint even, global uchar *standing,
+                           ulong n, ulong span) {
   OPEN_ENV;
   local uint own[LOCAL_SLOTS];
   local Survey all;
   local bool is_last;
-  global index_t *counters = (global index_t *)(standing + offset);
+  global index_t *counters = (global index_t *)(standing + STANDING_SLOT_BYTES);
   limits += get_group_id(0) * (bins + 1);
   Ruler r = make_ruler(e, limits, bins);
   r.survey = survey_limits(e, &all, &r, limits, even, ITEM, GROUP);
@@ -118,7 +132,7 @@ INLINE void extend(Streak *streak, int slot, uint bins, global index_t *counters
   streak->count++;
 }
 
-GROUP_KERNEL count_globally(ENV_PARAMS global const in_t *limits, uint bins, global const Survey *surveys,
+GROUP_KERNEL count_globally(ENV_PARAMS global const limits_t *limits, uint bins, global const Survey *surveys,
                             uint surveyors, global index_t *counters, ulong n, ulong span) {
   OPEN_ENV;
   const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
