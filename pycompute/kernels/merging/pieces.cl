@@ -34,7 +34,9 @@ typedef struct {
 
 // The heads follow it, one more than there are tiles. Without SEGMENTED there is no plan.
 typedef struct {
-  uint passes, unused[3];
+  uint passes;
+  uint drawn, ended; // tasks of `merge_all_passes`
+  uint unused;
 } Plan;
 
 INLINE global Head *head_of(global Plan *plan, ulong tile) { return (global Head *)(plan + 1) + tile; }

@@ -140,21 +140,54 @@ INLINE void merge_piece(const Env *e, local Shared *m, global const ulong *cuts,
   merge_part(e, piece.from_spare, &m->tile, part, piece.first);
 }
 
+// A pass over segments has two tasks for each tile: the piece of its first segment, and that of its last.
+INLINE void run_task(const Env *e, local Shared *m, global Plan *plan, global const ulong *cuts, ulong n,
+                     uint pass, ulong task) {
+  const bool last = task >= DIVIDE_UP(n, TILE);
+  const ulong tile = last ? task - DIVIDE_UP(n, TILE) : task;
+  Piece piece;
+  if (find_piece(outer_segment(plan, n, TILE, tile, last), TILE, tile, pass, &piece))
+    merge_piece(e, m, cuts, tile, piece);
+  group_sync();
+}
+
+#if SEGMENTED && PTX
+
+// The host cannot know how few passes the segments need, and for a short input the idle launches would take
+// most of the time. Tasks are drawn in order, so all that one waits for are already running.
+GROUP_KERNEL merge_all_passes(ENV_PARAMS global Plan *plan, ulong n) {
+  OPEN_ENV;
+  local Shared m;
+  local uint drawn;
+  const uint tasks = 2 * DIVIDE_UP(n, TILE), passes = plan->passes;
+  while (true) {
+    if (ITEM == 0) {
+      const uint task = drawn = atomic_inc(&plan->drawn), earlier = task / tasks * tasks;
+      for (uint ended = 0; task < passes * tasks && ended < earlier;)
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(ended) : "l"(&plan->ended) : "memory");
+    }
+    group_sync();
+    const uint task = drawn;
+    if (task >= passes * tasks)
+      return;
+    run_task(e, &m, plan, 0, n, task / tasks, task % tasks);
+    if (ITEM == 0)
+      asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(&plan->ended) : "memory");
+  }
+}
+
+#endif
+
 GROUP_KERNEL merge_tiles(ENV_PARAMS global Plan *plan, global const ulong *cuts, ulong n, uint pass) {
   OPEN_ENV;
   local Shared m;
-  Piece piece;
 #if SEGMENTED
   // Short segments need few of the passes, so each has few work-groups to start and end.
-  const ulong tiles = pass < plan->passes ? DIVIDE_UP(n, TILE) : 0;
-  for (ulong task = get_group_id(0); task < 2 * tiles; task += get_num_groups(0)) {
-    const bool last = task >= tiles;
-    const ulong tile = last ? task - tiles : task;
-    if (find_piece(outer_segment(plan, n, TILE, tile, last), TILE, tile, pass, &piece))
-      merge_piece(e, &m, cuts, tile, piece);
-    group_sync();
-  }
+  const ulong tasks = pass < plan->passes ? 2 * DIVIDE_UP(n, TILE) : 0;
+  for (ulong task = get_group_id(0); task < tasks; task += get_num_groups(0))
+    run_task(e, &m, plan, cuts, n, pass, task);
 #else
+  Piece piece;
   const ulong tile = get_group_id(0);
   find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece);
   merge_piece(e, &m, cuts, tile, piece);
