@@ -109,7 +109,9 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
   }
   Places places = first_places(choice, sum_sides(shares, own), start);
 
-  for (ulong first = start; first < end; first += TILE) {
+  // Once ties have filled the room, only keys below them are left to write.
+  const index_t below_end = places.below + sides[get_group_id(0)].below;
+  for (ulong first = start; first < end && (places.below < below_end || places.equal < room); first += TILE) {
     const uint count = span_length(first, TILE, end);
     const bool whole = count == TILE && keys_wide(e);
     uint marks[ROWS];
