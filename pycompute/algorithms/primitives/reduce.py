@@ -19,6 +19,9 @@ from pycompute.ranges.base import Operand, Range
 GROUPS_PER_UNIT = 16
 # A work-item adds its share of one tile after another, and rounding errors grow with their number.
 MOST_TILES_PER_GROUP = 32
+# A work-group costs about as much as a tile, so each takes a few while that leaves enough groups.
+_WORTHWHILE_TILES = 4
+_BUSY_GROUPS_PER_UNIT = 4
 
 
 class _Reduce(Primitive):
@@ -52,7 +55,10 @@ def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: 
     if module.chunked:
         groups, span = split_chunks(module, n)
     else:
-        groups, span = split_tiles(module, n, GROUPS_PER_UNIT, MOST_TILES_PER_GROUP)
+        groups, span = min(
+            split_tiles(module, n, GROUPS_PER_UNIT, MOST_TILES_PER_GROUP),
+            split_tiles(module, n, _BUSY_GROUPS_PER_UNIT, _WORTHWHILE_TILES),
+        )
     if groups == 1:
         kernels.launch("reduce", 1, 0, n, span)
         return

@@ -23,7 +23,8 @@ from pycompute.ranges.inner_views import Guarded
 _PLACE_BYTES = 8
 # One work-item's share of the list of long parts in tiles/segmented_reduce.cl.
 _LISTED_BYTES = 10
-_GROUPS_PER_UNIT = 16
+# About as many as run at once.
+_ITEMS_PER_UNIT = 1024
 # Work-groups differ in speed with their segments, so long spans would leave the device idle at the end.
 _LONGEST_SPAN_BYTES = 1 << 17
 # One work-group checks this many offsets in less time than a launch takes.
@@ -83,7 +84,7 @@ def reduce_segments(
         groups, span = split_chunks(module, n)
     else:
         most_tiles = divide_up(_LONGEST_SPAN_BYTES, module.tile * (source._code.width or size))
-        groups, span = split_tiles(module, n, _GROUPS_PER_UNIT, most_tiles)
+        groups, span = split_tiles(module, n, divide_up(_ITEMS_PER_UNIT, module.group), most_tiles)
     if module.ptx:
         _fold_at_once(call, kernels, n, groups, span, offsets._length, size)
         return
