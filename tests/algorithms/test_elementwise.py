@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.algorithms.primitives import common
 from tests.support import any_bits, assert_same, builds
 
 PAIR = np.dtype([("a", "i1"), ("b", "f4")], align=True)
@@ -179,3 +180,15 @@ def test_bad_arguments_to_gather_and_scatter():
         pc.scatter(x, [0], x)
     with pytest.raises(TypeError, match="cannot write float64"):
         pc.scatter([0.5], [0], x)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "f4", "u1,u1,u1", "f4,f4,f4,f4"])
+def test_streamed_output_at_any_offset(dtype, rng, monkeypatch):
+    monkeypatch.setattr(common, "STREAMED_BYTES", 0)
+    for n in (1, 15, 64, 79, 2 * common.SMALLEST_CHUNK + 65):
+        x, old = any_bits(rng, n, dtype), any_bits(rng, n + 20, dtype)
+        for start in range(18):
+            whole, expected = pc.asvector(old), old.copy()
+            pc.reverse_copy(pc.asvector(x), out=whole[start : start + n])
+            expected[start : start + n] = x[::-1]
+            assert_same(whole, expected)

@@ -31,7 +31,12 @@ class _Copy(Primitive):
         return Needs("copy", size, width, lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        return {"STREAMS": options, "ONLY_MOVES": not codes["in"].cost}
+        return {
+            "STREAMS": options,
+            "ONLY_MOVES": not codes["in"].cost,
+            "READS_NOTHING": not codes["in"].width,
+            "OUT_ADDRESSABLE": codes["out"].addressable,
+        }
 
 
 _COPY = _Copy()

@@ -6,10 +6,10 @@
 
 // Loading a batch before storing it lets the compiler vectorise without knowing that the two are apart. It does
 // that reliably only for a loop that is not unrolled first.
-INLINE void copy_batch(const Env *e, ulong first) {
+INLINE void copy_batch(const Env *e, ulong first, bool wide) {
   in_t x[BATCH];
   _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x[k] = in_load(e, first + k);
-  if (out_wide(e))
+  if (wide)
     UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x + k);
   else
     _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) out_store(e, first + k, x[k]);
@@ -19,6 +19,15 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
   ulong i = start;
+  bool wide = out_wide(e);
+#if STREAMS && OUT_ADDRESSABLE
+  // Only runs are streamed. Plain memory takes one at any place whose address is aligned.
+  if (!wide) {
+    for (; i < min(start + RUN, end) && (size_t)out_address(e, i) % 16; i++)
+      out_store(e, i, in_load(e, i));
+    wide = (size_t)out_address(e, i) % 16 == 0;
+  }
+#endif
 #if ONLY_MOVES
   // With nothing to compute, a view's own runs are quicker.
   for (; in_wide(e) && out_wide(e) && i + RUN <= end; i += RUN) {
@@ -27,8 +36,11 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
     out_store_run(e, i, x);
   }
 #endif
+  // With no memory to read, the plain loop vectorises as it is.
+#if STREAMS || !READS_NOTHING
   for (; i + BATCH <= end; i += BATCH)
-    copy_batch(e, i);
+    copy_batch(e, i, wide);
+#endif
   for (; i < end; i++)
     out_store(e, i, in_load(e, i));
   end_streams();
