@@ -13,6 +13,7 @@ from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.folding import Fold
 from pycompute.algorithms.offsets import as_offsets, bad_offsets
 from pycompute.algorithms.outputs import LENGTH, Answer
+from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.segmented_reduce import Check, reduce_segments
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidValueError
@@ -43,7 +44,7 @@ def segmented_reduce(
 
     Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
     identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
-    `result` is given to receive the number of bad offsets. Takes a total for each chunk or tile.
+    `result` is given to receive the number of bad offsets. Takes two totals for each chunk or span.
     """
     source, bounds, output, answer = as_input(x), as_offsets(offsets), CheckedOutput(out), Answer(result)
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
@@ -58,6 +59,8 @@ def segmented_reduce(
         faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
         check = Check(wrong, faults, partial(count_into, call, wrong, faults))
         reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, check)
+        if faults is not verdict:
+            copy_range(call, faults, verdict)
     return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
 
 

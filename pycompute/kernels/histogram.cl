@@ -1,6 +1,6 @@
 // Counts the elements of `in` between `limits`, compared in the limits' type. The last bin includes its limit.
 //
-// Slot 0 takes what lies below the limits, slot b + 1 is bin b, and slot bins + 1 takes what lies above.
+// Slot b + 1 is bin b. Slots 0 and bins + 1 stand for what lies below and above, and are not reported.
 // `estimate` maps a value to its slot in fixed point, as if the limits were evenly spaced. It may be wrong,
 // but it never decreases as the value grows, so its worst errors at the limits themselves bound its error
 // everywhere. Only a value within that error of a limit is compared with limits: hardly any if they are even,

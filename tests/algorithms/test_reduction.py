@@ -215,9 +215,11 @@ def test_bad_offsets_change_nothing(wrap, strategy):
             pc.segmented_reduce(x, offsets, out=out)
     with pytest.raises(ValueError, match="between 0 and 0"):
         pc.segmented_reduce(x[:0], [0, 0, 1], out=out)
-    faults = pc.empty(1, "i8")
-    assert pc.segmented_reduce(x, [9, 8, 7], out=out, result=faults) is out
-    assert faults[0] == 2
+    for faults in (pc.full(1, 99, "i8"), pc.full(1, 99, "i4")):
+        assert pc.segmented_reduce(x, [9, 8, 7], out=out, result=faults) is out
+        assert faults[0] == 2
+        pc.segmented_reduce(x, [7, 8, 9], result=faults)
+        assert faults[0] == 0
     assert_same(out, np.float32([7, 7]))
 
 

@@ -14,6 +14,7 @@ from pycompute.kernels.loader import Module
 from pycompute.lang import has_floats
 from pycompute.lang.code import Code
 from pycompute.ranges.base import Range
+from pycompute.ranges.layout import Layout
 from pycompute.ranges.vector import Vector
 
 # From here on counts take 64 bits. A radix sort's look-back keeps two marks in a word, and counts padding.
@@ -73,6 +74,11 @@ def fold_constants(op: Code) -> dict[str, int | str]:
         "LANES": 8 if in_lanes else 1,
         "LANES_TYPE": "double8" if op.dtype == np.float64 else "float8",
     }
+
+
+def held_in_fold(source: Layout, op: Code) -> int:
+    """The bytes of registers for each element. A commuting fold widens one only as it adds it."""
+    return source.width if op.commutes and source.width else source.dtype.itemsize
 
 
 def cleared(call: Call, kernels: Kernels, nbytes: int) -> int:

@@ -8,6 +8,7 @@ from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import (
     fold_constants,
     fresh_slots,
+    held_in_fold,
     split_chunks,
     split_tiles,
     sum_constants,
@@ -31,13 +32,11 @@ class _Reduce(Primitive):
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
         size, width, commutes = codes["in"].dtype.itemsize, codes["in"].width, codes["op"].commutes
         local_bytes = Geometry.group_scan_bytes if commutes else Geometry.tile_scan_bytes
-        # A commuting fold widens each element only as it adds it.
-        held = width if commutes and width else size
 
         def in_all(geometry: Geometry) -> int:
             return local_bytes(geometry, size) + geometry.ptx * geometry.group_scan_bytes(size)
 
-        return Needs("reduce", held, width, in_all, odd_rows=not commutes)
+        return Needs("reduce", held_in_fold(codes["in"], codes["op"]), width, in_all, odd_rows=not commutes)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         op = codes["op"]

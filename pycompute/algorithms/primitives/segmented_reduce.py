@@ -10,6 +10,7 @@ from pycompute.algorithms.primitives.common import (
     divide_up,
     fold_constants,
     fresh_slots,
+    held_in_fold,
     split_chunks,
     split_tiles,
     sum_constants,
@@ -49,8 +50,7 @@ class _SegmentedReduce(Primitive):
         def local_bytes(shape: Geometry) -> int:
             return shape.group_scan_bytes(size) + shape.group * _LISTED_BYTES
 
-        # An element is widened only as it is added.
-        return Needs("segmented", width or size, width, local_bytes, odd_rows=False)
+        return Needs("segmented", held_in_fold(codes["in"], codes["op"]), width, local_bytes, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         op = codes["op"]

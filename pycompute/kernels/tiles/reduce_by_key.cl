@@ -4,7 +4,7 @@
 // Stands for some consecutive elements: how many start a stretch, and the fold since the last that does.
 typedef struct {
   values_t open;
-  HEADS_TYPE heads; // as wide as it takes to leave no padding, which would keep the struct out of registers
+  HEADS_TYPE heads; // wide beside a wide value, since padding after it would keep the struct out of registers
 } item_t;
 
 INLINE item_t combine(const Env *e, item_t a, item_t b) {
