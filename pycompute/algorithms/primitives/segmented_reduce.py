@@ -37,7 +37,7 @@ _CHECKERS_PER_UNIT = 8
 class Check(NamedTuple):
     bad: Range  # whether each offset is
     faults: Range  # readable room for their number
-    count: Callable[[], object]  # puts it there, with launches of its own
+    run: Callable[[], object]  # puts it there, with launches of its own
 
 
 class _SegmentedReduce(Primitive):
@@ -74,7 +74,7 @@ def reduce_segments(
     """An empty segment gets `init` in any case. If any offset is bad, no segment is written."""
     n, segments, size = source._length, target._length, source.dtype.itemsize
     if not n or not segments:
-        check.count()
+        check.run()
         copy_range(call, init._part(0, segments), Guarded(target, check.faults, segments))
         return
     operands = (source, offsets, op, init, target, check.bad, check.faults)
@@ -91,7 +91,7 @@ def reduce_segments(
 
     checked = offsets._length if offsets._length <= _MOST_CHECKED else 0
     if not checked:
-        check.count()
+        check.run()
     owned, totals = call.scratch((groups + 1) * _PLACE_BYTES), call.scratch(groups * 2 * size)
     searchers = divide_up(groups + 1, module.group) + bool(checked)
     kernels.launch("locate", searchers, owned, n, span, offsets._length, checked)
