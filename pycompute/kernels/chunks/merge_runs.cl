@@ -7,6 +7,8 @@
 // Fewer steps than this are not worth a round of the loop over all lanes.
 #define FEWEST_STEPS 4
 #define SHORTEST_LANE 32
+// Shorter runs do not repay the search that halves their lane.
+#define SHORTEST_HALVED 256
 
 INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs.y_end - runs.y); }
 
@@ -28,6 +30,41 @@ INLINE void finish_lane(const Env *e, bool from_spare, range_runs runs, ulong sh
     range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
 }
 
+// Stops when some lane has all but used up one of its runs.
+INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES], ulong shift) {
+  for (;;) {
+    ulong steps = ULONG_MAX;
+    range_runs at[LANES];
+    UNROLL for (int lane = 0; lane < LANES; lane++) steps = min(steps, shorter_run(at[lane] = lanes[lane]));
+    if (steps < FEWEST_STEPS)
+      return;
+    while (steps--)
+      UNROLL for (int lane = 0; lane < LANES; lane++) merge_step(e, from_spare, &at[lane], shift);
+    UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = at[lane];
+  }
+}
+
+// Finishes that lane and gives it half of the one with the most to merge, if any has enough. Where many
+// elements tie, most of the work is still to be done by then.
+INLINE bool share_work(const Env *e, bool from_spare, range_runs lanes[LANES], ulong shift) {
+  int idle = 0, busy = 0;
+  for (int lane = 1; lane < LANES; lane++) {
+    if (shorter_run(lanes[lane]) < shorter_run(lanes[idle]))
+      idle = lane;
+    if (shorter_run(lanes[lane]) > shorter_run(lanes[busy]))
+      busy = lane;
+  }
+  const range_runs whole = lanes[busy];
+  if (shorter_run(whole) < SHORTEST_HALVED)
+    return false;
+  finish_lane(e, from_spare, lanes[idle], shift);
+  const ulong length = whole.x_end - whole.x + whole.y_end - whole.y;
+  const range_cut cut = range_merge_path(e, from_spare, whole, length / 2);
+  lanes[busy] = (range_runs){whole.x, cut.x, whole.y, cut.y};
+  lanes[idle] = (range_runs){cut.x, whole.x_end, cut.y, whole.y_end};
+  return true;
+}
+
 // Writes `first` to `end` of the merge of `runs`, which as a whole starts where x does.
 INLINE void merge_span(bool from_spare, const Env *e, range_runs runs, ulong first, ulong end) {
   const int used = end - first < LANES * SHORTEST_LANE ? 1 : LANES;
@@ -40,16 +77,8 @@ INLINE void merge_span(bool from_spare, const Env *e, range_runs runs, ulong fir
     lanes[lane] = between_cuts(from, to.x, count);
     from = to;
   }
-  while (used == LANES) {
-    ulong steps = ULONG_MAX;
-    range_runs at[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) steps = min(steps, shorter_run(at[lane] = lanes[lane]));
-    if (steps < FEWEST_STEPS)
-      break;
-    while (steps--)
-      UNROLL for (int lane = 0; lane < LANES; lane++) merge_step(e, from_spare, &at[lane], runs.y);
-    UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = at[lane];
-  }
+  for (bool busy = used == LANES; busy; busy = share_work(e, from_spare, lanes, runs.y))
+    advance_lanes(e, from_spare, lanes, runs.y);
   for (int lane = 0; lane < used; lane++)
     finish_lane(e, from_spare, lanes[lane], runs.y);
 }
