@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -177,6 +178,34 @@ def test_segments_of_every_length(strategy, rng, order):
     for offsets in map(np.array, ([0, n], [7], [n, n], [5] * 5000 + [n - 1], *scattered, *aligned)):
         found = pc.segmented_sort(pc.asvector(x), offsets, **order)
         assert_same(found, sort_segments(x.copy(), offsets, bool(order)))
+
+
+@pytest.mark.parametrize(("dtype", "reverse"), [("i2", True), ("f4", False), ("u8", True)])
+def test_short_segments_are_sorted_stably(dtype, reverse, rng):
+    offsets = np.cumsum([0, *rng.permutation(np.tile(np.arange(70), 30))])
+    n = offsets[-1]
+    for values in (any_bits(rng, n, dtype), rng.choice(any_bits(rng, 5, dtype), n)):
+        keys, places = pc.asvector(values), pc.asvector(np.arange(n))
+        pc.segmented_sort(pc.views.zip(keys, places), offsets, key=lambda key, _: key, reverse=reverse)
+        order = np.concatenate([a + stable_order(values[a:b], reverse) for a, b in pairwise(offsets)])
+        assert_same(places, order)
+        assert_same(keys, values[order])
+
+
+def test_one_fall_is_found_anywhere_in_a_sorted_segment():
+    length = 300
+    expected = np.tile(np.arange(length, dtype="i4"), (length, 1))
+    x = np.array([np.roll(row, shift) for shift, row in enumerate(expected)])
+    assert_same(pc.segmented_sort(x.ravel(), np.arange(length + 1) * length), expected.ravel())
+
+
+@pytest.mark.parametrize("values", [2, 5, 40, 300])
+def test_long_ties_are_merged_stably(values, rng):
+    for sizes in ((MEDIUM, MEDIUM + 1), (3000, MEDIUM), (MEDIUM, 700)):
+        # The low bits tell the elements apart.
+        keys = np.concatenate([np.sort(rng.integers(0, values, size)) for size in sizes])
+        both = keys << 32 | np.arange(len(keys))
+        assert_same(pc.merge(both[: sizes[0]], both[sizes[0] :], key=lambda a: a >> 32), np.sort(both))
 
 
 def test_segments_of_zips_with_narrow_offsets():

@@ -103,3 +103,18 @@ def test_bytes_are_written_from_their_counts(dtype, reverse, strategy, rng):
             guarded = pc.asvector(np.concatenate([x[:start], x, x[:1]]))
             pc.sort(guarded[start:-1], reverse=reverse)
             assert_same(guarded, np.concatenate([x[:start], expected, x[:1]]))
+
+
+@pytest.mark.parametrize(("key", "value"), [("i1", "u8"), ("f4", "?"), ("i2", "f2")])
+def test_small_keys_or_values(key, value, rng):
+    for n in (65_535, 65_536, 300_017):
+        keys, values = any_bits(rng, n + 1, key), any_bits(rng, n, value)
+        found, order = pc.sort_by_key(pc.asvector(keys)[1:], pc.asvector(values)), stable_order(keys[1:])
+        assert_same(found[0], keys[1:][order])
+        assert_same(found[1], values[order])
+
+
+def test_one_fall_is_found_on_any_edge():
+    ordered = np.arange(1 << 16, dtype="i4")
+    for place in (1, 128, 129, 130, (1 << 15) - 1, 1 << 15, (1 << 15) + 1, len(ordered) - 1):
+        assert_same(pc.sort(np.roll(ordered, place)), ordered)

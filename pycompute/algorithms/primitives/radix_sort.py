@@ -52,7 +52,9 @@ class _RadixSort(Primitive):
         return {
             **key_constants(codes["sort_key"], options[0]),
             "HAS_VALUES": "values" in codes,
-            "COMBINES_WRITES": all(codes[role].width in (4, 8) for role in codes if role.startswith("spare")),
+            "COMBINES_WRITES": all(
+                codes[role].width in (1, 2, 4, 8) for role in codes if role.startswith("spare")
+            ),
             "WIDE_INDEX": options[1],
             "BYTES_ALONE": options[2],
         }

@@ -11,7 +11,8 @@
 #include "chunks/radix_segment.cl"
 
 INLINE void sort_piece(const Env *e, ulong start, ulong end, bool to_spare) {
-  sort_segment(e, start, end, false);
+  if (end - start <= RANKED_LIMIT || !in_order(e, start, end))
+    sort_segment(e, start, end, false);
   for (ulong i = start; to_spare && i < end; i++)
     spare_keys_store(e, i, keys_load(e, i));
 }

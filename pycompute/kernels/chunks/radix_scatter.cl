@@ -13,9 +13,16 @@ typedef struct {
 #endif
 } __attribute__((aligned(64))) Line;
 
+// Small elements fill only part of a cache line, which must not be streamed. They ask for their next instead.
 INLINE void stream_words(global void *to, const void *from, uint nbytes) {
-  UNROLL for (uint k = 0; k < nbytes / 16; k++)
-    __builtin_nontemporal_store(((const uint4 *)from)[k], (global uint4 *)to + k);
+  UNROLL for (uint k = 0; k < nbytes / 16; k++) {
+    if (nbytes < 64)
+      ((global uint4 *)to)[k] = ((const uint4 *)from)[k];
+    else
+      __builtin_nontemporal_store(((const uint4 *)from)[k], (global uint4 *)to + k);
+  }
+  if (nbytes < 64)
+    PREFETCH((global uchar *)to + 64, true);
 }
 
 // For the ends of a chunk's share of a bucket, whose lines other cores write too.

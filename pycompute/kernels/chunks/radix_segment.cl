@@ -3,7 +3,8 @@
 // A step orders a segment by the top one or two digits of the bits that vary in it. That usually settles
 // all but a few keys, so the stretches that are still out of order are found and sorted in turn.
 
-#define INSERTION_LIMIT 24
+#define INSERTION_LIMIT 4
+#define RANKED_LIMIT 64
 #define MAX_DIGIT_BITS 12
 // A longer segment would not stay in the cache through two passes, so it is only split.
 #define CACHED_LIMIT ((1 << 20) / sizeof(Record))
@@ -11,6 +12,7 @@
 // Every step settles at least six bits.
 #define MAX_NESTING (KEY_BITS / 6 + 1)
 #define BATCH 64
+#define CHECKED 128
 
 typedef struct {
   keys_t key;
@@ -75,6 +77,55 @@ INLINE void insertion_sort(const Env *e, ulong start, ulong end, bool in_spare) 
   }
 }
 
+// Vector instructions compare signed numbers.
+#if KEY_BITS == 64
+typedef long signed_t;
+typedef long16 signed16;
+#else
+typedef int signed_t;
+typedef int16 signed16;
+#endif
+
+typedef union {
+  signed_t each[RANKED_LIMIT];
+  signed16 lanes[RANKED_LIMIT / 16];
+} Row;
+
+// A record's place is the number of lesser keys, and of equal ones before it. No branch depends on a key.
+INLINE void rank_sort(const Env *e, ulong start, ulong length, bool in_spare) {
+  Row keys = {{0}}, lesser;
+  _Pragma("unroll 1") for (ulong k = 0; k < length; k++) {
+    const Record record = load_record(e, in_spare, start + k);
+    store_record(e, true, start + k, record);
+    keys.each[k] = radix_of(e, record.key) ^ (radix_t)1 << (8 * sizeof(radix_t) - 1);
+  }
+  for (ulong part = 0; part * 16 < length; part += 2) {
+    signed16 low = 0, high = 0;
+    _Pragma("unroll 1") for (ulong k = 0; k < length; k++) {
+      low -= keys.each[k] < keys.lanes[part];
+      high -= keys.each[k] < keys.lanes[part + 1];
+    }
+    lesser.lanes[part] = low;
+    lesser.lanes[part + 1] = high;
+  }
+  uchar equal[RANKED_LIMIT] = {0};
+  _Pragma("unroll 1") for (ulong k = 0; k < length; k++)
+    store_record(e, false, start + lesser.each[k] + equal[lesser.each[k]]++, load_record(e, true, start + k));
+}
+
+// Keys that are not in order are soon found out.
+INLINE bool in_order(const Env *e, ulong start, ulong end) {
+  for (ulong first = start + 1; first < end; first += CHECKED) {
+    const ulong stop = min(first + CHECKED, end);
+    uint falls = 0;
+    for (ulong i = first; i < stop; i++)
+      falls |= radix_at(e, false, i) < radix_at(e, false, i - 1);
+    if (falls)
+      return false;
+  }
+  return true;
+}
+
 typedef struct {
   radix_t low, high, varying;
 } Survey;
@@ -127,6 +178,10 @@ INLINE Step sort_top_bits(const Env *e, ulong start, ulong end, bool in_spare) {
   const ulong length = end - start;
   if (length <= INSERTION_LIMIT) {
     insertion_sort(e, start, end, in_spare);
+    return step;
+  }
+  if (length <= RANKED_LIMIT) {
+    rank_sort(e, start, length, in_spare);
     return step;
   }
   Survey found;

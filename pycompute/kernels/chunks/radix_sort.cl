@@ -9,7 +9,6 @@
 #include "chunks/radix_split.cl"
 
 #define MAX_BUCKETS 1024
-#define CHECKED 1024
 
 // A row of counts per chunk follows it, then a row of the buckets' ends.
 typedef struct {
@@ -29,20 +28,12 @@ GROUP_KERNEL choose_split(ENV_PARAMS global Plan *plan, ulong n, uint bucket_bit
   plan->ticket = plan->disordered = 0;
 }
 
-// Input that is in order already, such as equal keys, is left at that. Any other is soon found out.
+// Input that is in order already, such as equal keys, is left at that.
 GROUP_KERNEL check_order(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
-  for (ulong first = max(start, 1ul); first < end; first += CHECKED) {
-    const ulong stop = min(first + CHECKED, end);
-    uint falls = 0;
-    for (ulong i = first; i < stop; i++)
-      falls |= radix_at(e, false, i) < radix_at(e, false, i - 1);
-    if (falls) {
-      atomic_or(&plan->disordered, 1);
-      return;
-    }
-  }
+  if (!in_order(e, sub_sat(start, 1ul), end))
+    atomic_or(&plan->disordered, 1);
 }
 
 GROUP_KERNEL count_buckets(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
