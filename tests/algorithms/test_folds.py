@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
-from tests.support import assert_same, few_values, stretches
+from tests.support import any_bits, assert_same, few_values, stretches
 
 N = 100_000
 
@@ -173,3 +173,22 @@ def test_group_by_matches_a_loop(pairs):
         totals[key] = totals.get(key, 0) + value
     found = pc.reduce_by_key(*pc.sort_by_key(keys, values))
     assert dict(zip(*found, strict=True)) == totals
+
+
+@pytest.mark.parametrize(("dtype", "total"), [("i1", "u8"), ("u2", "i8"), ("i2", "i4"), ("?", "i8")])
+def test_small_integers_are_summed_exactly(dtype, total, rng):
+    ends = [False, True] if dtype == "?" else [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    for n in (16_387, 16_388, 16_389, 1_000_003):
+        for x in (any_bits(rng, n, dtype), *(np.full(n, end, dtype) for end in ends)):
+            assert pc.reduce(pc.asvector(x)[1:], dtype=total) == x[1:].sum(dtype=total)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2"])
+def test_scans_that_stay_small(dtype, rng):
+    for n in (127, 128, 129, 143, 144, 145, 272, 70_001):
+        x = any_bits(rng, n + 1, dtype)
+        for start in (0, 1):
+            sums = np.cumsum(x[start:], dtype=dtype)
+            assert_same(pc.inclusive_scan(pc.asvector(x)[start:], dtype=dtype), sums)
+            place = pc.asvector(x)[start:]
+            assert_same(pc.exclusive_scan(place, init=5, out=place), sums - x[start:] + 5)

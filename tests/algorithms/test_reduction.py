@@ -258,3 +258,19 @@ def test_segments_of_mixed_lengths(dtype, total, strategy, rng):
             offsets.sort()
             found = pc.segmented_reduce(resident[start : start + n], offsets, dtype=total)
             assert_same(found, np.diff(sums[offsets]).astype(total))
+
+
+@pytest.mark.parametrize(("dtype", "total"), [("i4", "i4"), ("i1", "i8"), ("f4", "f4"), ("f4", "f8")])
+def test_short_segments_take_nothing_from_their_neighbours(dtype, total, rng):
+    offsets = np.cumsum([3, *rng.permutation(np.tile(np.arange(1, 40), 100))])
+    x = few_values(rng, offsets[-1] + 3, dtype, 200)
+    if x.dtype.kind == "f":
+        x[::97], x[offsets[7] : offsets[20]] = np.inf, -0.0
+    expected = np.add.reduceat(x[:-3], offsets[:-1], dtype=total)
+    assert_same(pc.segmented_reduce(pc.asvector(x), offsets, dtype=total), expected)
+
+
+def test_sums_of_short_segments_do_not_depend_on_strides(rng):
+    x, offsets = rng.random(20_000, np.float32), np.arange(0, 10_001, 20)
+    packed = pc.segmented_reduce(pc.asvector(x[::2]), offsets).to_numpy()
+    assert_same(pc.segmented_reduce(pc.asvector(x)[::2], offsets), packed)

@@ -27,8 +27,11 @@ class _Scan(Primitive):
         return Needs("scan", size, size, lambda geometry: geometry.tile_scan_bytes(size))
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, ...]) -> dict[str, int | str]:
-        flags = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options, strict=True))
-        return {**flags, **fold_constants(codes["op"]), **sum_constants(codes["op"])}
+        flags: dict[str, int] = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options, strict=True))
+        op = codes["op"]
+        small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 2
+        flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
+        return {**flags, **fold_constants(op), **sum_constants(op)}
 
 
 _SCAN = _Scan()

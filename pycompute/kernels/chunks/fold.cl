@@ -41,8 +41,15 @@ INLINE void fold_blocks(const Env *e, ulong first, ulong apart, item_t totals[FO
 
 #else
 
+// A block of integers of 1 or 2 bytes sums within 32 bits, of which a vector holds more.
+#if NARROW_TERMS
+typedef int partial_t;
+#else
+typedef item_t partial_t;
+#endif
+
 INLINE void fold_blocks(const Env *e, ulong first, ulong apart, item_t totals[FOLD_STREAMS]) {
-  item_t sums[FOLD_STREAMS];
+  partial_t sums[FOLD_STREAMS];
   EACH_STREAM sums[s] = in_load(e, first + s * apart);
   for (ulong i = first + 1; i < first + FOLD_BLOCK; i++)
     EACH_STREAM sums[s] = op(e, sums[s], in_load(e, i + s * apart));

@@ -49,6 +49,47 @@ INLINE item_t scan_run(const Env *e, ulong i, item_t carry, bool wide) {
   return x[RUN - 1];
 }
 
+#if SMALL_SUM_BYTES
+
+// One at a time, integers of 1 or 2 bytes are summed more slowly than memory moves them.
+#if SMALL_SUM_BYTES == 1
+typedef uchar16 lanes_t;
+#else
+typedef ushort16 lanes_t;
+#endif
+
+#define BATCH 128
+
+INLINE lanes_t running_sums(lanes_t x) {
+  const lanes_t zero = 0;
+  x += (lanes_t)(zero.s0, x.s012, x.s3456, x.s789abcde);
+  x += (lanes_t)(zero.s01, x.s01, x.s2345, x.s6789abcd);
+  x += (lanes_t)(zero.s0123, x.s0123, x.s456789ab);
+  return x + (lanes_t)(zero.lo, x.lo);
+}
+
+// The loops stay rolled, since compilers take vectors of small elements apart otherwise.
+INLINE item_t scan_batch(const Env *e, ulong first, item_t carry, bool wide) {
+  union {
+    item_t each[BATCH];
+    lanes_t lanes[BATCH / 16];
+  } x;
+  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x.each[k] = in_load(e, first + k);
+  lanes_t before = (lanes_t)carry;
+  _Pragma("unroll 1") for (int k = 0; k < BATCH / 16; k++) {
+    const lanes_t sums = running_sums(x.lanes[k]);
+    x.lanes[k] = before + (EXCLUSIVE ? sums - x.lanes[k] : sums);
+    before += sums.sf;
+  }
+  if (wide)
+    UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x.each + k);
+  else
+    _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) out_store(e, first + k, x.each[k]);
+  return before.s0;
+}
+
+#endif
+
 // Scans whole runs, and returns the carry after them.
 INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, item_t prefix) {
   item_t carry = prefix;
@@ -64,6 +105,10 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, item_t 
     carry = op(e, prefix, cascade_total(e, &blocks));
   }
 #else
+#if SMALL_SUM_BYTES
+  for (; start + BATCH <= end; start += BATCH)
+    carry = scan_batch(e, start, carry, wide);
+#endif
   for (ulong i = start; i < end; i += RUN)
     carry = scan_run(e, i, carry, wide);
 #endif

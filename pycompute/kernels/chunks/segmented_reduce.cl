@@ -7,6 +7,8 @@
 
 // Longer segments repay the set-up of `fold_span`, and need its blocks where rounding matters.
 #define SHORT_SEGMENT 64
+// Where segments are shorter than this on average, reading beyond them is mostly waste.
+#define SHORTEST_MEAN (sizeof(item_t) <= 4 ? 5 : 12)
 
 typedef struct {
   item_t lead; // the fold before the chunk's first boundary, if there is an element there
@@ -33,6 +35,46 @@ INLINE item_t fold_between(const Env *e, ulong from, ulong to) {
   return total;
 }
 
+// Sums of 4 and 8 bytes have vector types. A view may cost too much to be read beyond a segment.
+#if STORED_TERMS && (LANES > 1 || defined(SUM_TYPE))
+
+#if LANES > 1
+typedef LANES_TYPE lanes_t;
+#else
+#define PASTED(type, count) type##count
+#define VECTOR_OF(type, count) PASTED(type, count)
+typedef VECTOR_OF(SUM_TYPE, 8) lanes_t;
+#endif
+
+#define WINDOW 32
+
+// A loop as long as the segment would end in a wrong guess, so this reads a whole window and masks the rest.
+INLINE item_t sum_in_window(const Env *e, ulong from, uint length) {
+  union {
+    item_t each[WINDOW];
+    lanes_t lanes[WINDOW / 8];
+  } x;
+  _Pragma("unroll 1") for (ulong k = 0; k < WINDOW; k++) x.each[k] = in_load(e, from + k);
+  const lanes_t nothing = (lanes_t)-0.0f, places = (lanes_t)(0, 1, 2, 3, 4, 5, 6, 7);
+  lanes_t sum = nothing;
+  UNROLL for (int k = 0; k < WINDOW / 8; k++)
+    sum += places + (lanes_t)(8 * k) < (lanes_t)length ? x.lanes[k] : nothing;
+  sum.lo += sum.hi;
+  sum.s01 += sum.s23;
+  return sum.s0 + sum.s1;
+}
+
+#endif
+
+// Elements up to `readable` may be read.
+INLINE item_t fold_segment(const Env *e, ulong from, ulong to, ulong readable) {
+#ifdef WINDOW
+  if (from + WINDOW <= readable && to - from <= WINDOW)
+    return sum_in_window(e, from, to - from);
+#endif
+  return fold_between(e, from, to);
+}
+
 GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global Summary *chunks, ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
@@ -45,10 +87,12 @@ GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global Summary 
   ulong from = first < stop ? offset_at(e, first) : start;
   if (first && from > start)
     chunks[CHUNK].lead = fold_between(e, start, from);
+  const ulong within = first < stop ? offset_at(e, stop - 1) : from;
+  const ulong readable = within - from >= SHORTEST_MEAN * (stop - first) ? within : 0;
   for (ulong boundary = first + 1; boundary < stop; boundary++) {
     const ulong to = offset_at(e, boundary);
     if (to > from)
-      end_segment(e, boundary, fold_between(e, from, to));
+      end_segment(e, boundary, fold_segment(e, from, to, readable));
     else
       end_empty_segment(e, boundary);
     from = to;
