@@ -6,10 +6,11 @@ constant uint lane_numbers[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11
                                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
 // Defines `marks`, with a bit for each of the 32 values of `offset` from `base` on that passes `test`.
-// Compilers vectorise this loop, but not if they unroll it first. Interleaved, it is no loop at all.
+// Compilers vectorise this loop, but not if they unroll it first. Four of the widest vectors would overshoot
+// it, and leave it scalar.
 #define MARK_EACH(marks, base, test)                                                                       \
   uint marks = 0;                                                                                          \
-  _Pragma("clang loop interleave_count(4)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {           \
+  _Pragma("clang loop interleave_count(2)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {           \
     const ulong offset = (base) + k;                                                                       \
     marks |= (uint)(bool)(test) << lane_numbers[k];                                                        \
   }
