@@ -192,3 +192,9 @@ def test_scans_that_stay_small(dtype, rng):
             assert_same(pc.inclusive_scan(pc.asvector(x)[start:], dtype=dtype), sums)
             place = pc.asvector(x)[start:]
             assert_same(pc.exclusive_scan(place, init=5, out=place), sums - x[start:] + 5)
+
+
+def test_a_float_sum_that_cannot_be_vectorised_builds_quietly(capfd):
+    halved = pc.function("float halved(float x) { while (x > 1) x /= 2; return x; }")
+    assert pc.transform_reduce(pc.asvector(np.full(5000, 6, "f4")), halved) == 3750
+    assert not capfd.readouterr().err

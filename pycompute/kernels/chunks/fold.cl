@@ -15,12 +15,13 @@ typedef in_t item_t;
 #if LANES > 1
 
 // Compilers vectorise integer folds themselves, but may not reorder a float sum. They vectorise a view's
-// function reliably only in a loop that is not unrolled first.
+// function reliably only in a loop that is not unrolled first. PoCL needs telling to do it in one step.
 INLINE void add_lanes(const Env *e, ulong first, LANES_TYPE *even, LANES_TYPE *odd) {
   union {
     item_t each[2 * LANES];
     LANES_TYPE lanes[2];
   } x;
+  _Pragma("clang loop vectorize_width(8) interleave_count(2)")
   _Pragma("unroll 1") for (ulong k = 0; k < 2 * LANES; k++) x.each[k] = in_load(e, first + k);
   *even += x.lanes[0];
   *odd += x.lanes[1];
