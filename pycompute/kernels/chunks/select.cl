@@ -31,14 +31,13 @@ INLINE void write_singly(const Env *e, Backlog *b, ulong count) {
 // Writes up to `most` runs. The place is a multiple of RUN.
 INLINE void write_runs(const Env *e, Backlog *b, ulong most) {
   const ulong runs = min(most, (b->stop - b->place) / RUN);
-  if (!out_wide(e)) {
-    write_singly(e, b, runs * RUN);
-    return;
-  }
   _Pragma("unroll 1") for (ulong left = runs; left; left--, b->place += RUN, b->next += RUN) {
     out_t run[RUN];
     UNROLL for (int k = 0; k < RUN; k++) run[k] = value_of(b->next[k]);
-    out_store_run(e, b->place, run);
+    if (out_wide(e))
+      out_store_run(e, b->place, run);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) out_store(e, b->place + k, run[k]);
   }
 }
 
