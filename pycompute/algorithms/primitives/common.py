@@ -14,8 +14,9 @@ from pycompute.kernels.loader import Module
 from pycompute.lang import has_floats
 from pycompute.lang.code import Code
 from pycompute.ranges.base import Range
-from pycompute.ranges.layout import Layout
+from pycompute.ranges.layout import Contiguous, Layout, Strided, Unaligned
 from pycompute.ranges.vector import Vector
+from pycompute.ranges.view_layouts import CastLayout
 
 # From here on counts take 64 bits. A radix sort's look-back keeps two marks in a word, and counts padding.
 WIDE_LENGTH = (1 << 30) - (1 << 16)
@@ -73,6 +74,16 @@ def fold_constants(op: Code) -> dict[str, int | str]:
         "INEXACT": has_floats(op.dtype) and op.builtin not in _EXACT_ON_FLOATS,
         "LANES": 8 if in_lanes else 1,
         "LANES_TYPE": "double8" if op.dtype == np.float64 else "float8",
+    }
+
+
+def term_constants(op: Code, source: Layout) -> dict[str, int | str]:
+    """What the folds ask about the terms of a sum."""
+    terms = source.inner if isinstance(source, CastLayout) else source
+    narrow = terms.dtype.kind in "biu" and terms.dtype.itemsize <= 2
+    return {
+        "NARROW_TERMS": op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize > 2 and narrow,
+        "STORED_TERMS": isinstance(terms, Contiguous | Strided | Unaligned),
     }
 
 

@@ -12,6 +12,7 @@ from pycompute.algorithms.primitives.common import (
     split_chunks,
     split_tiles,
     sum_constants,
+    term_constants,
 )
 from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
@@ -40,7 +41,8 @@ class _Reduce(Primitive):
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         op = codes["op"]
-        return {"HAS_INIT": options, "COMMUTES": op.commutes, **fold_constants(op), **sum_constants(op)}
+        own = {"HAS_INIT": options, "COMMUTES": op.commutes}
+        return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
 
 
 _REDUCE = _Reduce()

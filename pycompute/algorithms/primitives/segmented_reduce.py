@@ -14,6 +14,7 @@ from pycompute.algorithms.primitives.common import (
     split_chunks,
     split_tiles,
     sum_constants,
+    term_constants,
 )
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
@@ -31,7 +32,6 @@ _LONGEST_SPAN_BYTES = 1 << 17
 # One work-group checks this many offsets in less time than a launch takes.
 _MOST_CHECKED = 8192
 _CHECKED_AT_ONCE = 8
-_CHECKERS_PER_UNIT = 8
 
 
 class Check(NamedTuple):
@@ -55,7 +55,7 @@ class _SegmentedReduce(Primitive):
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         op = codes["op"]
         own = {"HAS_INIT": options, "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
-        return {**own, **fold_constants(op), **sum_constants(op)}
+        return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
 
 
 _SEGMENTED_REDUCE = _SegmentedReduce()
@@ -105,6 +105,7 @@ def _fold_at_once(
 ) -> None:
     """A checker's count takes no more room than a slot."""
     module = kernels.module
-    checkers = min(divide_up(boundaries, module.group * _CHECKED_AT_ONCE), module.units * _CHECKERS_PER_UNIT)
+    checking = min(divide_up(boundaries, _CHECKED_AT_ONCE), module.units * _ITEMS_PER_UNIT)
+    checkers = divide_up(checking, module.group)
     state = fresh_slots(call, kernels, checkers + groups, item_size)
     kernels.launch("fold_at_once", checkers + groups, state, n, span, boundaries, checkers)

@@ -11,13 +11,16 @@ typedef struct {
   ulong low, high; // its boundaries
 } Span;
 
+// Short parts would leave most of a tall tile's rows idle.
+#define CREW_ROWS (ROWS < 6 ? ROWS : 6)
+
 INLINE uint run_floor(uint place) { return place / RUN * RUN; }
 
-// Folds what `part` has of ROWS runs that lie `stride` apart. It has some of the first run.
-INLINE item_t fold_rows(bool wide, const Env *e, ulong start, uint first, int stride, Part part) {
+// Folds what `part` has of `rows` runs that lie `stride` apart. It has some of the first run.
+INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint first, int stride, Part part) {
   const int skipped = part.from - first, left = part.to - first;
   item_t x[ROWS][RUN], total;
-  UNROLL for (int row = 0; row < ROWS; row++) {
+  UNROLL for (int row = 0; row < ROWS; row++) if (row < rows) {
     // A needless load is cheaper than one under a condition, which takes registers of its own.
     const ulong place = start + (row * stride < left ? first + row * stride : 0);
     if (wide)
@@ -25,7 +28,7 @@ INLINE item_t fold_rows(bool wide, const Env *e, ulong start, uint first, int st
     else
       UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, place + k);
   }
-  UNROLL for (int row = 0; row < ROWS; row++) if (!row || row * stride < left) {
+  UNROLL for (int row = 0; row < ROWS; row++) if (!row || (row < rows && row * stride < left)) {
     item_t run = x[row][0];
     UNROLL for (int k = 0; k < RUN; k++) if (k && row * stride + k < left)
       run = row || k > skipped ? op(e, run, x[row][k]) : x[row][k];
@@ -35,13 +38,13 @@ INLINE item_t fold_rows(bool wide, const Env *e, ulong start, uint first, int st
 }
 
 // Folds what `part` has of the run at `first`, and of those that lie multiples of `stride` further.
-INLINE item_t fold_share(const Env *e, Span span, uint first, uint stride, Part part) {
+INLINE item_t fold_share(int rows, const Env *e, Span span, uint first, uint stride, Part part) {
   const bool wide = in_wide(e);
   // The input may end in a run that is not whole.
   const Part in_runs = {part.from, min(part.to, run_floor(span.end - span.start))};
   item_t total, next;
-  for (uint at = first; at < in_runs.to; at += ROWS * stride) {
-    SPECIALISED(wide, next = fold_rows(wide, e, span.start, at, stride, in_runs))
+  for (uint at = first; at < in_runs.to; at += rows * stride) {
+    SPECIALISED(wide, next = fold_rows(wide, rows, e, span.start, at, stride, in_runs))
     total = at == first ? next : op(e, total, next);
   }
   if (first <= in_runs.to && (in_runs.to - first) % stride == 0)
@@ -53,15 +56,15 @@ INLINE item_t fold_share(const Env *e, Span span, uint first, uint stride, Part 
 }
 
 // The share of work-item `place` among `size`. Only the first `active` have one; none do of a part of zeros.
-INLINE item_t fold_among(const Env *e, Span span, Part part, uint place, uint size, uint *active) {
+INLINE item_t fold_among(int rows, const Env *e, Span span, Part part, uint place, uint size, uint *active) {
   const uint first = run_floor(part.from), runs = DIVIDE_UP(part.to - first, RUN);
 #if COMMUTES
   *active = min(runs, size);
-  return fold_share(e, span, first + place * RUN, size * RUN, part);
+  return fold_share(rows, e, span, first + place * RUN, size * RUN, part);
 #else
   const uint each = max(DIVIDE_UP(runs, size), 1u), own = first + place * each * RUN;
   *active = DIVIDE_UP(runs, each);
-  return fold_share(e, span, own, RUN, (Part){max(own, part.from), min(own + each * RUN, part.to)});
+  return fold_share(rows, e, span, own, RUN, (Part){max(own, part.from), min(own + each * RUN, part.to)});
 #endif
 }
 
@@ -69,7 +72,7 @@ INLINE item_t fold_among(const Env *e, Span span, Part part, uint place, uint si
 INLINE item_t fold_together(const Env *e, local GroupScan *m, Span span, Part part) {
   uint active;
   item_t unused;
-  const item_t share = fold_among(e, span, part, ITEM, GROUP, &active);
+  const item_t share = fold_among(ROWS, e, span, part, ITEM, GROUP, &active);
   const item_t total = group_scan(e, m, share, active, &unused);
   group_sync();
   return total;
@@ -86,7 +89,7 @@ INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
   for (uint turn = 0; turn < size; turn++) {
     const Part part = {word_from_lane(own.from, leader + turn), word_from_lane(own.to, leader + turn)};
     uint active;
-    item_t share = fold_among(e, span, part, place, size, &active);
+    item_t share = fold_among(CREW_ROWS, e, span, part, place, size, &active);
     for (uint apart = 1; apart < size; apart *= 2) {
       const item_t later = item_from_lane(share, LANE + apart);
       if (!(place & (2 * apart - 1)) && place + apart < active)
@@ -104,7 +107,7 @@ INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
 #define LARGEST_CREW 1
 
 INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
-  return fold_share(e, span, run_floor(own.from), RUN, own);
+  return fold_share(CREW_ROWS, e, span, run_floor(own.from), RUN, own);
 }
 
 #endif

@@ -1,5 +1,6 @@
 // Each work-group folds `span` consecutive elements; then one work-group folds their totals.
 // COMMUTES says that `op` may be reordered. `init` is a one-element range, used if HAS_INIT.
+// NARROW_TERMS says that it sums integers of 1 or 2 bytes, so that a work-item's share fits 32 bits.
 
 typedef in_t item_t;
 #define combine op
@@ -19,12 +20,19 @@ typedef GroupScan Shared;
 
 // Folds this work-item's runs of a tile. It must have at least one element there.
 INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
-  item_t x[ROWS][RUN], total;
+  item_t x[ROWS][RUN];
   LOAD_TILE(in, x, first, count, whole)
+#if NARROW_TERMS
+  int total = 0;
+  UNROLL for (int k = 0; k < EACH; k++) if (whole || run_start(k / RUN) + k % RUN < count)
+    total += (int)x[k / RUN][k % RUN];
+#else
+  item_t total;
   UNROLL for (int row = 0; row < ROWS; row++) if (whole || run_start(row) < count) {
     const item_t run = fold_run(whole, e, x[row], row, count);
     total = row ? op(e, total, run) : run;
   }
+#endif
   return total;
 }
 
