@@ -11,7 +11,7 @@ import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Code, Function, bind, scalar_bytes
-from pycompute.lang.code import Step
+from pycompute.lang.code import GUARDED_CALL, Step
 from pycompute.lang.dtypes import BOOL, DType, members
 
 _KEPT = 512
@@ -70,23 +70,54 @@ def chained(outer: Any, *inner: Function, result: DType | None = None) -> Functi
     return Function.composed(_spliced(outer._code, *[each._code for each in inner]), *inner, outer)
 
 
-@lru_cache(maxsize=_KEPT)
-def _spliced(outer: Code, *inner: Code) -> Code:
-    parameters = inner[0]._parameters
-    steps = [Step(f"pc_p{place}", dtype) for place, dtype in enumerate(parameters)]
+def only_where(test: Function, function: Function) -> Function:
+    """`function`, for a kernel that computes it for every element: it calls OpenCL C only if `test` holds."""
+    code = _guarded(test._code, function._code)
+    return function if code is None else Function.composed(code, test, function)
 
-    def append(code: Code, arguments: list[int]) -> int:
-        """Add the steps of `code`, reading earlier steps for its parameters, and give its result's number."""
+
+class _Splice:
+    """The steps of several codes, one after another."""
+
+    def __init__(self, parameters: tuple[DType, ...]) -> None:
+        self._parameters = parameters
+        self._steps = [Step(f"pc_p{place}", dtype) for place, dtype in enumerate(parameters)]
+
+    def append(self, code: Code, arguments: list[int] | None = None, guard: int | None = None) -> int:
+        """Add `code`, whose arguments are earlier steps or the parameters. Gives its result's number."""
+        arguments = list(range(len(self._parameters))) if arguments is None else arguments
         given = {f"pc_p{place}": number for place, number in enumerate(arguments)}
         numbers: list[int] = []
         for step in code._steps:
-            numbers.append(given.get(step.template, len(steps)))
-            if step.template not in given:
-                steps.append(step._replace(inputs=tuple([numbers[each] for each in step.inputs])))
+            if step.template in given:
+                numbers.append(given[step.template])
+                continue
+            inputs = [numbers[each] for each in step.inputs]
+            if guard is not None and step.template.startswith(GUARDED_CALL):
+                inputs[0] = self._add(Step("{0} && {1}", BOOL, (guard, inputs[0])))
+            numbers.append(self._add(step._replace(inputs=tuple(inputs))))
         return numbers[code._result]
 
-    last = append(outer, [append(code, list(range(len(parameters)))) for code in inner])
-    return Code(parameters, tuple(steps), last, None)
+    def code(self, result: int) -> Code:
+        return Code(self._parameters, tuple(self._steps), result, None)
+
+    def _add(self, step: Step) -> int:
+        self._steps.append(step)
+        return len(self._steps) - 1
+
+
+@lru_cache(maxsize=_KEPT)
+def _spliced(outer: Code, *inner: Code) -> Code:
+    splice = _Splice(inner[0]._parameters)
+    return splice.code(splice.append(outer, [splice.append(code) for code in inner]))
+
+
+@lru_cache(maxsize=_KEPT)
+def _guarded(test: Code, code: Code) -> Code | None:
+    if not any(step.template.startswith(GUARDED_CALL) for step in code._steps):
+        return None
+    splice = _Splice(code._parameters)
+    return splice.code(splice.append(code, guard=splice.append(test)))
 
 
 def starts_stretch(neighbours: DType, same: Any = None) -> Function:

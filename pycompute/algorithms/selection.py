@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.functions import chained, equal_to, member, negation, same_value, starts_stretch
+from pycompute.algorithms.functions import (
+    chained,
+    equal_to,
+    member,
+    negation,
+    only_where,
+    same_value,
+    starts_stretch,
+)
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.select import select_range
@@ -38,7 +46,7 @@ def copy_if(
     """The elements of `x` for which `pred` holds or `mask` is true; with both, where `pred(mask[i])` holds.
 
     `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
-    output is a slice of one that is as long as `x`. Takes a count for each chunk or tile. With neither `pred`
+    output is a slice of one that is as long as `x`. Takes a count for each block or tile. With neither `pred`
     nor `mask` it is a TypeError.
     """
     source = as_input(x)
@@ -67,10 +75,11 @@ def transform_if(
 ) -> Out:
     """`f` of each element of `x` for which `pred` holds, packed as by `copy_if`, and blocking as it does.
 
-    Takes a count for each chunk or tile.
+    OpenCL C in `f` is run only for those elements. Takes a count for each block or tile.
     """
     source = as_input(x)
-    return select(source, bind_over(source, pred, BOOL), bind_over(source, f), out, result, on, wait_for)
+    keep = bind_over(source, pred, BOOL)
+    return select(source, keep, only_where(keep, bind_over(source, f)), out, result, on, wait_for)
 
 
 @algorithm
@@ -85,7 +94,7 @@ def unique_copy(
 ) -> Out:
     """The first of each stretch of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
 
-    `pred(x[i - 1], x[i])` stands for `==` if it is given. Takes a count for each chunk or tile.
+    `pred(x[i - 1], x[i])` stands for `==` if it is given. Takes a count for each block or tile.
     """
     pairs = Neighbours(as_input(x))
     return select(pairs, starts_stretch(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)

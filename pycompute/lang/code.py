@@ -17,6 +17,9 @@ _MAX_INLINED_STEPS = 1000
 _PIECE_STEPS = 256
 _APART = "static __attribute__((noinline))"
 
+# How the template of a call of OpenCL C starts. Its first input says whether the call is made.
+GUARDED_CALL = "{0} ? {need}("
+
 COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}
     | {f"{family}_{name}" for family in ("bitwise", "logical") for name in ("and", "or", "xor")}

@@ -12,6 +12,7 @@ import numpy as np
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.lang.casts import convert
 from pycompute.lang.choices import on_this_path
+from pycompute.lang.code import GUARDED_CALL
 from pycompute.lang.declarations import declarations, without_comments
 from pycompute.lang.dtypes import NUMBER_NAMES, DType, element_type, is_vector, members, vector_dtype
 from pycompute.lang.graph import compute
@@ -65,7 +66,7 @@ class OpenCLFunction:
         values = list(map(_argument, args, dtypes))
         arguments = ", ".join(f"{{{k + 2}}}" for k in range(len(values)))
         # Unlike a traced operation, the user's code may trap or hang on a path that is not taken.
-        template = "{0} ? {need}(" + arguments + ") : {1}"
+        template = GUARDED_CALL + arguments + ") : {1}"
         return compute(template, result, on_this_path(), zero(result), *values, need=_Wrapper(self))
 
     def _signature(self) -> list[DType]:

@@ -7,7 +7,8 @@
     bool P_wide(e)
 
 A run is `Prelude.run` consecutive elements that start at a multiple of that number. The run functions
-use the widest memory accesses, and may be called only when `P_wide` holds.
+use the widest memory accesses, and may be called only when `P_wide` holds. On an `addressable` layout, a run
+may also start at any element whose address is aligned for it.
 """
 
 from __future__ import annotations

@@ -110,3 +110,12 @@ def test_a_slow_block_holds_up_no_other(rng, capfd):
     x[5] = 0
     assert_same(pc.copy_if(pc.asvector(x), slow), x[x % 2 == 1])
     assert not capfd.readouterr().err, "a loop that cannot be vectorised must build quietly"
+
+
+def test_opencl_c_is_run_only_for_what_is_kept(strategy, rng):
+    """A compiler that sees a division by a rejected zero may delete the test."""
+    x, shift, least = rng.integers(0, 4, 300_000, "i4"), 7, 0
+    share = pc.function("int share(int v) { return 100 / v; }")
+    assert_same(pc.transform_if(pc.asvector(x), share, lambda v: v != 0), 100 // x[x != 0])
+    found = pc.transform_if(x, lambda v: share(v) + shift if v < 3 else share(v - 2), lambda v: v > least)
+    assert_same(found, np.int32([0, 107, 57, 100])[x[x > 0]])

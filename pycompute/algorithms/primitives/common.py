@@ -107,23 +107,15 @@ def sum_constants(op: Code) -> dict[str, int | str]:
     return {"SUM_TYPE": _SUM_TYPES[op.dtype.itemsize]} if wraps else {}
 
 
-def slot_bytes(slots: int, item_size: int) -> int:
-    """The state of group/slots.cl."""
-    return _CLEARED_WORD + slots * 2 * round_up(item_size, 4)
-
-
 def look_back_slots(tiles: int) -> int:
     return tiles + 2 * divide_up(tiles, _LOOK_BACK_BLOCK)
 
 
-def standing_slots(call: Call, kernels: Kernels, nbytes: int) -> int:
-    """The handle of the queue's own state for group/slots.cl, which needs no clearing; or 0."""
-    return call.standing() if kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES else 0
-
-
 def fresh_slots(call: Call, kernels: Kernels, slots: int, item_size: int) -> int:
-    nbytes = slot_bytes(slots, item_size)
-    return standing_slots(call, kernels, nbytes) or cleared(call, kernels, nbytes)
+    """The handle of state for group/slots.cl: the queue's own, which needs no clearing, if that will do."""
+    nbytes = _CLEARED_WORD + slots * 2 * round_up(item_size, 4)
+    stands = kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES
+    return (stands and call.standing()) or cleared(call, kernels, nbytes)
 
 
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:
