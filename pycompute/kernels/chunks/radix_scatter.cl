@@ -4,52 +4,50 @@
 
 // With a write in flight for every bucket, each would first fetch its cache line. So a bucket's records
 // gather in a line of its own, which is stored whole and past the cache.
-#define LINE 16
+#define SHORTEST_LINE 16
+// A streamed store must fill a cache line, so small elements have longer lines.
+#define LINE(size) ((size) < 4 ? 64 / (size) : SHORTEST_LINE)
 
 typedef struct {
-  keys_t keys[LINE];
+  keys_t keys[LINE(sizeof(keys_t))];
 #if HAS_VALUES
-  values_t values[LINE];
+  values_t values[LINE(sizeof(values_t))];
 #endif
 } __attribute__((aligned(64))) Line;
 
-// Small elements fill only part of a cache line, which must not be streamed. They ask for their next instead.
-INLINE void stream_words(global void *to, const void *from, uint nbytes) {
-  UNROLL for (uint k = 0; k < nbytes / 16; k++) {
-    if (nbytes < 64)
-      ((global uint4 *)to)[k] = ((const uint4 *)from)[k];
-    else
-      __builtin_nontemporal_store(((const uint4 *)from)[k], (global uint4 *)to + k);
-  }
-  if (nbytes < 64)
-    PREFETCH((global uchar *)to + 64, true);
+// For the ends of a chunk's share of a bucket, whose lines other cores write too.
+INLINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
+  _Pragma("unroll 1") for (ulong k = start * size; k < end * size; k++)
+    ((global uchar *)range)[k] = ((const uchar *)line)[k % (LINE(size) * size)];
 }
 
-// For the ends of a chunk's share of a bucket, whose lines other cores write too.
-INLINE void store_part(const Env *e, const Line *line, ulong start, ulong end) {
-  for (ulong place = start; place < end; place++) {
-    spare_keys_store(e, place, line->keys[place % LINE]);
-#if HAS_VALUES
-    spare_values_store(e, place, line->values[place % LINE]);
-#endif
+INLINE void store_if_full(global void *range, const void *line, ulong size, ulong first, ulong end) {
+  if (end % LINE(size))
+    return;
+  const ulong start = end - LINE(size);
+  if (__builtin_expect(start < first, false)) {
+    store_part(range, line, size, first, end);
+    return;
   }
+  global uint4 *to = (global uint4 *)((global uchar *)range + start * size);
+  UNROLL for (uint k = 0; k < LINE(size) * size / 16; k++)
+    __builtin_nontemporal_store(((const uint4 *)line)[k], to + k);
+}
+
+INLINE void store_rest(global void *range, const void *line, ulong size, ulong first, ulong end) {
+  store_part(range, line, size, max(first, end - end % LINE(size)), end);
 }
 
 INLINE void gather_record(const Env *e, Line *line, const index_t *first, ulong place, ulong i) {
-  line->keys[place % LINE] = keys_load(e, i);
+  line->keys[place % LINE(sizeof(keys_t))] = keys_load(e, i);
 #if HAS_VALUES
-  line->values[place % LINE] = values_load(e, i);
+  line->values[place % LINE(sizeof(values_t))] = values_load(e, i);
 #endif
-  if (place % LINE != LINE - 1)
+  if (place % SHORTEST_LINE != SHORTEST_LINE - 1)
     return;
-  const ulong start = place - (LINE - 1);
-  if (start < *first) {
-    store_part(e, line, *first, place + 1);
-    return;
-  }
-  stream_words(spare_keys_address(e, start), line->keys, sizeof line->keys);
+  store_if_full(spare_keys_address(e, 0), line->keys, sizeof(keys_t), *first, place + 1);
 #if HAS_VALUES
-  stream_words(spare_values_address(e, start), line->values, sizeof line->values);
+  store_if_full(spare_values_address(e, 0), line->values, sizeof(values_t), *first, place + 1);
 #endif
 }
 
@@ -59,8 +57,12 @@ INLINE void scatter_span(const Env *e, Split split, index_t *places, ulong start
   for (uint bucket = 0; bucket <= split.last_bucket; bucket++)
     firsts[bucket] = places[bucket];
   EACH_BUCKET(split, start, end, gather_record(e, lines + bucket, firsts + bucket, places[bucket]++, i))
-  for (uint bucket = 0; bucket <= split.last_bucket; bucket++)
-    store_part(e, lines + bucket, max(firsts[bucket], places[bucket] / LINE * LINE), places[bucket]);
+  for (uint bucket = 0; bucket <= split.last_bucket; bucket++) {
+    store_rest(spare_keys_address(e, 0), lines[bucket].keys, sizeof(keys_t), firsts[bucket], places[bucket]);
+#if HAS_VALUES
+    store_rest(spare_values_address(e, 0), lines[bucket].values, sizeof(values_t), firsts[bucket], places[bucket]);
+#endif
+  }
   __sync_synchronize();
 }
 

@@ -13,6 +13,8 @@
 #define MAX_NESTING (KEY_BITS / 6 + 1)
 #define BATCH 64
 #define CHECKED 128
+// No more than RANKED_LIMIT.
+#define COPIED 32
 
 typedef struct {
   keys_t key;
@@ -130,15 +132,36 @@ typedef struct {
   radix_t low, high, varying;
 } Survey;
 
-// Also copies the segment to the other side, which brings both into the cache and lets an odd or an even
-// number of passes end in the user's range.
-INLINE Survey survey(bool in_spare, const Env *e, ulong start, ulong end) {
-  const radix_t first = radix_at(e, in_spare, start);
+// Intel's driver vectorises a copy only through private memory, since the two ranges might overlap.
+#define COPY_BATCH(from, to)                                                                               \
+  {                                                                                                        \
+    from##_t batch[COPIED];                                                                                \
+    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) batch[k] = from##_load(e, i + k);               \
+    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) to##_store(e, i + k, batch[k]);                 \
+  }
+#define COPY_ACROSS(range)                                                                                 \
+  if (in_spare)                                                                                            \
+    COPY_BATCH(spare_##range, range)                                                                       \
+  else                                                                                                     \
+    COPY_BATCH(range, spare_##range)
+
+// This brings both sides into the cache, and lets an odd or an even number of passes end in the user's range.
+// The last batch overlaps the one before it.
+INLINE void copy_across(bool in_spare, const Env *e, ulong start, ulong end) {
+  for (; start < end; start += COPIED) {
+    const ulong i = min(start, end - COPIED);
+    COPY_ACROSS(keys)
+#if HAS_VALUES
+    COPY_ACROSS(values)
+#endif
+  }
+}
+
+INLINE Survey survey(const Env *e, ulong start, ulong end) {
+  const radix_t first = radix_at(e, true, start);
   radix_t low = first, high = first, varying = 0;
   for (ulong i = start; i < end; i++) {
-    const Record record = load_record(e, in_spare, i);
-    const radix_t radix = radix_of(e, record.key);
-    store_record(e, !in_spare, i, record);
+    const radix_t radix = radix_at(e, true, i);
     low = radix < low ? radix : low;
     high = radix > high ? radix : high;
     varying |= radix ^ first;
@@ -184,8 +207,8 @@ INLINE Step sort_top_bits(const Env *e, ulong start, ulong end, bool in_spare) {
     rank_sort(e, start, length, in_spare);
     return step;
   }
-  Survey found;
-  SPECIALISED(in_spare, found = survey(in_spare, e, start, end))
+  SPECIALISED(in_spare, copy_across(in_spare, e, start, end))
+  const Survey found = survey(e, start, end);
   if (!found.varying)
     return step;
 
