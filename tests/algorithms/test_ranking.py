@@ -56,6 +56,13 @@ def test_long_inputs_take_several_rounds_and_a_shortlist(rng):
             assert np.array_equal(np.sort(found), ordered)
 
 
+@pytest.mark.parametrize(("dtype", "reverse"), [("i1", False), ("f2", True)])
+def test_a_shortlist_of_narrow_keys(dtype, reverse, rng):
+    x = rng.normal(0, 20, 300_007).astype(dtype)
+    for k in (1, 40):
+        check_top(x, k, stable_order(x, not reverse), reverse=reverse)
+
+
 @pytest.mark.parametrize("reverse", [False, True])
 def test_nan_is_last_and_zeros_tie(reverse, rng):
     x = rng.choice(

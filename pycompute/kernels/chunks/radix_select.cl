@@ -12,6 +12,15 @@
 #define COPIES 2
 #define FIRST_CEILING_AFTER (1 << 14)
 
+// A vector holds more of these.
+#if KEY_BITS == 8
+typedef uchar narrow_t;
+#elif KEY_BITS == 16
+typedef ushort narrow_t;
+#else
+typedef radix_t narrow_t;
+#endif
+
 INLINE radix_t radix_at(const Env *e, ulong i) { return radix_of(e, keys_load(e, i)); }
 
 GROUP_KERNEL survey_pages(ENV_PARAMS global radix_t *least, ulong n, ulong span, uint page_bits) {
@@ -19,9 +28,9 @@ GROUP_KERNEL survey_pages(ENV_PARAMS global radix_t *least, ulong n, ulong span,
   OPEN_CHUNK;
   for (ulong first = start; first < end; first += 1u << page_bits) {
     const ulong stop = first + span_length(first, 1u << page_bits, end);
-    radix_t low = ALL_BITS;
+    narrow_t low = ALL_BITS;
     for (ulong i = first; i < stop; i++) {
-      const radix_t radix = radix_at(e, i);
+      const narrow_t radix = radix_at(e, i);
       low = radix < low ? radix : low;
     }
     least[first >> page_bits] = low;
