@@ -208,6 +208,33 @@ def test_long_ties_are_merged_stably(values, rng):
         assert_same(pc.merge(both[: sizes[0]], both[sizes[0] :], key=lambda a: a >> 32), np.sort(both))
 
 
+@pytest.mark.parametrize("longest", [20, 70, 3000])
+def test_inputs_that_take_long_turns(longest, rng):
+    turns = rng.integers(1, longest, 2 * MEDIUM // longest)
+    of_y = np.repeat(np.arange(len(turns)) % 2 == 1, turns)
+    for tied in (1, 16, 50):
+        keys = np.arange(len(of_y)) // tied
+        both = np.concatenate([keys[~of_y], keys[of_y]]) << 32 | np.arange(len(keys))
+        x, y = np.split(both, [np.count_nonzero(~of_y)])
+        assert_same(pc.merge(x, y, key=lambda a: a >> 32), np.sort(both))
+
+
+@pytest.mark.parametrize(("dtype", "reverse", "step"), [("i1", False, 1), ("u1", True, -2), ("?", True, 1)])
+def test_segments_of_bytes(dtype, reverse, step, rng):
+    offsets = np.cumsum([3, 511, 512, 513, 0, 70_000, *rng.integers(0, 3000, 40)])
+    every = any_bits(rng, offsets[-1] + 5, dtype)
+    for x in (every, rng.choice(every[:3], len(every)), np.full_like(every, 1)):
+        guarded = Guarded(rng, x, 1, step)
+        pc.segmented_sort(guarded.range, offsets, reverse=reverse)
+        guarded.assert_holds(sort_segments(x.copy(), offsets, reverse))
+
+
+def test_segments_of_bytes_with_a_key_keep_their_order(rng):
+    x = any_bits(rng, 3000, "u1")
+    found = pc.segmented_sort(pc.asvector(x), [0, len(x)], key=lambda a: a >> 6)
+    assert_same(found, x[stable_order(x >> 6)])
+
+
 def test_segments_of_zips_with_narrow_offsets():
     keys, values = np.array([2, 1, 2, 0, 0] * 60, "i4"), np.arange(300, dtype="i4")
     pc.segmented_sort(pc.views.zip(keys, values), np.array([0, 3, 5], "u1"), key=lambda k, v: k, reverse=True)

@@ -87,6 +87,14 @@ def test_histograms_in_local_and_global_memory(bins, strategy, rng):
     assert_same(pc.histogram(pc.asvector(x), bins, (0, 1))[0], np.histogram(x, bins, (0, 1))[0])
 
 
+@under("chunked")
+def test_bytes_in_long_segments_and_as_keys(strategy, rng):
+    x, offsets = any_bits(rng, LONG, "i1"), [0, 600, LONG]
+    assert_same(pc.segmented_sort(pc.asvector(x), offsets), np.append(np.sort(x[:600]), np.sort(x[600:])))
+    places = pc.sort_by_key(pc.asvector(x), pc.arange(LONG, dtype="i2"))[1]
+    assert_same(places, np.argsort(x, kind="stable").astype("i2"))
+
+
 def test_large_elements(strategy, rng):
     x = any_bits(rng, 530, [("key", "i2"), ("rest", "u2", 19)])
     ordered = x[np.argsort(x["key"], kind="stable")]

@@ -6,7 +6,7 @@ from typing import Any
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.primitives.common import divide_up, is_wide, split_chunks
-from pycompute.algorithms.primitives.radix_sort import are_bare_integers, key_constants
+from pycompute.algorithms.primitives.radix_sort import is_bare_integer, key_constants
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.kernels.strategy import CHUNKED, choose_strategy
@@ -38,7 +38,8 @@ def can_count(call: Call, keys: Range, values: Range | None, key: Operand) -> bo
     return (
         keys.dtype.itemsize in _COPIES
         and keys._length >= _KEYS_PER_COUNTER * _counters(keys)
-        and are_bare_integers(keys, values, key)
+        and values is None
+        and is_bare_integer(keys.dtype, key._code)
         and choose_strategy(call.queue.device) == CHUNKED
     )
 

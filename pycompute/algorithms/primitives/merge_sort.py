@@ -12,7 +12,7 @@ from pycompute.algorithms.primitives.merge import (
     merging_needs,
     room_for_cuts,
 )
-from pycompute.algorithms.primitives.radix_sort import key_constants
+from pycompute.algorithms.primitives.radix_sort import is_bare_integer, key_constants
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -40,6 +40,8 @@ class _MergeSort(Primitive):
         if "sort_key" in codes:
             flags |= key_constants(codes["sort_key"], options)
             flags |= {"HAS_VALUES": False, "WIDE_INDEX": True}
+            dtype = codes["keys"].dtype
+            flags["BARE_BYTES"] = dtype.itemsize == 1 and is_bare_integer(dtype, codes["sort_key"])
         return flags
 
 

@@ -11,6 +11,7 @@ from pycompute.kernels.geometry import Geometry, Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.kernels.strategy import CHUNKED, choose_strategy
 from pycompute.lang.code import Code
+from pycompute.lang.dtypes import DType
 from pycompute.ranges.base import Operand, Range
 
 # The values of KEY_KIND in radix_key.cl, by NumPy's kind.
@@ -63,9 +64,9 @@ class _RadixSort(Primitive):
 _RADIX_SORT = _RadixSort()
 
 
-def are_bare_integers(keys: Range, values: Range | None, key: Operand) -> bool:
-    """Whether equal keys are equal records, so that a sort can write them from their counts."""
-    return values is None and keys.dtype.kind in "biu" and key._code is same_value(keys.dtype)._code
+def is_bare_integer(element: DType, key: Code) -> bool:
+    """Whether equal keys are equal elements, so that a sort can write them from their counts."""
+    return element.kind in "biu" and key is same_value(element)._code
 
 
 def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reverse: bool) -> None:
@@ -76,7 +77,7 @@ def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reve
     n = keys._length
     if n < 2:
         return
-    bare_bytes = keys.dtype.itemsize == 1 and are_bare_integers(keys, values, key)
+    bare_bytes = keys.dtype.itemsize == 1 and values is None and is_bare_integer(keys.dtype, key._code)
     bytes_alone = bare_bytes and choose_strategy(call.queue.device) != CHUNKED
     operands: tuple[Operand, ...] = (key, keys, call.vector(1 if bytes_alone else n, keys.dtype))
     if values is not None:

@@ -9,8 +9,17 @@
 #define SHORTEST_LANE 32
 // Shorter runs do not repay the search that halves their lane.
 #define SHORTEST_HALVED 256
+// Elements that one comparison can settle, where the runs take long turns.
+#define STRETCH 16
+// The steps between two looks for stretches double while none is found.
+#define SHORTEST_ROUND 8
+#define LONGEST_ROUND 4096
 
 INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs.y_end - runs.y); }
+
+INLINE bool y_is_first(const Env *e, bool from_spare, ulong x, ulong y) {
+  return less(e, range_at(e, from_spare, true, y), range_at(e, from_spare, false, x));
+}
 
 // The place in the output follows from those in the inputs, which saves a register.
 INLINE void merge_step(const Env *e, bool from_spare, range_runs *runs, ulong shift) {
@@ -30,10 +39,40 @@ INLINE void finish_lane(const Env *e, bool from_spare, range_runs runs, ulong sh
     range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
 }
 
+// Loading all before storing any lets the compiler use vectors, though the ranges might overlap.
+INLINE void copy_stretch(const Env *e, bool from_spare, bool of_y, ulong first, ulong place) {
+  element_t stretch[STRETCH];
+  _Pragma("unroll 1") for (ulong k = 0; k < STRETCH; k++) stretch[k] = range_at(e, from_spare, of_y, first + k);
+  _Pragma("unroll 1") for (ulong k = 0; k < STRETCH; k++) range_put(e, from_spare, place + k, stretch[k]);
+}
+
+// Copies whole stretches that go before the other run's head, and says whether there were any.
+INLINE bool copy_stretches(const Env *e, bool from_spare, range_runs *lane, ulong shift) {
+  range_runs runs = *lane;
+  while (shorter_run(runs) >= STRETCH) {
+    const ulong place = runs.x + runs.y - shift;
+    if (!y_is_first(e, from_spare, runs.x + STRETCH - 1, runs.y)) {
+      copy_stretch(e, from_spare, false, runs.x, place);
+      runs.x += STRETCH;
+    } else if (y_is_first(e, from_spare, runs.x, runs.y + STRETCH - 1)) {
+      copy_stretch(e, from_spare, true, runs.y, place);
+      runs.y += STRETCH;
+    } else {
+      break;
+    }
+  }
+  const bool moved = runs.x + runs.y != lane->x + lane->y;
+  *lane = runs;
+  return moved;
+}
+
 // Stops when some lane has all but used up one of its runs.
 INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES], ulong shift) {
-  for (;;) {
-    ulong steps = ULONG_MAX;
+  for (ulong round = LONGEST_ROUND;; round = min(2 * round, (ulong)LONGEST_ROUND)) {
+    _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++)
+      if (copy_stretches(e, from_spare, &lanes[lane], shift))
+        round = SHORTEST_ROUND;
+    ulong steps = round;
     range_runs at[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) steps = min(steps, shorter_run(at[lane] = lanes[lane]));
     if (steps < FEWEST_STEPS)

@@ -9,8 +9,16 @@
 // A piece whose key is a number or a time needs no comparisons.
 #include "radix_key.cl"
 #include "chunks/radix_segment.cl"
+#if BARE_BYTES
+#include "chunks/count_bytes.cl"
+#endif
 
 INLINE void sort_piece(const Env *e, ulong start, ulong end, bool to_spare) {
+#if BARE_BYTES
+  if (end - start >= FEWEST_COUNTED)
+    sort_by_counts(e, start, end);
+  else
+#endif
   if (end - start <= RANKED_LIMIT || !in_order(e, start, end))
     sort_segment(e, start, end, false);
   for (ulong i = start; to_spare && i < end; i++)
