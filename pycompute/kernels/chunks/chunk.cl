@@ -12,6 +12,9 @@
 // In elements. The hardware's own prefetcher stops at the end of each page.
 #define PAGE_AHEAD (64 * RUN)
 
+// Shows the compiler that a position is not 0, which frees a view of neighbours of its one branch.
+INLINE ulong positive(ulong i) { return ((i - 1) & (LONG_MAX >> 1)) + 1; }
+
 // Steps of the golden ratio cover a range evenly, and follow no period that it may have.
 INLINE ulong sample_place(ulong k, ulong n) { return mul_hi(k * 0x9E3779B97F4A7C15, n); }
 

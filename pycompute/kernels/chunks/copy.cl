@@ -8,7 +8,7 @@
 // that reliably only for a loop that is not unrolled first.
 INLINE void copy_batch(const Env *e, ulong first, bool wide) {
   in_t x[BATCH];
-  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x[k] = in_load(e, first + k);
+  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x[k] = in_load(e, positive(first) + k);
   if (wide)
     UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x + k);
   else
@@ -37,12 +37,13 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   }
 #endif
   // With no memory to read, the plain loop vectorises as it is.
-#if STREAMS || !READS_NOTHING
-  for (; i + BATCH <= end; i += BATCH)
-    copy_batch(e, i, wide);
-#endif
-  for (; i < end; i++)
-    out_store(e, i, in_load(e, i));
+  const bool in_batches = STREAMS || !READS_NOTHING;
+  while (i < end) {
+    for (; in_batches && i && i + BATCH <= end; i += BATCH)
+      copy_batch(e, i, wide);
+    for (const ulong stop = in_batches ? min(i + BATCH, end) : end; i < stop; i++)
+      out_store(e, i, in_load(e, i));
+  }
   end_streams();
 }
 

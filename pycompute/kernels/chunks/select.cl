@@ -52,21 +52,20 @@ INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
   return keep(e, x);
 }
 
-// Returns false only if nothing is kept. `first` is positive: showing the compiler that frees a view of
-// neighbours of its one branch.
+// Returns false only if nothing is kept.
 INLINE bool load_batch(const Env *e, ulong first, slot_t *batch, uchar marks[4]) {
 #if ADDRESSABLE
   UNROLL for (int k = 0; k < BATCH; k += RUN) PREFETCH(in_address(e, first + k + PAGE_AHEAD), false);
 #endif
-  const ulong before = (first - 1) & (LONG_MAX >> 1);
+  first = positive(first);
 #if IN_LANES && OUT_BYTES <= 2
   // Small elements are tested in narrow lanes. A product gathers eight such flags in its top byte.
   uchar flags[BATCH] __attribute__((aligned(BATCH)));
-  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) flags[k] = load_slot(e, before + k + 1, batch + k);
+  _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) flags[k] = load_slot(e, first + k, batch + k);
   UNROLL for (int k = 0; k < 4; k++) marks[k] = ((unaligned_ulong *)flags)[k] * 0x0102040810204080 >> 56;
   return true;
 #else
-  MARK_EACH(word, 0, load_slot(e, before + offset + 1, batch + offset));
+  MARK_EACH(word, 0, load_slot(e, first + offset, batch + offset));
   UNROLL for (int k = 0; k < 4; k++) marks[k] = word >> 8 * k;
   return word;
 #endif
