@@ -10,6 +10,9 @@ typedef values_t item_t;
 
 // Elements folded one by one before the cascade takes over, where rounding matters.
 #define STRETCH_BLOCK 32
+// Results are written this many at a time. One by one, in step with the reads, is up to six times slower for
+// some addresses of the ranges.
+#define HELD 16
 
 typedef struct {
   ulong heads;   // stretches that start in the chunk
@@ -63,13 +66,22 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global Summary *chunks, ulong n, ulong spa
     place += chunks[chunk].heads;
   if (!is_head(e, start))
     chunks[CHUNK].lead = fold_stretch(e, &i, end);
-  for (; i < end; place++) {
-    unique_store(e, place, keys_load(e, i));
-    const item_t total = fold_stretch(e, &i, end);
-    if (i < end)
-      totals_store(e, place, total);
-    else
-      chunks[CHUNK].open = total;
+  while (i < end) {
+    keys_t keys[HELD];
+    item_t totals[HELD];
+    ulong count = 0;
+    _Pragma("unroll 1") for (; count < HELD && i < end; count++) {
+      keys[count] = keys_load(e, i);
+      totals[count] = fold_stretch(e, &i, end);
+    }
+    const ulong closed = count - (i == end);
+    for (ulong k = 0; k < count; k++)
+      unique_store(e, place + k, keys[k]);
+    for (ulong k = 0; k < closed; k++)
+      totals_store(e, place + k, totals[k]);
+    if (closed < count)
+      chunks[CHUNK].open = totals[closed];
+    place += count;
   }
 }
 
