@@ -28,13 +28,13 @@ def test_from_a_new_context(on_shim):
     on_shim(from_a_new_context)
 
 
-def fail_each_call(shim, job, check, settle):
+def fail_each_call(shim, job, check, settle, only=None):
     """`check` looks at a result, and `settle` gives the live objects. Returns the calls that gave errors."""
     showed = set()
     check(job())
     objects = settle()
     for nth in itertools.count(1):
-        with shim.failing(nth, CODES["raise"]):
+        with shim.failing(nth, CODES["raise"], only=only):
             result, error = under("raise", job)
         with noted(shim, nth):
             if error is None:
@@ -62,11 +62,12 @@ def futures_and_graphs(shim):
         graph.run()
         return total[0]
 
+    checks = (lambda total: assert_same(total, data.sum()), lambda: at_rest(shim))
     for job in (submitted, recorded):
-        showed = fail_each_call(
-            shim, job, lambda total: assert_same(total, data.sum()), lambda: at_rest(shim)
-        )
-        assert {"clEnqueueNDRangeKernel", "clEnqueueReadBuffer"} <= showed
+        fail_each_call(shim, job, *checks)
+        # A future polls a varying number of times, so counting all calls can step over one.
+        for name in ("clEnqueueNDRangeKernel", "clEnqueueReadBuffer"):
+            assert fail_each_call(shim, job, *checks, only=name) == {name}
 
 
 def from_a_new_context(shim):
