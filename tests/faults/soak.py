@@ -1,6 +1,7 @@
 """A long run of mixed calls, after which the process must hold no more than before."""
 
 import itertools
+import os
 import pickle
 import sys
 
@@ -123,4 +124,6 @@ def soak(shim, calls):
     (objects, blocks, nbytes), (objects_now, blocks_now, nbytes_now) = marks
     assert objects_now == objects
     assert blocks_now - blocks < SPARE_BLOCKS
-    assert nbytes_now - nbytes < SPARE_BYTES
+    # ASan holds freed memory back, in amounts that swing by tens of MiB.
+    if "libasan" not in os.environ.get("LD_PRELOAD", ""):
+        assert nbytes_now - nbytes < SPARE_BYTES
