@@ -1,6 +1,7 @@
 """The kernels of a user's program."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +49,7 @@ class Kernel(NativeKernel, Handle):
     _quick: Plan | None
     _latest: tuple[dict[int, str], Plan] | None = None
     _twin: "tuple[tuple[int, ...], Kernel] | None" = None
+    _program: "Program | None" = None
     _signatures: Signatures | None = None
     _preset: Mapping[int, Argument] | None = None  # a bound launch's fixed arguments
 
@@ -86,6 +88,14 @@ class Kernel(NativeKernel, Handle):
         self._local_bytes: dict[int, tuple[int, int]] = {}  # by device: the kernel's own, and the device's
         self._name = self.function_name
         self._context_ptr = number(self._query(lib.CL_KERNEL_CONTEXT))
+        # Intel's driver refuses a program's handle after its last release, though its kernels live on.
+        # A foreign kernel's may be gone already, and it can still be launched.
+        with suppress(Error):
+            self._program = self.program
+            self._program._let_go()  # or it would keep the context's pool too
+
+    def _let_go(self) -> None:
+        self._program = None
 
     @cached_property
     def _parameters(self) -> Sequence[Parameter | None]:

@@ -96,7 +96,7 @@ def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> 
     if lifetime.held:
         lifetime.sweep()
     if code:
-        raise failure(code, name)
+        raise failure(code, name) if awaited._ptr else awaited._released()
 
 
 def _wait_interruptibly(awaited: "Event | Queue") -> None:

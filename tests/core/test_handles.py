@@ -9,6 +9,7 @@ import pytest
 
 import pycompute as pc
 from pycompute import cl
+from pycompute.core import waiting
 from pycompute.core.info import Info
 from pycompute.core.launcher import Launcher, build_library
 from pycompute.core.target import resolve_queue
@@ -170,7 +171,22 @@ def test_host_memory_outlives_its_wrappers_and_commands(queue, set_kernel):
     assert alive() is None
 
 
-def test_a_released_queue_is_named_by_whatever_needs_it(context, queue):
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_kernel_outlives_its_program(copied, context, queue):
+    # Built from a binary, it is in no cache that would keep it.
+    with pc.Program.from_binary(context, pc.Program(context, SET).build().binaries).build() as program:
+        kernel = program.kernel("set")
+        kernel = pc.Kernel.from_int_ptr(kernel.int_ptr) if copied else kernel
+    out = pc.zeros(2, np.int32)
+    kernel.bind(queue, 2, None, out, np.int32(7))()
+    queue.finish()
+    assert out.to_numpy().tolist() == [7, 7]
+    assert kernel.program.kernel_names == ["set"]
+
+
+@pytest.mark.parametrize("loop_waits", [0, 1000], ids=["in a tight loop", "outside one"])
+def test_a_released_queue_is_named_by_whatever_needs_it(loop_waits, context, queue, monkeypatch):
+    monkeypatch.setattr(waiting, "LOOP_WAITS", loop_waits)
     with pc.Queue(context) as own:
         x = pc.asvector(np.int32([1, 2]), on=own)
     uses = [
