@@ -81,18 +81,20 @@ class Kernel(NativeKernel, Handle):
             message = f"the program has no kernel {name!r}; it has {program.kernel_names}"
             raise InvalidValueError(message, Status.INVALID_KERNEL_NAME, "clCreateKernel")
         self._signatures = program._signatures
-        self._describe()
+        self._describe(program._clone())
 
-    def _describe(self) -> None:
+    def _describe(self, program: "Program | None" = None) -> None:
         self._quick = None
         self._local_bytes: dict[int, tuple[int, int]] = {}  # by device: the kernel's own, and the device's
         self._name = self.function_name
         self._context_ptr = number(self._query(lib.CL_KERNEL_CONTEXT))
         # Intel's driver refuses a program's handle after its last release, though its kernels live on.
-        # A foreign kernel's may be gone already, and it can still be launched.
-        with suppress(Error):
-            self._program = self.program
-            self._program._let_go()  # or it would keep the context's pool too
+        if program is None:
+            with suppress(Error):  # A foreign kernel's may be gone already, and it can still be launched.
+                program = self.program
+        if program is not None:
+            program._let_go()  # or it would keep the context's pool too
+        self._program = program
 
     def _let_go(self) -> None:
         self._program = None
