@@ -157,6 +157,20 @@ def test_bounds_of_large_integers_times_and_structs():
     assert pc.lower_bound(pc.views.zip(pairs["a"], pairs["b"]), (2, 4)) == 2
 
 
+@pytest.mark.parametrize("n", [127, 128, 129, 20_011])
+def test_bounds_of_many_values_written_over_them(n, rng):
+    x, values = np.sort(rng.integers(0, 9000, 5000)), rng.integers(-5, 9005, n)
+    found = pc.asvector(values.copy())
+    assert_same(pc.upper_bound(x, found, out=found), np.searchsorted(x, values, "right"))
+
+
+def test_bounds_of_large_elements(rng):
+    rows = np.zeros(50, [("key", "i4"), ("rest", "u2", 40)])
+    rows["key"] = np.arange(50)
+    order = rng.permutation(50)
+    assert_same(pc.lower_bound(rows, rows[order], less=lambda a, b: a["key"] < b["key"]), order)
+
+
 def test_bounds_under_other_orders(rng):
     x, values = sorted(few_values(rng, 500, "i4", 99).tolist(), key=abs), list(range(-2, 55))
     expected = [bisect.bisect_right(x, value, key=abs) for value in values]

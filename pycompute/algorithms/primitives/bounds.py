@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.primitives.common import divide_up, is_wide, round_up, split_chunks
+from pycompute.algorithms.primitives.common import divide_up, is_wide, split_chunks
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
@@ -23,11 +23,10 @@ class _Bounds(Primitive):
 
     def needs(self, codes: dict[str, Any], options: tuple[int, bool]) -> Needs:
         size = codes["values"].dtype.itemsize
-        # Nothing is moved in runs, so the width only sets how many searches a CPU interleaves.
         return Needs("bounds", max(size, _HELD_BYTES), divide_up(size, 2), lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[int, bool]) -> dict[str, int | str]:
-        return {"ANSWER": options[0], "WIDE_INDEX": options[1]}
+        return {"ANSWER": options[0], "WIDE_INDEX": options[1], "ADDRESSABLE": codes["keys"].addressable}
 
 
 _BOUNDS = _Bounds()
@@ -43,5 +42,5 @@ def search_values(call: Call, keys: Range, values: Range, less: Operand, answer:
     span = module.tile
     if module.chunked:
         chunks, _ = split_chunks(module, n * length.bit_length())
-        span = round_up(divide_up(n, chunks), module.tile)
+        span = divide_up(n, chunks)
     kernels.launch("search_values", divide_up(n, span), n, span, length)
