@@ -95,7 +95,7 @@ def inclusive_scan_by_key(
 ) -> Out:
     """`inclusive_scan` of `values`, afresh for each stretch of adjacent equal keys.
 
-    Does not block. Unequal lengths are a ValueError. Takes a total for each chunk or tile. If `out` overlaps
+    Does not block. Unequal lengths are a ValueError. Takes a total for each block or tile. If `out` overlaps
     `keys`, it copies those too.
     """
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)

@@ -33,7 +33,7 @@ def inclusive_scan(
 ) -> Out:
     """For each position, the fold by `op` of `init` and the elements up to and including it.
 
-    `op` must be associative. `out` may be `x`. Does not block. Takes a total for each chunk or tile.
+    `op` must be associative. `out` may be `x`. Does not block. Takes a total for each block or tile.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 
@@ -52,7 +52,7 @@ def exclusive_scan(
     """For each position, the fold by `op` of `init` and the elements before it.
 
     `init` defaults to the operator's identity, and with neither it is a ValueError. Does not block. Takes a
-    total for each chunk or tile.
+    total for each block or tile.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
 
@@ -70,7 +70,7 @@ def partial_sum(
 ) -> Out:
     """`inclusive_scan` under its older name. It too is parallel, so `op` must be associative.
 
-    Does not block. Takes a total for each chunk or tile.
+    Does not block. Takes a total for each block or tile.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 

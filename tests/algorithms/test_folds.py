@@ -123,6 +123,7 @@ def test_float_results_repeat_and_are_accurate(strategy):
     for part in [slice(n), slice(1, None)] * 10:
         for found, expected in zip(run(part), first, strict=True):
             assert_same(found, expected)
+    assert_same(pc.inclusive_scan(values[1:], out=values[1:]), running)
 
 
 def test_a_long_float_sum_is_accurate(strategy):
@@ -183,15 +184,30 @@ def test_small_integers_are_summed_exactly(dtype, total, rng):
             assert pc.reduce(pc.asvector(x)[1:], dtype=total) == x[1:].sum(dtype=total)
 
 
-@pytest.mark.parametrize("dtype", ["i1", "u2"])
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4"])
 def test_scans_that_stay_small(dtype, rng):
-    for n in (127, 128, 129, 143, 144, 145, 272, 70_001):
+    for n in (127, 128, 129, 143, 144, 145, 272, 70_001, 1_100_003):
         x = any_bits(rng, n + 1, dtype)
         for start in (0, 1):
             sums = np.cumsum(x[start:], dtype=dtype)
             assert_same(pc.inclusive_scan(pc.asvector(x)[start:], dtype=dtype), sums)
             place = pc.asvector(x)[start:]
             assert_same(pc.exclusive_scan(place, init=5, out=place), sums - x[start:] + 5)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_scan_passes_a_slow_block(in_place, rng):
+    """On a CPU, other cores reach their blocks long before the first block has a total."""
+    slow = pc.function(
+        "uint slow(uint x) { for (uint k = x ? 0 : 1000000; k; k--) x = (x * 5 + 1) % 1001; return x; }"
+    )
+    x = rng.integers(1, 2**32, 300_000, np.uint32)
+    x[12_300] = 0
+    expected = np.cumsum(pc.transform(x, slow), dtype="u4")
+    for _ in range(5):
+        values = pc.asvector(x.copy())
+        out = values if in_place else pc.empty(len(x), "u4")
+        assert_same(pc.inclusive_scan(pc.views.transform(values, slow), out=out), expected)
 
 
 def test_a_float_sum_that_cannot_be_vectorised_builds_quietly(capfd):

@@ -26,7 +26,7 @@ STREAMED_BYTES = 1 << 25
 CHUNKS_PER_CORE = 4
 # Waking another core costs about as much as this many elements.
 SMALLEST_CHUNK = 1 << 15
-_CHUNK_MULTIPLE = 64
+CHUNK_MULTIPLE = 64
 
 _LOOK_BACK_BLOCK = 32
 _CLEARED_WORD = 16
@@ -56,7 +56,7 @@ def split_chunks(module: Module, n: int, per_core: int = CHUNKS_PER_CORE) -> tup
     if n < 2 * SMALLEST_CHUNK:
         return 1, n
     chunks = min(module.units * per_core, n // SMALLEST_CHUNK)
-    span = round_up(divide_up(n, chunks), _CHUNK_MULTIPLE)
+    span = round_up(divide_up(n, chunks), CHUNK_MULTIPLE)
     return divide_up(n, span), span
 
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from pycompute.algorithms.call import Call
+from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.primitives.common import (
+    CHUNK_MULTIPLE,
     across_tiles,
+    cleared,
+    divide_up,
     fold_constants,
     is_streamed,
+    round_up,
     split_chunks,
     sum_constants,
 )
 from pycompute.kernels.geometry import Needs
-from pycompute.kernels.loader import Primitive
+from pycompute.kernels.loader import Primitive, has_host_compiler
 from pycompute.ranges.base import Operand, Range
+
+# A core keeps two blocks in its cache: the one that it scans, and the one that it fetches.
+_BLOCK_BYTES = 1 << 17
+_FLAG_BYTES = 4
 
 
 class _Scan(Primitive):
@@ -29,8 +37,9 @@ class _Scan(Primitive):
     def constants(self, codes: dict[str, Any], options: tuple[bool, ...]) -> dict[str, int | str]:
         flags: dict[str, int] = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options, strict=True))
         op = codes["op"]
-        small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 2
+        small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 4
         flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
+        flags["ADDRESSABLE"] = codes["in"].addressable
         return {**flags, **fold_constants(op), **sum_constants(op)}
 
 
@@ -46,12 +55,24 @@ def scan_range(
         return
     options = (has_init, exclusive, is_streamed(call.queue, target))
     kernels = call.kernels(_SCAN, (source, op, init, target), options)
-    if not kernels.module.chunked:
+    if kernels.module.chunked:
+        in_place = any(read.overlaps(written) for read in source._leaves for written in target._leaves)
+        _scan_blocks(call, kernels, n, size, one_pass=has_host_compiler(call.queue.device) and not in_place)
+    else:
         across_tiles(call, kernels, "scan", n, size)
-        return
+
+
+def _scan_blocks(call: Call, kernels: Kernels, n: int, size: int, one_pass: bool) -> None:
     chunks, span = split_chunks(kernels.module, n)
-    totals = 0
-    if chunks > 1:
-        totals = call.scratch(chunks * size)
-        kernels.launch("total_chunks", chunks - 1, totals, n, span)
-    kernels.launch("scan", chunks, totals, n, span)
+    if chunks == 1:
+        kernels.launch("scan", 1, 0, 0, n, span)
+        return
+    span = min(span, round_up(divide_up(_BLOCK_BYTES, size), CHUNK_MULTIPLE))
+    blocks = divide_up(n, span)
+    board_bytes, totals = (1 + blocks) * _FLAG_BYTES, call.scratch(blocks * size)
+    if one_pass:
+        board = cleared(call, kernels, board_bytes)
+    else:
+        board = call.scratch(board_bytes)
+        kernels.launch("post_totals", blocks - 1, board, totals, span)
+    kernels.launch("scan", min(chunks, kernels.module.units), board, totals, n, span)

@@ -12,6 +12,9 @@
 // In elements. The hardware's own prefetcher stops at the end of each page.
 #define PAGE_AHEAD (64 * RUN)
 
+// How often to look for what another core is about to post: for about as long as its block takes.
+#define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
+
 // Shows the compiler that a position is not 0, which frees a view of neighbours of its one branch.
 INLINE ulong positive(ulong i) { return ((i - 1) & (LONG_MAX >> 1)) + 1; }
 

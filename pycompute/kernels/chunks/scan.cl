@@ -1,16 +1,21 @@
-// Inclusive or EXCLUSIVE scan of `in` by `op`: fold each chunk but the last, then scan each from what
-// precedes it. `init` is a one-element range, used if HAS_INIT; an exclusive scan always has one.
+// Inclusive or EXCLUSIVE scan of `in` by `op`. `init` is a one-element range, used if HAS_INIT; an exclusive
+// scan always has one.
+//
+// Cores draw blocks of `span` elements in order. A core folds its block and posts the total, folds the totals
+// of the blocks before, and scans the block from its cache while it fetches its next. If a total is late the
+// core works that out for itself, so no core depends on another's progress.
 
 #include "chunks/chunk.cl"
 #include "chunks/fold.cl"
+#include "group/clear.cl"
 
 // Elements between two additions to the cascade, where rounding matters.
-#define SCAN_BLOCK (16 * RUN)
+#define SCAN_STRETCH (16 * RUN)
 
-GROUP_KERNEL total_chunks(ENV_PARAMS global item_t *totals, ulong n, ulong span) {
-  OPEN_ENV;
-  OPEN_CHUNK;
-  totals[CHUNK] = fold_span(e, start, end);
+INLINE void fetch(const Env *e, ulong i) {
+#if ADDRESSABLE
+  PREFETCH(in_address(e, i), false);
+#endif
 }
 
 // Scans one element at a time from `carry`, which the very first element may lack.
@@ -25,7 +30,8 @@ INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
 
 // Scans the run at `i` from `carry`. Returns the next carry, or with INEXACT the run's own total: a run is
 // then summed apart from the carry, which both rounds less and lets neighbouring runs overlap in the core.
-INLINE item_t scan_run(const Env *e, ulong i, item_t carry, bool wide) {
+INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
+  fetch(e, i + ahead);
   item_t x[RUN], y[RUN];
   if (wide)
     in_load_run(e, i, x);
@@ -51,11 +57,13 @@ INLINE item_t scan_run(const Env *e, ulong i, item_t carry, bool wide) {
 
 #if SMALL_SUM_BYTES
 
-// One at a time, integers of 1 or 2 bytes are summed more slowly than memory moves them.
+// One at a time, integers of up to 4 bytes are summed more slowly than memory moves them.
 #if SMALL_SUM_BYTES == 1
 typedef uchar16 lanes_t;
-#else
+#elif SMALL_SUM_BYTES == 2
 typedef ushort16 lanes_t;
+#else
+typedef uint16 lanes_t;
 #endif
 
 #define BATCH 128
@@ -69,7 +77,7 @@ INLINE lanes_t running_sums(lanes_t x) {
 }
 
 // The loops stay rolled, since compilers take vectors of small elements apart otherwise.
-INLINE item_t scan_batch(const Env *e, ulong first, item_t carry, bool wide) {
+INLINE item_t scan_batch(const Env *e, ulong first, ulong ahead, item_t carry, bool wide) {
   union {
     item_t each[BATCH];
     lanes_t lanes[BATCH / 16];
@@ -77,6 +85,7 @@ INLINE item_t scan_batch(const Env *e, ulong first, item_t carry, bool wide) {
   _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x.each[k] = in_load(e, first + k);
   lanes_t before = (lanes_t)carry;
   _Pragma("unroll 1") for (int k = 0; k < BATCH / 16; k++) {
+    fetch(e, first + ahead + 16 * k);
     const lanes_t sums = running_sums(x.lanes[k]);
     x.lanes[k] = before + (EXCLUSIVE ? sums - x.lanes[k] : sums);
     before += sums.sf;
@@ -90,46 +99,102 @@ INLINE item_t scan_batch(const Env *e, ulong first, item_t carry, bool wide) {
 
 #endif
 
-// Scans whole runs, and returns the carry after them.
-INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, item_t prefix) {
+// Scans whole runs, and returns the carry after them. Fetches the elements that lie `ahead` of each.
+INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong ahead, item_t prefix) {
   item_t carry = prefix;
 #if INEXACT
-  Cascade blocks;
-  cascade_clear(&blocks);
-  for (ulong first = start; first < end; first += SCAN_BLOCK) {
-    const ulong stop = min(first + SCAN_BLOCK, end);
-    item_t block = scan_run(e, first, carry, wide);
+  Cascade stretches;
+  cascade_clear(&stretches);
+  for (ulong first = start; first < end; first += SCAN_STRETCH) {
+    const ulong stop = min(first + SCAN_STRETCH, end);
+    item_t total = scan_run(e, first, ahead, carry, wide);
     for (ulong i = first + RUN; i < stop; i += RUN)
-      block = op(e, block, scan_run(e, i, op(e, carry, block), wide));
-    cascade_add(e, &blocks, block);
-    carry = op(e, prefix, cascade_total(e, &blocks));
+      total = op(e, total, scan_run(e, i, ahead, op(e, carry, total), wide));
+    cascade_add(e, &stretches, total);
+    carry = op(e, prefix, cascade_total(e, &stretches));
   }
 #else
 #if SMALL_SUM_BYTES
   for (; start + BATCH <= end; start += BATCH)
-    carry = scan_batch(e, start, carry, wide);
+    carry = scan_batch(e, start, ahead, carry, wide);
 #endif
   for (ulong i = start; i < end; i += RUN)
-    carry = scan_run(e, i, carry, wide);
+    carry = scan_run(e, i, ahead, carry, wide);
 #endif
   return carry;
 }
 
-GROUP_KERNEL scan(ENV_PARAMS global const item_t *totals, ulong n, ulong span) {
-  OPEN_ENV;
-  OPEN_CHUNK;
+INLINE void scan_block(const Env *e, ulong start, ulong end, ulong ahead, const Cascade *before) {
   item_t carry = init_load(e, 0);
-  ulong first = start;
-  if (CHUNK) {
-    const item_t before = fold_totals(e, totals, CHUNK);
-    carry = HAS_INIT ? op(e, carry, before) : before;
+  if (start) {
+    carry = HAS_INIT ? op(e, carry, cascade_total(e, before)) : cascade_total(e, before);
   } else if (!HAS_INIT) {
-    first = min((ulong)RUN, end);
-    carry = scan_singly(e, 0, first, carry);
+    start = min((ulong)RUN, end);
+    carry = scan_singly(e, 0, start, carry);
   }
-  const ulong last = end - (end - first) % RUN;
+  const ulong last = end - (end - start) % RUN;
   const bool wide = in_wide(e) && out_wide(e);
-  SPECIALISED(wide, carry = scan_runs(wide, e, first, last, carry))
+  SPECIALISED(wide, carry = scan_runs(wide, e, start, last, ahead, carry))
   scan_singly(e, last, end, carry);
+}
+
+// One copy of this code builds sooner, and gives the same bits whichever core folds a block.
+static __attribute__((noinline)) void fold_block(const Env *e, ulong block, ulong span, item_t *total) {
+  *total = fold_span(e, block * span, (block + 1) * span);
+}
+
+// Keeps a total's write ahead of its flag's, and its read behind.
+INLINE void order_memory(void) {
+#if HOST_COMPILER
+  __sync_synchronize();
+#endif
+}
+
+// `board` is the counter of tickets and then, for each block, a flag that says its total is posted.
+typedef volatile global uint *Board;
+
+INLINE void post_total(const Env *e, Board board, global item_t *totals, ulong block, ulong span) {
+  item_t total;
+  fold_block(e, block, span, &total);
+  totals[block] = total;
+  order_memory();
+  board[1 + block] = true;
+}
+
+INLINE item_t posted_total(const Env *e, Board board, global const item_t *totals, ulong block, ulong span) {
+  for (int look = 0; look < PATIENCE; look++) {
+    if (board[1 + block]) {
+      order_memory();
+      return totals[block];
+    }
+  }
+  item_t total;
+  fold_block(e, block, span, &total);
+  return total;
+}
+
+// Stands in for clearing the board where `out` overwrites `in`, since a late block might be half scanned, and
+// where totals cannot safely pass between running work-groups.
+GROUP_KERNEL post_totals(ENV_PARAMS global uint *board, global item_t *totals, ulong span) {
+  OPEN_ENV;
+  post_total(e, board, totals, CHUNK, span);
+  if (CHUNK == 0)
+    board[0] = 0;
+}
+
+// A lone block needs no board, and the last block's total is never needed.
+GROUP_KERNEL scan(ENV_PARAMS global uint *board, global item_t *totals, ulong n, ulong span) {
+  OPEN_ENV;
+  Cascade before;
+  cascade_clear(&before);
+  for (ulong block = board ? atomic_inc(board) : 0, next; block * span < n; block = next) {
+    const ulong start = block * span, end = min(start + span, n);
+    if (end < n && !board[1 + block])
+      post_total(e, board, totals, block, span);
+    while (before.count < block)
+      cascade_add(e, &before, posted_total(e, board, totals, before.count, span));
+    next = board ? atomic_inc(board) : 1;
+    scan_block(e, start, end, next * span < n ? next * span - start : 0, &before);
+  }
   end_streams();
 }

@@ -9,8 +9,6 @@
 #include "chunks/pack.cl"
 #include "group/clear.cl"
 
-// How often to look for a count: for about as long as a block takes.
-#define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
 // The batches between two turns at writing.
 #define BATCHES (IN_LANES ? 4 : 1)
 #define STRIDE (BATCHES * BATCH)
