@@ -195,8 +195,8 @@ def test_scans_that_stay_small(dtype, rng):
             assert_same(pc.exclusive_scan(place, init=5, out=place), sums - x[start:] + 5)
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_scan_passes_a_slow_block(in_place, rng):
+@pytest.mark.parametrize("output", ["apart", "in place", "mapped twice"])
+def test_a_scan_passes_a_slow_block(output, rng, tmp_path):
     """On a CPU, other cores reach their blocks long before the first block has a total."""
     slow = pc.function(
         "uint slow(uint x) { for (uint k = x ? 0 : 1000000; k; k--) x = (x * 5 + 1) % 1001; return x; }"
@@ -204,10 +204,12 @@ def test_a_scan_passes_a_slow_block(in_place, rng):
     x = rng.integers(1, 2**32, 300_000, np.uint32)
     x[12_300] = 0
     expected = np.cumsum(pc.transform(x, slow), dtype="u4")
-    for _ in range(5):
-        values = pc.asvector(x.copy())
-        out = values if in_place else pc.empty(len(x), "u4")
-        assert_same(pc.inclusive_scan(pc.views.transform(values, slow), out=out), expected)
+    for turn in range(5):
+        x.tofile(path := tmp_path / str(turn))
+        values, twin = np.memmap(path, "u4"), np.memmap(path, "u4")
+        out = {"apart": np.empty_like(x), "in place": values, "mapped twice": twin}[output]
+        pc.inclusive_scan(pc.views.transform(values, slow), out=out)
+        assert_same(np.array(out), expected)
 
 
 def test_a_float_sum_that_cannot_be_vectorised_builds_quietly(capfd):

@@ -56,10 +56,17 @@ def scan_range(
     options = (has_init, exclusive, is_streamed(call.queue, target))
     kernels = call.kernels(_SCAN, (source, op, init, target), options)
     if kernels.module.chunked:
-        in_place = any(read.overlaps(written) for read in source._leaves for written in target._leaves)
-        _scan_blocks(call, kernels, n, size, one_pass=has_host_compiler(call.queue.device) and not in_place)
+        one_pass = has_host_compiler(call.queue.device) and _can_fold_late(source, op, target)
+        _scan_blocks(call, kernels, n, size, one_pass)
     else:
         across_tiles(call, kernels, "scan", n, size)
+
+
+def _can_fold_late(source: Range, op: Operand, target: Range) -> bool:
+    """A late block may be half overwritten, and a user's function need not be safe on such values."""
+    if op._code.builtin and source._code.addressable:
+        return True
+    return not any(read.overlaps(written) for read in source._leaves for written in target._leaves)
 
 
 def _scan_blocks(call: Call, kernels: Kernels, n: int, size: int, one_pass: bool) -> None:

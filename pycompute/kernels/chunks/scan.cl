@@ -143,7 +143,7 @@ static __attribute__((noinline)) void fold_block(const Env *e, ulong block, ulon
   *total = fold_span(e, block * span, (block + 1) * span);
 }
 
-// Keeps a total's write ahead of its flag's, and its read behind.
+// Other cores see a block's total, then its flag, then its output.
 INLINE void order_memory(void) {
 #if HOST_COMPILER
   __sync_synchronize();
@@ -159,22 +159,25 @@ INLINE void post_total(const Env *e, Board board, global item_t *totals, ulong b
   totals[block] = total;
   order_memory();
   board[1 + block] = true;
+  order_memory();
 }
 
 INLINE item_t posted_total(const Env *e, Board board, global const item_t *totals, ulong block, ulong span) {
-  for (int look = 0; look < PATIENCE; look++) {
-    if (board[1 + block]) {
-      order_memory();
-      return totals[block];
-    }
+  for (int look = 0; look < PATIENCE && !board[1 + block]; look++)
+    ;
+  if (!board[1 + block]) {
+    item_t total;
+    fold_block(e, block, span, &total);
+    order_memory();
+    // `out` may be `in`. Until the flag is up, none of the block has been overwritten.
+    if (!board[1 + block])
+      return total;
   }
-  item_t total;
-  fold_block(e, block, span, &total);
-  return total;
+  order_memory();
+  return totals[block];
 }
 
-// Stands in for clearing the board where `out` overwrites `in`, since a late block might be half scanned, and
-// where totals cannot safely pass between running work-groups.
+// Stands in for clearing the board, where no total may be late.
 GROUP_KERNEL post_totals(ENV_PARAMS global uint *board, global item_t *totals, ulong span) {
   OPEN_ENV;
   post_total(e, board, totals, CHUNK, span);
