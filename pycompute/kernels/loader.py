@@ -26,7 +26,7 @@ _building = new_lock()
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
 _SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
-_RANGE_FUNCTIONS = ("load", "store", "load_run", "store_run", "wide", "address")
+_RANGE_FUNCTIONS = ("load", "store", "load_run", "store_run", "wide", "address", "fetch")
 
 
 class Primitive:
@@ -94,7 +94,8 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         geometry = fit(device, strategy, needs, group_limit)
         constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
         constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
-        prelude = Prelude(device.supports("fp64"), geometry.run, bool(constants["STREAMS"]))
+        streams, fetches = bool(constants["STREAMS"]), bool(constants["HOST_COMPILER"])
+        prelude = Prelude(device.supports("fp64"), geometry.run, streams, fetches)
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude.text() + names + macros + _read("common.cl") + body

@@ -32,6 +32,7 @@ class _NeighboursLayout(_Wrapping):
         source = writer.source
         inner, element = self.inner.emit(source), source.type(self.inner.dtype)
         before, here, first = (source.member(self.dtype, name) for name in ("f0", "f1", "f2"))
+        writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
         writer.load(
             f"{writer.type} v; v.{here} = v.{before} = {inner}_load(e, i); v.{first} = !i; "

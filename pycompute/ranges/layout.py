@@ -4,11 +4,13 @@
 
     T    P_load(e, i)             void P_store(e, i, value)
     void P_load_run(e, i, out)    void P_store_run(e, i, values)
-    bool P_wide(e)
+    bool P_wide(e)                void P_fetch(e, i)
 
 A run is `Prelude.run` consecutive elements that start at a multiple of that number. The run functions
 use the widest memory accesses, and may be called only when `P_wide` holds. On an `addressable` layout, a run
 may also start at any element whose address is aligned for it.
+
+`P_fetch` asks a CPU to cache the memory behind an element. It reads nothing, so `i` may be anything.
 """
 
 from __future__ import annotations
@@ -27,12 +29,16 @@ _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 
 
 class Prelude(Source):
-    """The generated head of one program. With `streams`, runs are stored past a CPU's caches."""
+    """The generated head of one program.
 
-    def __init__(self, fp64: bool, run: int, streams: bool = False) -> None:
+    With `streams`, runs are stored past a CPU's caches. Only with `fetches` do ranges have `P_fetch`.
+    """
+
+    def __init__(self, fp64: bool, run: int, streams: bool = False, fetches: bool = False) -> None:
         super().__init__(fp64)
         self.run = run
         self.streams = streams
+        self.fetches = fetches
 
 
 class Writer:
@@ -44,6 +50,7 @@ class Writer:
         self.streams = cast(Prelude, source).streams
         self.type = source.type(dtype)
         self.prefix = source.fresh("range")
+        self.fetched: list[str] = []
 
     def each(self, statement: str) -> str:
         """A loop over the places `k` of a run."""
@@ -65,6 +72,16 @@ class Writer:
     def address(self, expression: str) -> None:
         pointer = f"global {self.type} *"
         self._define(pointer, "address(const Env *e, ulong i)", f"return ({pointer})({expression});")
+        self.fetched.append(f"__builtin_prefetch((const void *)(size_t){self.prefix}_address(e, i));")
+
+    def follows(self, *inner: str) -> None:
+        """Element i comes from element i of the ranges with these prefixes."""
+        self.fetched += [f"{prefix}_fetch(e, i);" for prefix in inner]
+
+    def finish(self) -> str:
+        if cast(Prelude, self.source).fetches:
+            self._define("void", "fetch(const Env *e, ulong i)", " ".join(self.fetched))
+        return self.prefix
 
     def _define(self, result: str, signature: str, body: str) -> None:
         self.source.add(f"INLINE {result} {self.prefix}_{signature} {{\n  {body}\n}}")
@@ -88,7 +105,7 @@ class Layout:
     def emit(self, source: Source) -> str:
         writer = Writer(source, self.dtype)
         self.define(writer)
-        return writer.prefix
+        return writer.finish()
 
     def define(self, writer: Writer) -> None:
         raise NotImplementedError

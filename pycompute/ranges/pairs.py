@@ -22,6 +22,7 @@ class PairedLayout(Layout):
     def define(self, writer: Writer) -> None:
         source = writer.source
         left, right, function = self.left.emit(source), self.right.emit(source), self.function.emit(source)
+        writer.follows(left, right)
         writer.wide(f"{left}_wide(e) && {right}_wide(e)")
         writer.load(
             f"return {function}(e, {left}_load(e, i), {right}_load(e, i));",

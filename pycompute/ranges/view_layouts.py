@@ -67,6 +67,7 @@ class TransformLayout(Layout):
     def define(self, writer: Writer) -> None:
         inner = self.inner.emit(writer.source)
         function = self.function.emit(writer.source)
+        writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
         writer.load(
             f"return {function}(e, {inner}_load(e, i));",
@@ -96,6 +97,7 @@ class CastLayout(Layout):
         source, other = writer.source, self.inner.dtype
         inner = self.inner.emit(source)
         run = f"{source.type(other)} x[{writer.run}];"
+        writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
         if self.readable:
             loaded = source.convert("x", other, self.dtype)
@@ -129,6 +131,7 @@ class ZipLayout(Layout):
         for place, member in enumerate(self.members):
             inner, field = member.emit(source), source.member(self.dtype, f"f{place}")
             run = f"{source.type(member.dtype)} x[{writer.run}];"
+            writer.follows(inner)
             wide.append(f"{inner}_wide(e)")
             load.append(f"v.{field} = {inner}_load(e, i);")
             load_run.append(f"{{ {run} {inner}_load_run(e, i, x); {writer.each(f'v[k].{field} = x[k];')} }}")
@@ -167,6 +170,7 @@ class PermutationLayout(Layout):
                 return f"long j = min((ulong){index}, (ulong){length});"
             return f"long j = {index}; if (j < 0) j += {length};"
 
+        writer.follows(indices)
         writer.wide(f"{indices}_wide(e)")
         single = position(f"{indices}_load(e, i)")
         if self.readable:

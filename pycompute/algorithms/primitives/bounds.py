@@ -26,7 +26,7 @@ class _Bounds(Primitive):
         return Needs("bounds", max(size, _HELD_BYTES), divide_up(size, 2), lambda _: 0, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[int, bool]) -> dict[str, int | str]:
-        return {"ANSWER": options[0], "WIDE_INDEX": options[1], "ADDRESSABLE": codes["keys"].addressable}
+        return {"ANSWER": options[0], "WIDE_INDEX": options[1]}
 
 
 _BOUNDS = _Bounds()

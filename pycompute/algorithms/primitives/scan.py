@@ -39,7 +39,6 @@ class _Scan(Primitive):
         op = codes["op"]
         small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 4
         flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
-        flags["ADDRESSABLE"] = codes["in"].addressable
         return {**flags, **fold_constants(op), **sum_constants(op)}
 
 

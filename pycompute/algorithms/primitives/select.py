@@ -50,7 +50,6 @@ class _Select(Primitive):
             "STREAMS": options.streams,
             "PACKED": options.packed,
             "OUT_BYTES": codes["out"].dtype.itemsize,
-            "ADDRESSABLE": codes["in"].addressable,
         }
 
 

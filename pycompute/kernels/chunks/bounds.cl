@@ -20,9 +20,7 @@ INLINE void search_batch(const Env *e, ulong first, ulong count, index_t length)
     choices -= step;
     _Pragma("unroll 8") for (ulong k = 0; k < count; k++) {
       places[k] += advance(e, values[k], places[k], step, zero);
-#if ADDRESSABLE
-      PREFETCH(keys_address(e, (ulong)places[k] + step_among(choices) - 1), false);
-#endif
+      FETCH(keys, (ulong)places[k] + step_among(choices) - 1);
     }
   }
 

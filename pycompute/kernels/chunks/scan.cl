@@ -12,12 +12,6 @@
 // Elements between two additions to the cascade, where rounding matters.
 #define SCAN_STRETCH (16 * RUN)
 
-INLINE void fetch(const Env *e, ulong i) {
-#if ADDRESSABLE
-  PREFETCH(in_address(e, i), false);
-#endif
-}
-
 // Scans one element at a time from `carry`, which the very first element may lack.
 INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
   for (ulong i = start; i < end; i++) {
@@ -31,7 +25,7 @@ INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
 // Scans the run at `i` from `carry`. Returns the next carry, or with INEXACT the run's own total: a run is
 // then summed apart from the carry, which both rounds less and lets neighbouring runs overlap in the core.
 INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
-  fetch(e, i + ahead);
+  FETCH(in, i + ahead);
   item_t x[RUN], y[RUN];
   if (wide)
     in_load_run(e, i, x);
@@ -85,7 +79,7 @@ INLINE item_t scan_batch(const Env *e, ulong first, ulong ahead, item_t carry, b
   _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x.each[k] = in_load(e, first + k);
   lanes_t before = (lanes_t)carry;
   _Pragma("unroll 1") for (int k = 0; k < BATCH / 16; k++) {
-    fetch(e, first + ahead + 16 * k);
+    FETCH(in, first + ahead + 16 * k);
     const lanes_t sums = running_sums(x.lanes[k]);
     x.lanes[k] = before + (EXCLUSIVE ? sums - x.lanes[k] : sums);
     before += sums.sf;

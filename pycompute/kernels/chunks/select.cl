@@ -52,9 +52,7 @@ INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
 
 // Returns false only if nothing is kept.
 INLINE bool load_batch(const Env *e, ulong first, slot_t *batch, uchar marks[4]) {
-#if ADDRESSABLE
-  UNROLL for (int k = 0; k < BATCH; k += RUN) PREFETCH(in_address(e, first + k + PAGE_AHEAD), false);
-#endif
+  UNROLL for (int k = 0; k < BATCH; k += RUN) FETCH(in, first + k + PAGE_AHEAD);
   first = positive(first);
 #if IN_LANES && OUT_BYTES <= 2
   // Small elements are tested in narrow lanes. A product gathers eight such flags in its top byte.
