@@ -71,6 +71,8 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global Summary *chunks, ulong n, ulong spa
     item_t totals[HELD];
     ulong count = 0;
     _Pragma("unroll 1") for (; count < HELD && i < end; count++) {
+      FETCH(keys, i + PAGE_AHEAD);
+      FETCH(values, i + PAGE_AHEAD);
       keys[count] = keys_load(e, i);
       totals[count] = fold_stretch(e, &i, end);
     }

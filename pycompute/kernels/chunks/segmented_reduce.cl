@@ -50,10 +50,12 @@ typedef VECTOR_OF(SUM_TYPE, 8) lanes_t;
 
 // A loop as long as the segment would end in a wrong guess, so this reads a whole window and masks the rest.
 INLINE item_t sum_in_window(const Env *e, ulong from, uint length) {
+  FETCH(in, from + PAGE_AHEAD);
   union {
     item_t each[WINDOW];
     lanes_t lanes[WINDOW / 8];
   } x;
+  _Pragma("clang loop interleave_count(2)")
   _Pragma("unroll 1") for (ulong k = 0; k < WINDOW; k++) x.each[k] = in_load(e, from + k);
   const lanes_t nothing = (lanes_t)-0.0f, places = (lanes_t)(0, 1, 2, 3, 4, 5, 6, 7);
   lanes_t sum = nothing;
