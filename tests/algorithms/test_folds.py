@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
+from pycompute.algorithms.primitives import common
 from tests.support import any_bits, assert_same, few_values, stretches
 
 N = 100_000
@@ -193,6 +194,18 @@ def test_scans_that_stay_small(dtype, rng):
             assert_same(pc.inclusive_scan(pc.asvector(x)[start:], dtype=dtype), sums)
             place = pc.asvector(x)[start:]
             assert_same(pc.exclusive_scan(place, init=5, out=place), sums - x[start:] + 5)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i4", "u8", "f4"])
+def test_streamed_scans_at_any_offset(dtype, rng, monkeypatch):
+    monkeypatch.setattr(common, "STREAMED_BYTES", 0)
+    for n in (1, 17, 30, 161, 2 * common.SMALLEST_CHUNK + 65):
+        x = rng.integers(0, 100, n).astype(dtype)
+        for start in range(18):
+            whole, expected = pc.full(n + 20, 7, dtype), np.full(n + 20, 7, dtype)
+            pc.inclusive_scan(pc.asvector(x), out=whole[start : start + n])
+            expected[start : start + n] = np.cumsum(x, dtype=dtype)
+            assert_same(whole, expected)
 
 
 @pytest.mark.parametrize("output", ["apart", "in place", "mapped twice"])

@@ -39,6 +39,7 @@ class _Scan(Primitive):
         op = codes["op"]
         small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 4
         flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
+        flags["OUT_ADDRESSABLE"] = codes["out"].addressable
         return {**flags, **fold_constants(op), **sum_constants(op)}
 
 

@@ -1,6 +1,7 @@
 // out[i] = in[i]. Views make this every element-wise algorithm.
 
 #include "chunks/chunk.cl"
+#include "chunks/streams.cl"
 
 #define BATCH (4 * RUN)
 
@@ -19,15 +20,9 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
   ulong i = start;
-  bool wide = out_wide(e);
-#if STREAMS && OUT_ADDRESSABLE
-  // Only runs are streamed. Plain memory takes one at any place whose address is aligned.
-  if (!wide) {
-    for (; i < min(start + RUN, end) && (size_t)out_address(e, i) % 16; i++)
-      out_store(e, i, in_load(e, i));
-    wide = (size_t)out_address(e, i) % 16 == 0;
-  }
-#endif
+  const bool wide = find_first_run(e, &i, end);
+  for (ulong lead = start; lead < i; lead++)
+    out_store(e, lead, in_load(e, lead));
 #if ONLY_MOVES
   // With nothing to compute, a view's own runs are quicker.
   for (; in_wide(e) && out_wide(e) && i + RUN <= end; i += RUN) {

@@ -7,6 +7,7 @@
 
 #include "chunks/chunk.cl"
 #include "chunks/fold.cl"
+#include "chunks/streams.cl"
 #include "group/clear.cl"
 
 // Elements between two additions to the cascade, where rounding matters.
@@ -27,10 +28,7 @@ INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
 INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
   FETCH(in, i + ahead);
   item_t x[RUN], y[RUN];
-  if (wide)
-    in_load_run(e, i, x);
-  else
-    UNROLL for (int k = 0; k < RUN; k++) x[k] = in_load(e, i + k);
+  UNROLL for (int k = 0; k < RUN; k++) x[k] = in_load(e, i + k);
 
   if (!INEXACT)
     x[0] = op(e, carry, x[0]);
@@ -120,15 +118,14 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong a
 
 INLINE void scan_block(const Env *e, ulong start, ulong end, ulong ahead, const Cascade *before) {
   item_t carry = init_load(e, 0);
-  if (start) {
+  if (start)
     carry = HAS_INIT ? op(e, carry, cascade_total(e, before)) : cascade_total(e, before);
-  } else if (!HAS_INIT) {
-    start = min((ulong)RUN, end);
-    carry = scan_singly(e, 0, start, carry);
-  }
-  const ulong last = end - (end - start) % RUN;
-  const bool wide = in_wide(e) && out_wide(e);
-  SPECIALISED(wide, carry = scan_runs(wide, e, start, last, ahead, carry))
+  ulong first = start || HAS_INIT ? start : min((ulong)RUN, end);
+  // Where rounding matters, runs must start at the same places wherever `out` lies.
+  const bool wide = INEXACT ? out_wide(e) : find_first_run(e, &first, end);
+  const ulong last = end - (end - first) % RUN;
+  carry = scan_singly(e, start, first, carry);
+  SPECIALISED(wide, carry = scan_runs(wide, e, first, last, ahead, carry))
   scan_singly(e, last, end, carry);
 }
 
