@@ -83,3 +83,7 @@ class Status(IntEnum):
         member._name_ = f"UNKNOWN_{-value}"
         member._value_ = value
         return member
+
+    def __reduce_ex__(self, protocol: object) -> "tuple[type[Status], tuple[int]]":
+        # Early releases of Python 3.11 pickle a member by name, which an unknown code cannot be found by.
+        return Status, (self.value,)
