@@ -48,11 +48,13 @@ def keep_for_good(owner: object) -> None:
 
 def sweep(patience: int = _FEW) -> None:
     """Drop the owners whose commands have ended, oldest first, until `patience` others have been passed."""
+    global _sweep_at
     for ticket, entry in held.copy().items():
         if lib.pc_event_ended(entry[0]):
             held.pop(ticket, None)
         elif (patience := patience - 1) <= 0:
-            return
+            break
+    _sweep_at = min(_sweep_at, max(_FEW, 2 * len(held)))
 
 
 def keep_until_idle(owner: object) -> None:

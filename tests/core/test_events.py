@@ -113,6 +113,11 @@ def test_blocking_calls_let_other_threads_run(queue, context):
 
 def test_owners_do_not_pile_up_behind_one_stuck_command(queue, context):
     other, buffer = pc.Queue(context), pc.Buffer(context, 8)
+    # A burst that has ended must not leave room for the next owners to pile up in.
+    with held(queue):
+        for _ in range(600):
+            queue.write_async(buffer, bytes(4))
+    queue.finish()
     with held(other):
         other.write_async(pc.Buffer(context, 4), bytes(4))
         for _ in range(500):
