@@ -42,8 +42,8 @@ device: $(VENV)/package.stamp
 	    echo "No working OpenCL device. Adding the cpu extra (Intel's driver, 0.9 GB, x86-64 only)."; \
 	    $(INSTALL) '.[cpu]' && $(HAS_DEVICE); \
 	} || { \
-	    echo "The cpu extra gave no device here. Install PoCL (Debian and Ubuntu: pocl-opencl-icd;" \
-	         "Fedora, Arch and Homebrew: pocl), then run make again." \
+	    echo "The cpu extra gave no device here. Install PoCL (Debian and Ubuntu: pocl-opencl-icd and" \
+	         "ocl-icd-libopencl1; Fedora, Arch and Homebrew: pocl), then run make again." \
 	         "'$(RUN) -m pycompute doctor' says more." >&2; \
 	    exit 1; \
 	}

@@ -89,4 +89,4 @@ def test_with_no_driver_it_says_what_to_install(vendors, consult):
     code, output = consult()
     assert code == 1
     assert "no device" in section(output, "All together")
-    assert "pocl-opencl-icd" in output
+    assert "pocl-opencl-icd" in output and "ocl-icd-libopencl1" in output

@@ -20,7 +20,8 @@ Drivers to install:
   NVIDIA GPU      NVIDIA's driver; in a container, with NVIDIA_DRIVER_CAPABILITIES=compute
   AMD, Intel GPU  the vendor's driver; on Debian and Ubuntu, mesa-opencl-icd or intel-opencl-icd
   x86-64 CPU      the cpu extra, `pip install '.[cpu]'` in a clone (Intel's driver and licence, 0.9 GB)
-  any CPU         PoCL: pocl-opencl-icd on Debian and Ubuntu, pocl elsewhere"""
+  any CPU         PoCL: pocl-opencl-icd on Debian and Ubuntu, pocl elsewhere
+The system's drivers also need the OpenCL loader: ocl-icd-libopencl1 on Debian and Ubuntu."""
 _HIDDEN = """\
 A driver works alone, but not as a program finds it. See the last report above:
   - If the system's loader did not load, install it: ocl-icd-libopencl1 on Debian and Ubuntu.
@@ -44,7 +45,7 @@ def run(timeout: float) -> None:
 
     print("\nAll together, as a program finds them", flush=True)
     if _trial(timeout):
-        print(f"\npycompute works. If a device is missing above, it needs its driver.\n{_DRIVERS}")
+        print(f"\npycompute works. A missing device needs its driver, or the loader.\n{_DRIVERS}")
         return
     print(f"\n{_HIDDEN.format(library=working[0]) if working else _DRIVERS}", flush=True)
     raise pc.Error("the default device does not work", pc.Status.DEVICE_NOT_AVAILABLE)

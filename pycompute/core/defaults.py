@@ -13,7 +13,7 @@ from pycompute.errors import Error, Status, public
 
 _INSTALL = (
     "Install your GPU's OpenCL driver, or a CPU driver: the `cpu` extra (`pip install '.[cpu]'`) on x86-64, "
-    "or PoCL (`apt install pocl-opencl-icd`, or conda-forge's `pocl`). "
+    "or PoCL (`apt install pocl-opencl-icd ocl-icd-libopencl1`, or conda-forge's `pocl`). "
     "`python -m pycompute doctor` tries each driver."
 )
 _TRIAL = "kernel void trial(global int *x) { x[get_global_id(0)] = 1; }"
