@@ -43,12 +43,12 @@ def segmented_sort(
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
         bounds = read_as(call.read(bounds), LENGTH)
-        faults = verdict if result is None else call.vector(1, LENGTH)
+        # No kernel reads the verdict itself, so a replay can have it written to host memory.
+        faults = call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
-        if faults is not verdict:
-            copy_range(call, faults, verdict)
+        copy_range(call, faults, verdict)
     return answer.then(_if_offsets_fit, x, keys._length)
 
 

@@ -199,6 +199,20 @@ def test_one_fall_is_found_anywhere_in_a_sorted_segment():
     assert_same(pc.segmented_sort(x.ravel(), np.arange(length + 1) * length), expected.ravel())
 
 
+def test_one_fall_among_sorted_segments(strategy, tiles, rng):
+    offsets = np.unique([7, MEDIUM - 7, *rng.integers(7, MEDIUM - 7, 40)])
+    # Each segment rises, and starts below the end of the last. The keys outside them fall.
+    rising = np.arange(MEDIUM, 0, -1, dtype="f4")
+    for start, end in pairwise(offsets):
+        rising[start:end] = np.arange(end - start)
+    assert_same(pc.segmented_sort(pc.asvector(rising), offsets), rising)
+    edges = np.concatenate([offsets[[0, 1, 20, -1]], max(tiles) * np.array([1, 2, 5])])
+    for place in np.add.outer(edges, [-1, 0, 1]).ravel() % MEDIUM:
+        x = rising.copy()
+        x[place] = -1
+        assert_same(pc.segmented_sort(pc.asvector(x), offsets), sort_segments(x.copy(), offsets, False))
+
+
 @pytest.mark.parametrize("values", [2, 5, 40, 300])
 def test_long_ties_are_merged_stably(values, rng):
     for sizes in ((MEDIUM, MEDIUM + 1), (3000, MEDIUM), (MEDIUM, 700)):

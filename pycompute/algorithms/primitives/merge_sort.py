@@ -87,6 +87,8 @@ def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) 
         plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)
         groups = min(2 * tiles, module.units * _GROUPS_PER_UNIT)
         launch_searches(kernels, "plan_tiles", tiles + 1, plan, tiles, span, faults, offset_count)
+        if not module.chunked:
+            kernels.launch("check_order", min(groups, tiles), plan, faults, offset_count)
     kernels.launch("sort_tiles", tiles, plan, n, span, faults, offset_count)
     if offset_count and module.ptx and not cuts and tiles > 1:
         kernels.launch("merge_all_passes", groups, plan, n)

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
   uint passes;
   uint drawn, ended; // tasks of `merge_all_passes`
-  uint unused;
+  uint unsorted;     // from tiles/segment_order.cl
 } Plan;
 
 INLINE global Head *head_of(global Plan *plan, ulong tile) { return (global Head *)(plan + 1) + tile; }

@@ -29,6 +29,8 @@ INLINE void sort_own(bool all_joined, const Env *e, local Tile *tile, uint joine
 
 #if SEGMENTED
 
+#include "tiles/segment_order.cl"
+
 // For each work-item, its places at which a segment starts, and the segment that holds its first place.
 typedef struct {
   uint starts[GROUP];
@@ -53,8 +55,6 @@ INLINE uint find_segments(const Env *e, local Segments *m, global const Head *he
       atomic_or(&m->starts[place / EACH], 1u << place % EACH);
   }
   group_sync();
-  if (!offset_count)
-    return 0;
   const uint start = within_tile(offsets_load(e, 0), first, count);
   return own_bits(start, within_tile(offsets_load(e, offset_count - 1), first, count)) & ~m->starts[ITEM];
 }
@@ -65,6 +65,8 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
                         ulong offset_count) {
   OPEN_ENV;
   local Tile m;
+  if (SEGMENTED && !plan->unsorted)
+    return;
   const ulong tile = get_group_id(0), first = tile * TILE;
   const uint count = span_length(first, TILE, n);
   const range_runs all = {first, first, first, first + count};
@@ -72,8 +74,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
   SPECIALISED(whole, load_runs(whole, e, false, &m, all))
 #if SEGMENTED
   local Segments segments;
-  const uint joined =
-      find_segments(e, &segments, head_of(plan, tile), first, count, usable_offsets(faults, offset_count));
+  const uint joined = find_segments(e, &segments, head_of(plan, tile), first, count, offset_count);
 #else
   const uint joined = own_bits(0, count);
   group_sync();
@@ -101,6 +102,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
     const bool to_keys = spare_below <= k && k < spare_from;
     SPECIALISED(to_keys, range_put(e, to_keys, first + k, m.at[k]))
   }
+  end_together();
 }
 
 INLINE ulong cut_at(const Env *e, Piece piece, ulong place) {
@@ -115,6 +117,10 @@ kernel void cut_tiles(ENV_PARAMS global Plan *plan, global ulong *cuts, ulong n,
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   Piece piece;
+#if SEGMENTED
+  if (pass >= passes_due(plan))
+    return;
+#endif
   if (tile * TILE < n && find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
     cuts[tile] = cut_at(e, piece, piece.first);
 }
@@ -159,7 +165,7 @@ GROUP_KERNEL merge_all_passes(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
   local Shared m;
   local uint drawn;
-  const uint tasks = 2 * DIVIDE_UP(n, TILE), passes = plan->passes;
+  const uint tasks = 2 * DIVIDE_UP(n, TILE), passes = passes_due(plan);
   while (true) {
     if (ITEM == 0) {
       const uint task = drawn = atomic_inc(&plan->drawn), earlier = task / tasks * tasks;
@@ -183,7 +189,7 @@ GROUP_KERNEL merge_tiles(ENV_PARAMS global Plan *plan, global const ulong *cuts,
   local Shared m;
 #if SEGMENTED
   // Short segments need few of the passes, so each has few work-groups to start and end.
-  const ulong tasks = pass < plan->passes ? 2 * DIVIDE_UP(n, TILE) : 0;
+  const ulong tasks = pass < passes_due(plan) ? 2 * DIVIDE_UP(n, TILE) : 0;
   for (ulong task = get_group_id(0); task < tasks; task += get_num_groups(0))
     run_task(e, &m, plan, cuts, n, pass, task);
 #else
