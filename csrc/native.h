@@ -27,3 +27,4 @@ cl_int pc_replay(cl_command_queue queue, const pc_step *steps, size_t count, int
 
 // resend.c
 cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, int checked);
+cl_int pc_wait_for_word(uintptr_t queue, uintptr_t event, const uint64_t *word, uint64_t blank);

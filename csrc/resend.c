@@ -172,11 +172,10 @@ static int gather_memory(Memory *memory, PyObject *sizes)
 }
 
 // The user may ask such a queue's events for their times.
-static int has_profiling(PyObject *queue)
+static int has_profiling(uintptr_t queue)
 {
     cl_command_queue_properties properties = 0;
-    clGetCommandQueueInfo((cl_command_queue)((Native *)queue)->ptr, CL_QUEUE_PROPERTIES, sizeof properties,
-                          &properties, NULL);
+    clGetCommandQueueInfo((cl_command_queue)queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     return (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
 }
 
@@ -201,7 +200,7 @@ static PyObject *resend(PyObject *module, PyObject *const *args, Py_ssize_t coun
     memory.storages = args[2];
     memory.taken = 0;
     memory.count = 0;
-    int has_event = PyTuple_GetItem(args[1], HAS_EVENT) == Py_True || has_profiling(memory.queue);
+    int has_event = PyTuple_GetItem(args[1], HAS_EVENT) == Py_True || has_profiling(((Native *)memory.queue)->ptr);
     PyObject *last = gather_memory(&memory, sizes) ? Py_NewRef(Py_None) : NULL;
     Py_ssize_t sent = 0, total = PyTuple_Size(launches);
     while (last && sent < total) {
@@ -242,4 +241,15 @@ cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t si
         code = pc_wait((uintptr_t)event);
     clReleaseEvent(event);
     return code;
+}
+
+// A wait for the event that ends early if `word` changes from `blank`. It may never, so the watch lasts about a
+// millisecond. Only an ended command has its times, so a queue with profiling gets no watch.
+cl_int pc_wait_for_word(uintptr_t queue, uintptr_t event, const uint64_t *word, uint64_t blank)
+{
+    clFlush((cl_command_queue)queue);
+    for (long looks = has_profiling(queue) ? 0 : 1 << 21; looks; looks--)
+        if (*(const volatile uint64_t *)word != blank)
+            return CL_SUCCESS;
+    return pc_wait(event);
 }

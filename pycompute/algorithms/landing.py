@@ -5,7 +5,7 @@ OpenCL promises that only after a map, so it is used where it is known to hold, 
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,12 @@ from pycompute.core.calls import NULL, address, failure
 from pycompute.errors import Error
 from pycompute.kernels.loader import has_host_compiler
 
+if TYPE_CHECKING:
+    from pycompute.ranges.vector import Vector
+
 LANDING_BYTES = 4096
+# What a landing's first word holds until the answer comes. An answer with these bits only takes longer.
+BLANK = 0xA5A5_A5A5_A5A5_A5A5
 _LOCATION_HOST_NV = 1
 _CREATE_BUFFER_NV = "cl_mem (*)(cl_context, cl_mem_flags, uint64_t, size_t, void *, cl_int *)"
 _TRIAL = np.full(4, 0xA5, np.uint8)
@@ -24,11 +29,12 @@ _TRIAL = np.full(4, 0xA5, np.uint8)
 class Landing:
     """One call uses it at a time. `memory` shows the buffer's bytes once a command on it has ended."""
 
-    __slots__ = ("_buffer", "handle", "memory")
+    __slots__ = ("_buffer", "handle", "memory", "word")
 
     def __init__(self, queue: Queue) -> None:
         self._buffer, self.memory = _over_array(queue) if queue.device._is_cpu else _located_on_host(queue)
         self.handle = self._buffer._ptr
+        self.word = ffi.from_buffer("uint64_t[]", self.memory)
 
     def works(self, queue: Queue) -> bool:
         self.memory[: _TRIAL.size] = 0
@@ -88,6 +94,15 @@ class Landings:
         except Error:
             return None
         return landing if self._possible else None
+
+
+def is_worth_watching(queue: Queue, answer: Vector) -> bool:
+    """Whether the host may take an answer as soon as it shows, some microseconds before the driver's word.
+
+    It must come in one store, and seldom equal the blank. On a CPU the watcher would hold up a core.
+    """
+    whole = answer._length == 1 and answer.dtype.kind in "iufmM" and answer.dtype.itemsize >= 4
+    return whole and not queue.device._is_cpu
 
 
 def working_landings(queue: Queue) -> Landings | None:

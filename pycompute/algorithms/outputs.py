@@ -113,7 +113,10 @@ class Output:
 
 
 class Answer(Output):
-    """A single value: read back to the host, or left in the user's `result` with no blocking."""
+    """A single value: read back to the host, or left in the user's `result` with no blocking.
+
+    A launch stores it at most once, from one work-item, since a replay may take the first value that shows.
+    """
 
     __slots__ = ()
 

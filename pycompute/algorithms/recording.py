@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pycompute._native import prepare_recall
 from pycompute.algorithms.deferral import Later
-from pycompute.algorithms.landing import LANDING_BYTES, working_landings
+from pycompute.algorithms.landing import LANDING_BYTES, is_worth_watching, working_landings
 from pycompute.algorithms.replay import Commands, LandingReplay, ReadingReplay, Replay
 from pycompute.algorithms.stencil import Cutter, NoStencilError
 from pycompute.core import hook
@@ -107,16 +107,17 @@ class Recording(hook.Hook):
         if answer._leaves[0].offset or place not in scratch:
             return None
         scratch.remove(place)
-        on_cpu = self._queue.device._is_cpu
+        on_cpu, used_once = self._queue.device._is_cpu, self._mentions(place.handle) == 1
         # On a GPU, a second kernel would read what the first wrote from across the bus.
-        can_land = place.nbytes <= LANDING_BYTES and (on_cpu or self._mentions(place.handle) == 1)
+        can_land = place.nbytes <= LANDING_BYTES and (on_cpu or used_once)
         landings = working_landings(self._queue) if can_land else None
         if landings is None:
             commands = self._commands(storages, untracked, [*scratch, place], has_event=False)
             return commands and ReadingReplay(commands, sizes, stands, result, answer)
+        watches = used_once and is_worth_watching(self._queue, answer)
         # A CPU's driver tells of a failed command only through its event.
-        commands = self._commands(storages, [*untracked, place.handle], scratch, has_event=on_cpu)
-        return commands and LandingReplay(commands, sizes, stands, result, answer, landings)
+        commands = self._commands(storages, [*untracked, place.handle], scratch, has_event=on_cpu or watches)
+        return commands and LandingReplay(commands, sizes, stands, result, answer, landings, watches)
 
     def _mentions(self, handle: int) -> int:
         return sum(handle in launch.args for launch in self._launches)

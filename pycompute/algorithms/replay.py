@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute._native import lib, resend
+from pycompute.algorithms.landing import BLANK
 from pycompute.core.standing import known_standing
 from pycompute.core.storage import read_small
 from pycompute.core.waiting import block
@@ -81,9 +82,12 @@ class ReadingReplay(Replay):
 
 
 class LandingReplay(ReadingReplay):
-    """Has its answer written to a landing, which is the last of its storages."""
+    """Has its answer written to a landing, which is the last of its storages.
 
-    __slots__ = ("_landings",)
+    If it `watches`, it returns once the answer shows there, while its launches may still run.
+    """
+
+    __slots__ = ("_landings", "_watches")
 
     def __init__(
         self,
@@ -93,9 +97,10 @@ class LandingReplay(ReadingReplay):
         finish: Stencil,
         answer: Vector,
         landings: Landings,
+        watches: bool,
     ) -> None:
         super().__init__(commands, made, stands, finish, answer)
-        self._landings = landings
+        self._landings, self._watches = landings, watches
 
     def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
         if (self._made or self._stands) and not self._gather(queue, storages):
@@ -104,12 +109,16 @@ class LandingReplay(ReadingReplay):
         if landing is None:
             return None
         storages.append(landing)
+        landing.word[0] = BLANK
 
         def read(_: int, event: Event | None) -> tuple[Any, Any]:
             finish = self._result(queue, vectors, storages)
             values = np.frombuffer(landing.memory, self._dtype, self._length)
             if event is None:
                 block(queue, "clFinish", lib.pc_finish, queue._ptr)
+            elif self._watches:
+                watch = lib.pc_wait_for_word
+                block(event, "clWaitForEvents", watch, queue._ptr, event._ptr, landing.word, BLANK)
             else:
                 block(event, "clWaitForEvents", lib.pc_wait, event._ptr)
             return finish, values.copy()

@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import threading
 import weakref
 from types import SimpleNamespace
 
@@ -16,41 +15,9 @@ from pycompute.algorithms.dispatch import algorithm
 from pycompute.core import hook
 from pycompute.core.launcher import Launcher, build_library
 from tests.algorithms.entry import all_entries
+from tests.algorithms.replay.support import TIMES, N, numbers
 from tests.algorithms.test_conformance import as_out, compare, make, over
 from tests.support import any_bits, assert_same
-
-# A call is recorded at the third time, or one later if the filter of recent calls was emptied meanwhile.
-TIMES = 5
-N = 1000
-
-
-@pytest.fixture
-def replays(monkeypatch):
-    """The commands that have been replayed."""
-    sent, resend = [], replay.resend
-
-    def spy(queue, commands, *rest):
-        sent.append(commands)
-        return resend(queue, commands, *rest)
-
-    monkeypatch.setattr(replay, "resend", spy)
-    return sent
-
-
-@pytest.fixture
-def learn(replays):
-    def repeat(call):
-        for _ in range(TIMES):
-            replays.clear()
-            call()
-        assert replays
-
-    return repeat
-
-
-def numbers(rng, n=N):
-    array = rng.integers(-1000, 1000, n, np.int32)
-    return array, pc.asvector(array)
 
 
 def reordered(entry, arrays, rng):
@@ -173,6 +140,7 @@ def test_trimmed_outputs(learn, step):
 def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue, way_to_read):
     x, out = numbers(rng)[1], pc.empty(N, "i4")
     learn(lambda: pc.copy_if(x, lambda a: a > 0, out=out))
+    queue.finish()
     gate = pc.UserEvent(context)
     queue.barrier(wait_for=gate)
     done = out.event.done
@@ -320,56 +288,6 @@ def test_host_data_and_warnings_come_each_time(rng, replays):
     assert not replays
 
 
-@pytest.fixture(params=["as chosen", "by a command"])
-def way_to_read(request, monkeypatch, queue):
-    if request.param == "by a command":
-        monkeypatch.setattr(recording, "working_landings", lambda queue: None)
-    queue._library.pop(recording.Recording, None)
-    yield
-    queue._library.pop(recording.Recording, None)
-
-
-def test_each_answer_is_its_own(rng, learn, way_to_read):
-    def add(a, b):
-        return a[0] + b[0], a[1] + b[1]
-
-    totals = []
-
-    def total():
-        pairs = rng.integers(0, 9, 2 * N, "i4").view("i4,i4")
-        totals.append((pc.reduce(pc.asvector(pairs), add), (pairs["f0"].sum(), pairs["f1"].sum())))
-
-    learn(total)
-    total()
-    assert all(found.item() == wanted for found, wanted in totals)
-
-
-def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, context, queue, way_to_read):
-    array, x = numbers(rng)
-    out = pc.zeros(N, "i4")
-
-    def keep():
-        return pc.copy_if(x, lambda a: a > 0, out=out)
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    learn(keep)
-    pc.fill(out, 0)
-    queue.finish()
-    gate, in_use = pc.UserEvent(context), context.pool._in_use
-    queue.barrier(wait_for=gate)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(replay, "read_small", interrupt)
-        patch.setattr(replay, "block", interrupt)
-        keep()
-    waited = not out.event.done
-    gate.complete()
-    assert waited
-    assert context.pool._in_use <= in_use
-    assert_same(out[: (array > 0).sum()], array[array > 0])
-
-
 def test_an_interrupted_recording_leaves_no_hook(rng, learn, queue):
     x = numbers(rng)[1]
 
@@ -418,22 +336,6 @@ def test_each_queue_has_its_own_standing_buffer(learn, context, queue):
     context.pool.trim()
     gc.collect()
     assert len(queue._library) < entries
-
-
-def test_threads(rng, way_to_read):
-    wrong = []
-
-    def work(array, x):
-        for _ in range(100):
-            if pc.reduce(x) != array.sum() or len(pc.copy_if(x, lambda a: a > 0)) != (array > 0).sum():
-                wrong.append(array)
-
-    threads = [threading.Thread(target=work, args=numbers(rng)) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert not wrong
 
 
 def test_replays_are_few_and_hold_no_memory(rng, learn, monkeypatch, replays, queue):

@@ -1,0 +1,121 @@
+"""The ways in which a replay gets its value, length or verdict to the host."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from pycompute.algorithms import replay
+from pycompute.algorithms.landing import BLANK
+from tests.algorithms.replay.support import N, numbers
+from tests.support import assert_same
+
+
+def test_each_answer_is_its_own(rng, learn, way_to_read):
+    def add(a, b):
+        return a[0] + b[0], a[1] + b[1]
+
+    totals = []
+
+    def total():
+        pairs = rng.integers(0, 9, 2 * N, "i4").view("i4,i4")
+        totals.append((pc.reduce(pc.asvector(pairs), add), (pairs["f0"].sum(), pairs["f1"].sum())))
+
+    learn(total)
+    total()
+    assert all(found.item() == wanted for found, wanted in totals)
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+def test_any_bits_can_be_the_answer(dtype, learn, way_to_read):
+    x, mask = pc.zeros(N, dtype), np.iinfo(dtype).max
+    learn(lambda: pc.reduce(x, np.maximum))
+    for bits in (BLANK, 0, BLANK, BLANK ^ 1, BLANK ^ 1 << 63, mask, BLANK):
+        x[N // 2] = bits & mask
+        assert pc.reduce(x, np.maximum) == bits & mask
+
+
+def test_outputs_are_in_order_with_what_follows_an_answer(rng, learn, way_to_read, context, queue):
+    array, x = numbers(rng, 1 << 22 if not queue.device._is_cpu else N)
+    starts, other = np.arange(0, len(x), 250), pc.Queue(context)
+    offsets, kept = pc.asvector(np.append(starts, len(x))), array[array > 0]
+
+    def sums_of_a_copy():
+        source = pc.copy(x)
+        sums = pc.segmented_reduce(source, offsets)
+        pc.fill(source, 0, on=other)
+        assert_same(pc.copy(sums, on=other), np.add.reduceat(array, starts, dtype="i8"))
+
+    for _ in range(4):
+        learn(sums_of_a_copy)
+        learn(lambda: assert_same(pc.copy(pc.copy_if(x, lambda a: a > 0), on=other), kept))
+
+
+def test_earlier_commands_have_ended_when_an_answer_comes(rng, learn, way_to_read, context, queue):
+    (array, x), sent = numbers(rng), rng.integers(1, 99, 1 << 20)
+    buffer = pc.Buffer(context, sent.nbytes)
+    queue.write(buffer, sent)
+
+    def read_then_reduce():
+        received = np.zeros_like(sent)
+        queue.read_async(buffer, received)
+        assert pc.reduce(x) == array.sum()
+        assert received[-1] == sent[-1]
+
+    for _ in range(4):
+        learn(read_then_reduce)
+
+
+def test_bad_offsets_are_reported_by_a_replay(rng, learn, way_to_read):
+    array, x = numbers(rng)
+    offsets = pc.asvector([0, 10, N])
+    for call in (pc.segmented_reduce, pc.segmented_sort):
+        offsets[1] = 10
+        learn(lambda call=call: call(pc.copy(x), offsets))
+        offsets[1] = N + 1
+        with pytest.raises(ValueError, match="offsets"):
+            call(x, offsets)
+        assert_same(x, array)
+
+
+def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, context, queue, way_to_read):
+    array, x = numbers(rng)
+    out = pc.zeros(N, "i4")
+
+    def keep():
+        return pc.copy_if(x, lambda a: a > 0, out=out)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    learn(keep)
+    pc.fill(out, 0)
+    queue.finish()
+    gate, in_use = pc.UserEvent(context), context.pool._in_use
+    queue.barrier(wait_for=gate)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(replay, "read_small", interrupt)
+        patch.setattr(replay, "block", interrupt)
+        keep()
+    waited = not out.event.done
+    gate.complete()
+    assert waited
+    assert context.pool._in_use <= in_use
+    assert_same(out[: (array > 0).sum()], array[array > 0])
+
+
+def test_threads(rng, way_to_read):
+    wrong = []
+
+    def work(array, x):
+        for _ in range(100):
+            if pc.reduce(x) != array.sum() or len(pc.copy_if(x, lambda a: a > 0)) != (array > 0).sum():
+                wrong.append(array)
+
+    threads = [threading.Thread(target=work, args=numbers(rng)) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert not wrong
