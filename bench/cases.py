@@ -39,4 +39,11 @@ SELECTIONS = {
         "top_k",
         "random_normal",
     ],
+    "tuned_numpy": [
+        "transform_beside_blocks",
+        "reduce_beside_einsum",
+        "copy_if_beside_blocks",
+        "sort_by_key_beside_packing",
+        "argsort_beside_packing",
+    ],
 }

@@ -19,6 +19,29 @@ from bench.parallel import each_block
 from bench.traffic import once_each
 
 
+# NumPy's temporaries for this many elements stay in the cache.
+BLOCK = 1 << 16
+
+
+def blocks(x):
+    return (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK))
+
+
+def numpy_transform(x, out):
+    np.add(np.multiply(x, 2, out=out), 1, out=out)
+
+
+def numpy_transform_in_blocks(x, out):
+    for part in blocks(x):
+        numpy_transform(x[part], out[part])
+
+
+def numpy_einsum(x):
+    """Its plain vector loop is quicker than the pairwise one of `sum`, and short rows keep it accurate."""
+    whole = len(x) // 1024 * 1024
+    return np.einsum("ij->i", x[:whole].reshape(-1, 1024)).sum() + x[whole:].sum()
+
+
 def half_way(x):
     """Half of all unsigned integers of this size lie below it."""
     return 1 << (8 * x.dtype.itemsize - 1)
@@ -40,6 +63,13 @@ def numpy_copy_if(x, out):
     kept = np.flatnonzero(x < half_way(x))
     x.take(kept, out=out[: len(kept)], mode="clip")
     return len(kept)
+
+
+def numpy_copy_if_in_blocks(x, out):
+    kept = 0
+    for part in blocks(x):
+        kept += numpy_copy_if(x[part], out[kept:])
+    return kept
 
 
 def heads(keys):
@@ -88,6 +118,16 @@ def scanning(name, values, dtype):
     )
 
 
+TRANSFORM = Case(
+    "transform",
+    inputs=(floats,),
+    outputs=(np.float32,),
+    ours=lambda x, out: pc.transform(x, lambda a: a * 2 + 1, out=out),
+    numpy=numpy_transform,
+    verify=lambda x, result: assert_mapped(x, result, lambda a: a * 2 + 1),
+    moved=once_each,
+)
+REDUCE = summing("reduce", floats, np.float32)
 COPY_IF = Case(
     "copy_if",
     inputs=(words,),
@@ -110,21 +150,16 @@ CASES = [
         verify=lambda x, result: assert_same(result, x),
         moved=once_each,
     ),
-    Case(
-        "transform",
-        inputs=(floats,),
-        outputs=(np.float32,),
-        ours=lambda x, out: pc.transform(x, lambda a: a * 2 + 1, out=out),
-        numpy=lambda x, out: np.add(np.multiply(x, 2, out=out), 1, out=out),
-        verify=lambda x, result: assert_mapped(x, result, lambda a: a * 2 + 1),
-        moved=once_each,
-    ),
-    summing("reduce", floats, np.float32),
+    TRANSFORM,
+    replace(TRANSFORM, name="transform_beside_blocks", numpy=numpy_transform_in_blocks),
+    REDUCE,
+    replace(REDUCE, name="reduce_beside_einsum", numpy=numpy_einsum),
     summing("reduce_uint32", words, np.uint64),
     scanning("inclusive_scan", words, np.uint32),
     scanning("inclusive_scan_float32", float_steps, np.float32),
     COPY_IF,
     replace(COPY_IF, name="copy_if_beside_indexing", numpy=numpy_indexing),
+    replace(COPY_IF, name="copy_if_beside_blocks", numpy=numpy_copy_if_in_blocks),
     Case(
         "reduce_by_key",
         inputs=(runs_of_16, floats),
