@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from _thread import get_ident
 from collections.abc import Callable, Iterator, Sequence
+from inspect import CO_VARARGS
 from time import perf_counter_ns
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -158,9 +159,8 @@ def _tally(frames: list[FrameType]) -> Tally:
     if _KEY not in notes:
         entry = entry_of(frames)
         code = entry.f_code
-        # The parameters, and the one after them in case it is *args.
-        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + 1]
-        given = [entry.f_locals.get(name) for name in names]
+        parameters = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & CO_VARARGS)
+        given = [entry.f_locals.get(name) for name in code.co_varnames[:parameters]]
         # A group's threads share the call, and must agree on its tally.
         notes.setdefault(_KEY, Tally(caller_of(frames), sum(dict(_sizes(given)).values())))
     tally: Tally = notes[_KEY]

@@ -55,6 +55,13 @@ def test_calls_bytes_and_time(queue, kind):
     assert not hook.installed
 
 
+def test_a_host_array_is_counted_once():
+    with pc.profile() as profile:
+        pc.reduce(X)
+        pc.sort(X.copy())
+    assert [rows_of(profile)[name].nbytes for name in ("reduce", "sort")] == [X.nbytes, X.nbytes]
+
+
 def test_users_kernels_builds_and_threads(context, tmp_path):
     queue, buffer = pc.Queue(context, profiling=True), pc.Buffer(context, 400)
     with pc.profile() as outer:
