@@ -177,11 +177,14 @@ def test_the_time_limit_ends_a_run(tune):
     assert "Searches finished: 0 of" in output
 
 
-def test_chunks_have_nothing_to_tune(tune, monkeypatch):
+def test_chunks_have_nothing_to_tune(tune, monkeypatch, tmp_path):
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", "chunked")
     code, output = tune()
     assert code == 0
     assert "nothing to tune" in output
+    code, output = tune("--export", tmp_path / "all.json")
+    assert code == 1
+    assert "nothing to export" in output
 
 
 def test_bad_input_is_refused_before_any_search(tune, monkeypatch, tmp_path):

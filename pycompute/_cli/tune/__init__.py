@@ -32,7 +32,10 @@ def run(
     slots = _select(device, shipped, tables)
     print(f"Device: {device.name} ({device.platform.name}), {strategy} strategy")
     if strategy == CHUNKED:
-        print("There is nothing to tune: this strategy gives each core a chunk, and has no tile shapes.")
+        reason = "this strategy gives each core a chunk, and has no tile shapes"
+        if export:
+            raise InvalidValueError(f"there is nothing to export: {reason}")
+        print(f"There is nothing to tune: {reason}.")
         return
     path = tuning_file.saved_path(device, strategy)
     if path is None:
