@@ -1,6 +1,7 @@
 """OpenCL's vector types as NumPy dtypes, with fields x, y, z, w, s4, s5, ... s15.
 
 In a traced function they compute lane by lane. A type of three lanes has the size of four.
+The number counts lanes, not bits: `int8` is eight int32, and `float16` is sixteen float32.
 """
 
 import numpy as np

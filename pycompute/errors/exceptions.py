@@ -11,6 +11,7 @@ class Error(Exception):
     """
 
     code = Status.INVALID_OPERATION
+    call: str | None = None
 
     def __init__(self, message: str, code: int | None = None, call: str | None = None) -> None:
         super().__init__(message)
@@ -55,6 +56,7 @@ class BuildError(Error):
     """A program did not compile or link. `log` is the compiler's output."""
 
     code = Status.BUILD_PROGRAM_FAILURE
+    log = ""
 
     def __init__(self, message: str, code: int | None = None, call: str | None = None, log: str = "") -> None:
         super().__init__(message, code, call)
