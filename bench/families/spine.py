@@ -18,7 +18,6 @@ from bench.data import float_steps, floats, runs_of_16, words
 from bench.parallel import each_block
 from bench.traffic import once_each
 
-
 # NumPy's temporaries for this many elements stay in the cache.
 BLOCK = 1 << 16
 
