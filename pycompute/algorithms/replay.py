@@ -6,6 +6,7 @@ which takes several times as long as the driver does, then runs no more.
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from pycompute.core import Event, Queue
     from pycompute.core.launcher import Launcher
     from pycompute.ranges.vector import Vector
+
+_pool_of = attrgetter("_pool")
 
 
 class Commands(NamedTuple):
@@ -84,7 +87,8 @@ class ReadingReplay(Replay):
 class LandingReplay(ReadingReplay):
     """Has its answer written to a landing, which is the last of its storages.
 
-    If it `watches`, it returns once the answer shows there, while its launches may still run.
+    If it `watches`, it returns once the answer shows there, while its launches may still run. Only the pool's
+    memory allows that, since others may use the rest by its handle, and wait for no event.
     """
 
     __slots__ = ("_landings", "_watches")
@@ -103,6 +107,7 @@ class LandingReplay(ReadingReplay):
         self._landings, self._watches = landings, watches
 
     def run(self, queue: Queue, vectors: list[Vector], storages: list[Any]) -> Any:
+        given = len(storages)
         if (self._made or self._stands) and not self._gather(queue, storages):
             return None
         landing = self._landings.take(queue)
@@ -116,7 +121,7 @@ class LandingReplay(ReadingReplay):
             values = np.frombuffer(landing.memory, self._dtype, self._length)
             if event is None:
                 block(queue, "clFinish", lib.pc_finish, queue._ptr)
-            elif self._watches:
+            elif self._watches and all(map(_pool_of, storages[:given])):
                 watch = lib.pc_wait_for_word
                 block(event, "clWaitForEvents", watch, queue._ptr, event._ptr, landing.word, BLANK)
             else:

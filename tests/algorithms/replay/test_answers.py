@@ -52,6 +52,21 @@ def test_outputs_are_in_order_with_what_follows_an_answer(rng, learn, way_to_rea
         learn(lambda: assert_same(pc.copy(pc.copy_if(x, lambda a: a > 0), on=other), kept))
 
 
+def test_memory_that_is_shared_by_its_handle_is_waited_for(rng, learn, way_to_read, context):
+    array, unsorted = numbers(rng, 1 << 16)
+    buffer, other = pc.Buffer(context, array.nbytes), pc.Queue(context)
+    x, offsets, found = pc.asvector(buffer, "i4"), pc.asvector([0, len(array)]), np.empty_like(array)
+
+    def sort_then_read():
+        pc.copy(unsorted, out=x)
+        pc.segmented_sort(x, offsets)
+        other.read(buffer, found)
+        assert_same(found, np.sort(array))
+
+    for _ in range(4):
+        learn(sort_then_read)
+
+
 def test_earlier_commands_have_ended_when_an_answer_comes(rng, learn, way_to_read, context, queue):
     (array, x), sent = numbers(rng), rng.integers(1, 99, 1 << 20)
     buffer = pc.Buffer(context, sent.nbytes)
