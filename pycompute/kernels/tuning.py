@@ -37,6 +37,8 @@ def shipped(device: Device, strategy: str) -> dict[Slot, Entry]:
     if device._is_cpu:
         return {Slot(table, size): _for_cpu(table, size) for table, _ in default for size in _CPU_SIZES}
     vendor = read_shipped("nvidia") if uses_ptx(device, strategy) else {}
+    if vendor and "H100" in device.name:
+        vendor = vendor | read_shipped("h100")
     covered = {slot.table for slot in vendor}
     return {slot: entry for slot, entry in default.items() if slot.table not in covered} | vendor
 

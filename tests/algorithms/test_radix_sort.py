@@ -7,6 +7,9 @@ from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import integers
 
 import pycompute as pc
+from pycompute.kernels import tuning
+from pycompute.kernels.strategy import choose_strategy
+from pycompute.kernels.tuning_file import Shape
 from tests.support import any_bits, assert_same, stable_order
 
 N = 300_007
@@ -37,6 +40,23 @@ def test_distributions(strategy, dtype, rng):
         found = pc.sort_by_key(pc.asvector(keys), pc.arange(N, dtype="u4"))
         assert_same(found[0], keys[order])
         assert_same(found[1], order.astype("u4"))
+
+
+@pytest.mark.parametrize("each", [22, 25, 36])
+def test_tiles_that_are_staged_over_the_counters_or_in_two_rounds(each, device, queue, rng):
+    if not tuning.uses_ptx(device, choose_strategy(device)):
+        pytest.skip("only NVIDIA's kernels do that")
+    shape = Shape(256, each, 128)
+    with tuning.trying(queue, "radix_sort", shape), tuning.trying(queue, "radix_sort_pairs", shape):
+        every = list(distributions(rng, np.dtype("u8")))
+        # The last tile ends at each side of each round.
+        ends = [256 * rows + step for rows in (-(-each // 2), each, 2 * each) for step in (-1, 0, 1)]
+        for keys in (*every, *(every[0][:end] for end in ends)):
+            order = stable_order(keys)
+            assert_same(pc.sort(pc.asvector(keys)), keys[order])
+            found = pc.sort_by_key(pc.asvector(keys), pc.arange(len(keys), dtype="u4"))
+            assert_same(found[0], keys[order])
+            assert_same(found[1], order.astype("u4"))
 
 
 def test_signed_and_float_keys():

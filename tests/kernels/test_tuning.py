@@ -22,8 +22,8 @@ MINE = Shape(128, 20)
 SAVED = {SCAN: Entry(MINE, 1.5, 'a "größe" card'), Slot("merge", 8): Entry(Shape(64, 7))}
 
 
-def gpu(capability=90, driver="1"):
-    return SimpleNamespace(_is_cpu=False, _nvidia_capability=capability, _identity=("card", driver))
+def gpu(capability=90, driver="1", name="card"):
+    return SimpleNamespace(_is_cpu=False, _nvidia_capability=capability, _identity=(name, driver), name=name)
 
 
 def shape_of(device, strategy="lookback", size=4):
@@ -54,6 +54,13 @@ def test_saved_then_vendor_then_default(path, monkeypatch):
     assert shape_of(gpu(), "tiled") == shape_of(gpu(0, "2")) == default[SCAN].shape
     monkeypatch.setenv("PYCOMPUTE_CACHE", "0")
     assert shape_of(gpu()) == vendor[SCAN].shape
+
+
+def test_an_h100_has_some_shapes_of_its_own():
+    h100, own = gpu(name="NVIDIA H100 80GB HBM3"), read_shipped("h100")
+    its, others = tuning.shipped(h100, "lookback"), tuning.shipped(gpu(), "lookback")
+    assert {slot for slot in others if its[slot] != others[slot]} == set(own)
+    assert tuning.shipped(h100, "tiled") == read_shipped("default")
 
 
 def test_a_saved_shape_reaches_the_kernel(path, device, monkeypatch):

@@ -19,6 +19,8 @@ KEY_KINDS = {"b": 0, "u": 0, "i": 1, "f": 2, "m": 3, "M": 3}
 
 _DIGITS = 256
 _TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 128
+# NVIDIA's local memory, less what a pass needs beside its counters and staged elements.
+_ROOM_BYTES = 45 << 10
 _GROUPS_PER_UNIT = 8
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
@@ -32,18 +34,24 @@ def key_constants(key: Code, reverse: bool) -> dict[str, int | str]:
     return {"KEY_KIND": KEY_KINDS[key.dtype.kind], "KEY_BITS": 8 * key.dtype.itemsize, "REVERSE": reverse}
 
 
+def _staged_size(codes: dict[str, Any]) -> int:
+    return int(max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes))
+
+
 class _RadixSort(Primitive):
     name = "radix_sort"
     roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
 
     def needs(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> Needs:
-        size: int = max(codes[role].dtype.itemsize for role in ("keys", "values") if role in codes)
-        index_size = 8 if options[1] else 4
+        size, index_size = _staged_size(codes), 8 if options[1] else 4
 
         def local_bytes(geometry: Geometry) -> int:
             counters, staged = _DIGITS * 4 * geometry.teams, geometry.group * geometry.each * size
-            # See RANKS_FIRST in tiles/radix_pass.cl.
-            room = max(counters, staged) if geometry.ptx and "values" in codes else counters + staged
+            room = counters + staged
+            # See RANKS_FIRST and ROUNDS in tiles/radix_pass.cl.
+            if geometry.ptx and ("values" in codes or room > _ROOM_BYTES):
+                rounds = 2 if staged > _ROOM_BYTES else 1
+                room = max(counters, geometry.group * divide_up(geometry.each, rounds) * size)
             return room + _DIGITS * index_size + geometry.group_scan_bytes(index_size)
 
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
@@ -53,6 +61,8 @@ class _RadixSort(Primitive):
         return {
             **key_constants(codes["sort_key"], options[0]),
             "HAS_VALUES": "values" in codes,
+            "STAGED_SIZE": _staged_size(codes),
+            "ROOM": _ROOM_BYTES,
             "COMBINES_WRITES": all(
                 codes[role].width in (1, 2, 4, 8) for role in codes if role.startswith("spare")
             ),

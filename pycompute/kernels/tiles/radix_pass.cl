@@ -5,9 +5,13 @@
 typedef uchar values_t;
 #endif
 
-// Keys with values keep their places anyway. So all can be ranked before any is staged, over the counters,
-// and the larger tile repays the barrier.
-#define RANKS_FIRST (PTX && HAS_VALUES)
+// Where memory sets the pace, each digit of each tile costs about a cache line more than its keys, so large
+// tiles pay. To fit the ROOM, all keys can be ranked before any is staged, over the counters, and they can be
+// staged in two rounds. Keys with values keep their places anyway.
+#define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + TEAMS * DIGITS * 4 > ROOM))
+#define ROUNDS (PTX && TILE * STAGED_SIZE > ROOM ? 2 : 1)
+#define ROUND_ROWS DIVIDE_UP(EACH, ROUNDS)
+#define STAGED (GROUP * ROUND_ROWS)
 
 typedef struct {
 #if RANKS_FIRST
@@ -17,8 +21,8 @@ typedef struct {
 #endif
     Counters counters;
     union {
-      keys_t keys[TILE];
-      values_t values[TILE];
+      keys_t keys[STAGED];
+      values_t values[STAGED];
     } staged;
   } room;
   index_t shift[DIGITS]; // from a key's place in `staged` to its place in the output
@@ -101,7 +105,7 @@ INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t
 
 INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
   const uint place = k * GROUP + ITEM;
-  const keys_t key = m->room.staged.keys[place];
+  const keys_t key = m->room.staged.keys[k % ROUND_ROWS * GROUP + ITEM];
   const uint digit = digit_of(e, key, t.pass);
   trail->digits[k / 4] |= digit << k % 4 * 8;
   const index_t to = m->shift[digit] + place;
@@ -109,13 +113,25 @@ INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trai
 }
 
 #if HAS_VALUES
-INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Trail *trail, int k) {
+INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
   const uint place = k * GROUP + ITEM;
-  const values_t value = m->room.staged.values[place];
+  const values_t value = m->room.staged.values[k % ROUND_ROWS * GROUP + ITEM];
   const index_t to = m->shift[trail->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
   to_spare ? spare_values_store(e, to, value) : values_store(e, to, value);
 }
 #endif
+
+// Stages element `k` if its place belongs to this round.
+#define STAGE(range, round)                                                                                \
+  if (ROUNDS == 1 || place_in(&trail, k) - round * STAGED < STAGED)                                        \
+  m->room.staged.range[place_in(&trail, k) - round * STAGED] = range[k]
+
+#define WRITE_ROUND(write, round)                                                                          \
+  if (t.from_spare) {                                                                                      \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(false, e, m, t, &trail, k))           \
+  } else {                                                                                                 \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(true, e, m, t, &trail, k))            \
+  }
 
 INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
   keys_t keys[EACH];
@@ -145,29 +161,39 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 #endif
 #if RANKS_FIRST
   group_sync();
-  UNROLL for (int k = 0; k < EACH; k++) m->room.staged.keys[place_in(&trail, k)] = keys[k];
+  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 0);
 #endif
+  // The values set out as soon as the keys have left their registers.
 #if HAS_VALUES
   values_t values[EACH];
+#if ROUNDS == 1
   LOAD_SHARE(values, values)
+#endif
 #endif
   EACH_OWNED_DIGIT m->shift[digit] = digit_offset(plan, t, tile, offsets, slot, counts[slot]) - starts[slot];
   group_sync();
+  WRITE_ROUND(write_key, 0)
+#if ROUNDS == 2
+  group_sync();
+  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 1);
+#if HAS_VALUES
+  LOAD_SHARE(values, values)
+#endif
+  group_sync();
+  WRITE_ROUND(write_key, 1)
+#endif
 
-  if (t.from_spare) {
-    EACH_ELEMENT(written_held(t), write_key(false, e, m, t, &trail, k))
-  } else {
-    EACH_ELEMENT(written_held(t), write_key(true, e, m, t, &trail, k))
-  }
 #if HAS_VALUES
   group_sync();
-  EACH_ELEMENT(ranked_held(t), m->room.staged.values[place_in(&trail, k)] = values[k])
+  EACH_ELEMENT(ranked_held(t), STAGE(values, 0))
   group_sync();
-  if (t.from_spare) {
-    EACH_ELEMENT(written_held(t), write_value(false, e, m, &trail, k))
-  } else {
-    EACH_ELEMENT(written_held(t), write_value(true, e, m, &trail, k))
-  }
+  WRITE_ROUND(write_value, 0)
+#if ROUNDS == 2
+  group_sync();
+  EACH_ELEMENT(ranked_held(t), STAGE(values, 1))
+  group_sync();
+  WRITE_ROUND(write_value, 1)
+#endif
 #endif
 }
 
