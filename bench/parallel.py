@@ -11,6 +11,8 @@ CORES = os.cpu_count() or 1
 HOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 # Small enough that a block's temporaries reuse the heap, and large enough that the lock is seldom wanted.
 BLOCK = 1 << 19
+# NumPy's temporaries for this many elements stay in the cache.
+CACHED_BLOCK = 1 << 16
 
 
 def each(function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
@@ -18,8 +20,8 @@ def each(function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
         return list(threads.map(function, *items))
 
 
-def blocks(length: int) -> list[slice]:
-    return [slice(start, min(start + BLOCK, length)) for start in range(0, length, BLOCK)]
+def blocks(length: int, step: int = BLOCK) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def each_block(length: int, function: Callable[[slice], Any]) -> list[Any]:

@@ -8,7 +8,7 @@ import pycompute as pc
 from bench.case import Case
 from bench.checks import assert_permutation, assert_same, require
 from bench.data import SCATTERING, derived, floats, load, positions, words
-from bench.parallel import each_block
+from bench.parallel import CACHED_BLOCK, blocks, each_block
 from bench.traffic import once_each
 
 # These also stand in the compiled peers.
@@ -99,9 +99,8 @@ def numpy_histogram(x, counts, *bins):
 
 def numpy_unit_histogram(x, counts):
     """Faster than np.histogram, and exact for a power of two of bins over [0, 1). Blocks stay in cache."""
-    step = 1 << 16
-    blocks = (x[start : start + step] for start in range(0, len(x), step))
-    counts[:BINS] = sum(np.bincount((block * BINS).astype(np.intp), minlength=BINS) for block in blocks)
+    parts = blocks(len(x), CACHED_BLOCK)
+    counts[:BINS] = sum(np.bincount((x[part] * BINS).astype(np.intp), minlength=BINS) for part in parts)
     return BINS
 
 

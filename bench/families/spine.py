@@ -15,15 +15,8 @@ from bench.checks import (
     changes,
 )
 from bench.data import float_steps, floats, runs_of_16, words
-from bench.parallel import each_block
+from bench.parallel import CACHED_BLOCK, blocks, each_block
 from bench.traffic import once_each
-
-# NumPy's temporaries for this many elements stay in the cache.
-BLOCK = 1 << 16
-
-
-def blocks(x):
-    return (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK))
 
 
 def numpy_transform(x, out):
@@ -31,7 +24,7 @@ def numpy_transform(x, out):
 
 
 def numpy_transform_in_blocks(x, out):
-    for part in blocks(x):
+    for part in blocks(len(x), CACHED_BLOCK):
         numpy_transform(x[part], out[part])
 
 
@@ -66,7 +59,7 @@ def numpy_copy_if(x, out):
 
 def numpy_copy_if_in_blocks(x, out):
     kept = 0
-    for part in blocks(x):
+    for part in blocks(len(x), CACHED_BLOCK):
         kept += numpy_copy_if(x[part], out[kept:])
     return kept
 
