@@ -58,6 +58,9 @@ INLINE void end_together(void) {
 #endif
 }
 
+// The place of the lowest bit that is set, or 32 if none is.
+INLINE uint lowest_bit(uint bits) { return popcount(~bits & (bits - 1)); }
+
 // How many of the `size` elements from `first` lie below n.
 INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
 

@@ -76,7 +76,7 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
       has_prefix = peek(prefix_slot(chain, block - 1 - LANE), chain.tag, &prefix);
       has_total = peek(total_slot(chain, block - 1 - LANE), chain.tag, &total);
     }
-    nearest = lowest_lane(lanes_where(has_prefix));
+    nearest = lowest_bit(lanes_where(has_prefix));
   } while (nearest == WARP || lanes_where(LANE < nearest && !has_total));
 
   prefix = item_from_lane(prefix, nearest);

@@ -25,8 +25,6 @@ INLINE uint lanes_where(bool condition) {
   return lanes;
 }
 
-INLINE uint lowest_lane(uint lanes) { return popcount(~lanes & (lanes - 1)); }
-
 // Orders the local memory accesses of this warp's lanes.
 INLINE void warp_sync(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 

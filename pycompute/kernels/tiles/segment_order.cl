@@ -16,7 +16,7 @@ INLINE uint falls_in_tile(bool whole, const Env *e, ulong first, ulong low, ulon
 INLINE bool falls_within_segment(const Env *e, global Plan *plan, ulong tile, uint falls) {
   global const Head *head = head_of(plan, tile);
   for (; falls; falls &= falls - 1) {
-    const ulong i = tile * TILE + ITEM + popcount(~falls & (falls - 1)) * GROUP;
+    const ulong i = tile * TILE + ITEM + lowest_bit(falls) * GROUP;
     if ((ulong)offsets_load(e, offset_beyond(e, head[0].next_offset, head[1].next_offset, i) - 1) < i)
       return true;
   }

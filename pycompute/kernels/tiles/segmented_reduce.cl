@@ -106,7 +106,7 @@ INLINE ulong search_boundaries(const Env *e, ulong first, ulong boundaries) {
   ulong low = 0, high = boundaries;
   while (low < high) {
     const ulong step = DIVIDE_UP(high - low, WARP), probe = low + LANE * step + step - 1;
-    low += step * lowest_lane(lanes_where(probe >= high || offset_at(e, probe) >= first));
+    low += step * lowest_bit(lanes_where(probe >= high || offset_at(e, probe) >= first));
     high = min(high, low + step - 1);
   }
   return low;
