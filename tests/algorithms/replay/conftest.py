@@ -33,11 +33,12 @@ def learn(replays):
 
 @pytest.fixture(params=["as chosen", "by a command", "by watching"])
 def way_to_read(request, monkeypatch, queue):
+    """Gives whether a call may return before its launches have ended."""
     if request.param == "by a command":
         monkeypatch.setattr(recording, "working_landings", lambda queue: None)
     if request.param == "by watching":
         gpu = SimpleNamespace(device=SimpleNamespace(_is_cpu=False))
         monkeypatch.setattr(recording, "is_worth_watching", lambda _, answer: is_worth_watching(gpu, answer))
     queue._library.pop(recording.Recording, None)
-    yield
+    yield request.param == "by watching" or (request.param == "as chosen" and not queue.device._is_cpu)
     queue._library.pop(recording.Recording, None)

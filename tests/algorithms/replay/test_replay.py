@@ -140,7 +140,8 @@ def test_trimmed_outputs(learn, step):
 def test_the_event_of_a_write_that_was_waited_for(rng, learn, context, queue, way_to_read):
     x, out = numbers(rng)[1], pc.empty(N, "i4")
     learn(lambda: pc.copy_if(x, lambda a: a > 0, out=out))
-    queue.finish()
+    if way_to_read:
+        queue.finish()
     gate = pc.UserEvent(context)
     queue.barrier(wait_for=gate)
     done = out.event.done
