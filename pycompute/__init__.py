@@ -5,7 +5,7 @@ The names in `__all__` are the public interface, with `pycompute.dask`. The rest
 
 import importlib as _importlib
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 
 def _read_interface() -> dict[str, str]:

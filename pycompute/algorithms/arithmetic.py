@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import array
+import numbers
 from typing import Any
 
 import numpy as np
@@ -11,15 +13,22 @@ from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.finding import repeated
 from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import inclusive_scan
+from pycompute.core.target import resolve_queue
 from pycompute.errors import Failure, InvalidTypeError, InvalidValueError
 from pycompute.lang import element_type
+from pycompute.lang.dtypes import FLOAT64
+from pycompute.lang.scalars import beside
 from pycompute.ranges.adopt import as_input, as_range, foreign_vector
 from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.columns import is_column
+from pycompute.ranges.host import holds_values
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import constant, transformed
-from pycompute.ranges.vector import Vector, allocate
+from pycompute.ranges.vector import allocate
 
-_SCALARS = (int, float, complex, np.generic)
+_SCALARS = int | float | complex | np.generic
+_HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)
+_ARRAY_UFUNC = np.ndarray.__array_ufunc__
 _WEAK = (int, float, complex)
 _POWERS = (np.power, np.float_power)
 # As NumPy's own `**` does, which also keeps these exact.
@@ -28,17 +37,27 @@ _DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": 
 _ON_HOST = "convert with np.asarray to run it on the host"
 
 
+def apply_operator(ufunc: np.ufunc, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """An operator of a vector or a view. As an array's does, it lets another class's override answer."""
+    for value in inputs:
+        if _overrides_ufuncs(value):
+            return NotImplemented if type(value).__array_ufunc__ is None else ufunc(*inputs, **options)
+    return apply_ufunc(ufunc, "__call__", inputs, options)
+
+
 def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """`__array_ufunc__` for inputs or outputs among which is a vector."""
+    outs, dtype = options.pop("out", None), options.pop("dtype", None)
+    if any(map(_overrides_ufuncs, (*inputs, *(outs or ())))):
+        return NotImplemented
     if ufunc.signature or method not in ("__call__", "reduce", "accumulate"):
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         raise InvalidTypeError(f"np.{name} does not take a Vector: {_ON_HOST}")
-    outs, dtype = options.pop("out", None), options.pop("dtype", None)
     if method != "__call__":
         return _fold(ufunc, method, inputs[0], outs[0] if outs else None, dtype, options)
     _refuse_options(ufunc, options)
-    structs = any(isinstance(value, Range) and value._code.dtype.kind == "V" for value in inputs)
-    operands = [_operand(value, structs) for value in inputs]
+    element = next((value._code.dtype for value in inputs if isinstance(value, Range)), FLOAT64)
+    operands = [_operand(value, element) for value in inputs]
     if any(operand is None for operand in operands):
         return NotImplemented
     targets = [None if out is None else as_range(out) for out in outs or (None,) * ufunc.nout]
@@ -53,25 +72,32 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
     return store(source, outs[0] if outs else None, None, None)
 
 
-def contains(vector: Vector, value: Any) -> bool:
-    operand = _operand(value, vector.dtype.kind == "V")
-    if operand is None or isinstance(operand, Range):
-        return False
-    return bool(any_of(vector, lambda element: element == operand))
+def contains(source: Range, value: Any) -> bool:
+    value = beside(value, source.dtype)
+    if isinstance(value, _SCALARS | numbers.Number) or (
+        source.dtype.kind == "V" and isinstance(value, tuple)
+    ):
+        return bool(any_of(source, lambda element: element == value))
+    if isinstance(value, Failure):
+        raise value.error
+    return False
 
 
-def _operand(value: Any, structs: bool) -> Any:
+def _overrides_ufuncs(value: Any) -> bool:
+    """Whether NEP 13 leaves the operation to this value's class. Columns are ranges, and so ours."""
+    override = getattr(type(value), "__array_ufunc__", _ARRAY_UFUNC)
+    return not (override is _ARRAY_UFUNC or isinstance(value, Range) or is_column(value))
+
+
+def _operand(value: Any, element: np.dtype[Any]) -> Any:
     """A range or one value; None for an object that should get its own chance at the operator."""
     if isinstance(value, Range):
         return as_input(value)
-    if isinstance(value, _SCALARS) or (structs and isinstance(value, tuple)):
+    value = beside(value, element)
+    if isinstance(value, _SCALARS) or (element.kind == "V" and isinstance(value, tuple)):
         return value
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        return value[()]
-    if isinstance(value, np.ndarray | list | tuple | range):
+    if isinstance(value, _HOST_RANGES) or holds_values(value) or is_column(value):
         return as_input(value)
-    if isinstance(value, Failure):
-        raise value.error
     return foreign_vector(value)
 
 
@@ -113,6 +139,8 @@ def _applied(ufunc: np.ufunc, operands: list[Any]) -> Range:
     """The results as a view. A scalar is captured, which makes it a kernel argument."""
     if len(operands) == 1:
         return transformed(operands[0], lambda x: ufunc(x))
+    if len(operands) > 2:
+        return _clipped(ufunc, operands)
     left, right = operands
     if not isinstance(left, Range):
         return transformed(right, lambda x: ufunc(left, x))
@@ -121,6 +149,18 @@ def _applied(ufunc: np.ufunc, operands: list[Any]) -> Range:
     if ufunc in _POWERS and left.dtype.kind != "V":
         return _raised(ufunc, left, right)
     return transformed(left, lambda x: ufunc(x, right))
+
+
+def _clipped(ufunc: np.ufunc, operands: list[Any]) -> Range:
+    """The ufunc behind `np.clip` is NumPy's only one of three operands."""
+    if ufunc.__name__ != "clip":
+        raise InvalidTypeError(f"the ufunc {ufunc.__name__} does not take a Vector: {_ON_HOST}")
+    n = next(each._length for each in operands if isinstance(each, Range))
+    members = [
+        read_as(each, dtype) if isinstance(each, Range) else constant(n, each, dtype)
+        for each, dtype in zip(operands, _loop_types(ufunc, operands, None), strict=False)
+    ]
+    return transformed(Zipped(*members), lambda x, low, high: np.clip(x, low, high))
 
 
 def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
@@ -135,7 +175,7 @@ def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
 
 def _store_several(source: Range, outs: tuple[Any, ...], targets: list[Range | None]) -> tuple[Any, ...]:
     leaves = [leaf for each in (source, *targets) if each is not None for leaf in each._leaves]
-    queue = next(leaf.queue for leaf in leaves if leaf.queue)
+    queue = resolve_queue(next((leaf.queue for leaf in leaves if leaf.queue), None))
     members = []
     for place, target in enumerate(targets):
         dtype = source.dtype[place]

@@ -17,11 +17,13 @@ from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_
 from pycompute.algorithms.promotion import of_one_type
 from pycompute.errors import InvalidTypeError
 from pycompute.lang import Function
-from pycompute.lang.dtypes import BOOL, DType
+from pycompute.lang.dtypes import BOOL, FLOAT64, DType
+from pycompute.lang.scalars import beside
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, is_one_value
-from pycompute.ranges.host import host_array
+from pycompute.ranges.host import holds_values, host_array
 from pycompute.ranges.makers import constant, transformed
+from pycompute.ranges.sequences import exact_array
 
 if TYPE_CHECKING:
     from pycompute.algorithms.hints import Int, On, Operator, WaitFor
@@ -194,33 +196,42 @@ class _Query:
 def _one_value(value: Any, dtype: DType) -> Range:
     if dtype.kind == "V":
         return constant(1, value, dtype)
+    value = beside(value, dtype)
     if dtype.kind in "iu" and isinstance(value, int | np.integer):
         limits = np.iinfo(dtype)
         if not limits.min <= int(value) <= limits.max:
             # No integer type may hold both, and any finite float could equal a rounded key.
             return constant(1, np.float32(np.inf if value > 0 else -np.inf))
+    if value is None:
+        raise InvalidTypeError(f"cannot search {dtype} for None")
     return constant(1, _python_values([value], dtype)[0])
 
 
 def _many_values(values: Any, dtype: DType) -> Range:
-    return as_input(_python_values(values, dtype) if isinstance(values, list | tuple | range) else values)
+    return as_input(_python_values(values, dtype) if holds_values(values) else values)
 
 
 def _python_values(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
     """The values in the keys' type if that holds them all exactly, else in a type of their own."""
     if dtype.kind == "V":
-        return host_array(list(values), dtype)
-    array = host_array(values)
+        return exact_array(values, dtype)
     if dtype.kind in "mM":
-        return array if array.dtype.kind in "mM" else host_array(values, np.dtype(dtype.char))
-    if array.dtype.kind in "OSU":
-        for value in values:
-            if not isinstance(value, numbers.Real):
-                raise InvalidTypeError(f"cannot search {dtype} for a {type(value).__name__}")
-        # Integers past 64 bits.
-        array = host_array(values, np.dtype(np.float64))
+        return _times(values, dtype)
+    # Beside floats NumPy would round any real number, one that no element type holds too.
+    rounds = dtype.kind == "f" and all(isinstance(value, numbers.Rational | float) for value in values)
+    array = host_array(values, FLOAT64 if rounds else None)
     if array.dtype.kind not in "biuf":
         return array
     with np.errstate(all="ignore"):
         narrowed = array.astype(dtype)
-    return narrowed if np.array_equal(narrowed, array, equal_nan=True) else array
+        is_exact = np.array_equal(narrowed, array, equal_nan=True)
+    return narrowed if is_exact else array
+
+
+def _times(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
+    """In the keys' unit if that holds them, since promotion to a finer one can overflow."""
+    try:
+        return exact_array(values, dtype)
+    except OverflowError:
+        own = host_array(values, np.dtype(dtype.char))
+        return exact_array(own, np.promote_types(own.dtype, dtype))

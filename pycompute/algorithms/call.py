@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable
+from functools import partial
+from itertools import starmap
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
@@ -35,12 +38,14 @@ class Call:
 
     Bind what is written first (`write`, `update`), then what is read (`read`, `function`), and hand the bound
     ranges to primitives. Binding puts host data on the device, copies an input that an output overlaps, and
-    collects the events to wait for. Leaving the block records the last command on all that was bound, and
-    blocks only if host data took part.
+    collects the events to wait for. Leaving the block enqueues all the launches, records the last on all that
+    was bound, and blocks only if host data took part.
     """
 
     __slots__ = (
         "_event",
+        "_launches",
+        "_over_host",
         "_read",
         "_scattered",
         "_staging",
@@ -70,6 +75,8 @@ class Call:
         self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
         self.deferral = wait_for if type(wait_for) is Deferral else None
         self._event: Event | None = None
+        self._launches: list[tuple[Any, ...]] = []
+        self._over_host: list[Storage] = []  # the bound buffers that use host memory
         self._scattered = False  # whether an output is written through a permutation
         self._staging: Staging | None = None
         self._stored: list[DeviceRegion] = []
@@ -82,17 +89,35 @@ class Call:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        event, queue = self._event, self.queue
         if self.deferral is not None:
-            self.deferral.queue, self.deferral.last = queue, event
-        if event is None:
+            self.deferral.queue = self.queue
+        if kind is not None or not self._launches:
             return
+        # On an out-of-order queue the events join the waits, so that each launch follows those before it.
+        events = [] if self.queue._in_order else self._waits
+        send = partial(self._send, events, len(events))
+        if self._staging is None:
+            send()
+        else:
+            self._staging.finish(send)
+
+    def _send(self, events: list[Event], first: int) -> Event:
+        """Enqueue the launches that are left. No Python runs between them, so Ctrl-C cannot part them."""
+        try:
+            events.extend(starmap(operator.call, self._launches[len(events) - first :]))
+        finally:
+            if len(events) > first:
+                self._record(events[-1])
+        return events[-1]
+
+    def _record(self, event: Event) -> None:
+        self._event = event
+        if self.deferral is not None:
+            self.deferral.last = event
         for storage in self._read:
-            storage.record(queue, False, event)
+            storage.record(self.queue, False, event)
         for storage in self._written:
-            storage.record(queue, True, event)
-        if self._staging is not None:
-            self._staging.finish(event, succeeded=kind is None)
+            storage.record(self.queue, True, event)
 
     def write(self, target: Range, fully: bool = True) -> Range:
         """Bind an output. Without `fully`, some of its elements may keep their values."""
@@ -193,8 +218,21 @@ class Call:
     def _claim(self, region: DeviceRegion) -> None:
         if region.storage.readonly:
             raise InvalidValueError("cannot write to a vector over read-only memory")
+        if not self._admit(region.storage):
+            raise InvalidValueError(
+                "this call writes two buffers over the same host memory: slice one vector"
+            )
         self._stored.append(region)
         self._note_write(region.storage)
+
+    def _admit(self, storage: Storage) -> bool:
+        """False if another bound buffer uses the same host memory, which OpenCL leaves undefined."""
+        if storage.root or storage.svm or storage in self._over_host:
+            return True
+        if any(other.meets(storage.origin, storage.origin + storage.nbytes) for other in self._over_host):
+            return False
+        self._over_host.append(storage)
+        return True
 
     def _refuse_double_store(self, region: Region, shares: bool) -> None:
         for other in self._stored if self._staging is None else (*self._stored, *self._staging.stored):
@@ -208,7 +246,7 @@ class Call:
 
     def _needs_relocation(self, source: Range) -> bool:
         for leaf in source._leaves:
-            if leaf.queue is None:
+            if leaf.queue is None or not leaf.root:  # host data, or a buffer over it
                 return True
             for stored in self._stored:
                 if stored.root == leaf.root:
@@ -217,6 +255,8 @@ class Call:
 
     def _relocate_input(self, region: Region, use: int) -> DeviceRegion:
         placed = self._on_device(region, use)
+        if not self._admit(placed.storage):
+            return self._copied(placed)
         for stored in self._stored:
             if self._clash(placed, stored, bool(use & IN_STEP)):
                 return self._copied(placed)
@@ -227,7 +267,7 @@ class Call:
             return region
         assert isinstance(region, HostRegion)
         if self._staging is None:
-            self._staging = Staging(self.queue, self._waits, self.deferral is not None)
+            self._staging = Staging(self.queue, self._waits, self.deferral is not None, self._over_host)
         stored = bool(use & STORED)
         return self._staging.place(region, stored, needs_values=not stored or bool(use & _KEEPS_OLD))
 
@@ -270,10 +310,9 @@ class Kernels:
     def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
         """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
         call, group = self._call, group or self.module.group
+        kernel = self.module.kernels[name]
         # Each launch names all the waits. If one fails, Intel's driver skips only the commands that name it,
         # and would run the rest on scratch memory that nothing has written.
-        queue, waits = call.queue, call._waits
-        if not queue._in_order and call._event is not None:
-            waits = [*waits, call._event]
-        kernel = self.module.kernels[name]
-        call._event = kernel.enqueue(queue, groups * group, group, self._args + args, waits)
+        call._launches.append(
+            (kernel.enqueue, call.queue, groups * group, group, self._args + args, call._waits)
+        )

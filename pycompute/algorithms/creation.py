@@ -20,6 +20,7 @@ from pycompute.ranges.host import host_array, host_elements, require_one_dimensi
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.makers import constant, counting
 from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.sequences import integer_type
 from pycompute.ranges.vector import Vector, allocate, native_type, vector_over, whole_elements
 
 if TYPE_CHECKING:
@@ -111,7 +112,10 @@ def arange(
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
         raise InvalidValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
     length = max(math.ceil((stop - start) / step) if "f" in kinds else -((start - stop) // step), 0)
-    dtype = element_type((np.float64 if "f" in kinds else np.int64) if dtype is None else dtype)
+    if dtype is None:
+        ends = sorted((start, start + max(length - 1, 0) * step))
+        dtype = np.float64 if "f" in kinds else integer_type(ends[0], ends[1], "arange")
+    dtype = element_type(dtype)
     if dtype.kind == "f":
         # NumPy steps by the difference of the first two values, as the type rounds them.
         first, second = np.array([start, start + step], dtype).astype(np.promote_types(dtype, np.float32))

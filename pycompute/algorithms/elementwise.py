@@ -9,17 +9,18 @@ import numpy as np
 
 from pycompute.algorithms.call import Call
 from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.functions import as_element, chained, equal_to, member, same_value
+from pycompute.algorithms.functions import chained, equal_to, member, same_value
 from pycompute.algorithms.outputs import LENGTH, Output
 from pycompute.algorithms.primitives.copy import copy_directly, copy_range
-from pycompute.lang import Function, bind, element_type
+from pycompute.lang import Function, as_element, bind, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length, is_one_value
-from pycompute.ranges.host import host_elements
+from pycompute.ranges.host import holds_values
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
+from pycompute.ranges.sequences import exact_array
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
@@ -192,6 +193,6 @@ def assign(target: Range, value: Any) -> None:
     if is_one_value(value, target.dtype):
         fill(target, value)
         return
-    source = as_input(host_elements(value, target.dtype) if isinstance(value, list | tuple) else value)
+    source = as_input(exact_array(value, target.dtype) if holds_values(value) else value)
     common_length(slice=target, value=source)
     store(source, target, None, None)

@@ -13,9 +13,11 @@ from pycompute.lang import cast, scalar_bytes
 from pycompute.lang.dtypes import BOOL, members
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range
+from pycompute.ranges.columns import is_column
 from pycompute.ranges.host import host_range
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.makers import transformed
+from pycompute.ranges.sequences import exact_array
 
 if TYPE_CHECKING:
     from pycompute.core import Queue
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 def fitted(values: Any, dtype: np.dtype[Any], queue: Queue) -> Range:
     """A range or an iterable as a range of `dtype`, or an error. Checking a wider type blocks."""
     if holds_objects(values):
-        return _from_bytes([scalar_bytes(value, dtype) for value in values], dtype)
+        return host_range(exact_array(values, dtype))
     converted, fits = fitted_where_possible(values, dtype)
     if fits is not None and (place := find(fits, False, on=queue)) < len(fits):
         raise InvalidValueError(f"the value at position {place} does not fit {dtype}")
@@ -36,7 +38,8 @@ def fitted_where_possible(values: Any, dtype: np.dtype[Any]) -> tuple[Range, Ran
     if holds_objects(values):
         packed = [bytes_if_fits(value, dtype) for value in values]
         fits = host_range(np.array([each is not None for each in packed], BOOL)) if None in packed else None
-        return _from_bytes([each or bytes(dtype.itemsize) for each in packed], dtype), fits
+        elements = b"".join(each or bytes(dtype.itemsize) for each in packed)
+        return host_range(np.frombuffer(elements, dtype)), fits
     source = as_input(values)
     if not _comparable(source.dtype, dtype):
         raise InvalidTypeError(f"{source.dtype} values cannot be elements of type {dtype}")
@@ -56,11 +59,7 @@ def holds_objects(values: Any) -> bool:
     """Whether this is an iterable of Python values, as opposed to a range with an element type."""
     if isinstance(values, range | bytes | bytearray | memoryview) or not isinstance(values, Iterable):
         return False
-    return not hasattr(values, "dtype")
-
-
-def _from_bytes(elements: list[bytes], dtype: np.dtype[Any]) -> Range:
-    return host_range(np.frombuffer(b"".join(elements), dtype))
+    return not (hasattr(values, "dtype") or is_column(values))
 
 
 def _comparable(source: np.dtype[Any], target: np.dtype[Any]) -> bool:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import datetime
 import operator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.lang import Code, Function, bind, scalar_bytes
+from pycompute.errors import InvalidTypeError
+from pycompute.lang import Code, Function, bind
 from pycompute.lang.code import GUARDED_CALL, Step
 from pycompute.lang.dtypes import BOOL, DType, members
+from pycompute.lang.scalars import beside
 
 _KEPT = 512
 
@@ -40,23 +40,14 @@ def equality(dtype: DType) -> Function:
 
 def equal_to(dtype: DType, value: Any) -> Function:
     """`x == value` by NumPy's rules, with the value as a kernel argument."""
-    if dtype.kind in "mM" and isinstance(value, str | datetime.date | datetime.timedelta):
-        try:
-            value = dtype.type(value)
-        except ValueError as error:
-            raise InvalidValueError(f"cannot compare {value!r} with {dtype}: {error}") from None
-    elif dtype.kind != "V" and (value is None or isinstance(value, str | list | tuple)):
+    value = beside(value, dtype)
+    if dtype.kind != "V" and (value is None or isinstance(value, str | list | tuple)):
         raise InvalidTypeError(f"expected one value to compare with {dtype}, not a {type(value).__name__}")
-    elif dtype.kind in "iu" and type(value) is int:
+    if dtype.kind in "iu" and type(value) is int:
         limits = np.iinfo(dtype)
         if not limits.min <= value <= limits.max:
             return bind(lambda _: False, (dtype,))
     return bind(lambda x: x == value, (dtype,), result=BOOL)
-
-
-def as_element(value: Any, dtype: DType) -> Any:
-    """A user's value as a NumPy scalar of a type that it must fit."""
-    return np.frombuffer(scalar_bytes(value, dtype), dtype)[0]
 
 
 def negation(test: Function) -> Function:

@@ -48,7 +48,9 @@ class Output:
             self._host = self._deferred = call.host_only and call.deferral is not None
             if call.host_only and not self._deferred:
                 self._made: Any = np.empty(length, dtype)
-                return call.write(host_range(self._made))
+                target = host_range(self._made)
+                target._leaves[0].is_result = True
+                return call.write(target)
             self._made = made = call.vector(length, dtype)
             return made
         if target._length != length:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pycompute.core import commands
 from pycompute.core.hook import is_recording
+from pycompute.core.interrupts import run_to_completion
 from pycompute.core.memory import host_bytes
 from pycompute.core.storage import Storage
 from pycompute.core.svm import HostRegion as RawMemory
+from pycompute.core.waiting import has_open_user_event
 from pycompute.errors import InvalidValueError
 from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang import alignment
 from pycompute.ranges.region import DeviceRegion, HostRegion
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from pycompute.core import Event, Queue
 
 # Below this, wrapping an array in a buffer costs more than copying it.
@@ -28,15 +34,19 @@ _LENT_ALIGNMENT = 128
 class Staging:
     """A CPU device works on a large array of aligned elements where it lies. Anything else is copied."""
 
-    def __new__(cls, queue: Queue, waits: list[Event], deferred: bool = False) -> Staging:
+    def __new__(cls, *args: Any) -> Staging:
         return object.__new__(RecordedStaging if is_recording() else cls)
 
-    def __init__(self, queue: Queue, waits: list[Event], deferred: bool = False) -> None:
+    def __init__(
+        self, queue: Queue, waits: list[Event], deferred: bool = False, over_host: Sequence[Storage] = ()
+    ) -> None:
+        """`over_host` are the call's buffers that already use host memory."""
         self._wait_for(waits)
         self.stored: list[HostRegion] = []
         self._queue = queue
         self._deferred = deferred
-        self._lent: list[tuple[HostRegion, DeviceRegion]] = []
+        self._over_host = over_host
+        self._lent: list[Storage] = []
         self._returns: list[tuple[HostRegion, DeviceRegion]] = []
 
     def place(self, host: HostRegion, stored: bool, needs_values: bool) -> DeviceRegion:
@@ -50,12 +60,38 @@ class Staging:
             self._returns.append((host, placed))
         return placed
 
-    def finish(self, last: Event, succeeded: bool) -> None:
-        """Blocks until the device has let go of the host's memory, and the host shows what was written."""
-        for host, placed in self._returns if succeeded else ():
-            self._bring_back(host, placed)
-        if self._lent:
+    def finish(self, send: Callable[[], Event]) -> None:
+        """Have `send` enqueue the call, and block until the host shows what it wrote.
+
+        After Ctrl-C the user's data is all old or all new.
+        """
+        if any(placed.storage in self._lent and not host.is_result for host, placed in self._returns):
+            run_to_completion(lambda: self._write_back(self._fetch(send())))
+        else:
+            run_to_completion(partial(self._write_back, self._fetch(send())))
+
+    def _fetch(self, last: Event) -> list[NDArray[Any] | None]:
+        """Wait for the call and change nothing. Gives the values of each output that needs a packed copy."""
+        fetched: list[NDArray[Any] | None] = []
+        for host, placed in self._returns:
+            packed = None
+            if placed.storage in self._lent:
+                placed.storage.sync_host(self._queue, [])
+            elif host.array.nbytes < LEND_BYTES or not _is_plain(host):
+                packed = np.empty(host.length, host.dtype)
+                placed.storage.download(self._queue, packed, 0, [])
+            fetched.append(packed)
+        if self._lent or any(packed is None for packed in fetched):
             last.wait()
+        return fetched
+
+    def _write_back(self, fetched: list[NDArray[Any] | None]) -> None:
+        for (host, placed), packed in zip(self._returns, fetched, strict=True):
+            if packed is not None:
+                host.array[...] = packed
+            elif placed.storage not in self._lent:
+                placed.storage.download(self._queue, host.array, 0, [])
+            host.update_source()
 
     def _wait_for(self, events: list[Event]) -> None:
         """One of these may be a transfer that is still filling the host data."""
@@ -66,25 +102,33 @@ class Staging:
         queue = self._queue
         if not (queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _has_device_elements(host)):
             return None
-        for other, placed in self._lent:
-            if host.overlaps(other):
-                # OpenCL leaves two buffers over the same host memory undefined.
-                same = host.extent() == other.extent() and _steps(host) == _steps(other)
-                return placed if same and not stored else None
+        if stored and not host.is_result and has_open_user_event():
+            return None  # the queue may be held for good, and Ctrl-C must then leave the array as it was
         low, high = host.extent()
         # Only a driver that never copies may be lent bytes between or before the elements.
+        if not (has_host_compiler(queue.device) or host.stride == host.itemsize):
+            return None
+        storage = self._buffer_over(host, low, high, stored)
+        if storage is None:
+            return None
+        return DeviceRegion(
+            storage, queue, host.start - storage.origin, host.stride, host.length, host.itemsize
+        )
+
+    def _buffer_over(self, host: HostRegion, low: int, high: int, stored: bool) -> Storage | None:
+        """OpenCL leaves two buffers over the same host memory undefined, so one serves, or there is none."""
+        for storage in self._lent:
+            if storage.origin <= low and high <= storage.origin + storage.nbytes:
+                return None if stored and storage.readonly else storage
+        queue = self._queue
         if has_host_compiler(queue.device):
             low -= low % _LENT_ALIGNMENT
-        elif host.stride != host.itemsize:
+        taken = any(storage.meets(low, high) for storage in (*self._lent, *self._over_host))
+        if taken or high - low > queue.context._shared.largest_buffer:
             return None
-        if high - low > queue.context._shared.largest_buffer:
-            return None
-        storage = Storage.over_host(
-            queue.context, RawMemory(low, high - low, host.array, stored).array(), stored
-        )
-        placed = DeviceRegion(storage, queue, host.start - low, host.stride, host.length, host.itemsize)
-        self._lent.append((host, placed))
-        return placed
+        memory = RawMemory(low, high - low, host.array, stored).array()
+        self._lent.append(Storage.over_host(queue.context, memory, stored))
+        return self._lent[-1]
 
     def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
         storage = self._queue.context.pool._allocate(self._queue, host.length * host.dtype.itemsize)
@@ -103,17 +147,6 @@ class Staging:
     def _region(self, storage: Storage, host: HostRegion) -> DeviceRegion:
         size = host.dtype.itemsize
         return DeviceRegion(storage, self._queue, 0, size, host.length, size)
-
-    def _bring_back(self, host: HostRegion, placed: DeviceRegion) -> None:
-        if any(placed is lent for _, lent in self._lent):
-            placed.storage.sync_host(self._queue, [])
-        elif host.length and _is_plain(host):
-            placed.storage.download(self._queue, host.array, 0, [])
-        elif host.length:
-            packed = np.empty(host.length, host.dtype)
-            placed.storage.download(self._queue, packed, 0, [])
-            host.array[...] = packed
-        host.update_source()
 
 
 class RecordedStaging(Staging):
@@ -138,17 +171,16 @@ class RecordedStaging(Staging):
         storage.upload(self._queue, RawMemory(low, high - low, host.array, writable=False).array(), 0, [])
         return DeviceRegion(storage, self._queue, host.start - low, host.stride, host.length, host.itemsize)
 
-    def _bring_back(self, host: HostRegion, placed: DeviceRegion) -> None:
-        queue, storage = self._queue, placed.storage
-        if storage._memory is not None:
-            waits: list[Event] = []
-            storage.order(queue, False, waits)
-            event = commands.read(queue, storage._memory, 0, host_bytes(host.array, writable=True), waits)
-            storage.record(queue, False, event)
-
-
-def _steps(host: HostRegion) -> tuple[int, int]:
-    return host.stride, host.itemsize
+    def finish(self, send: Callable[[], Event]) -> None:
+        send()
+        queue = self._queue
+        for host, placed in self._returns:
+            storage = placed.storage
+            if storage._memory is not None:
+                waits: list[Event] = []
+                storage.order(queue, False, waits)
+                event = commands.read(queue, storage._memory, 0, host_bytes(host.array, writable=True), waits)
+                storage.record(queue, False, event)
 
 
 def _is_plain(host: HostRegion) -> bool:

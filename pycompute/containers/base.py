@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from abc import ABCMeta
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -10,8 +11,9 @@ import numpy as np
 
 from pycompute.algorithms.fitting import fitted, holds_objects
 from pycompute.core.target import resolve_queue
-from pycompute.errors import InvalidValueError, PublicType, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import element_type
+from pycompute.lang.scalars import as_scalar
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.pickling import opened, sealed
@@ -84,6 +86,17 @@ class Container(metaclass=_ContainerType):
         with opened(state, self, *[Vector] * len(self._FIELDS)) as vectors:
             common_length(**dict(zip(self._FIELDS, vectors, strict=True)))
             vars(self).update(zip(self._FIELDS, vectors, strict=True))
+
+    def _compared_with_another_kind(self, other: object) -> bool:
+        """`==` for a value that is not of the container's kind. Data must not pass for unequal in silence."""
+        if not (np.iterable(other) or isinstance(as_scalar(other), numbers.Number | np.generic)):
+            return NotImplemented  # type: ignore[no-any-return]
+        if isinstance(other, np.ndarray):  # it compares element by element
+            return NotImplemented  # type: ignore[no-any-return]
+        raise InvalidTypeError(
+            f"cannot compare a {type(self).__name__} with a {type(other).__name__}: make a container of it, "
+            "or compare to_vector() element by element"
+        )
 
     def _elements(self) -> Range:
         vector: Vector = getattr(self, self._FIELDS[0])

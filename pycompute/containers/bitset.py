@@ -154,7 +154,7 @@ class Bitset(Container, Sequence[bool]):
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Bitset):
-            return NotImplemented
+            return self._compared_with_another_kind(other)
         return self._length == other._length and bool(equal(self._words, other._words))
 
     def __and__(self, other: Bitset) -> Self:

@@ -14,13 +14,14 @@ from pycompute.algorithms.creation import full
 from pycompute.algorithms.elementwise import transform
 from pycompute.algorithms.finding import find
 from pycompute.algorithms.fitting import fitted_where_possible, holds_objects
-from pycompute.algorithms.functions import as_element
 from pycompute.algorithms.merging import merge_by_key
 from pycompute.algorithms.selection import copy_if
 from pycompute.algorithms.sorting import sort_by_key
 from pycompute.containers.base import collected, owned, unwrapped
 from pycompute.containers.sorted_keys import MissingKeyError, SortedKeys, require_keys
 from pycompute.errors import InvalidTypeError, public
+from pycompute.lang import as_element
+from pycompute.lang.scalars import as_scalar
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import common_length
 from pycompute.ranges.lazy import Permuted, Zipped
@@ -179,7 +180,10 @@ class FlatMap(SortedKeys, MutableMapping[Any, Any]):
     def __eq__(self, other: object) -> bool:
         if isinstance(other, FlatMap) and (self.dtype, self.value_dtype) == (other.dtype, other.value_dtype):
             return bool(equal(self._keys, other._keys) and equal(self._values, other._values))
-        return super().__eq__(other)
+        if not isinstance(other, Mapping):
+            return self._compared_with_another_kind(other)
+        # NumPy's times do not hash as the standard library's do.
+        return dict(self.items()) == {as_scalar(key): as_scalar(value) for key, value in other.items()}
 
     def __repr__(self) -> str:
         return f"<FlatMap of {len(self)} {self.dtype} to {self.value_dtype}>"

@@ -164,6 +164,8 @@ class FlatSet(SortedKeys, MutableSet[Any]):
         return self.issuperset(other) if isinstance(other, Set) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Set):
+            return self._compared_with_another_kind(other)
         try:
             return super().__eq__(other)
         except InvalidTypeError:  # keys of types that do not compare

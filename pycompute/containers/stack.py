@@ -64,7 +64,9 @@ class Stack(Container, Collection[Any], Reversible[Any]):
         return value in self._items
 
     def __eq__(self, other: object) -> bool:
-        return bool(equal(self._items, other._items)) if isinstance(other, Stack) else NotImplemented
+        if not isinstance(other, Stack):
+            return self._compared_with_another_kind(other)
+        return bool(equal(self._items, other._items))
 
     def _require(self, n: int) -> None:
         if len(self) < n:

@@ -110,7 +110,9 @@ class String(Container, Sequence[Any]):
         return self._joined(self._pattern(other), self._bytes) if _is_text(other) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
-        return bool(equal(self._bytes, self._pattern(other))) if _is_text(other) else NotImplemented
+        if not _is_text(other):
+            return self._compared_with_another_kind(other)
+        return bool(equal(self._bytes, self._pattern(other)))
 
     def __lt__(self, other: Any) -> bool:
         if not _is_text(other):
@@ -143,7 +145,7 @@ class String(Container, Sequence[Any]):
 
 
 def _is_text(value: Any) -> bool:
-    return isinstance(value, String | str | bytes | bytearray)
+    return isinstance(value, String | str | bytes | bytearray | memoryview)
 
 
 def _occurrences(text: Vector, pattern: Vector) -> Vector:

@@ -21,7 +21,7 @@ from pycompute.core.sampler import Sampler
 from pycompute.core.storage import Storage
 from pycompute.core.svm import SVM
 from pycompute.core.target import resolve_queue
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import InvalidTypeError, InvalidValueError
 
 # Subclasses come before their bases.
 _CLASSES: tuple[type[Handle], ...] = (
@@ -71,13 +71,27 @@ def array_storage(array: Any) -> Storage:
     """The memory of a pyopencl Array, linked to its events."""
     data, context = array.base_data, _queue_of(array).context
     if data is None:
-        return Storage(context, None, 0)
+        return _holding(array, Storage(context, None, 0))
     # An array from `make_array` goes back to the storage that it came from.
     loan: _Loan | None = getattr(data, "_pycompute_loan", None)
     if loan is not None and loan.storage._foreign_events is array.events:
-        return loan.storage
-    storage = Storage.over(from_pyopencl(data), context)
-    storage._link(array.events)
+        storage = loan.storage
+    else:
+        storage = Storage.over(from_pyopencl(data), context)
+        storage._link(array.events)
+    return _holding(array, storage)
+
+
+def _holding(array: Any, storage: Storage) -> Storage:
+    """pyopencl checks neither the arguments of `Array` nor a slice that ends before it starts."""
+    reaches = [(int(n) - 1) * int(stride) for n, stride in zip(array.shape, array.strides, strict=True)]
+    low = int(array.offset) + sum(reach for reach in reaches if reach < 0)
+    high = int(array.offset) + sum(reach for reach in reaches if reach > 0) + array.dtype.itemsize
+    if min(array.shape, default=1) < 0 or (0 not in array.shape and (low < 0 or high > storage.nbytes)):
+        raise InvalidValueError(
+            f"this pyopencl array, of shape {array.shape}, covers bytes {low} to {high} of a buffer of "
+            f"{storage.nbytes}. pyopencl gives a slice that ends before it starts a wrong length"
+        )
     return storage
 
 

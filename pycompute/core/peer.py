@@ -1,4 +1,4 @@
-"""What is needed of pyopencl, which is imported only when an object is converted."""
+"""What is needed of pyopencl and the other optional packages, which are imported only when they must be."""
 
 import sys
 from typing import Any
@@ -9,17 +9,28 @@ from pycompute.errors import UnsupportedError
 _ICD2_TAG = 0x4F50454E434C3331  # as in csrc/loader.c
 
 
-def is_pyopencl(value: object, class_name: str, module: str = "pyopencl") -> bool:
-    """Whether `value` is of that pyopencl class. If pyopencl is not imported, nothing is."""
+def is_instance(value: object, module: str, class_name: str) -> bool:
+    """Whether `value` is of that class. If its module is not imported, nothing is."""
     return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
-def import_pyopencl(module: str = "pyopencl") -> Any:
-    """The package, with that module of it loaded."""
+def is_pyopencl(value: object, class_name: str, module: str = "pyopencl") -> bool:
+    return is_instance(value, module, class_name)
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """The package of one of our extras, with that module of it loaded."""
     try:
         return __import__(module)
     except ImportError as error:
-        raise UnsupportedError(f"this needs pyopencl (`pip install pyopencl`): {error}") from None
+        package = module.partition(".")[0]
+        raise UnsupportedError(
+            f"this needs {package} (`pip install {package}`, or the `{extra}` extra): {error}"
+        ) from None
+
+
+def import_pyopencl(module: str = "pyopencl") -> Any:
+    return import_extra(module, "pyopencl")
 
 
 def require_dispatch_data(ptr: int) -> None:

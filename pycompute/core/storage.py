@@ -119,6 +119,10 @@ class Storage(_WeaklyHeld):
         storage.readonly = not writable
         return storage
 
+    def meets(self, low: int, high: int) -> bool:
+        """Whether it has any of these bytes of its root."""
+        return max(low, self.origin) < min(high, self.origin + self.nbytes)
+
     def order(self, queue: "Queue", write: bool, waits: list[Event]) -> None:
         """Append the events that a use on `queue` must wait for."""
         if self._only is queue:

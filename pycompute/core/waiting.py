@@ -82,13 +82,18 @@ def expect_unseen_user_events() -> None:
     open_user_events.update(_UNSEEN)
 
 
+def has_open_user_event() -> bool:
+    """Whether one of our own user events may be holding a queue."""
+    return not open_user_events <= _UNSEEN
+
+
 def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> None:
     """Call a C function that blocks until `awaited` is done, and raise for its code."""
     global _short_waits, _last_end
     start = monotonic()
     if start - _last_end > PAUSE_SECONDS:
         _short_waits = 0
-    if _short_waits < LOOP_WAITS or not open_user_events <= _UNSEEN:
+    if _short_waits < LOOP_WAITS or has_open_user_event():
         _wait_interruptibly(awaited)
     code = function(*args)
     _last_end = monotonic()

@@ -14,6 +14,7 @@ import numpy as np
 
 from pycompute import cache
 from pycompute.core import Queue
+from pycompute.core.interrupts import run_to_completion
 from pycompute.errors import OutOfMemoryError
 from pycompute.execution.callers import helper_context
 from pycompute.execution.sharded import Shards
@@ -287,7 +288,7 @@ def _divided(span: Span, longest: int) -> list[Span]:
 def _committed(sinks: list[Sink], lengths: list[int]) -> tuple[Any, ...]:
     for sink, length in zip(sinks, lengths, strict=True):
         sink.check(length)
-    return tuple(sink.commit(length) for sink, length in zip(sinks, lengths, strict=True))
+    return run_to_completion(lambda: tuple(map(Sink.commit, sinks, lengths)))
 
 
 def _programs_loaded() -> int:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from pycompute.algorithms import histograms
 from pycompute.algorithms.extremes import require_elements
 from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.functions import as_element, equal_to
+from pycompute.algorithms.functions import equal_to
 from pycompute.algorithms.outputs import LENGTH, Output, output_pair
 from pycompute.algorithms.primitives.histogram import NOT_FINITE
 from pycompute.errors import InvalidTypeError, UnsupportedError
-from pycompute.execution.host_data import Data, delivered, delivered_pair, require_separate
-from pycompute.lang import element_type
+from pycompute.execution.host_data import Data, delivered, delivered_pair, require_separate, write_all
+from pycompute.lang import as_element, element_type
 from pycompute.lang.dtypes import BOOL, FLOAT64
+from pycompute.lang.scalars import as_scalar
 from pycompute.ranges.base import common_length
 
 Array = NDArray[Any]
@@ -36,7 +37,7 @@ def transform(x: Any, f: Any, *, dtype: Any = None, out: Any = None) -> Any:
 
 def fill(x: Any, value: Any) -> Any:
     target = Data(x)
-    target.write(as_element(value, target.values.dtype), len(target.values))
+    write_all((target, np.broadcast_to(as_element(value, target.values.dtype), len(target.values))))
     return x
 
 
@@ -128,7 +129,7 @@ def find_if_not(x: Any, pred: Any) -> int:
 def _equal_to(x: Any, value: Any) -> Array:
     values = Data(x).values
     equal_to(values.dtype, value)
-    flags: Array = values == value
+    flags: Array = values == as_scalar(value)
     return flags
 
 
@@ -168,18 +169,16 @@ def sort(x: Any, *, key: Any = None, less: Any = None, reverse: bool = False) ->
         ordered = np.sort(keys)[:: -1 if reverse else 1]
     else:
         ordered = target.values.take(_stable_order(keys, reverse))
-    target.write(ordered, len(ordered))
+    write_all((target, ordered))
     return x
 
 
 def sort_by_key(keys: Any, values: Any, *, key: Any = None, less: Any = None, reverse: bool = False) -> Any:
     left, right = Data(keys), Data(values)
-    n = common_length(keys=left.range, values=right.range)
+    common_length(keys=left.range, values=right.range)
     order = _stable_order(_keys(left, key, less), reverse)
     require_separate(left, right, may_be_same=True)
-    sorted_keys, sorted_values = left.values.take(order), right.values.take(order)
-    left.write(sorted_keys, n)
-    right.write(sorted_values, n)
+    write_all((left, left.values.take(order)), (right, right.values.take(order)))
     return keys, values
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycompute.algorithms.outputs import Output
+from pycompute.core.interrupts import run_to_completion
 from pycompute.errors import InvalidValueError, UnsupportedError
 from pycompute.execution.host_functions import evaluate
 from pycompute.execution.synced import SyncedVector
@@ -54,9 +55,9 @@ class Data:
         else:
             self.region.prepare_for_writing()
 
-    def write(self, values: Any, length: int) -> None:
-        """Set the first `length` elements."""
-        self.require_writable()
+    def write(self, values: NDArray[Any]) -> None:
+        """Set the first elements."""
+        length = len(values)
         if isinstance(self.given, SyncedVector):
             with self.given.host() as array:
                 np.copyto(array[:length], values, casting="unsafe")
@@ -64,6 +65,23 @@ class Data:
             np.copyto(self.region.array[:length], values, casting="unsafe")
             if self.region.source is not None:
                 self.range._part(0, length)._leaves[0].update_source()
+
+
+def write_all(*writes: tuple[Data, NDArray[Any]]) -> None:
+    """Set the front of each target. After a refusal or Ctrl-C, all are written or none is."""
+    for target, _ in writes:
+        target.require_writable()
+    # A repeated write must not read what the first one stored.
+    safe = [
+        (target, values.copy() if np.may_share_memory(values, target.region.array) else values)
+        for target, values in writes
+    ]
+
+    def write() -> None:
+        for target, values in safe:
+            target.write(values)
+
+    run_to_completion(write)
 
 
 def require_separate(first: Data, second: Data, may_be_same: bool = False) -> None:
@@ -80,7 +98,7 @@ def delivered(values: NDArray[Any], out: Any) -> Any:
     if out is None:
         return values
     output = Output(out)
-    _target(output, values).write(values, len(values))
+    write_all((_target(output, values), values))
     return output.result(len(values))
 
 
@@ -90,8 +108,7 @@ def delivered_pair(values: tuple[NDArray[Any], NDArray[Any]], outputs: tuple[Out
     targets = [(_target(output, part), part) for output, part in pairs if output._given is not None]
     if len(targets) == 2:
         require_separate(targets[0][0], targets[1][0])
-    for target, part in targets:
-        target.write(part, len(part))
+    write_all(*targets)
     return tuple(part if output._given is None else output.result(len(part)) for output, part in pairs)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from pycompute.errors import InvalidValueError, UnsupportedError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError, public
 from pycompute.execution.split.blocks import concatenated, on_host
 from pycompute.ranges.base import Range, Relocate
 from pycompute.ranges.host import host_range
@@ -94,6 +94,14 @@ class ShardedVector(Range):
         if copy is False:
             raise InvalidValueError("a sharded vector is on devices, so an array of it is always a copy")
         return np.asarray(self.to_numpy(), dtype)
+
+    __arrow_c_array__ = Vector.__arrow_c_array__
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        if other is None:
+            return False
+        raise InvalidTypeError("a sharded vector has no operators: use pc.transform, or its to_numpy()")
 
     def __copy__(self) -> ShardedVector:
         return self._target.shard(self)

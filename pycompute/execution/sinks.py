@@ -141,8 +141,10 @@ def _require_writable(target: Range) -> None:
 
 def _assign(target: Range, values: np.ndarray[Any, Any]) -> None:
     """Write the front of any range. Host arrays are written with no device, which they may not fit."""
-    if _is_array(target):
-        target._leaves[0].array[: len(values)] = values
+    if type(target) is HostRange:
+        front = target._part(0, len(values))._leaves[0]
+        front.array[...] = values
+        front.update_source()
     elif isinstance(target, Zipped):
         for member, name in zip(target._members, values.dtype.names or (), strict=True):
             _assign(member, values[name])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from pycompute.core import hook
 from pycompute.core.locks import new_lock
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
-from pycompute.errors import InvalidValueError, public
-from pycompute.ranges.host import host_array, require_one_dimension
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.execution.array_locks import is_writable, lock_of
+from pycompute.ranges.host import holds_values, host_array, require_one_dimension
 from pycompute.ranges.pickling import published_in
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, native_type, vector_over
@@ -30,6 +32,7 @@ class SyncedStorage(Storage):
 
     __slots__ = (
         "_array",
+        "_array_lock",
         "_device_newer",
         "_escaped",
         "_host_newer",
@@ -37,6 +40,7 @@ class SyncedStorage(Storage):
         "_moving",
         "_opened",
         "_queue",
+        "_siblings",
     )
 
     def __init__(self, queue: Queue, array: NDArray[Any]) -> None:
@@ -45,11 +49,20 @@ class SyncedStorage(Storage):
         for name in Storage.__slots__:
             setattr(self, name, getattr(block, name))
         block._pool = None
-        self.readonly = not array.flags.writeable
-        self._array, self._queue, self._lock = array, queue, new_lock()
+        self.readonly = not is_writable(array)
+        self._array_lock = lock_of(array)
+        with self._unlocked():
+            self._array = np.asarray(array).view()  # it stays writable
+        self._queue, self._lock = queue, new_lock()
+        # Other synced vectors over the same memory, such as the one that this will replace.
+        self._siblings = WeakSet([other for other in _living if np.may_share_memory(other._array, array)])
         self._host_newer, self._device_newer = True, False
         self._escaped = self._moving = False
         self._opened: list[bool] = []  # for each open `host` block, whether it writes
+        for other in self._siblings:
+            other._siblings.add(self)
+            self._lock = other._lock
+        _living.add(self)
 
     @property
     def _only(self) -> Queue | None:
@@ -64,7 +77,8 @@ class SyncedStorage(Storage):
         with self._lock:
             if self._moving:
                 return super().order(queue, write, waits)
-            if any(self._opened) or (write and self._opened):
+            opened = [writes for each in (self, *self._siblings) for writes in each._opened]
+            if any(opened) or (write and opened):
                 raise InvalidValueError(
                     "this SyncedVector is open on the host: use it on the device after the `with` block"
                 )
@@ -75,6 +89,7 @@ class SyncedStorage(Storage):
     def download(self, queue: Queue, array: NDArray[Any], offset: int, waits: list[Event] | None) -> None:
         hook.current().need_host()
         with self._lock:
+            self._pull_siblings()
             if waits or (self._is_stale() and array.nbytes < self.nbytes):
                 return super().download(queue, array, offset, waits)
             self._pull()
@@ -90,13 +105,17 @@ class SyncedStorage(Storage):
     @contextmanager
     def opened(self, write: bool) -> Iterator[NDArray[Any]]:
         with self._lock:
+            self._pull_siblings()
             self._pull()
             self._opened.append(write)
-            self._host_newer |= write
+            for each in (self, *self._siblings):
+                each._host_newer |= write
         view = self._array.view()
-        view.flags.writeable = write
+        if not write:
+            view.flags.writeable = False
         try:
-            yield view
+            with self._unlocked() if write else nullcontext():
+                yield view
         finally:
             # A later write through it would never reach the device.
             view.flags.writeable = False
@@ -105,10 +124,18 @@ class SyncedStorage(Storage):
                 if self._escaped and not any(self._opened):
                     self._push(self._queue)
 
+    def _unlocked(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._array_lock is None or self.readonly else self._array_lock.lifted()
+
+    def _pull_siblings(self) -> None:
+        for other in self._siblings:
+            other._pull()
+
     def _is_stale(self) -> bool:
         return not self._host_newer and (self._device_newer or self._escaped)
 
     def _push(self, queue: Queue) -> None:
+        self._pull_siblings()
         if self._host_newer:
             with self._transfer():
                 self.upload(queue, self._array, 0, [])
@@ -119,6 +146,8 @@ class SyncedStorage(Storage):
             with self._transfer():
                 super().download(self._queue, self._array, 0, [])
             self._device_newer = False
+            for other in self._siblings:
+                other._host_newer = True
 
     @contextmanager
     def _transfer(self) -> Iterator[None]:
@@ -129,18 +158,28 @@ class SyncedStorage(Storage):
             self.readonly, self._moving = readonly, False
 
 
+_living: WeakSet[SyncedStorage] = WeakSet()
+
+
 @published_in("pycompute")
 class SyncedVector(Vector):
     """A vector of fixed length that is linked to a contiguous host array.
 
     Data moves only when one side is used after the other has changed, and then the whole of it moves, which
-    may block. Use the array only through `host`, since nothing else can tell that it has changed.
+    may block. While the vector lives, the array is read-only outside `host`, and so is an array that it is a
+    view of.
     """
 
     __slots__ = ("_synced",)
 
     def __init__(self, array: Any, *, on: Any = None) -> None:
-        array = host_array(array)
+        given, array = array, host_array(array)
+        if isinstance(given, np.ndarray) and given.dtype.kind != "O":
+            array = given  # the user's own object is the one to lock
+        elif not (holds_values(given) or isinstance(given, bytes)):
+            raise InvalidTypeError(
+                f"a SyncedVector cannot see changes to a {type(given).__name__}: link a NumPy array"
+            )
         require_one_dimension(array.shape)
         dtype, queue = native_type(array.dtype), resolve_queue(on)
         if not array.flags.c_contiguous:

@@ -9,7 +9,7 @@ from pycompute.lang.code import Code
 from pycompute.lang.dtypes import alignment, element_type, has_floats, tuple_dtype
 from pycompute.lang.opencl import function
 from pycompute.lang.operators import bind_operator, identity
-from pycompute.lang.scalars import scalar_bytes
+from pycompute.lang.scalars import as_element, scalar_bytes
 from pycompute.lang.source import Source
 from pycompute.lang.stand_ins import cast
 from pycompute.lang.traced import Traced
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "Traced",
     "alignment",
+    "as_element",
     "atomic",
     "bind",
     "bind_operator",

@@ -13,6 +13,10 @@ DType: TypeAlias = np.dtype[Any]
 
 MAX_ELEMENT_BYTES = 1024
 MAX_NESTING = 16
+TEXT_CURE = (
+    "pass its integer codes: cat.codes or factorize() in pandas, to_physical() of a Categorical in Polars, "
+    "dictionary_encode().indices in Arrow, or np.unique with return_inverse=True"
+)
 
 BOOL: DType = np.dtype(np.bool_)
 INT32: DType = np.dtype(np.int32)
@@ -66,6 +70,8 @@ def _checked(dtype: DType) -> DType:
 def _check_member(dtype: DType, depth: int) -> None:
     if depth > MAX_NESTING:
         raise InvalidTypeError(f"structs and arrays nest deeper than the limit of {MAX_NESTING}")
+    if dtype.kind in "SUT":
+        raise InvalidTypeError(f"a device cannot hold text, of type {dtype}: {TEXT_CURE}")
     if dtype.kind not in "biufcmMV" or dtype.char in "gG" or (dtype.kind == "V" and not members(dtype)):
         raise InvalidTypeError(
             f"a device cannot hold elements of type {dtype}; "

@@ -15,27 +15,22 @@ from pycompute.lang.bytecode import summarise
 from pycompute.lang.code import Argument, Step
 from pycompute.lang.dtypes import BOOL, FLOAT16, FLOAT32, DType, element_type, members, offsets
 from pycompute.lang.graph import compute, current
-from pycompute.lang.scalars import packer, scalar_bytes
+from pycompute.lang.scalars import as_scalar, packer, scalar_bytes
 from pycompute.lang.structs import assemble
 from pycompute.lang.symbols import Symbol, ValueNeededError, plain
 from pycompute.lang.traced import Traced
 
 # OpenCL promises only 1024 bytes of arguments, and the algorithm needs some of them.
 MAX_ARGUMENTS = 64
-_WEAK_TYPES: tuple[Any, ...] = (int, float, complex)
 
 
 def operand(value: Any) -> Any:
     """A Traced, a Symbol, or a NumPy or Python scalar; anything else is an error."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, Traced | np.generic | bool):
+    if isinstance(value, Traced) or (isinstance(value, Symbol) and not hasattr(value._value, "_leaves")):
         return value
-    if isinstance(value, Symbol) and not hasattr(value._value, "_leaves"):
+    value = as_scalar(value)
+    if isinstance(value, np.generic | int | float | complex):
         return value
-    for kind in _WEAK_TYPES:  # a subclass, such as an IntEnum, counts as its base
-        if isinstance(value, kind):
-            return kind(value)
     name = type(value).__name__
     if hasattr(value, "_leaves") or isinstance(value, np.ndarray):
         raise InvalidTypeError(

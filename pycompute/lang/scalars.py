@@ -1,22 +1,82 @@
-"""Host values as the bytes of an element."""
+"""The one place that turns a Python value into an element: exactly, or with an error."""
 
 from __future__ import annotations
 
 import datetime
 import numbers
 import struct
+import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from pycompute.core.peer import is_instance
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.lang.dtypes import DType, is_lanewise, members, offsets
+from pycompute.lang.dtypes import INT64, DType, is_lanewise, members, offsets
+from pycompute.lang.time_units import NAT, ticks
+
+TIMES = (np.datetime64, np.timedelta64)
+_PYTHON_NUMBERS: tuple[Any, ...] = (bool, int, float, complex)
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_MICROSECOND = datetime.timedelta(microseconds=1)
 
 
 class OutOfRangeError(InvalidValueError, OverflowError):
     """A number does not fit its type. NumPy raises OverflowError for this."""
+
+
+def as_scalar(value: Any) -> Any:
+    """The Python number or NumPy scalar that is equal to `value`; `value` itself if there is none.
+
+    A time with a zone is taken in UTC, as a column of them is.
+    """
+    if type(value) in _PYTHON_NUMBERS or isinstance(value, np.generic):
+        return value
+    if isinstance(value, np.ndarray) and value.ndim == 0 and not np.ma.is_masked(value):
+        return as_scalar(value[()])
+    if isinstance(value, datetime.date | datetime.timedelta):
+        return _numpy_time(value)
+    if is_instance(value, "pyarrow", "Scalar") and value.is_valid:
+        return as_scalar(value.as_py())
+    # A subclass, such as an IntEnum, counts as its base.
+    return next((kind(value) for kind in _PYTHON_NUMBERS if isinstance(value, kind)), value)
+
+
+def is_null(value: Any) -> bool:
+    """Whether this is how Python, pandas or Arrow marks a missing value of any type."""
+    pandas = sys.modules.get("pandas")
+    if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
+        return True
+    return is_instance(value, "pyarrow", "Scalar") and not value.is_valid
+
+
+def _numpy_time(value: Any) -> Any:
+    if hasattr(value, "to_numpy"):  # pandas' subclasses hold nanoseconds, which NumPy's constructors drop
+        return value.to_numpy()
+    if isinstance(value, datetime.timedelta):
+        count = value // _MICROSECOND
+        if not NAT < count < -NAT:
+            raise _misfit(value, np.dtype("m8[us]"))
+        return np.timedelta64(count, "us")
+    if isinstance(value, datetime.datetime) and value.utcoffset() is not None:
+        return np.datetime64((value - _EPOCH) // _MICROSECOND, "us")
+    return np.datetime64(value)
+
+
+def beside(value: Any, dtype: DType) -> Any:
+    """`as_scalar`, for a value that meets elements of `dtype`. Beside times, text is a time."""
+    if not (dtype.kind in "mM" and isinstance(value, str)):
+        return as_scalar(value)
+    try:
+        time = dtype.type(value)
+    except (ValueError, OverflowError) as error:
+        raise InvalidValueError(f"{value!r} is not a {dtype}: {error}") from None
+    # The digits of the text choose the unit, in which NumPy lets a far year wrap.
+    if dtype.kind == "M" and time == time and time.astype("M8[Y]") != np.datetime64(value, "Y"):
+        raise _misfit(value, time.dtype)
+    return time
 
 
 @lru_cache(maxsize=512)
@@ -26,6 +86,8 @@ def packer(dtype: DType) -> Callable[[Any], bytes]:
         return struct.Struct(dtype.char).pack
     if dtype.kind == "f":
         return struct.Struct("=" + dtype.char).pack  # only the standard sizes report an overflow
+    if dtype.kind in "mM":
+        return partial(_time_bytes, dtype=dtype)
     return lambda value: np.array(value, dtype).tobytes()
 
 
@@ -37,8 +99,7 @@ def scalar_bytes(value: Any, dtype: DType) -> bytes:
             return packer(dtype)(value)
         except (struct.error, OverflowError):
             raise _misfit(value, dtype) from None
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
+    value = beside(value, dtype)
     if isinstance(value, np.generic) and value.dtype == dtype:
         return value.tobytes()
     if kind == "V":
@@ -48,6 +109,11 @@ def scalar_bytes(value: Any, dtype: DType) -> bytes:
     return _number_bytes(value, dtype)
 
 
+def as_element(value: Any, dtype: DType) -> Any:
+    """`scalar_bytes`, as a NumPy scalar."""
+    return np.frombuffer(scalar_bytes(value, dtype), dtype)[0]
+
+
 def _misfit(value: Any, dtype: DType) -> OutOfRangeError:
     huge = isinstance(value, int) and value.bit_length() > 256
     shown = f"an integer of {value.bit_length()} bits" if huge else repr(value)
@@ -55,42 +121,40 @@ def _misfit(value: Any, dtype: DType) -> OutOfRangeError:
 
 
 def _wrong_type(value: Any, dtype: DType) -> InvalidTypeError:
-    return InvalidTypeError(f"a value of type {type(value).__name__} cannot be an element of type {dtype}")
+    what = f"the null {value!r}" if is_null(value) else f"a value of type {type(value).__name__}"
+    return InvalidTypeError(f"{what} cannot be an element of type {dtype}")
 
 
 def _number_bytes(value: Any, dtype: DType) -> bytes:
-    if isinstance(value, np.timedelta64) or not isinstance(value, numbers.Complex | np.bool_):
+    if isinstance(value, np.timedelta64) or not isinstance(value, numbers.Number | np.bool_):
         raise _wrong_type(value, dtype)
     number: Any = value.item() if isinstance(value, np.generic) else value
-    if dtype.kind == "c":
-        return _struct_bytes((number.real, number.imag), dtype)
     real = number.real
-    if (
-        number.imag != 0
-        or (dtype.kind != "f" and real % 1 != 0)
-        or (dtype.kind == "b" and real not in (0, 1))
-    ):
-        raise _misfit(value, dtype)
+    if dtype.kind == "c":
+        return _struct_bytes((real, number.imag), dtype)
     try:
-        return packer(dtype)(float(real) if dtype.kind == "f" else int(real))
-    except (struct.error, OverflowError):
-        raise _misfit(value, dtype) from None
+        held = float(real) if dtype.kind == "f" else int(real)
+        # A Decimal or a long double that is too large for a float becomes an infinity.
+        kept = held == real or (dtype.kind == "f" and abs(held) != np.inf)
+        if kept and number.imag == 0 and (dtype.kind != "b" or held in (0, 1)):
+            return packer(dtype)(held)
+    except (struct.error, OverflowError, ValueError):
+        pass
+    raise _misfit(value, dtype)
 
 
 def _time_bytes(value: Any, dtype: DType) -> bytes:
-    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
-        return scalar_bytes(value, np.dtype(np.int64))
-    accepted = (np.datetime64, datetime.date) if dtype.kind == "M" else (np.timedelta64, datetime.timedelta)
-    if not isinstance(value, (*accepted, str)):
-        raise _wrong_type(value, dtype)
-    try:
-        exact = dtype.type(value)
-    except ValueError as error:
-        raise InvalidValueError(f"{value!r} is not a {dtype}: {error}") from None
-    converted = exact.astype(dtype)
-    if not np.isnat(exact) and converted.astype(exact.dtype) != exact:
-        raise _misfit(value, dtype)
-    return bytes(converted.tobytes())
+    if not isinstance(value, TIMES):
+        if isinstance(value, int | np.integer | np.bool_):
+            return scalar_bytes(value, INT64)
+    elif np.isnat(value):
+        return scalar_bytes(NAT, INT64)
+    elif value.dtype.kind == dtype.kind:
+        count, exact = ticks(value, dtype)
+        if not (exact and NAT < count < -NAT):
+            raise _misfit(value, dtype)
+        return scalar_bytes(count, INT64)
+    raise _wrong_type(value, dtype)
 
 
 def _struct_bytes(value: Any, dtype: DType) -> bytes:

@@ -13,22 +13,22 @@ from pycompute.lang.choices import select, where
 from pycompute.lang.dtypes import FLOAT64, INT64, DType
 from pycompute.lang.graph import compute, current
 from pycompute.lang.integers import COMPARISONS, Rules, truncated_divmod
+from pycompute.lang.symbols import on_host, plain
+from pycompute.lang.time_units import (
+    CALENDAR_UNITS,
+    DAY,
+    MONTH,
+    NAT,
+    days_from_months,
+    months_from_days,
+    tick_length,
+    ticks,
+    unit_of,
+)
 from pycompute.lang.traced import Traced
 
-_NAT = -(2**63)
-_DAYS_IN_400_YEARS = 146_097
-_EPOCH = 719_468  # days from 1 March of year 0, which puts leap days last, to 1970
-_SECOND = 10**18
-_DAY = 86_400 * _SECOND
-_YEAR = _DAYS_IN_400_YEARS * _DAY // 400
-_ATTOSECONDS = {
-    "Y": _YEAR,
-    "M": _YEAR // 12,
-    "W": 7 * _DAY,
-    "D": _DAY,
-    "h": 3600 * _SECOND,
-    "m": 60 * _SECOND,
-} | {unit: _SECOND // 1000**k for k, unit in enumerate(("s", "ms", "us", "ns", "ps", "fs", "as"))}
+_MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
+_MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 
 def _count(value: Traced) -> Any:
@@ -43,23 +43,22 @@ def convert(value: Traced, dtype: DType) -> Traced:
     """A cast from or to a time. Coarser units round down."""
     if dtype.kind not in "mM":
         return _count(value).astype(dtype)  # type: ignore[no-any-return]
-    if value.dtype.kind != dtype.kind or np.datetime_data(value.dtype)[0] == "generic":
+    if value.dtype.kind != dtype.kind or unit_of(value.dtype) == "generic":
         return compute("{0}", dtype, _count(value).astype(INT64))
-    if np.datetime_data(dtype)[0] == "generic":
+    if unit_of(dtype) == "generic":
         return compute("{0}", dtype, value)
     with current().spelling_out():
-        return compute("{0}", dtype, where(_is_nat(value), _NAT, _change_unit(value, dtype)))
+        return compute("{0}", dtype, where(_is_nat(value), NAT, _change_unit(value, dtype)))
 
 
 def _change_unit(value: Traced, dtype: DType) -> Any:
-    (old_unit, old_step), (new_unit, new_step) = np.datetime_data(value.dtype), np.datetime_data(dtype)
-    old, new = _ATTOSECONDS[old_unit] * old_step, _ATTOSECONDS[new_unit] * new_step
-    count, month = _count(value), _ATTOSECONDS["M"]
-    if dtype.kind == "m" or (old_unit in "YM") == (new_unit in "YM"):
+    count, old, new = _count(value), tick_length(value.dtype), tick_length(dtype)
+    from_calendar = unit_of(value.dtype) in CALENDAR_UNITS
+    if dtype.kind == "m" or from_calendar == (unit_of(dtype) in CALENDAR_UNITS):
         return _rescale(count, old, new)
-    if old_unit in "YM":
-        return _rescale(_days_from_months(_rescale(count, old, month)), _DAY, new)
-    return _rescale(_months_from_days(_rescale(count, old, _DAY)), month, new)
+    if from_calendar:
+        return _rescale(days_from_months(_rescale(count, old, MONTH)), DAY, new)
+    return _rescale(months_from_days(_rescale(count, old, DAY)), MONTH, new)
 
 
 def _rescale(count: Any, old: int, new: int) -> Any:
@@ -69,20 +68,36 @@ def _rescale(count: Any, old: int, new: int) -> Any:
     return count * (old // common) // (new // common)
 
 
-def _days_before(year: Any) -> Any:
-    return 365 * year + year // 4 - year // 100 + year // 400
+def compare_with_host(name: str, left: Any, right: Any) -> Traced | None:
+    """A comparison of a traced time with the host's in another unit; None for any other operands.
+
+    In their common unit either could overflow. So the host finds the counts for which it holds.
+    """
+    if isinstance(right, Traced):
+        name, left, right = _MIRRORED.get(name, name), right, left
+    time = plain(right)
+    if not (isinstance(left, Traced) and left.dtype.kind in "mM" and type(time) is left.dtype.type):
+        return None
+    if time.dtype == left.dtype:
+        return None
+    count, dtype = _count(left), left.dtype
+    low = on_host(lambda time: _counts_where(name, time, dtype)[0], right)
+    high = on_host(lambda time: _counts_where(name, time, dtype)[1], right)
+    within: Traced = (count >= low) & (count <= high)
+    return ~within if name == "not_equal" else within
 
 
-def _days_from_months(months: Any) -> Any:
-    year, month = divmod(months + (1970 * 12 - 2), 12)
-    return _days_before(year) + (153 * month + 2) // 5 - _EPOCH  # from March, five months have 153 days
-
-
-def _months_from_days(days: Any) -> Any:
-    era, day = divmod(days + _EPOCH, _DAYS_IN_400_YEARS)
-    year = (day + 2) * 400 // _DAYS_IN_400_YEARS
-    year = year - (_days_before(year) > day)
-    return (era * 400 + year) * 12 + (5 * (day - _days_before(year)) + 2) // 153 - (1970 * 12 - 2)
+def _counts_where(name: str, time: Any, dtype: DType) -> tuple[int, int]:
+    """The first and last count of `dtype` that compares so with `time`. "not_equal" is taken as "equal"."""
+    low, high = NAT + 1, -NAT - 1
+    if np.isnat(time):
+        return high, low
+    floor, exact = ticks(time, dtype)
+    if not name.startswith("less"):
+        low = max(low, floor + (name == "greater" or not exact))
+    if not name.startswith("greater"):
+        high = min(high, floor - (name == "less" and exact))
+    return (low, high) if low <= high else (1, 0)
 
 
 def _any_nat(*values: Traced) -> Any:
@@ -90,7 +105,7 @@ def _any_nat(*values: Traced) -> Any:
     return flags[0] | flags[-1]
 
 
-def _on_counts(function: Callable[..., Any], if_nat: Any = _NAT) -> Callable[..., Traced]:
+def _on_counts(function: Callable[..., Any], if_nat: Any = NAT) -> Callable[..., Traced]:
     # A float result that is not finite, or too large, is cast to the lowest integer, which is NaT.
     return lambda *values: where(_any_nat(*values), if_nat, function(*map(_count, values)))
 
@@ -100,14 +115,14 @@ def _divide(a: Traced, b: Traced) -> Traced:
         return _on_counts(lambda x, y: x.astype(FLOAT64) / y, math.nan)(a, b)
     if b.dtype.kind == "f":
         return _on_counts(np.divide)(a, b)
-    return where(_is_nat(a) | (b == 0), _NAT, truncated_divmod(_count(a), b)[0])
+    return where(_is_nat(a) | (b == 0), NAT, truncated_divmod(_count(a), b)[0])
 
 
 def _floor_divide(a: Traced, b: Traced) -> Traced:
     return _on_counts(np.floor_divide, 0)(a, b) if b.dtype.kind == "m" else _divide(a, b)
 
 
-_remainder = _on_counts(lambda a, b: where(b == 0, _NAT, a % b))
+_remainder = _on_counts(lambda a, b: where(b == 0, NAT, a % b))
 
 TIME: Rules = {
     **{name: _on_counts(getattr(np, name), name == "not_equal") for name in COMPARISONS},

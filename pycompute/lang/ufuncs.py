@@ -26,7 +26,7 @@ from pycompute.lang.graph import current, index_of
 from pycompute.lang.integers import BOOLEAN, COMPARISONS, INTEGER
 from pycompute.lang.numbers import constant, fits, number, operand, type_of
 from pycompute.lang.structs import assemble
-from pycompute.lang.times import TIME
+from pycompute.lang.times import TIME, compare_with_host
 from pycompute.lang.traced import Traced
 
 _RULES = {"b": BOOLEAN, "i": INTEGER, "u": INTEGER, "f": FLOAT, "c": COMPLEX, "m": TIME, "M": TIME}
@@ -58,6 +58,8 @@ def _on_scalars(ufunc: np.ufunc, values: list[Any]) -> Any:
     name = ufunc.__name__
     if name in _LOGICAL:
         return apply(_LOGICAL[name], *(convert(value, BOOL) for value in values))
+    if name in COMPARISONS and (answer := compare_with_host(name, *values)) is not None:
+        return answer
     loop = _loop(ufunc, *map(type_of, values))
     if name in COMPARISONS and not all(map(fits, values, loop)):
         # Every element is on the same side of such a number as 0 is.

@@ -44,7 +44,7 @@ def foreign_vector(data: Any, wanted: Any = None) -> Vector | None:
         return None
     if wanted is not None and _has_rows_of(parts, element_type(wanted)):
         parts = parts._replace(dtype=element_type(wanted), shape=parts.shape[:1])
-    require_one_dimension(parts.shape)
+    require_one_dimension(parts.shape, "reshape(-1), if it is contiguous")
     dtype, (length,) = native_type(parts.dtype), parts.shape
     stride = parts.strides[0] if length > 1 else dtype.itemsize
     region = DeviceRegion(parts.storage, parts.queue, parts.offset, stride, length, dtype.itemsize)

@@ -1,17 +1,20 @@
-"""Host data as a range."""
+"""The one place that turns host data into a range."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import element_type
-from pycompute.lang.dtypes import is_vector
+from pycompute.lang.dtypes import DType, is_vector
 from pycompute.ranges.base import Range, Relocate
+from pycompute.ranges.columns import column_array, is_column, read_only, table_columns
 from pycompute.ranges.layout import memory_layouts
 from pycompute.ranges.region import HostRegion
+from pycompute.ranges.sequences import COLUMNS_CURE, Array, ListSource, array_of
 from pycompute.ranges.vector import vector_over
 
 
@@ -37,42 +40,71 @@ class HostRange(Range):
 def host_range(data: Any) -> HostRange:
     array = host_array(data)
     require_one_dimension(array.shape)
-    source = (data, array) if isinstance(data, list) else None
+    source = ListSource(data, array) if isinstance(data, list) else None
     return HostRange(HostRegion(array, element_type(array.dtype), source))
 
 
-def host_array(data: Any, dtype: np.dtype[Any] | None = None) -> np.ndarray[Any, Any]:
-    """`data` as an array, writable only if writes would reach the user. `dtype` guides Python numbers."""
-    if type(data) is np.ndarray:
-        return data
-    if isinstance(data, np.ndarray) and hasattr(data, "mask"):
-        raise InvalidTypeError("a masked array would lose its mask: pass its compressed() or filled()")
-    try:
-        if isinstance(data, list | tuple | range):
-            array = np.array(data, dtype)
-        else:
-            array = np.asarray(memoryview(data) if isinstance(data, bytes) else data)
-    except (ValueError, OverflowError) as error:
-        raise InvalidValueError(f"cannot make an array of this {type(data).__name__}: {error}") from None
-    except TypeError as error:
-        raise InvalidTypeError(f"cannot make an array of this {type(data).__name__}: {error}") from None
-    if array.ndim == 0 and not isinstance(data, np.ndarray):
-        raise InvalidTypeError(
-            f"expected a range (a Vector, a view, an array, a list or a buffer), not {type(data).__name__}"
-        )
-    if not isinstance(data, list | np.ndarray) and not _shows(array, data):
-        array = array.view()
-        array.flags.writeable = False
+def host_array(data: Any, dtype: DType | None = None) -> Array:
+    """`data` as an array, writable only if writes would reach the user, whose data allows them.
+
+    `dtype` is a type that the caller wants. Python values are made in it, and the rest is left to be cast.
+    """
+    if isinstance(data, np.ndarray):
+        if hasattr(data, "mask"):
+            raise InvalidTypeError("a masked array would lose its mask: pass its compressed() or filled()")
+        array = np.asarray(data)
+    elif holds_values(data):
+        array = array_of(data, dtype, type(data).__name__)
+        return array if isinstance(data, list) else read_only(array)
+    elif is_column(data):
+        return column_array(data, dtype)
+    else:
+        array = _by_protocol(data)
+    if array.dtype.kind == "O" and array.ndim == 1:
+        return read_only(array_of(array.tolist(), dtype, "array"))
     return array
 
 
-def host_elements(data: Any, dtype: np.dtype[Any] | None) -> np.ndarray[Any, Any]:
+def holds_values(data: Any) -> bool:
+    """Whether this is a sequence of Python values, as opposed to memory with an element type."""
+    if isinstance(data, list | tuple | range):
+        return True
+    if not isinstance(data, Sequence) or isinstance(data, str) or hasattr(data, "__array__"):
+        return False
+    try:
+        memoryview(data)  # type: ignore[arg-type]
+    except TypeError:
+        return True
+    return False
+
+
+def _by_protocol(data: Any) -> Array:
+    """A buffer, or another library's array."""
+    try:
+        array = np.asarray(memoryview(data) if isinstance(data, bytes) else data)
+    except (ValueError, OverflowError, TypeError) as error:
+        kind = InvalidTypeError if isinstance(error, TypeError) else InvalidValueError
+        raise kind(f"cannot make an array of this {type(data).__name__}: {error}") from None
+    if array.ndim == 0:
+        cure = f": {COLUMNS_CURE}" if isinstance(data, Mapping) else ""
+        raise InvalidTypeError(
+            f"expected a range (a Vector, a view, an array, a list or a buffer), "
+            f"not {type(data).__name__}{cure}"
+        )
+    # Two copies would lie apart.
+    is_own_memory = array.flags.writeable and np.may_share_memory(array, np.asarray(data))
+    return array if is_own_memory or not array.size else read_only(array)
+
+
+def host_elements(data: Any, dtype: DType | None) -> Array:
     """`data` as the very bytes of a vector, cast to `dtype` as by `astype`."""
-    if dtype is not None and is_vector(dtype):
-        rows = host_array(data)
-        if rows.dtype.names is None and rows.shape[1:] == (len(dtype.names or ()),):
-            return _from_rows(rows, dtype)
+    lanes = len(dtype.names or ()) if dtype is not None and is_vector(dtype) else None
+    columns = table_columns(data)
+    if dtype is not None and columns is not None and len(columns) == lanes:
+        return _from_lanes([host_array(column, dtype[0]) for column in columns], dtype)
     array = host_array(data, dtype)
+    if dtype is not None and array.dtype.names is None and array.shape[1:] == (lanes,):
+        return _from_lanes(list(array.T), dtype)
     require_one_dimension(array.shape)
     dtype = element_type(array.dtype) if dtype is None else dtype
     try:
@@ -81,20 +113,16 @@ def host_elements(data: Any, dtype: np.dtype[Any] | None) -> np.ndarray[Any, Any
         raise InvalidTypeError(f"cannot use {array.dtype} data as {dtype}: {error}") from None
 
 
-def _from_rows(rows: np.ndarray[Any, Any], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
-    elements = np.zeros(len(rows), dtype)
-    for column, name in enumerate(dtype.names or ()):
-        elements[name] = rows[:, column]
+def _from_lanes(lanes: list[Array], dtype: DType) -> Array:
+    elements = np.zeros(len(lanes[0]), dtype)
+    for name, lane in zip(dtype.names or (), lanes, strict=True):
+        elements[name] = lane
     return elements
 
 
-def _shows(array: np.ndarray[Any, Any], data: Any) -> bool:
-    """Whether `array` is the memory of `data` and not a copy: two copies would lie apart."""
-    return not array.size or np.may_share_memory(array, np.asarray(data))
-
-
-def require_one_dimension(shape: tuple[int, ...]) -> None:
+def require_one_dimension(shape: tuple[int, ...], flattening: str = "reshape(-1, copy=False)") -> None:
     if len(shape) != 1:
         raise InvalidValueError(
-            f"a range has one dimension, but this array has shape {shape}: use reshape(-1, copy=False)"
+            f"a range has one dimension, but this array has shape {shape}: use {flattening}, "
+            f"or {COLUMNS_CURE}"
         )

@@ -11,6 +11,7 @@ from pycompute.lang import Traced
 from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import Layout
+from pycompute.ranges.operators import Operators
 from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import (
     CastLayout,
@@ -24,10 +25,17 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 
-class View(Range):
-    """A lazy range. It has a length and a dtype, and can be sliced, indexed and brought to the host."""
+class View(Range, Operators):
+    """A lazy range. It has a length and a dtype, and can be sliced, indexed and brought to the host.
+
+    Its operators are a vector's.
+    """
 
     __slots__ = ()
+    __hash__ = object.__hash__
+    _apply = Vector._apply
+    __contains__ = Vector.__contains__
+    __arrow_c_array__ = Vector.__arrow_c_array__
 
     @public
     def to_numpy(self) -> NDArray[Any]:

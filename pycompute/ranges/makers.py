@@ -9,9 +9,11 @@ import numpy as np
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dtype
 from pycompute.lang.graph import MAX_RANGE_ARGUMENTS
+from pycompute.lang.scalars import as_scalar
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
 from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
+from pycompute.ranges.sequences import array_of
 from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import (
     ConstantLayout,
@@ -123,6 +125,6 @@ def type_of(value: Any) -> np.dtype[Any]:
     """The element type of one value."""
     if isinstance(value, tuple):
         return tuple_dtype(tuple(type_of(member) for member in value))
-    if isinstance(value, Range | list) or np.ndim(value):
+    if value is None or isinstance(value, Range | list) or np.ndim(as_scalar(value)):
         raise InvalidTypeError(f"expected one value, not a {type(value).__name__}")
-    return element_type(np.asarray(value).dtype)
+    return element_type(array_of([value], what="value").dtype)

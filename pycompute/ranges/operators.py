@@ -1,4 +1,4 @@
-"""Python's operators, spelled as the ufuncs that they stand for."""
+"""Python's operators on vectors and views, spelled as the ufuncs that they stand for."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from pycompute.core.peer import is_pyopencl
+from pycompute.errors import InvalidTypeError
 
 if TYPE_CHECKING:
     from pycompute.ranges.vector import Vector
@@ -21,41 +24,67 @@ def _binary(ufunc: np.ufunc) -> _Binary:
     return lambda self, other: self._apply(ufunc, self, other)
 
 
-def _all_forms(ufunc: np.ufunc) -> tuple[_Binary, _Binary, _Binary]:
+def _all_forms(ufunc: np.ufunc, name: str) -> tuple[_Binary, _Binary, _Binary]:
     """The plain, the reflected and the in-place operator."""
-    return (
-        _binary(ufunc),
-        lambda self, other: self._apply(ufunc, other, self),
-        lambda self, other: self._apply(ufunc, self, other, out=(self,)),
-    )
+
+    def reflected(self: Any, other: Any) -> Any:
+        # pyopencl's `+=` declines a vector. Python then asks for `array + vector`, and rebinds the name.
+        if is_pyopencl(other, "Array", "pyopencl.array") and hasattr(other, f"__i{name}__"):
+            raise InvalidTypeError(
+                "a pyopencl array cannot be on the left of this operator, whose in-place form would leave it "
+                "unchanged: put pc.asvector(array) there, which shares its memory"
+            )
+        return self._apply(ufunc, other, self)
+
+    return _binary(ufunc), reflected, lambda self, other: self._apply(ufunc, self, other, out=(self,))
+
+
+def _equality(ufunc: np.ufunc, name: str) -> _Binary:
+    def compare(self: Any, other: Any) -> Any:
+        result = self._apply(ufunc, self, other)
+        return instead_of_identity(self, other, name) if result is NotImplemented else result
+
+    return compare
+
+
+def instead_of_identity(ours: Any, other: Any, name: str) -> Any:
+    """What `other` makes of a comparison that `ours` has declined, or an error.
+
+    If both declined, Python would compare identities, and give one bool that looks like an answer.
+    """
+    result = getattr(type(other), name)(other, ours)
+    if result is NotImplemented and other is not None:
+        raise InvalidTypeError(
+            f"cannot compare elements of type {ours.dtype} with a {type(other).__name__}: "
+            "convert it to a number, a time or a range"
+        )
+    return result
 
 
 class Operators:
-    """Unlike NumPy's mixin, it skips the ufunc's own dispatch, and lets `v == None` be False."""
+    """Unlike NumPy's mixin, it skips the ufunc's own dispatch where it can, and lets `v == None` be False."""
 
     __slots__ = ()
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
         raise NotImplementedError
 
-    def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
-        return self.__array_ufunc__(ufunc, "__call__", *inputs, **options)
-
-    __add__, __radd__, __iadd__ = _all_forms(np.add)
-    __sub__, __rsub__, __isub__ = _all_forms(np.subtract)
-    __mul__, __rmul__, __imul__ = _all_forms(np.multiply)
-    __truediv__, __rtruediv__, __itruediv__ = _all_forms(np.divide)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(np.floor_divide)
-    __mod__, __rmod__, __imod__ = _all_forms(np.remainder)
-    __pow__, __rpow__, __ipow__ = _all_forms(np.power)
-    __lshift__, __rlshift__, __ilshift__ = _all_forms(np.left_shift)
-    __rshift__, __rrshift__, __irshift__ = _all_forms(np.right_shift)
-    __and__, __rand__, __iand__ = _all_forms(np.bitwise_and)
-    __or__, __ror__, __ior__ = _all_forms(np.bitwise_or)
-    __xor__, __rxor__, __ixor__ = _all_forms(np.bitwise_xor)
+    __add__, __radd__, __iadd__ = _all_forms(np.add, "add")
+    __sub__, __rsub__, __isub__ = _all_forms(np.subtract, "sub")
+    __mul__, __rmul__, __imul__ = _all_forms(np.multiply, "mul")
+    __truediv__, __rtruediv__, __itruediv__ = _all_forms(np.divide, "truediv")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(np.floor_divide, "floordiv")
+    __mod__, __rmod__, __imod__ = _all_forms(np.remainder, "mod")
+    __pow__, __rpow__, __ipow__ = _all_forms(np.power, "pow")
+    __lshift__, __rlshift__, __ilshift__ = _all_forms(np.left_shift, "lshift")
+    __rshift__, __rrshift__, __irshift__ = _all_forms(np.right_shift, "rshift")
+    __and__, __rand__, __iand__ = _all_forms(np.bitwise_and, "and")
+    __or__, __ror__, __ior__ = _all_forms(np.bitwise_or, "or")
+    __xor__, __rxor__, __ixor__ = _all_forms(np.bitwise_xor, "xor")
     __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
     __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
-    __eq__, __ne__ = _binary(np.equal), _binary(np.not_equal)  # type: ignore[assignment]
+    __eq__ = _equality(np.equal, "__eq__")  # type: ignore[assignment]
+    __ne__ = _equality(np.not_equal, "__ne__")  # type: ignore[assignment]
     __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
     __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
 

@@ -13,6 +13,7 @@ from pycompute.lang.dtypes import slots
 if TYPE_CHECKING:
     from pycompute.core import Queue
     from pycompute.core.storage import Storage
+    from pycompute.ranges.sequences import ListSource
 
 
 class Region:
@@ -85,17 +86,14 @@ class DeviceRegion(Region):
 class HostRegion(Region):
     """Elements of a NumPy array, which reach a device as `dtype` for the length of one call.
 
-    `source` is the user's list and the whole array made from it, since a list needs its items put back.
+    `source` is the user's list, if the array was made from one. `is_result` marks an array that the call
+    itself has made, and that the user cannot see until it returns.
     """
 
-    __slots__ = ("array", "dtype", "source")
+    __slots__ = ("array", "dtype", "is_result", "source")
 
-    def __init__(
-        self,
-        array: np.ndarray[Any, Any],
-        dtype: np.dtype[Any],
-        source: tuple[list[Any], np.ndarray[Any, Any]] | None,
-    ) -> None:
+    def __init__(self, array: np.ndarray[Any, Any], dtype: np.dtype[Any], source: ListSource | None) -> None:
+        self.is_result = False
         self.array = array
         self.dtype = dtype
         self.source = source
@@ -115,28 +113,13 @@ class HostRegion(Region):
 
     def prepare_for_writing(self) -> None:
         if not self.array.flags.writeable:
-            raise InvalidValueError("cannot write to read-only host data: pass a writable copy")
+            raise InvalidValueError(
+                "cannot write to read-only host data: pass a writable copy, such as np.array(it)"
+            )
         if self.source is not None:
-            _read_again(*self.source)
+            self.source.prepare_for_writing()
 
     def update_source(self) -> None:
         """Put the array's values into the user's list, if it was made from one."""
-        if self.source is None:
-            return
-        items, array = self.source
-        # The region may be a slice of the list, whose other items must stay as they are.
-        first = (self.start - array.__array_interface__["data"][0]) // self.itemsize
-        for place, item in enumerate(self.array.tolist()):
-            items[first + place * self.stride // self.itemsize] = item
-
-
-def _read_again(items: list[Any], array: np.ndarray[Any, Any]) -> None:
-    """All of a list's items are put back, so `array` must hold exactly what they are now."""
-    now = np.array(items)
-    if (now.shape, now.dtype) != (array.shape, array.dtype):
-        raise InvalidValueError("the list has changed its length or type since the view of it was made")
-    if now.dtype.kind in "fc":
-        for item, held in zip(items, now.tolist(), strict=True):
-            if isinstance(item, int | np.integer) and int(item) != held:
-                raise InvalidValueError(f"as {now.dtype}, this list's {item} would be rounded: pass an array")
-    array[...] = now
+        if self.source is not None:
+            self.source.put_back(self.array)

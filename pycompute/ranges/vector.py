@@ -10,6 +10,7 @@ import numpy as np
 from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
+from pycompute.ranges.arrow import capsules
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.layout import Contiguous, memory_layouts
 from pycompute.ranges.operators import Operators
@@ -232,6 +233,15 @@ class Vector(Range, Operators, metaclass=PublicType):
         from pycompute.algorithms.arithmetic import apply_ufunc
 
         return apply_ufunc(ufunc, method, inputs, options)
+
+    def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
+        from pycompute.algorithms.arithmetic import apply_operator
+
+        return apply_operator(ufunc, inputs, options)
+
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any:
+        """Arrow's capsules of a copy on the host. Blocks, and needs pyarrow."""
+        return capsules(self.to_numpy(), requested_schema)
 
     def __dlpack__(
         self,

@@ -1,10 +1,14 @@
 """Host arrays that are large enough for a CPU device to work on where they lie."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.algorithms.call import Kernels
 from pycompute.algorithms.staging import LEND_BYTES, Staging
+from pycompute.core.storage import Storage
 from pycompute.kernels.loader import has_host_compiler
 from pycompute.ranges.host import host_range
 from tests.support import assert_same
@@ -63,3 +67,30 @@ def test_read_only_unaligned_and_repeated_elements(whole, tmp_path):
         assert_same(pc.transform(x, lambda a: a * 3), np.asarray(x) * 3)
     with pytest.raises(ValueError, match="read-only"):
         pc.transform(whole[1:], lambda a: a * 3, out=mapped)
+
+
+def test_no_launch_has_two_buffers_over_the_same_host_memory(whole, monkeypatch):
+    extents, launches = {}, []
+    over_host, launch = Storage.over_host, Kernels.launch
+
+    def noting_extent(*args, **options):
+        storage = over_host(*args, **options)
+        extents[storage.handle] = storage  # alive, so that no handle comes twice
+        return storage
+
+    def noting_buffers(kernels, *args, **options):
+        launches.append({extents[arg] for arg in kernels._args if arg in extents})
+        launch(kernels, *args, **options)
+
+    monkeypatch.setattr(Storage, "over_host", staticmethod(noting_extent))
+    monkeypatch.setattr(Kernels, "launch", noting_buffers)
+    for left, right in ((np.s_[:N], np.s_[N : 2 * N]), (np.s_[: 2 * N : 2], np.s_[1 : 2 * N : 2])):
+        for source in (lambda s: whole[s], lambda s: pc.mapped_view(whole)[s]):
+            for target in (lambda s: whole[s], lambda s: pc.mapped_view(whole)[s]):
+                expected = whole[left] * 3
+                assert_same(pc.transform(source(left), lambda a: a * 3, out=target(right)), expected)
+                pair = pc.views.zip(source(left), target(right))
+                assert_same(pc.transform(pair, lambda a, b: b - a), whole[left] * 2)
+    assert any(launches)
+    for first, second in (pair for buffers in launches for pair in itertools.combinations(buffers, 2)):
+        assert not first.meets(second.origin, second.origin + second.nbytes)

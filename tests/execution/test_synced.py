@@ -43,3 +43,41 @@ def test_the_two_sides_are_never_written_at_once():
         pc.reduce(synced)
     with pytest.raises(ValueError, match="read-only"):
         array[0] = 1
+
+
+def test_the_array_is_read_only_while_the_vector_lives():
+    whole = np.arange(6)
+    array = whole[:3]
+    synced = pc.SyncedVector(array)
+    part = synced[1:]
+    for locked in (array, whole):
+        with pytest.raises(ValueError, match="read-only"):
+            locked[0] = 100
+    with synced.host():
+        array[0] = 100
+    assert pc.reduce(synced) == 103
+    del synced
+    assert not array.flags.writeable
+    del part
+    assert (array.flags.writeable, whole.flags.writeable) == (True, True)
+
+
+def test_two_vectors_over_one_array_see_each_other():
+    array = np.arange(4)
+    first, second = pc.SyncedVector(array), pc.SyncedVector(array)
+    assert pc.reduce(second) == 6
+    pc.fill(first, 2)
+    assert pc.reduce(second) == 8
+    with second.host() as opened:
+        opened[0] = 0
+    assert pc.reduce(first) == 6
+    del first
+    assert not array.flags.writeable
+
+
+def test_data_that_cannot_be_locked_is_refused():
+    with pytest.raises(TypeError, match="link a NumPy array"):
+        pc.SyncedVector(bytearray(4))
+    frozen = np.frombuffer(b"abc", np.uint8)
+    assert pc.reduce(pc.SyncedVector(frozen)) == 294
+    assert not frozen.flags.writeable
