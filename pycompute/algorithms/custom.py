@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.algorithms.outputs import LENGTH
 from pycompute.algorithms.primitives.common import divide_up
-from pycompute.core.includes import read_source
+from pycompute.core.includes import has_includes, read_source
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, error_policy, public
 from pycompute.kernels.custom import KernelFile, load_custom
 from pycompute.lang import bind, element_type
@@ -38,11 +38,9 @@ class Algorithm(metaclass=PublicType):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         name = os.fsdecode(path)
-        try:
-            text = read_source(name)
-        except OSError as error:
-            raise InvalidValueError(f"cannot read the kernel file {name}: {error.strerror}") from None
-        self._file = KernelFile(name, os.path.dirname(os.path.abspath(name)), text)
+        text = read_source(name)
+        folder = os.path.realpath(os.path.dirname(name))
+        self._file = KernelFile(name, folder, text, object() if has_includes(text) else None)
 
     @public
     def run(

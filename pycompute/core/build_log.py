@@ -2,16 +2,29 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
 
 _LINE_DIRECTIVE = r'\s*#\s*line\s+(\d+)(?:\s+"(.*)")?'
 
 
 def with_line_directive(source: str, name: str) -> str:
     """The source, with its lines counted under `name`."""
-    # Intel's compiler mishandles escapes in a #line.
-    name = name.replace("\\", "/").replace('"', "'")
-    name = "".join(character if character.isprintable() else "?" for character in name)
-    return f'#line 1 "{name}"\n{source}\n'
+    # Intel's compiler mishandles backslashes in a #line, and NVIDIA's fails on some signs in a path.
+    escaped = re.sub(r"[^A-Za-z0-9_./:<>-]", lambda sign: f"~{ord(sign[0]):x}~", name)
+    return f'#line 1 "{escaped}"\n{source}\n'
+
+
+def with_real_names(log: str, real_paths: Mapping[str, str]) -> str:
+    """Undoes the escapes of `with_line_directive`, and replaces the aliases of folders."""
+
+    def unescaped(escape: re.Match[str]) -> str:
+        sign = chr(int(escape[1], 16))
+        return sign if sign.isprintable() else "?"
+
+    log = re.sub(r"~([0-9a-f]{1,5})~", unescaped, log)
+    for alias in sorted(real_paths, key=len, reverse=True):  # one alias may lie inside another
+        log = log.replace(alias, real_paths[alias])
+    return log
 
 
 def relocated(log: str, source: str) -> str:

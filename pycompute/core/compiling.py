@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from pycompute.core.compiler_input import CompilerInput
+from pycompute.core.context import Context
 from pycompute.core.device import Device
 from pycompute.core.program import Program
 from pycompute.core.signature import (
@@ -17,20 +19,20 @@ from pycompute.core.signature import (
 from pycompute.errors import BuildError
 
 
-def compiled(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
-    built = Program._own(program._create(source))
-    built._build(with_argument_info(options, source) if typed else options, devices)
+def compiled(context: Context, given: CompilerInput, devices: list[Device], typed: bool) -> Program:
+    built = Program._from_input(context, given)
+    built._build(with_argument_info(given.options, given.source) if typed else given.options, devices)
     return built
 
 
-def described(program: Program, source: str, options: str, devices: list[Device], typed: bool) -> Program:
+def described(context: Context, given: CompilerInput, devices: list[Device], typed: bool) -> Program:
     """As `compiled`, and with `typed` the result has its kernels' signatures."""
-    built = telling = compiled(program, source, options, devices, typed)
+    built = telling = compiled(context, given, devices, typed)
     if typed:
-        variant = describable(source)
-        if variant != source:
+        variant = given._replace(source=describable(given.source))
+        if variant != given:
             with suppress(BuildError):  # the parameters then need NumPy scalars
-                telling = compiled(program, variant, options, devices, typed)
+                telling = compiled(context, variant, devices, typed)
         found = {
             kernel.function_name: read_parameters(kernel.native_handle) for kernel in telling._all_kernels()
         }
@@ -39,20 +41,20 @@ def described(program: Program, source: str, options: str, devices: list[Device]
             for name, listed in found.items()
             if listed is not None and not any(parameter.name == "pc_unused" for parameter in listed)
         }
-        built._signatures = _with_typedefs(signatures, program, source, options, devices[0])
+        built._signatures = _with_typedefs(signatures, context, given, devices[0])
     return built
 
 
 def _with_typedefs(
-    signatures: Signatures, program: Program, source: str, options: str, device: Device
+    signatures: Signatures, context: Context, given: CompilerInput, device: Device
 ) -> Signatures:
     """Ask the compiler what the parameters' typedefs and structs are. This takes a second build."""
     types = unknown_types(signatures)
     if not types:
         return signatures
-    probe = Program._own(program._create(source + probe_source(types, device.supports("fp64"))))
+    source = given.source + probe_source(types, device.supports("fp64"))
     try:
-        probe._build(options, [device])
+        probe = compiled(context, given._replace(source=source), [device], typed=False)
     except BuildError:  # such parameters then need NumPy scalars
         return signatures
     fields = {}

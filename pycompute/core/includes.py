@@ -7,6 +7,8 @@ import os
 import re
 from typing import NamedTuple
 
+from pycompute.core.aliases import Aliases
+from pycompute.core.options import BuildOptions
 from pycompute.errors import InvalidValueError
 
 MAX_FILES = 4096
@@ -15,19 +17,23 @@ MAX_TEXT = 64 << 20  # of a file, and of all that a source includes
 _CONTINUATION = r"\\[ \t]*(?:\r\n?|\n)"
 _BLOCK_COMMENT = r"(?>/\*.*?(?:\*/|\Z))"
 _GAP = rf"(?:[ \t\f\v]|{_CONTINUATION}|{_BLOCK_COMMENT})*"
+_NAME = r'(?P<name>"[^"\n]*"|<[^>\n]*>?)'
+_REST_OF_LINE = rf'(?P<macro>(?:{_CONTINUATION}|{_BLOCK_COMMENT}|"[^"\r\n]*"|(?!//)[^\r\n])*+)'
 _DIRECTIVE = (
-    rf'(?P<head>(?:#|%:){_GAP}(?:include|include_next|import)\b{_GAP})(?P<name>"[^"\n]*"|<[^>\n]*>?)?'
+    rf"(?P<head>(?:#|%:){_GAP}(?:include|include_next|import)\b{_GAP}|\b__has_include(?:_next)?{_GAP}\({_GAP})"
+    rf"(?:{_NAME}|{_REST_OF_LINE})"
 )
 # Comments and quotations are matched too, so that nothing inside them is taken for a directive.
 _PIECE = rf"""(?s){_DIRECTIVE}|//[^\r\n]*|{_BLOCK_COMMENT}|"(?:\\.|[^"\\\r\n])*"?|'(?:\\.|[^'\\\r\n])*'?"""
 _MAYBE_GUARDED = r"\b(?:endif|once|import|include_next)\b"
-_FOLDER_OPTION = r'(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))'
+# Clang's own options that name headers, such as -include and -isystem.
+_HEADER_FLAG = r"(?:^|\s)--?i"
 
 
 class Includes(NamedTuple):
-    source: str  # with the includes that lie beside its file given by their full paths
+    searched: list[str | None]  # what each place that a compiler may try holds: a file's path, or None
     texts: dict[str, str]  # by path
-    complete: bool  # false when a macro names a file
+    complete: bool  # false when a macro or a driver's own option names a file
 
 
 def read_source(path: str) -> str:
@@ -42,19 +48,23 @@ def read_source(path: str) -> str:
     return text
 
 
-def find_includes(source: str, folder: str | None, options: str) -> Includes:
+def has_includes(source: str) -> bool:
+    return bool(_names_in(source))
+
+
+def find_includes(source: str, folder: str | None, options: BuildOptions) -> Includes:
     """`folder` is that of the source's file, if it has one."""
-    if not _names_in(source):
-        return Includes(source, {}, True)
-    searched = [quoted or bare for quoted, bare in re.findall(_FOLDER_OPTION, options)] + [os.curdir]
-    source = _with_full_paths(source, folder or os.curdir)
+    searched: list[str | None] = []
     texts: dict[str, str] = {}
-    complete, size = True, 0
-    pending = [(source, os.curdir)]
+    complete, size = not re.search(_HEADER_FLAG, options.flags), 0
+    pending = [(source, folder or os.curdir)]
     for text, beside in pending:
         names = _names_in(text)
         complete = complete and "" not in names
-        for path in (_located(place, name) for name in names for place in (beside, *searched)):
+        for path in (
+            _located(place, name) for name in names for place in (beside, *options.folders, os.curdir)
+        ):
+            searched.append(path)
             if path and path not in texts:
                 texts[path] = read_source(path)
                 size += len(texts[path])
@@ -64,7 +74,7 @@ def find_includes(source: str, folder: str | None, options: str) -> Includes:
                     )
                 pending.append((texts[path], os.path.dirname(path)))
     _refuse_cycles(texts)
-    return Includes(source, texts, complete)
+    return Includes(searched, texts, complete)
 
 
 def _names_in(text: str) -> list[str]:
@@ -98,15 +108,18 @@ def _refuse_cycles(texts: dict[str, str]) -> None:
         raise InvalidValueError(f"{cycle}, with no end: give one of them `#pragma once`") from None
 
 
-def _with_full_paths(source: str, folder: str) -> str:
-    """An -I option would do, but drivers split options at spaces."""
+def looking_beside(source: str, folder: str | None, aliases: Aliases) -> str:
+    """The source, with includes that look in `folder` first. An -I would come after PoCL's own `-I.`."""
+    beside = folder or os.path.realpath(os.curdir)
 
     def rewritten(piece: re.Match[str]) -> str:
-        if not (piece["name"] or "").startswith('"'):
-            return piece[0]
-        path = os.path.join(os.path.realpath(folder), piece["name"][1:-1])
-        return (
-            f'{piece["head"]}"{path}"' if os.path.isfile(path) and not re.search('["\n]', path) else piece[0]
-        )
+        name, macro = piece["name"] or "", piece["macro"]
+        if name.startswith('"') and os.path.isfile(os.path.join(beside, name[1:-1])):
+            return f'{piece["head"]}"{os.path.join(aliases.of(beside), name[1:-1])}"'
+        if macro and folder and not piece["head"].startswith("__has"):
+            # Only the compiler can expand the macro, so the directive moves to a header in the folder.
+            header = aliases.header_beside(folder, f"#include {macro}\n")
+            return f'{piece["head"]}"{header}"' + " \\\n" * macro.count("\n")
+        return piece[0]
 
     return re.sub(_PIECE, rewritten, source)

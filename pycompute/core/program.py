@@ -1,22 +1,22 @@
 """Programs: from source, a file, a binary or SPIR-V."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
-from pycompute.core.build_log import relocated, with_line_directive
+from pycompute.core.build_log import relocated, with_line_directive, with_real_names
 from pycompute.core.calls import NULL, address, call, create, failure
+from pycompute.core.compiler_input import CompilerInput, compiler_input, options_for_handle, without_macros
 from pycompute.core.context import Context, NoContext
 from pycompute.core.device import Device
 from pycompute.core.handle import Handle
 from pycompute.core.includes import find_includes, read_source
 from pycompute.core.info import Info, number, query, text, words
 from pycompute.core.kernel import Kernel
+from pycompute.core.options import Options, parse_options
 from pycompute.core.signature import Signatures, with_argument_info
 from pycompute.errors import BuildError, Error, InvalidTypeError, InvalidValueError, Status, public
-
-Options = str | Sequence[str]
 
 
 class Program(Handle):
@@ -34,6 +34,8 @@ class Program(Handle):
     _source: str | None = None
     _name = "<source>"
     _folder: str | None = None
+    # The folders that the compiler knew by aliases.
+    _real_paths: Mapping[str, str] = {}
     # Binaries lose their argument info on some drivers, so the cache keeps it.
     _signatures: Signatures | None = None
     # Updates the program's entry on disk with what its launches compiled.
@@ -55,12 +57,13 @@ class Program(Handle):
                 f"{name} has NUL bytes, so it is not UTF-8 text; for a binary use from_binary"
             )
         self._source, self._name = source.removeprefix("\ufeff"), os.fsdecode(name)
-        self._ptr = self._create(self._source)
+        self._ptr = _create(self._context, with_line_directive(self._source, self._name))
 
-    def _create(self, source: str) -> int:
-        """A new handle for `source`, whose lines the log counts under the program's name."""
-        encoded = ffi.new("char[]", with_line_directive(source, self._name).encode(errors="surrogateescape"))
-        return create(lib.clCreateProgramWithSource, self._context.native_handle, 1, [encoded], NULL)
+    @classmethod
+    def _from_input(cls, context: Context, given: CompilerInput) -> Self:
+        program = cls._own(_create(context, given.source))
+        program._real_paths = given.real_paths
+        return program
 
     def _describe(self) -> None:
         self._context = Context._share(number(self._query(lib.CL_PROGRAM_CONTEXT)))
@@ -117,13 +120,20 @@ class Program(Handle):
 
         if not self._ptr:
             raise self._released()
-        joined, members = _joined(options), _members(self._context, devices)
+        members = _members(self._context, devices)
+        self._recover_source()
         if self._source is not None:
-            build_cached(self, joined, members, typed=True)
+            build_cached(self, options, members, typed=True)
         else:
             forget(self)
-            self._build(joined, None if devices is None else members)
+            with options_for_handle(parse_options(options)) as joined:
+                self._build(joined, None if devices is None else members)
         return self
+
+    def _recover_source(self) -> None:
+        """A handle that `build` made has that build's macros in its source, so it is not built in place."""
+        if self._source is None and (source := without_macros(self.source)) != self.source:
+            self._source = source
 
     def _build(self, options: str, devices: list[Device] | None) -> None:
         handles = [device.native_handle for device in devices or ()]
@@ -143,17 +153,23 @@ class Program(Handle):
     def compile(self, options: Options = "") -> Self:
         """Compile without linking, for `Program.link`, and return the program. Blocks, and is not cached."""
         self._context._require("linker")
-        joined = _joined(options)
+        parsed = parse_options(options)
+        self._recover_source()
         if self._ptr and self._source is not None:
-            from pycompute.core.program_cache import stamped
-
-            self._become(
-                Program._own(self._create(stamped(find_includes(self._source, self._folder, joined))))
-            )
-        encoded = os.fsencode(with_argument_info(joined, self.source))
-        code = lib.clCompileProgram(self.native_handle, 0, NULL, encoded, 0, NULL, NULL, NULL, NULL)
-        self._check_build(code, "clCompileProgram")
+            includes = find_includes(self._source, self._folder, parsed)
+            with compiler_input(self._source, self._name, self._folder, parsed, includes) as given:
+                self._become(Program._from_input(self._context, given))
+                self._compile(with_argument_info(given.options, given.source))
+        else:
+            with options_for_handle(parsed) as joined:
+                self._compile(with_argument_info(joined, self.source))
         return self
+
+    def _compile(self, options: str) -> None:
+        code = lib.clCompileProgram(
+            self.native_handle, 0, NULL, os.fsencode(options), 0, NULL, NULL, NULL, NULL
+        )
+        self._check_build(code, "clCompileProgram")
 
     @classmethod
     @public
@@ -167,10 +183,10 @@ class Program(Handle):
                 "give one or more compiled programs of this context", Status.INVALID_PROGRAM
             )
         handles, code = [part.native_handle for part in parts], ffi.new("cl_int *")
-        encoded = os.fsencode(_joined(options))
-        handle = lib.clLinkProgram(
-            context.native_handle, 0, NULL, encoded, len(parts), handles, NULL, NULL, code
-        )
+        with options_for_handle(parse_options(options)) as joined:
+            handle = lib.clLinkProgram(
+                context.native_handle, 0, NULL, os.fsencode(joined), len(parts), handles, NULL, NULL, code
+            )
         if not handle:
             raise failure(code[0], "clLinkProgram")
         linked = cls._own(address(handle))
@@ -181,7 +197,7 @@ class Program(Handle):
         """Take another's handle. Kernels made earlier keep the old one."""
         fresh = other._clone()
         self._ptr, fresh._ptr = fresh._ptr, self._ptr
-        self._signatures = other._signatures
+        self._signatures, self._real_paths = other._signatures, other._real_paths
 
     @public
     def kernel(self, name: str) -> Kernel:
@@ -219,7 +235,9 @@ class Program(Handle):
                 continue
             logs.append(text(raw))
         log = "\n".join(dict.fromkeys(filter(None, logs)))
-        return relocated(log, text(self._query(lib.CL_PROGRAM_SOURCE))) if "<kernel>:" in log else log
+        if "<kernel>:" in log:
+            log = relocated(log, text(self._query(lib.CL_PROGRAM_SOURCE)))
+        return with_real_names(log, self._real_paths)
 
     @property
     def binaries(self) -> list[bytes]:
@@ -255,8 +273,6 @@ def _members(context: Context, devices: Sequence[Device] | None) -> list[Device]
     return [context._member(device) for device in devices] if devices else context._devices
 
 
-def _joined(options: Options) -> str:
-    listed: Sequence[Any] = options if isinstance(options, (list, tuple)) else [options]
-    if not all(isinstance(option, str) and "\0" not in option for option in listed):
-        raise InvalidTypeError(f"options must be a string or a list of strings, not {options!r}")
-    return " ".join(listed)
+def _create(context: Context, source: str) -> int:
+    encoded = ffi.new("char[]", source.encode(errors="surrogateescape"))
+    return create(lib.clCreateProgramWithSource, context.native_handle, 1, [encoded], NULL)

@@ -1,15 +1,16 @@
 """Builds from source through a context's recent programs and the disk cache."""
 
 import functools
-import os
 from contextlib import suppress
 from time import perf_counter_ns
 
 from pycompute.core import disk_cache, hook, lifetime, waiting
+from pycompute.core.compiler_input import compiler_input
 from pycompute.core.compiling import compiled, described
 from pycompute.core.context import shared_by_handle
 from pycompute.core.device import Device
-from pycompute.core.includes import Includes, find_includes
+from pycompute.core.includes import find_includes
+from pycompute.core.options import BuildOptions, Options, parse_options
 from pycompute.core.program import Program
 from pycompute.core.signature import Parameter
 from pycompute.errors import Error
@@ -18,50 +19,47 @@ MAX_RECENT = 64
 counts = {"builds": 0, "disk_hits": 0, "memory_hits": 0}
 
 
-def stamped(includes: Includes) -> str:
-    """The source, changed whenever an include is: a driver's own cache may look at nothing else."""
-    if includes.complete and not includes.texts:
-        return includes.source
-    stamp = disk_cache.key_of(includes.texts) if includes.complete else os.urandom(16).hex()
-    return f"{includes.source}\n\ntypedef int pc_includes_{stamp};"
-
-
-def build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
+def build_cached(program: Program, options: Options, devices: list[Device], typed: bool) -> None:
     """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
+    parsed = parse_options(options)
     waiting.expect_long_wait()
     # Threads that want the same program then get one build and its hits.
     with program._context._shared.building:
         _build_cached(
-            program, options, devices, typed and all(device._version >= (1, 2) for device in devices)
+            program, parsed, devices, typed and all(device._version >= (1, 2) for device in devices)
         )
 
 
-def _build_cached(program: Program, options: str, devices: list[Device], typed: bool) -> None:
-    includes = find_includes(program.source, program._folder, options)
-    source = stamped(includes)
-    key = disk_cache.key_of(source, options, typed, [device._identity for device in devices])
-    recent = program._context._shared.programs
+def _build_cached(program: Program, options: BuildOptions, devices: list[Device], typed: bool) -> None:
+    source, folder, context = program.source, program._folder, program._context
+    includes = find_includes(source, folder, options)
+    identities = [device._identity for device in devices]
+    key = disk_cache.key_of(source, includes, options.macros, options.flags, typed, identities)
+    recent = context._shared.programs
     recent_key = f"{key} {[device._ptr for device in devices]}"
 
     if built := recent.pop(recent_key, None):
         counts["memory_hits"] += 1
-    elif built := _load(key, program, options, devices):
+    elif built := _load(key, program, options.flags, devices):
         counts["disk_hits"] += 1
     else:
-        start = perf_counter_ns()
-        built = described(program, source, options, devices, typed)
-        hook.current().built(start, perf_counter_ns())
-        counts["builds"] += 1
-        # The compiler read the includes for itself, and they may have been saved meanwhile.
-        if not includes.complete or includes != find_includes(program.source, program._folder, options):
-            program._become(built)
-            return
-        if _store(key, built, devices) and devices[0]._is_pocl:
-            # PoCL compiles again at each new local size, and puts that work only in the first binary that a
-            # program is asked for. So launches get a twin, which is asked once they are over.
-            twin = compiled(program, source, options, devices, typed)
-            twin._signatures, twin._save_again = built._signatures, functools.partial(_replace, key, devices)
-            built = twin
+        with compiler_input(source, program._name, folder, options, includes) as given:
+            start = perf_counter_ns()
+            built = described(context, given, devices, typed)
+            hook.current().built(start, perf_counter_ns())
+            counts["builds"] += 1
+            # The compiler read the includes for itself, and they may have been saved meanwhile.
+            if not includes.complete or includes != find_includes(source, folder, options):
+                program._become(built)
+                return
+            if _store(key, built, devices) and devices[0]._is_pocl:
+                # PoCL compiles again at each new local size, and puts that work only in the first binary that
+                # a program is asked for. So launches get a twin, which is asked once they are over.
+                twin = compiled(context, given, devices, typed)
+                if includes == find_includes(source, folder, options):
+                    twin._signatures = built._signatures
+                    twin._save_again = functools.partial(_replace, key, devices)
+                    built = twin
     recent[recent_key] = built
     for oldest in list(recent)[:-MAX_RECENT]:
         _retire(recent.pop(oldest, None))

@@ -32,6 +32,8 @@ class KernelFile(NamedTuple):
     name: str
     folder: str
     text: str
+    # Headers may change between two readings of the file, so a reading with includes equals no other.
+    reading: object
 
 
 class _Kernels(dict[str, Launcher]):

@@ -8,6 +8,8 @@ from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from pycompute.core import includes
+from pycompute.core.aliases import Aliases
+from pycompute.core.options import parse_options
 from tests.core.support import download
 
 GAPS = st.sampled_from(["", " ", "\t", "/**/", "/* a * b\n c */", "\\\n", " \\ \r\n "])
@@ -45,18 +47,21 @@ def directives(draw):
 @given(st.lists(directives() | st.tuples(DECOYS, st.none())), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_exactly_the_included_files_are_found(headers, lines, newline):
     source = newline.join(text for text, _ in lines)
-    found = includes.find_includes(source, str(headers), f'-I "{headers}"')
+    found = includes.find_includes(source, str(headers), parse_options(["-I", str(headers)]))
     assert set(found.texts) == {str(headers / name) for _, name in lines if name}
     assert found.complete
-    assert found.source.replace(f"{headers}/", "") == source, "a line has moved"
+    with Aliases() as aliases:
+        rewritten = includes.looking_beside(source, str(headers), aliases)
+        assert rewritten.replace(f"{aliases.of(str(headers))}/", "") == source, "a line has moved"
 
 
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from([*"#\"'<>\n\r /*\\aé\udcff", "include", "#include ", "..", "x" * 300])))
 def test_any_text_can_be_searched(pieces):
     source = "".join(pieces)
-    found = includes.find_includes(source, None, "")
-    assert (found.source, found.texts) == (source, {})
+    assert includes.find_includes(source, None, parse_options("")).texts == {}
+    with Aliases() as aliases:
+        assert includes.looking_beside(source, None, aliases) == source
 
 
 def test_a_link_is_followed_before_the_dots_after_it(tmp_path):
@@ -64,7 +69,7 @@ def test_a_link_is_followed_before_the_dots_after_it(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real/inner")
     (tmp_path / "real/inner/a.h").write_text('#include "../b.h"')
     (tmp_path / "real/b.h").write_text("the one that a compiler reads")
-    found = includes.find_includes('#include "link/a.h"', str(tmp_path), "")
+    found = includes.find_includes('#include "link/a.h"', str(tmp_path), parse_options(""))
     assert "the one that a compiler reads" in found.texts.values()
 
 

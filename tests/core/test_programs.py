@@ -43,7 +43,7 @@ def test_a_build_error_has_the_file_and_line(context, tmp_path):
     for part in ("broken.cl:3:", "top.cl:3:", "unknown_name"):
         assert part in caught.value.log
         assert part in str(caught.value)
-    with pytest.raises(pc.BuildError, match="a 'name':3:"):
+    with pytest.raises(pc.BuildError, match='a "name":3:'):
         pc.Program(context, BROKEN, name='a "name"').build()
 
 
