@@ -47,7 +47,10 @@ _ABSENT = ("out", "result", "on", "wait_for")
 
 def _over_blocks(name: str) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        from pycompute.execution.dask_runner import DaskRunner, frozen
+        try:
+            from pycompute.execution.dask_runner import DaskRunner, frozen
+        except ImportError as error:
+            raise UnsupportedError("this needs Dask: pip install 'pycompute-cl[dask]'") from error
 
         for parameter in _ABSENT:
             if parameter in kwargs:

@@ -1,4 +1,4 @@
-"""Writes the tasks of one call into a Dask graph. Dask is imported only when a call is made."""
+"""Writes the tasks of one call into a Dask graph. This module needs Dask, so the first call imports it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import sys
 import uuid
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from operator import itemgetter
 from types import FunctionType
@@ -16,7 +16,8 @@ import numpy as np
 
 from pycompute.core import Queue, default_device, default_queue, devices
 from pycompute.core.target import resolve_queue
-from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.execution.dask_results import DelayedValue
 from pycompute.execution.split.blocks import blaming
 from pycompute.execution.split.runner import Lengths, Task
 from pycompute.lang.dtypes import DType
@@ -38,10 +39,7 @@ class DaskRunner:
     longest = math.inf
 
     def __init__(self, label: str) -> None:
-        try:
-            self._array = import_module("dask.array").Array
-        except ImportError:
-            raise UnsupportedError("this needs Dask: pip install 'pycompute-cl[dask]'") from None
+        self._array = import_module("dask.array").Array
         self._name = f"pycompute-{label}-{uuid.uuid4().hex}"
         self._tasks: dict[Any, Any] = {}
         self._inputs: list[Any] = []
@@ -114,23 +112,13 @@ class DaskRunner:
         if not isinstance(result, _Pending):
             return result
         name = f"value-{result.key[1]}-{self._name}"
-        return _value_type()(name, self._graph(name, {name: result.key}))
+        return DelayedValue(name, self._graph(name, {name: result.key}))
 
     def _graph(self, name: str, layer: dict[Any, Any]) -> Any:
         """The inputs' graphs, this call's tasks, and on top the layer of one result."""
         kind = import_module("dask.highlevelgraph").HighLevelGraph
         below = kind.from_collections(self._name, self._tasks, self._inputs)
         return kind({**below.layers, name: layer}, {**below.dependencies, name: {self._name}})
-
-
-@cache
-def _value_type() -> Any:
-    """A `Delayed` that is optimised as arrays are.
-
-    `dask.compute` of Dask 2026.11 groups its arguments by optimiser, and returns results in that order.
-    """
-    members = {"__slots__": (), "__dask_optimize__": staticmethod(import_module("dask.array").optimize)}
-    return type("Delayed", (import_module("dask.delayed").Delayed,), members)
 
 
 def _keys(value: Any) -> Any:

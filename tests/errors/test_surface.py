@@ -67,7 +67,7 @@ def classes_named_in(member):
 def public_callables():
     """By name: functions, the constructors of exported classes, and methods."""
     for module in pkgutil.walk_packages(pc.__path__, "pycompute."):
-        if not module.name.endswith(("__main__", "dask")):
+        if not module.name.endswith("__main__") and "dask" not in module.name:
             importlib.import_module(module.name)
     pending = list(exported(pc).items())
     pending += [(name, getattr(pc, name)) for name in LAZY_NAMESPACES - set(pc.__all__) if hasattr(pc, name)]

@@ -1,6 +1,8 @@
 """pycompute.dask on a cluster of two processes on this machine."""
 
+import itertools
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from tests.support import assert_same, stable_order, stretches
 
 distributed = pytest.importorskip("distributed")
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
+db, Delayed = pytest.importorskip("dask.bag"), pytest.importorskip("dask.delayed").Delayed
 
 CHUNKS = (7000, 0, 1, 9000, 3999)
 N = sum(CHUNKS)
@@ -75,6 +78,80 @@ def test_a_sort_outlives_a_worker(client, rng, tmp_path):
     found = found[0].map_blocks(die_once, meta=keys[:0]), found[1]
     assert_all_same(found, [keys[order], values[order]])
     assert marker.exists() and before - set(client.run(os.getpid).values())
+
+
+def mixed_collections():
+    """Our values and arrays, what is derived from them, and Dask's own kinds, each with its result."""
+    a = da.arange(6, chunks=3)
+    return [
+        (pcd.reduce(a), 15),
+        (pcd.reduce(a) + 1, 16),
+        (pcd.count(a, 3), 1),
+        (pcd.inclusive_scan(a), [0, 1, 3, 6, 10, 15]),
+        (a * 2, [0, 2, 4, 6, 8, 10]),
+        (dask.delayed(abs)(-7), 7),
+        (db.from_sequence([8, 9]), [8, 9]),
+    ]
+
+
+def plain(results):
+    return [np.asarray(each).tolist() for each in results]
+
+
+@pytest.mark.parametrize("prepare", [lambda *each: each, dask.persist, dask.optimize])
+def test_results_keep_their_places_in_any_mix(prepare):
+    with dask.config.set(scheduler="synchronous"):
+        for mix in itertools.permutations(mixed_collections(), 3):
+            collections, expected = zip(*mix, strict=True)
+            prepared = prepare(*collections)
+            assert plain(dask.compute(*prepared)) == list(expected)
+            assert plain([prepared[1].compute()]) == [expected[1]]
+
+
+def test_results_keep_their_places_on_a_cluster(client):
+    pairs = mixed_collections()
+    collections, expected = zip(*(pairs[place] for place in (3, 1, 0, 6, 5, 4, 2)), strict=True)
+    assert plain(dask.compute(*collections)) == list(expected)
+    assert plain(client.gather(client.compute(list(collections)))) == list(expected)
+    assert plain(each.compute() for each in dask.persist(*collections)) == list(expected)
+
+
+def test_a_mix_loads_each_block_once():
+    loads = []
+    a = da.arange(6, chunks=3).map_blocks(lambda block: loads.append(1) or block, meta=np.arange(0))
+    found = dask.compute(pcd.sort(a), dask.delayed(7), pcd.reduce(a), scheduler="synchronous")
+    assert (plain(found), len(loads)) == ([[0, 1, 2, 3, 4, 5], 7, 15], 2)
+
+
+def test_every_kind_of_result_pickles_and_keeps_its_token():
+    a = da.from_array(np.array([3, 1, 1, 2]), 2)
+    results = [pcd.reduce(a), pcd.count(a, 1), pcd.inner_product(a, a), pcd.any_of(a), pcd.max_element(a)]
+    results += [pcd.sort(a), pcd.exclusive_scan(a), pcd.replace(a, 1, 5), pcd.transform(a, np.negative)]
+    results += [
+        *pcd.histogram(a, 2),
+        *pcd.reduce_by_key(a, a),
+        *pcd.sort_by_key(a, a),
+        pcd.minmax_element(a),
+    ]
+    assert isinstance(results[0], Delayed)
+    loaded = pickle.loads(pickle.dumps(results))
+    tokens = [dask.base.tokenize(each) for each in results]
+    assert [dask.base.tokenize(each) for each in loaded] == tokens
+    assert len(set(tokens)) == len(tokens)
+    with dask.config.set(scheduler="synchronous"):
+        assert plain(dask.compute(*loaded)) == plain(each.compute() for each in results)
+
+
+@pytest.mark.parametrize("result", ["reduce", "sort"])
+def test_a_result_keeps_its_place_in_another_process(result):
+    script = """
+import pickle, sys, dask
+value = pickle.load(sys.stdin.buffer)
+print(*dask.compute(dask.delayed(1), value, dask.delayed(2), scheduler="synchronous"))
+"""
+    stored = pickle.dumps(getattr(pcd, result)(da.arange(3, chunks=2)))
+    printed = subprocess.check_output([sys.executable, "-c", script], input=stored)
+    assert printed.decode().strip() == {"reduce": "1 3 2", "sort": "1 [0 1 2] 2"}[result]
 
 
 def test_refusals():
