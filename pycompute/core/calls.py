@@ -9,16 +9,23 @@ NULL = ffi.NULL
 _UINTPTR = ffi.typeof("uintptr_t")
 
 
+def is_forked() -> bool:
+    """Whether this process was forked from one that had loaded its drivers."""
+    return bool(lib.pc_forked())
+
+
+def fork_error(call: str | None = None) -> Error:
+    return Error(
+        "OpenCL cannot be used in a process forked from one that had loaded its drivers; "
+        'fork before the first use, or start workers with multiprocessing\'s "spawn" method',
+        Status.INVALID_OPERATION,
+        call,
+    )
+
+
 def failure(code: int, call: str) -> Error:
     """The exception for a failed C call."""
-    if lib.pc_forked():
-        return Error(
-            "OpenCL cannot be used in a process forked from one that had loaded its drivers; "
-            'fork before the first use, or start workers with multiprocessing\'s "spawn" method',
-            Status.INVALID_OPERATION,
-            call,
-        )
-    return error_for(code, call)
+    return fork_error(call) if is_forked() else error_for(code, call)
 
 
 def call(function: Any, *args: object) -> None:
