@@ -57,6 +57,11 @@ class Bitset(Container, Sequence[bool]):
                 raise InvalidValueError(f"its words do not hold {length} bits")
         self._words, self._length = words, length
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements, which is bool."""
+        return BOOL
+
     @public
     def to_vector(self) -> Vector:
         """The bits as bools. Does not block."""

@@ -14,6 +14,7 @@ from pycompute.algorithms.creation import arange, asvector, full
 from pycompute.algorithms.finding import find_end, search
 from pycompute.algorithms.selection import copy_if
 from pycompute.containers.base import Container, collected
+from pycompute.core.calls import is_forked
 from pycompute.errors import InvalidValueError, public
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted
@@ -101,6 +102,8 @@ class String(Container, Sequence[Any]):
         return self.decode(errors="replace")
 
     def __repr__(self) -> str:
+        if is_forked():  # a pool's worker dies if it can neither pickle nor show its result
+            return f"<String of {len(self)} bytes>"
         return f"<String of {len(self)} bytes: {bytes(self[:_SHOWN])!r}{'...' if len(self) > _SHOWN else ''}>"
 
     def __add__(self, other: Any) -> Self:

@@ -10,12 +10,16 @@ from weakref import WeakSet
 import numpy as np
 
 from pycompute.core import hook
+from pycompute.core.calls import is_forked
 from pycompute.core.locks import new_lock
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.execution.array_locks import is_writable, lock_of
 from pycompute.ranges.host import holds_values, host_array, require_one_dimension
+from pycompute.errors import InvalidValueError, public
+from pycompute.ranges.forked import without_memory
+from pycompute.ranges.host import host_array, require_one_dimension
 from pycompute.ranges.pickling import published_in
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, native_type, vector_over
@@ -181,6 +185,9 @@ class SyncedVector(Vector):
                 f"a SyncedVector cannot see changes to a {type(given).__name__}: link a NumPy array"
             )
         require_one_dimension(array.shape)
+        if is_forked():  # unpickling calls this constructor
+            without_memory(self, len(array), native_type(array.dtype))
+            return
         dtype, queue = native_type(array.dtype), resolve_queue(on)
         if not array.flags.c_contiguous:
             raise InvalidValueError("a SyncedVector needs a contiguous array: link the whole and slice it")

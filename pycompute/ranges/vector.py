@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 
 import numpy as np
 
+from pycompute.core.calls import is_forked
 from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
 from pycompute.ranges.arrow import capsules
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
+from pycompute.ranges.forked import without_memory
 from pycompute.ranges.layout import Contiguous, memory_layouts
 from pycompute.ranges.operators import Operators
 from pycompute.ranges.pickling import opened, published_in, sealed
@@ -266,7 +268,10 @@ class Vector(Range, Operators, metaclass=PublicType):
 
     def __setstate__(self, state: Any) -> None:
         with opened(state, self, np.dtype, bytes) as (dtype, data):
-            elements = Vector(np.frombuffer(data, dtype))
+            array = np.frombuffer(data, dtype)
+            if is_forked():
+                return without_memory(self, len(array), element_type(dtype))
+            elements = Vector(array)
         self._take_over(elements)
 
     def __copy__(self) -> Vector:
@@ -279,7 +284,9 @@ class Vector(Range, Operators, metaclass=PublicType):
         raise InvalidValueError("a Vector has no truth value: use len(v), pc.any_of or pc.all_of")
 
     def __repr__(self) -> str:
-        if self._length <= _SHOWN_IN_FULL:
+        if is_forked():  # a pool's worker dies if it can neither pickle nor show its result
+            shown = ["..."]
+        elif self._length <= _SHOWN_IN_FULL:
             shown = [str(value) for value in self]
         else:
             shown = [*map(str, self[:_SHOWN_AT_EACH_END]), "...", *map(str, self[-_SHOWN_AT_EACH_END:])]
