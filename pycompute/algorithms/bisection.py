@@ -15,7 +15,7 @@ from pycompute.algorithms.ordering import Ordering
 from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
 from pycompute.algorithms.primitives.bounds import LOWER_BOUND, PRESENCE, UPPER_BOUND, search_values
 from pycompute.algorithms.promotion import of_one_type
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL, FLOAT64, DType
 from pycompute.lang.scalars import beside
@@ -154,7 +154,7 @@ class _Query:
         keys = source if key is None else transformed(source, key)
         self.single = is_one_value(values, keys.dtype)
         sought = _one_value(values, keys.dtype) if self.single else _many_values(values, keys.dtype)
-        self.keys, self.values = of_one_type(keys, sought)
+        self.keys, self.values = of_one_type(keys, sought, only_ordered=True)
         self.less: Function = Ordering(self.keys, None, less, reverse).less
 
     def refuse_other_output(self, out: Any, result: Any) -> None:
@@ -217,9 +217,13 @@ def _python_values(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
         return exact_array(values, dtype)
     if dtype.kind in "mM":
         return _times(values, dtype)
-    # Beside floats NumPy would round any real number, one that no element type holds too.
-    rounds = dtype.kind == "f" and all(isinstance(value, numbers.Rational | float) for value in values)
-    array = host_array(values, FLOAT64 if rounds else None)
+    try:
+        array = host_array(values)
+    except (InvalidTypeError, InvalidValueError):
+        # Beside floats NumPy would round any real number, one that no element type holds too.
+        if dtype.kind != "f" or not all(isinstance(value, numbers.Real) for value in values):
+            raise
+        array = host_array(values, FLOAT64)
     if array.dtype.kind not in "biuf":
         return array
     with np.errstate(all="ignore"):
@@ -233,5 +237,4 @@ def _times(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
     try:
         return exact_array(values, dtype)
     except OverflowError:
-        own = host_array(values, np.dtype(dtype.char))
-        return exact_array(own, np.promote_types(own.dtype, dtype))
+        return host_array(values, np.dtype(dtype.char))

@@ -128,7 +128,7 @@ def lexicographical_compare(
     Elements are ordered as by `sort`. Blocks, unless `result` is given. Takes a word for each chunk or
     work-group.
     """
-    left, right = of_one_type(x, y)
+    left, right = of_one_type(x, y, only_ordered=True)
     before, answer = Ordering(left, key, less, reverse).less, Answer(result)
     with Call(on, wait_for, (left, right, before), (answer,)) as call:
         target = answer.open_one(call, BOOL)

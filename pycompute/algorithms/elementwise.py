@@ -16,7 +16,7 @@ from pycompute.lang import Function, as_element, bind, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length, is_one_value
-from pycompute.ranges.host import holds_values
+from pycompute.ranges.host import holds_values, require_fit
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
@@ -182,6 +182,8 @@ def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
     if type(out) is Vector and on is None and wait_for is None and copy_directly(source, None, out):
         return out
     output, n = Output(out), source._length
+    if output.dtype is not None:
+        require_fit(source, output.dtype)
     with Call(on, wait_for, (source,), (output,)) as call:
         target = output.open(call, n, source._code.dtype)
         copy_range(call, call.read(source, in_step=True), target)

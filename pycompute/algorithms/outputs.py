@@ -101,11 +101,21 @@ class Output:
                 f"{self._name} is too short: it has {self._range._length} elements and needs {length}"
             )
 
+    def _would_wrap_in_list(self, value: np.dtype[Any], held: np.dtype[Any]) -> bool:
+        """Any integer goes to any other that the user chose, but nobody chose a list's type."""
+        integers = value.kind in "iu" and held.kind in "iu"
+        return integers and isinstance(self._given, list) and not np.can_cast(value, held)
+
     def _converting(self, target: Range, dtype: np.dtype[Any]) -> Range:
         if isinstance(target._code, DiscardLayout):
             return discarding(target._length, dtype)
         if target._code.dtype == dtype:
             return target
+        if self._would_wrap_in_list(dtype, target.dtype):
+            raise InvalidTypeError(
+                f"{self._name} is a list that counts as {target.dtype}, in which {dtype} values could wrap: "
+                "pass an array"
+            )
         if target._code.readable and not can_store(dtype, target.dtype):
             raise InvalidTypeError(
                 f"cannot write {dtype} to {self._name}, which holds {target.dtype}, without losing values: "

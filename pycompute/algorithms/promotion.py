@@ -7,16 +7,22 @@ from typing import Any
 import numpy as np
 
 from pycompute.errors import InvalidTypeError
-from pycompute.lang import element_type
+from pycompute.lang import cast, element_type
 from pycompute.lang.choices import reshaped
 from pycompute.lang.dtypes import DType, members
+from pycompute.lang.time_units import NAT
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range
+from pycompute.ranges.host import require_fit
 from pycompute.ranges.lazy import read_as
+from pycompute.ranges.makers import transformed
 
 
-def of_one_type(x: Any, y: Any) -> tuple[Range, Range]:
-    """Two inputs, read as the type that NumPy promotes them to. Structs are promoted by position."""
+def of_one_type(x: Any, y: Any, only_ordered: bool = False) -> tuple[Range, Range]:
+    """Two inputs, read as the type that NumPy promotes them to. Structs are promoted by position.
+
+    With `only_ordered`, no element is an output, so a time that does not fit may stand at the type's end.
+    """
     first, second = as_input(x), as_input(y)
     if first.dtype == second.dtype:
         return first, second
@@ -26,7 +32,18 @@ def of_one_type(x: Any, y: Any) -> tuple[Range, Range]:
     if isinstance(x, list | tuple) and not x:
         return as_input(np.empty(0, second.dtype)), second
     common = element_type(_promoted(first.dtype, second.dtype))
+    if common.kind in "mM" and only_ordered:
+        return _saturated(first, common), _saturated(second, common)
+    require_fit(first, common)
+    require_fit(second, common)
     return read_as(first, common), read_as(second, common)
+
+
+def _saturated(times: Range, dtype: DType) -> Range:
+    if times.dtype == dtype or times.dtype.kind != dtype.kind:
+        return read_as(times, dtype)
+    low, high = np.array([NAT + 1, -NAT - 1]).view(dtype)
+    return transformed(times, lambda t: np.where(t < low, low, np.where(t > high, high, cast(t, dtype))))
 
 
 def _promoted(first: DType, second: DType) -> DType:

@@ -18,6 +18,7 @@ class ArrayLock:
 
     def __init__(self, array: NDArray[Any], base: ArrayLock | None) -> None:
         self._array, self._base, self._writers = array, base, 0
+        self.hides_writable_views = False
         array.flags.writeable = False
 
     @contextmanager
@@ -46,17 +47,32 @@ class ArrayLock:
 _locks: WeakValueDictionary[int, ArrayLock] = WeakValueDictionary()
 
 
-def lock_of(array: NDArray[Any]) -> ArrayLock | None:
-    """The one lock of an array; of its base if it is read-only itself; None if neither can be written."""
+def lock_of(array: NDArray[Any], writes: bool) -> ArrayLock | None:
+    """The one lock of an array, or of its base if it needs or allows none. `writes` is `is_writable`."""
     lock = _locks.get(id(array))
-    if lock is not None:
-        return lock
-    base = lock_of(array.base) if isinstance(array.base, np.ndarray) else None
-    if not array.flags.writeable:
-        return base
-    return _locks.setdefault(id(array), ArrayLock(array, base))
+    if lock is None:
+        inherits = writes and not array.flags.writeable
+        base = lock_of(array.base, writes) if isinstance(array.base, np.ndarray) else None
+        if not ((inherits and base is not None) or _can_be_unlocked(array)):
+            return base
+        lock = _locks.setdefault(id(array), ArrayLock(array, base))
+    lock.hides_writable_views |= writes
+    return lock
 
 
 def is_writable(array: NDArray[Any]) -> bool:
-    """Whether the array would be writable with no lock."""
-    return array.flags.writeable or id(array) in _locks
+    """Whether the array would be writable with no lock. A view of a locked array starts out read-only."""
+    base = _locks.get(id(array.base))
+    return array.flags.writeable or id(array) in _locks or (base is not None and base.hides_writable_views)
+
+
+def _can_be_unlocked(array: NDArray[Any]) -> bool:
+    """NumPy never again makes an array writable whose memory came by DLPack or an address."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray) and owner.base is not None:
+        owner = owner.base
+    try:
+        foreign = not isinstance(owner, np.ndarray) and memoryview(owner).readonly
+    except TypeError:
+        foreign = not isinstance(array.base, np.ndarray)
+    return array.flags.writeable and not foreign

@@ -95,7 +95,7 @@ class ShardedVector(Range):
             raise InvalidValueError("a sharded vector is on devices, so an array of it is always a copy")
         return np.asarray(self.to_numpy(), dtype)
 
-    __arrow_c_array__ = Vector.__arrow_c_array__
+    __arrow_c_array__, __arrow_array__ = Vector.__arrow_c_array__, Vector.__arrow_array__
     __hash__ = object.__hash__
 
     def __eq__(self, other: object) -> bool:

@@ -16,10 +16,8 @@ from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.execution.array_locks import is_writable, lock_of
-from pycompute.ranges.host import holds_values, host_array, require_one_dimension
-from pycompute.errors import InvalidValueError, public
 from pycompute.ranges.forked import without_memory
-from pycompute.ranges.host import host_array, require_one_dimension
+from pycompute.ranges.host import holds_values, host_array, require_one_dimension
 from pycompute.ranges.pickling import published_in
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, native_type, vector_over
@@ -54,7 +52,7 @@ class SyncedStorage(Storage):
             setattr(self, name, getattr(block, name))
         block._pool = None
         self.readonly = not is_writable(array)
-        self._array_lock = lock_of(array)
+        self._array_lock = lock_of(array, not self.readonly)
         with self._unlocked():
             self._array = np.asarray(array).view()  # it stays writable
         self._queue, self._lock = queue, new_lock()

@@ -87,6 +87,27 @@ def compare_with_host(name: str, left: Any, right: Any) -> Traced | None:
     return ~within if name == "not_equal" else within
 
 
+def compare_across_units(name: str, left: Any, right: Any, finer: DType) -> Traced | None:
+    """A comparison of two traced times in the coarser unit, in which neither can overflow; or else None."""
+    if not (isinstance(left, Traced) and isinstance(right, Traced)):
+        return None
+    if left.dtype == finer:
+        name, left, right = _MIRRORED.get(name, name), right, left
+    if left.dtype == finer or right.dtype != finer or left.dtype.kind != finer.kind:
+        return None
+    floor = convert(right, left.dtype)
+    same = (left == floor) & (convert(floor, finer) == right)
+    answers: dict[str, Traced] = {
+        "equal": same,
+        "not_equal": ~same,
+        "less": (left <= floor) & ~same,
+        "less_equal": left <= floor,
+        "greater": left > floor,
+        "greater_equal": (left > floor) | same,
+    }
+    return answers[name]
+
+
 def _counts_where(name: str, time: Any, dtype: DType) -> tuple[int, int]:
     """The first and last count of `dtype` that compares so with `time`. "not_equal" is taken as "equal"."""
     low, high = NAT + 1, -NAT - 1

@@ -26,7 +26,7 @@ from pycompute.lang.graph import current, index_of
 from pycompute.lang.integers import BOOLEAN, COMPARISONS, INTEGER
 from pycompute.lang.numbers import constant, fits, number, operand, type_of
 from pycompute.lang.structs import assemble
-from pycompute.lang.times import TIME, compare_with_host
+from pycompute.lang.times import TIME, compare_across_units, compare_with_host
 from pycompute.lang.traced import Traced
 
 _RULES = {"b": BOOLEAN, "i": INTEGER, "u": INTEGER, "f": FLOAT, "c": COMPLEX, "m": TIME, "M": TIME}
@@ -61,6 +61,9 @@ def _on_scalars(ufunc: np.ufunc, values: list[Any]) -> Any:
     if name in COMPARISONS and (answer := compare_with_host(name, *values)) is not None:
         return answer
     loop = _loop(ufunc, *map(type_of, values))
+    compares_times = name in COMPARISONS and loop[0].kind in "mM"
+    if compares_times and (answer := compare_across_units(name, values[0], values[1], loop[0])) is not None:
+        return answer
     if name in COMPARISONS and not all(map(fits, values, loop)):
         # Every element is on the same side of such a number as 0 is.
         signs = [value if type(value) is int else 0 for value in values]

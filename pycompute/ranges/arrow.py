@@ -8,13 +8,14 @@ import numpy as np
 
 from pycompute.core.peer import import_extra
 from pycompute.errors import InvalidTypeError
+from pycompute.lang.time_units import unit_of
 
 
-def capsules(values: np.ndarray[Any, Any], requested_schema: Any) -> Any:
-    """The schema and the array of a host copy. Numbers are not copied again."""
+def to_arrow(values: np.ndarray[Any, Any]) -> Any:
+    """pyarrow's array of a host copy. Numbers are not copied again."""
     arrow = import_extra("pyarrow", "arrow")
     try:
-        return _column(arrow, values).__arrow_c_array__(requested_schema)
+        return _column(arrow, values)
     except arrow.ArrowNotImplementedError as error:
         raise InvalidTypeError(f"Arrow has no type for {values.dtype}: {error}") from None
 
@@ -27,5 +28,7 @@ def _column(arrow: Any, values: np.ndarray[Any, Any]) -> Any:
         fields = [_column(arrow, values[name]) for name in values.dtype.names]
         return arrow.StructArray.from_arrays(fields, values.dtype.names)
     if values.dtype.kind in "mM":
-        return arrow.array(values, mask=np.isnat(values))
+        # pyarrow overlooks the multiple in a unit such as ten seconds.
+        single = values.astype(f"{values.dtype.char}8[{unit_of(values.dtype)}]", copy=False)
+        return arrow.array(single, mask=np.isnat(values))
     return arrow.array(np.ascontiguousarray(values))

@@ -14,7 +14,7 @@ from pycompute.ranges.base import Range, Relocate
 from pycompute.ranges.columns import column_array, is_column, read_only, table_columns
 from pycompute.ranges.layout import memory_layouts
 from pycompute.ranges.region import HostRegion
-from pycompute.ranges.sequences import COLUMNS_CURE, Array, ListSource, array_of
+from pycompute.ranges.sequences import COLUMNS_CURE, Array, ListSource, array_of, require_fitting_times
 from pycompute.ranges.vector import vector_over
 
 
@@ -42,6 +42,12 @@ def host_range(data: Any) -> HostRange:
     require_one_dimension(array.shape)
     source = ListSource(data, array) if isinstance(data, list) else None
     return HostRange(HostRegion(array, element_type(array.dtype), source))
+
+
+def require_fit(source: Range, dtype: DType) -> None:
+    """Refuse host times that would wrap as `dtype`. Checking a device's would block."""
+    if type(source) is HostRange:
+        require_fitting_times(source._leaves[0].array, dtype)
 
 
 def host_array(data: Any, dtype: DType | None = None) -> Array:
@@ -107,6 +113,7 @@ def host_elements(data: Any, dtype: DType | None) -> Array:
         return _from_lanes(list(array.T), dtype)
     require_one_dimension(array.shape)
     dtype = element_type(array.dtype) if dtype is None else dtype
+    require_fitting_times(array, dtype)
     try:
         return np.ascontiguousarray(array, dtype)
     except (TypeError, ValueError) as error:

@@ -35,7 +35,7 @@ class View(Range, Operators):
     __hash__ = object.__hash__
     _apply = Vector._apply
     __contains__ = Vector.__contains__
-    __arrow_c_array__ = Vector.__arrow_c_array__
+    __arrow_c_array__, __arrow_array__ = Vector.__arrow_c_array__, Vector.__arrow_array__
 
     @public
     def to_numpy(self) -> NDArray[Any]:

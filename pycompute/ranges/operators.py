@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,16 +24,19 @@ def _binary(ufunc: np.ufunc) -> _Binary:
     return lambda self, other: self._apply(ufunc, self, other)
 
 
-def _all_forms(ufunc: np.ufunc, name: str) -> tuple[_Binary, _Binary, _Binary]:
+def _all_forms(ufunc: np.ufunc) -> tuple[_Binary, _Binary, _Binary]:
     """The plain, the reflected and the in-place operator."""
 
     def reflected(self: Any, other: Any) -> Any:
         # pyopencl's `+=` declines a vector. Python then asks for `array + vector`, and rebinds the name.
-        if is_pyopencl(other, "Array", "pyopencl.array") and hasattr(other, f"__i{name}__"):
+        if is_pyopencl(other, "Array", "pyopencl.array"):
             raise InvalidTypeError(
                 "a pyopencl array cannot be on the left of this operator, whose in-place form would leave it "
                 "unchanged: put pc.asvector(array) there, which shares its memory"
             )
+        # For `+=` Python asks here before it extends a sequence. A list meets a vector as it does an array.
+        if isinstance(other, MutableSequence) and not (type(other) is list and hasattr(self, "capacity")):
+            return NotImplemented
         return self._apply(ufunc, other, self)
 
     return _binary(ufunc), reflected, lambda self, other: self._apply(ufunc, self, other, out=(self,))
@@ -69,18 +72,18 @@ class Operators:
     def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
         raise NotImplementedError
 
-    __add__, __radd__, __iadd__ = _all_forms(np.add, "add")
-    __sub__, __rsub__, __isub__ = _all_forms(np.subtract, "sub")
-    __mul__, __rmul__, __imul__ = _all_forms(np.multiply, "mul")
-    __truediv__, __rtruediv__, __itruediv__ = _all_forms(np.divide, "truediv")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(np.floor_divide, "floordiv")
-    __mod__, __rmod__, __imod__ = _all_forms(np.remainder, "mod")
-    __pow__, __rpow__, __ipow__ = _all_forms(np.power, "pow")
-    __lshift__, __rlshift__, __ilshift__ = _all_forms(np.left_shift, "lshift")
-    __rshift__, __rrshift__, __irshift__ = _all_forms(np.right_shift, "rshift")
-    __and__, __rand__, __iand__ = _all_forms(np.bitwise_and, "and")
-    __or__, __ror__, __ior__ = _all_forms(np.bitwise_or, "or")
-    __xor__, __rxor__, __ixor__ = _all_forms(np.bitwise_xor, "xor")
+    __add__, __radd__, __iadd__ = _all_forms(np.add)
+    __sub__, __rsub__, __isub__ = _all_forms(np.subtract)
+    __mul__, __rmul__, __imul__ = _all_forms(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _all_forms(np.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _all_forms(np.remainder)
+    __pow__, __rpow__, __ipow__ = _all_forms(np.power)
+    __lshift__, __rlshift__, __ilshift__ = _all_forms(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _all_forms(np.right_shift)
+    __and__, __rand__, __iand__ = _all_forms(np.bitwise_and)
+    __or__, __ror__, __ior__ = _all_forms(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _all_forms(np.bitwise_xor)
     __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
     __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
     __eq__ = _equality(np.equal, "__eq__")  # type: ignore[assignment]

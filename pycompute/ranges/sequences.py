@@ -41,7 +41,11 @@ def array_of(items: Sequence[Any], dtype: DType | None = None, what: str = "list
     """The items in a type that holds each exactly; or cast to `dtype`, whose range they must be in."""
     if dtype is not None and dtype.kind == "V":
         return _structs(items, dtype, what)
+    if (plain := _plain_numbers(items)) is not None and (exact := _unless_changed(plain, dtype)) is not None:
+        return exact
     kinds = set(map(type, items))
+    if kinds <= {*TIMES} and len(types := {item.dtype for item in items}) == 1 and dtype in (None, *types):
+        return np.array(items, types.pop())
     if not kinds <= _NUMBER_KINDS:
         items = [None if is_null(item) else beside(item, dtype or FLOAT64) for item in items]
         kinds = set(map(type, items))
@@ -65,6 +69,9 @@ def array_of(items: Sequence[Any], dtype: DType | None = None, what: str = "list
 
 def exact_array(items: Iterable[Any], dtype: DType) -> Array:
     """The items as elements that they must fit. Floats may round."""
+    items = items if isinstance(items, Sequence) else list(items)
+    if (plain := _plain_numbers(items)) is not None and (exact := _unless_changed(plain, dtype)) is not None:
+        return exact
     missing = np.array(None, dtype).tobytes() if dtype.kind in "fmM" else None
     elements = [
         missing
@@ -75,6 +82,38 @@ def exact_array(items: Iterable[Any], dtype: DType) -> Array:
     return np.frombuffer(b"".join(elements), dtype)
 
 
+def _plain_numbers(items: Sequence[Any]) -> Array | None:
+    """NumPy's own conversion, which is several times quicker, where it shows that it has rounded nothing."""
+    if not (len(items) and type(items[0]) in _NUMBER_KINDS):
+        return None
+    try:
+        array = np.array(items)
+    except (ValueError, TypeError):
+        return None
+    if array.dtype.kind == "f" and (np.abs(array) >= np.float64(2**53)).any():
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _unless_changed(array: Array, dtype: DType | None) -> Array | None:
+    """`array` as `dtype`, if that keeps each value but for the rounding of floats."""
+    if dtype is None or dtype == array.dtype:
+        return array
+    if dtype.kind not in "iuf":
+        return None
+    with np.errstate(all="ignore"):
+        cast = array.astype(dtype)
+    kept = np.isfinite(cast) == np.isfinite(array) if dtype.kind == "f" else cast == array
+    return cast if kept.all() else None
+
+
+def require_fitting_times(times: Array, dtype: DType) -> None:
+    """Refuse a cast to a finer unit in which NumPy would let a time wrap."""
+    if times.dtype.kind == dtype.kind and dtype.kind in "mM" and times.dtype != dtype and times.size:
+        for extreme in (np.fmin.reduce(times, None), np.fmax.reduce(times, None)):
+            _count(extreme, dtype)
+
+
 def integer_type(low: int, high: int, what: str) -> DType:
     """NumPy's default integer if it holds both, and else uint64."""
     if low >= -(2**63) and high < 2**63:
@@ -82,8 +121,8 @@ def integer_type(low: int, high: int, what: str) -> DType:
     if low >= 0 and high < 2**64:
         return UINT64
     raise OutOfRangeError(
-        f"no 64-bit integer type holds all the integers of this {what}: "
-        "if they may round, ask for floats with pc.asvector(it, float)"
+        f"no 64-bit integer type holds all the integers of this {what}, and as floats they would be rounded: "
+        "if they may be, use pc.asvector(it, float)"
     )
 
 
@@ -122,7 +161,7 @@ def _number_type(items: Sequence[Any], kinds: set[type], what: str) -> DType:
     wide = {kind for kind in kinds & _INTEGER_KINDS if np.dtype(kind).itemsize == 8}
     if not wide or (len(kinds) == 1 and int not in kinds):
         return dtype
-    integers = items if kinds == {int} and None not in items else _integers(items)
+    integers = [int(item) for item in items if type(item) in _INTEGER_KINDS]
     if kinds <= _INTEGER_KINDS:
         exact = integer_type(min(integers), max(integers), what)
         return dtype if dtype == UINT64 and int not in kinds else exact
@@ -133,10 +172,6 @@ def _number_type(items: Sequence[Any], kinds: set[type], what: str) -> DType:
                 "if it may be, use pc.asvector(it, float)"
             )
     return dtype
-
-
-def _integers(items: Sequence[Any]) -> list[int]:
-    return [int(item) for item in items if type(item) in _INTEGER_KINDS]
 
 
 def _count(item: Any, dtype: DType) -> int:
@@ -155,7 +190,8 @@ def _count(item: Any, dtype: DType) -> int:
 def _structs(rows: Sequence[Any], dtype: DType, what: str) -> Array:
     """Member by member, so that each gets the care that a list of them would."""
     parts = members(dtype)
-    rows = [[row] * len(parts) if not hasattr(row, "__len__") else row for row in map(as_scalar, rows)]
+    if set(map(type, rows)) != {tuple}:
+        rows = [[row] * len(parts) if not hasattr(row, "__len__") else row for row in map(as_scalar, rows)]
     if wrong := set(map(len, rows)) - {len(parts)}:
         raise InvalidValueError(f"an element of type {dtype} has {len(parts)} members, not {wrong.pop()}")
     elements = np.zeros(len(rows), dtype)

@@ -11,7 +11,7 @@ from pycompute.core.calls import is_forked
 from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import Traced, element_type
-from pycompute.ranges.arrow import capsules
+from pycompute.ranges.arrow import to_arrow
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.forked import without_memory
 from pycompute.ranges.layout import Contiguous, memory_layouts
@@ -243,7 +243,12 @@ class Vector(Range, Operators, metaclass=PublicType):
 
     def __arrow_c_array__(self, requested_schema: Any = None) -> Any:
         """Arrow's capsules of a copy on the host. Blocks, and needs pyarrow."""
-        return capsules(self.to_numpy(), requested_schema)
+        return to_arrow(self.to_numpy()).__arrow_c_array__(requested_schema)
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        """With this `pa.array` refuses a `mask`, which beside the capsules it would ignore."""
+        array = to_arrow(self.to_numpy())
+        return array if type is None else array.cast(type)
 
     def __dlpack__(
         self,

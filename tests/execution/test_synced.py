@@ -81,3 +81,22 @@ def test_data_that_cannot_be_locked_is_refused():
     frozen = np.frombuffer(b"abc", np.uint8)
     assert pc.reduce(pc.SyncedVector(frozen)) == 294
     assert not frozen.flags.writeable
+
+
+def test_pinned_and_borrowed_memory_is_writable_again():
+    for array in (pc.pinned_empty(4, "i8"), np.from_dlpack(np.empty(4, "i8"))):
+        synced = pc.SyncedVector(array)
+        with synced.host():
+            array[:] = 2
+        assert pc.reduce(synced) == 8
+        del synced
+        assert array.flags.writeable
+
+
+def test_each_row_of_an_array_can_be_linked():
+    rows = np.zeros((2, 3), "i8")
+    linked = [pc.SyncedVector(rows[k]) for k in (0, 1)]
+    for k in (0, 1):
+        with pc.fill(linked[k], k + 1).host():
+            pass
+    assert rows.tolist() == [[1] * 3, [2] * 3]

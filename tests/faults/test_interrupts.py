@@ -49,7 +49,7 @@ def each_step(shim):
     buffer = pc.Buffer(queue.context, 1 << 17)
     calls = {"clEnqueueReadBuffer": lambda array: queue.read(buffer, array)}
     if queue.device._is_cpu:  # where a kernel works on the array itself
-        calls["clEnqueueNDRangeKernel"] = lambda array: pc.fill(array, 1)
+        calls["clEnqueueNDRangeKernel"] = lambda array: pc.reduce(array)
 
     for command, call in calls.items():
         call(np.empty(1 << 15, np.int32))

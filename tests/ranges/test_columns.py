@@ -222,6 +222,9 @@ def test_views_structs_and_requested_types_go_to_arrow():
     assert pl.Series(pairs).to_list() == [{"f0": 1, "f1": 0.5}, {"f0": 2, "f1": 1.5}]
     assert pa.array(vector, pa.float32()).equals(pa.array([1, 2], pa.float32()))
     assert pl.DataFrame({"a": vector})["a"].to_list() == pd.DataFrame({"a": vector})["a"].tolist() == [1, 2]
+    assert pa.array(pc.asvector(np.array([1], "m8[10s]")))[0].as_py().seconds == 10
+    with pytest.raises(ValueError, match="mask"):
+        pa.array(vector, mask=np.array([True, False]))
     rows = np.array([([1, 2],), ([3, 4],)], [("row", "i4", 2)])
     assert pa.array(pc.asvector(rows)).to_pylist() == [{"row": [1, 2]}, {"row": [3, 4]}]
     with pytest.raises(TypeError, match="Arrow has no type for complex"):

@@ -1,6 +1,7 @@
 """Operators and ufuncs, where the other side is not a number or a vector."""
 
 import array
+import collections
 import datetime
 import decimal
 import operator
@@ -98,7 +99,7 @@ def test_clip_into_a_vector(bounds):
     assert_same(x, np.clip(values, *bounds))
 
 
-@pytest.mark.parametrize("name", ["add", "sub", "mul", "and", "or", "xor", "truediv"])
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "and", "or", "xor", "truediv", "mod"])
 def test_an_update_of_a_pyopencl_array_is_not_dropped(name, queue):
     arrays = pytest.importorskip("pyopencl.array")
     values = np.array([6, 12], "f4" if name == "truediv" else "i4")
@@ -125,3 +126,10 @@ def test_a_pyopencl_array_must_lie_within_its_buffer(queue):
     with pytest.raises(ValueError, match=r"use reshape\(-1\)"):
         pc.reduce(a.reshape(10, 10))
     assert pc.reduce(a.reshape(10, 10).reshape(-1)) == 4950
+
+
+def test_a_sequence_is_still_extended():
+    items, line = [7], collections.deque([7])
+    items += pc.views.counting(1)
+    line += pc.asvector([0])
+    assert items == list(line) == [7, 0]

@@ -144,16 +144,22 @@ def test_times_of_unlike_units_compare_exactly(unit, other_unit, values, count):
     time = np.int64(count).view(f"M8[{other_unit}]")
     for compare in COMPARISONS:
         expected = [compare(v * NANOSECONDS[unit], count * NANOSECONDS[other_unit]) for v in values]
-        assert list(compare(times, time)) == [*expected, compare is operator.ne]
+        for other in (time, pc.full(len(times), time)) if other_unit != "s" else (time,):
+            assert list(compare(times, other)) == [*expected, compare is operator.ne]
 
 
 def test_a_far_date_does_not_wrap():
     never = datetime.date(9999, 12, 31)
     assert pc.count_if(STAMPS, lambda t: never > t) == 3
+    days = pc.asvector(np.array([STAMPS[0], never], "M8[D]"))
+    assert (pc.lower_bound(STAMPS, never), pc.lower_bound(days, STAMPS[1])) == (3, 1)
+    assert list(pc.upper_bound(STAMPS, days)) == [1, 3]
     months = pc.asvector(np.array(["2020-01", "2020-02"], "M8[M]"))
     assert list(months >= datetime.date(2020, 1, 2)) == list(months == datetime.date(2020, 2, 1)) == [0, 1]
     for call in (
-        lambda: pc.lower_bound(STAMPS, never),
+        lambda: pc.merge(STAMPS, [never]),
+        lambda: pc.asvector(np.array([never], "M8[D]"), "M8[ns]"),
+        lambda: pc.copy(np.array([never], "M8[D]"), out=pc.asvector(STAMPS)),
         lambda: pc.asvector(STAMPS) - never,
         lambda: pc.asvector([never], "M8[ns]"),
         lambda: pc.asvector([np.datetime64(never), STAMPS[0]]),
@@ -174,3 +180,9 @@ def test_a_list_keeps_its_kind_of_item(on):
     with pytest.raises(ValueError, match="nulls"):
         pc.sort(items, on=on)
     assert items == [2.0, None, 1.0]
+
+
+def test_integers_do_not_wrap_into_a_list():
+    for values, out in (([-1], [2**63]), ([2**63], [0])):
+        with pytest.raises(TypeError, match="could wrap"):
+            pc.copy(values, out=out)
