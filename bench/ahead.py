@@ -24,6 +24,10 @@ REFERENCE_BYTES_PER_ELEMENT = 48
 OUR_BUILD_SIZE, PEERS_BUILD_SIZE = 1 << 21, 1 << 14
 
 
+def case_named(name: str) -> Case:
+    return BY_NAME.get(name) or CLIFFS[name].case
+
+
 def prepare_references(upcoming: Iterable[tuple[Case, int]]) -> None:
     """Unless the first case is ready, make the inputs and NumPy's results for a batch that starts with it."""
 
@@ -48,11 +52,11 @@ def _lineup(peers: tuple[str, ...]) -> Lineup:
 
 
 def _run_once(name: str, size: int, peers: tuple[str, ...]) -> None:
-    case = BY_NAME.get(name) or CLIFFS[name].case
+    case = case_named(name)
     for who, contender in _lineup(peers).having(case).items():
         workload = Workload(case, min(size, OUR_BUILD_SIZE if who == OURS else PEERS_BUILD_SIZE))
         with suppress(Exception):  # The real run meets the same fault, and reports it.
-            workload.entrant(contender).run_round()
+            workload.entrant(contender).rehearse()
         contender.memory.free()
 
 

@@ -1,15 +1,14 @@
-"""The options, the work done ahead, and the closing tables."""
-
-from pathlib import Path
+"""The options, the work done ahead, the `measure` fixture, and the closing tables."""
 
 import pytest
 
 import pycompute as pc
-from bench import ahead, report
+from bench import ahead, device, report
 from bench.cases import SELECTIONS
-from bench.lineup import PEERS
+from bench.lineup import PEERS, Lineup
 from bench.parallel import CORES
-from bench.run import Run
+from bench.results import BANDWIDTH, Results, size_label
+from bench.timing import FEWEST_ROUNDS, time_and_check
 
 
 def size_list(text):
@@ -26,59 +25,140 @@ def pytest_addoption(parser):
     add("--seconds", type=float, help="time for a contender's rounds (default: 0.05 on a GPU, 0.3 on a CPU)")
     add("--patience", type=float, help="time a peer on less data if a call would take more seconds")
     add("--jobs", type=int, default=CORES // 2, help="processes that build the programs first; 1 for none")
-    add("--json", type=Path, help="save the results to this file after every row")
 
 
 def pytest_configure(config):
-    for name in SELECTIONS:
+    for name in [*SELECTIONS, "overhead"]:
         config.addinivalue_line("markers", f"{name}: a row of that table")
     for name in PEERS:
         config.addinivalue_line("markers", f"{name}: an algorithm that this peer has")
     # Intel's driver writes a log for every build, and pyopencl warns of each.
     config.addinivalue_line("filterwarnings", "ignore:Non-empty compiler output")
+    config.labelled = []  # The benchmark fixtures, for the closing tables.
+
+
+def wanted_peers(named, on_cpu):
+    if named is None:
+        return [name for name in PEERS if on_cpu or name != "numpy"]
+    wanted = [] if named == "none" else named.split(",")
+    if unknown := set(wanted) - set(PEERS):
+        raise pytest.UsageError(f"no peer is called {min(unknown)!r}; there are {', '.join(PEERS)}")
+    return wanted
 
 
 def pytest_sessionstart(session):
+    config, option = session.config, session.config.option
     try:
-        session.config.bench_run = Run(session.config.option)
+        queue = pc.default_queue()
     except pc.Error as error:
         raise pytest.UsageError(str(error)) from error
+    on_cpu = device.is_cpu(queue.device)
+    option.size = option.size or [2**24 if on_cpu else 2**28]
+    if option.seconds is None:
+        option.seconds = 0.3 if on_cpu else 0.05
+    config.lineup = Lineup(queue, wanted_peers(option.peers, on_cpu))
+    if option.peers and config.lineup.absences:
+        raise pytest.UsageError("\n".join(config.lineup.absences))
 
 
 def pytest_generate_tests(metafunc):
     if "size" in metafunc.fixturenames:
-        metafunc.parametrize("size", metafunc.config.bench_run.sizes, scope="session")
+        metafunc.parametrize("size", metafunc.config.option.size, scope="session")
+
+
+def table_of(item):
+    return item.path.stem.removeprefix("test_")
+
+
+def parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
 
 
 def cases_of(items):
-    """The case and size of each benchmark that has both."""
-    for item in items:
-        given = item.callspec.params if hasattr(item, "callspec") else {}
-        if "case" in given and "size" in given:
-            yield given["case"], given["size"]
+    """The name and size of each case that these benchmarks run, once each."""
+    given = [parameters(item) for item in items]
+    return list(dict.fromkeys((each["case"], each["size"]) for each in given if "case" in each))
 
 
-@pytest.fixture(scope="session", autouse=True)
-def built_programs(request):
-    run = request.config.bench_run
-    names = list(dict.fromkeys(case.name for case, _ in cases_of(request.session.items)))
-    jobs = min(request.config.option.jobs, len(names))
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    """Leave out absent peers, and keep the copies that give the bandwidth whenever a case is selected."""
+    items[:] = [item for item in items if config.lineup.admits(parameters(item).get("who"))]
+    copies = [item for item in items if table_of(item) == BANDWIDTH]
+    yield
+    if cases_of(items):
+        items += [copy for copy in copies if copy not in items]
+
+
+@pytest.fixture(scope="session")
+def lineup(pytestconfig):
+    return pytestconfig.lineup
+
+
+@pytest.fixture(scope="session")
+def queue(lineup):
+    return lineup.ours.queue
+
+
+@pytest.fixture(scope="session")
+def built_programs(request, lineup):
+    option = request.config.option
+    names = list(dict.fromkeys(name for name, _ in cases_of(request.session.items)))
+    jobs = min(option.jobs, len(names))
     if jobs > 1:
-        ahead.build_programs(names, max(run.sizes), run.lineup.present, jobs)
+        ahead.build_programs(names, max(option.size), lineup.present, jobs)
 
 
 @pytest.fixture
-def run(request):
-    run, items = request.config.bench_run, request.session.items
-    run.group = request.path.stem.removeprefix("test_").partition("_")[0]
-    if any(cases_of([request.node])):
-        ahead.prepare_references(cases_of(items[items.index(request.node) :]))
-    return run
+def case(request, built_programs):
+    """The case of the parameter's name, with its inputs and NumPy's results ready."""
+    items = request.session.items
+    upcoming = cases_of(items[items.index(request.node) :])
+    ahead.prepare_references((ahead.case_named(name), size) for name, size in upcoming)
+    return ahead.case_named(request.param)
 
 
+@pytest.fixture
+def label(request, benchmark):
+    """Gives the benchmark its group, and the extra_info from which the tables and plots are made."""
+
+    def label(row, size, calls=1, **info):
+        table, who = table_of(request.node), parameters(request.node)["who"]
+        benchmark.group = " ".join(filter(None, (f"{table}:", row, size_label(size))))
+        benchmark.extra_info.update(table=table, row=row, size=size, contender=who, calls=calls, **info)
+        request.config.labelled.append(benchmark)
+
+    return label
+
+
+@pytest.fixture
+def measure(request, benchmark, label):
+    """Times and checks an entrant as the side of a row that the test's parameter `who` names."""
+
+    def measure(row, size, entrant, rounds=FEWEST_ROUNDS, **info):
+        label(row, size, entrant.calls, **info)
+        try:
+            time_and_check(benchmark, entrant, request.config.option.seconds, rounds)
+        except BaseException:
+            benchmark.has_error = True  # pytest-benchmark then leaves the time out of its JSON.
+            raise
+
+    return measure
+
+
+def pytest_benchmark_update_machine_info(machine_info):
+    machine_info["device"] = device.description(pc.default_device())
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
-    run = config.bench_run
-    if run.results.rows:
+    medians = [
+        (benchmark.extra_info, None if benchmark.has_error else benchmark.stats["median"])
+        for benchmark in config.labelled
+        if benchmark.enabled
+    ]
+    if medians:
         terminalreporter.section("results")
-        for line in [*report.markdown(run.results), *run.absences()]:
+        results = Results(device.description(pc.default_device()), medians)
+        for line in [*report.markdown(results), *config.lineup.absences]:
             terminalreporter.line(line)

@@ -14,21 +14,21 @@ from bench.peers.with_cub import Cub
 from bench.results import OURS
 
 
-def _pyopencl(memory: OpenCLMemory) -> Contender:
+def _pyopencl(queue: pc.Queue) -> Contender:
     if not importlib.util.find_spec("pyopencl"):
         raise build.AbsentError("it is not installed")
     from bench.peers.with_pyopencl import PyOpenCL
 
-    return PyOpenCL(memory)
+    return PyOpenCL(queue)
 
 
 # The OpenCL peers get our queue's handle, so they run on our device even if no loader lists it.
-PEERS: dict[str, Callable[[OpenCLMemory], Contender | ctypes.CDLL]] = {
-    "cub": lambda memory: Cub(memory.queue),
+PEERS: dict[str, Callable[[pc.Queue], Contender | ctypes.CDLL]] = {
+    "cub": Cub,
     "boost": native.Boost,
     "pyopencl": _pyopencl,
-    "numpy": lambda memory: NumPy(),
-    "c": lambda memory: native.load(build.PLAIN_C),
+    "numpy": lambda _: NumPy(),
+    "c": lambda _: native.load(build.PLAIN_C),
 }
 
 
@@ -36,15 +36,18 @@ class Lineup:
     """pycompute and the wanted peers that are present, and why each of the others is not."""
 
     def __init__(self, queue: pc.Queue, wanted: Iterable[str]) -> None:
-        memory = OpenCLMemory(queue)
-        self.ours = Ours(queue, memory)
+        self.ours = Ours(queue, OpenCLMemory(queue))
         self.present: dict[str, Contender | ctypes.CDLL] = {OURS: self.ours}
-        self.absent: dict[str, str] = {}
+        self.absences: list[str] = []
         for name in wanted:
             try:
-                self.present[name] = PEERS[name](memory)
+                self.present[name] = PEERS[name](queue)
             except build.AbsentError as reason:
-                self.absent[name] = str(reason)
+                self.absences.append(f"{name} cannot run: {reason}")
+
+    def admits(self, who: str | None) -> bool:
+        """Whether a side of a row can run. One that is no peer's always can."""
+        return who in self.present or who not in PEERS
 
     def having(self, case: Case) -> dict[str, Contender]:
         return {

@@ -1,6 +1,7 @@
 """Where a contender's ranges live. Every method ends with its work done."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class HostMemory(Memory):
 
 
 class OpenCLMemory(Memory):
-    """pycompute's vectors, which the OpenCL peers use too."""
+    """pycompute's vectors."""
 
     def __init__(self, queue: pc.Queue) -> None:
         self.queue = queue
@@ -82,6 +83,34 @@ class OpenCLMemory(Memory):
         """The pool keeps its blocks for the next case, which mostly wants the same sizes."""
 
 
-def handle_of(vector: pc.Vector) -> int:
-    """The cl_mem behind a whole vector. Unlike `to_pyopencl`, this does not change how we treat it."""
-    return vector._memory()[0]._memory.int_ptr
+@dataclass
+class BufferRange:
+    buffer: pc.Buffer
+    vector: pc.Vector  # Over that buffer.
+
+    def __len__(self) -> int:
+        return len(self.vector)
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.vector.dtype
+
+
+class BufferMemory(OpenCLMemory):
+    """Plain buffers, whose handles the OpenCL peers can take."""
+
+    def empty(self, length, dtype):
+        buffer = pc.Buffer(self.queue.context, max(length, 1) * dtype.itemsize)
+        return BufferRange(buffer, pc.asvector(buffer, dtype, on=self.queue)[:length])
+
+    def write(self, target, array):
+        super().write(target.vector, array)
+
+    def read(self, source, array):
+        super().read(source.vector, array)
+
+    def copy(self, source, target):
+        super().copy(source.vector, target.vector)
+
+    def poison(self, target):
+        super().poison(target.vector)

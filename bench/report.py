@@ -131,7 +131,7 @@ def _cores(rows: list[Row]) -> Iterator[str]:
     counts = contenders_of(rows)
     lines = [["Speed over one core's", "Size", *counts]]
     for row in rows:
-        one, times = row.seconds[ONE_CORE], [row.seconds.get(count) for count in counts[1:]]
+        one, times = row.seconds.get(ONE_CORE), [row.seconds.get(count) for count in counts[1:]]
         gains = [_number(one / time) if one and time else "" for time in times]
         lines.append([row.name, size_label(row.size), _time(row, ONE_CORE), *gains])
     yield from _table(lines)
@@ -147,7 +147,7 @@ def _growth(rows: list[Row]) -> Iterator[str]:
 
 def _auto(rows: list[Row]) -> Iterator[str]:
     def misses(row: Row) -> bool:
-        if None in row.seconds.values():
+        if not all(map(row.seconds.get, (OURS, "host", "device"))):
             return True
         return row.seconds[OURS] > 1.3 * min(row.seconds["host"], row.seconds["device"]) + 5e-6
 
@@ -163,16 +163,16 @@ LAYOUTS = {"auto": _auto, "algorithms": _algorithms, "cliffs": _cliffs, "cores":
 
 
 def markdown(results: Results) -> Iterator[str]:
-    yield f"{results.device}; {results.platform} {results.driver}; strategy `{results.strategy}`."
+    yield "{name}; {driver}; strategy: {strategy}.".format(**results.device)
     yield "Times are medians. A ratio is our speed over that of the contender to its left."
     yield ""
-    for group, rows in grouped(results.rows, "group").items():
-        yield from LAYOUTS.get(group, _beside_peers)(rows)
+    for table, rows in results.tables.items():
+        yield from LAYOUTS.get(table, _beside_peers)(rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.report", description=__doc__)
-    parser.add_argument("runs", type=Path, nargs="+", help="files from --json")
+    parser.add_argument("runs", type=Path, nargs="+", help="files from --benchmark-json or --benchmark-save")
     for path in parser.parse_args().runs:
         print(*markdown(Results.load(path)), sep="\n")
 

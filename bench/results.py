@@ -1,25 +1,30 @@
-"""What a run measured, and its JSON file."""
+"""pytest-benchmark's records, gathered into rows that have a time for each contender."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
 OURS = "ours"
+BANDWIDTH = "bandwidth"
 
 
 @dataclass
 class Row:
-    """One benchmark at one size."""
+    """One group of benchmarks: the contenders for one job at one size."""
 
-    group: str  # The word after "test_" in its file's name.
+    table: str  # The name of its file, less "test_".
     name: str
     size: int | None
-    seconds: dict[str, float | None]  # Each contender's median time, or None where it failed.
-    # The size at which a slow peer was timed instead, which makes its time and ratio lower bounds.
-    smaller: dict[str, int] = field(default_factory=dict)
-    moved: dict[str, int | None] = field(default_factory=dict)  # The bytes that a call must move.
+    seconds: dict[str, float | None] = field(default_factory=dict)  # Median for a call; None if it failed.
+    info: dict[str, dict] = field(default_factory=dict)  # Each contender's extra_info.
     copy_rate: float | None = None  # Bytes read and written in a second by a copy of this size.
+
+    @property
+    def smaller(self) -> list[str]:
+        """The slow peers that were timed on less data, whose times and ratios are lower bounds."""
+        return [name for name, info in self.info.items() if "smaller_size" in info]
 
     def ratios(self) -> dict[str, float]:
         """Our speed over each peer's."""
@@ -28,33 +33,36 @@ class Row:
 
     def rate(self, contender: str = OURS) -> float | None:
         """Bytes moved in a second."""
-        moved, seconds = self.moved.get(contender), self.seconds.get(contender)
+        moved, seconds = self.info.get(contender, {}).get("moved"), self.seconds.get(contender)
         return moved / seconds if moved and seconds else None
 
 
-@dataclass
 class Results:
-    device: str
-    platform: str
-    driver: str
-    compute_units: int
-    strategy: str
-    rows: list[Row] = field(default_factory=list)
+    """One run, from the extra_info and the median round of each benchmark."""
+
+    def __init__(self, device: dict, medians: Iterable[tuple[dict, float | None]]) -> None:
+        rows: dict[tuple, Row] = {}
+        for info, median in medians:
+            key = info["table"], info["row"], info["size"]
+            row = rows.setdefault(key, Row(*key))
+            row.seconds[info["contender"]] = median and median / info["calls"]
+            row.info[info["contender"]] = info
+        self.device = device
+        self.tables: dict[str, list[Row]] = grouped(rows.values(), "table")
+        copies = self.tables.pop(BANDWIDTH, [])
+        rates = {copy.size: max(copy.rate(name) or 0 for name in copy.seconds) for copy in copies}
+        for row in rows.values():
+            row.copy_rate = rates.get(row.size)
 
     @classmethod
     def load(cls, path: Path) -> "Results":
+        """Read a file from --benchmark-json or --benchmark-save."""
         saved = json.loads(path.read_text())
-        return cls(**{**saved, "rows": [Row(**row) for row in saved["rows"]]})
-
-    def save(self, path: Path) -> None:
-        """A run that is killed meanwhile leaves the earlier file whole."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_name(f"{path.name}.part")
-        unfinished.write_text(json.dumps(asdict(self), indent=1) + "\n")
-        unfinished.replace(path)
+        medians = ((entry["extra_info"], entry["stats"]["median"]) for entry in saved["benchmarks"])
+        return cls(saved["machine_info"]["device"], medians)
 
 
-def grouped(rows: list[Row], attribute: str) -> dict:
+def grouped(rows: Iterable[Row], attribute: str) -> dict:
     """The rows for each value of an attribute, in order of appearance."""
     groups: dict = {}
     for row in rows:

@@ -10,21 +10,21 @@ SMALLEST_PROBE = 1 << 14
 
 
 def pytest_generate_tests(metafunc):
-    lineup = metafunc.config.bench_run.lineup
-
-    def marked(case):
-        tables = [table for table, names in SELECTIONS.items() if case.name in names]
-        peers = [name for name in lineup.having(case) if name != OURS]
-        return pytest.param(case, id=case.name, marks=[getattr(pytest.mark, name) for name in tables + peers])
+    def sides(name):
+        contenders = metafunc.config.lineup.having(BY_NAME[name])
+        tables = [table for table, names in SELECTIONS.items() if name in names]
+        marks = [getattr(pytest.mark, mark) for mark in (*tables, *contenders) if mark != OURS]
+        return [pytest.param(name, who, marks=marks) for who in contenders]
 
     tabled = [name for names in SELECTIONS.values() for name in names]
-    metafunc.parametrize("case", [marked(BY_NAME[name]) for name in dict.fromkeys([*tabled, *BY_NAME])])
+    every_side = [side for name in dict.fromkeys([*tabled, *BY_NAME]) for side in sides(name)]
+    metafunc.parametrize(("case", "who"), every_side, indirect=["case"])
 
 
 def rough_seconds(peer, case, size):
     entrant = Workload(case, size).entrant(peer)
     try:
-        return min(entrant.run_round()[0] for _ in range(3))
+        return min(entrant.rehearse() for _ in range(3))
     finally:
         peer.memory.free()
 
@@ -42,17 +42,14 @@ def faster_form(peer, case, size):
     return min(case, other, key=lambda form: rough_seconds(peer, form, size)) if other else case
 
 
-def test_speed(run, case, size):
-    contenders = run.lineup.having(case)
-    workloads, sides = {}, {}
+def test_speed(measure, benchmark, pytestconfig, lineup, case, who, size):
+    contender, patience = lineup.present[who], pytestconfig.option.patience
+    its_size = bearable_size(contender, case, size, patience) if patience and who != OURS else size
+    if its_size < size:
+        benchmark.extra_info["smaller_size"] = its_size
+    workload = Workload(faster_form(contender, case, its_size), its_size)
     try:
-        for name, contender in contenders.items():
-            is_patient = name == OURS or not run.patience
-            its_size = size if is_patient else bearable_size(contender, case, size, run.patience)
-            key = faster_form(contender, case, its_size), its_size
-            workload = workloads.setdefault(key, Workload(*key))
-            sides[name] = workload, workload.entrant(contender)
-        run.compare_on(sides)
+        measure(case.name, size, workload.entrant(contender))
     finally:
-        for contender in contenders.values():
-            contender.memory.free()
+        contender.memory.free()
+    benchmark.extra_info["moved"] = workload.moved

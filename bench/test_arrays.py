@@ -2,8 +2,8 @@
 
 import pytest
 
-from bench.cases import BY_NAME
 from bench.contenders import Ours
+from bench.device import is_cpu
 from bench.memories import HostMemory
 from bench.results import OURS
 from bench.workload import Workload
@@ -11,11 +11,10 @@ from bench.workload import Workload
 NAMES = ["sort", "sort_by_key", "transform", "reduce", "inclusive_scan", "copy_if"]
 
 
-@pytest.mark.parametrize("case", [BY_NAME[name] for name in NAMES], ids=NAMES)
-def test_on_arrays(run, case, size):
-    if not run.on_cpu:
+@pytest.mark.parametrize("who", [OURS, "resident vectors"])
+@pytest.mark.parametrize("case", NAMES, indirect=True)
+def test_on_arrays(measure, lineup, queue, case, who, size):
+    if not is_cpu(queue.device):
         pytest.skip("only a CPU device works on arrays in place")
-    workload = Workload(case, size)
-    contenders = {OURS: Ours(run.queue, HostMemory()), "resident vectors": run.lineup.ours}
-    entrants = {name: workload.entrant(contender) for name, contender in contenders.items()}
-    run.compare(f"{case.name} of NumPy arrays", size, entrants)
+    contender = Ours(queue, HostMemory()) if who == OURS else lineup.ours
+    measure(f"{case.name} of NumPy arrays", size, Workload(case, size).entrant(contender))

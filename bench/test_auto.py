@@ -17,18 +17,17 @@ CALLS = {
 }
 
 
+@pytest.mark.parametrize("who", [OURS, "host", "device"])
 @pytest.mark.parametrize("power", range(4, 27, 2))
 @pytest.mark.parametrize("name", CALLS)
-def test_auto(run, name, power):
+def test_auto(measure, queue, name, power, who):
     call, reference = CALLS[name]
     x = data.load(data.words, 2**power).view(np.int32)
     expected, working = np.atleast_1d(reference(x)), x.copy()
-
-    def entrant(on):
-        return Entrant(
-            lambda: call(working, on),
-            lambda result: assert_same(np.atleast_1d(result), expected),
-            before=lambda: np.copyto(working, x) if name == "sort" else None,
-        )
-
-    run.compare(name, len(x), {OURS: entrant("auto"), "host": entrant("host"), "device": entrant(run.queue)})
+    on = {OURS: "auto", "host": "host", "device": queue}[who]
+    entrant = Entrant(
+        lambda: call(working, on),
+        lambda result: assert_same(np.atleast_1d(result), expected),
+        before=lambda: np.copyto(working, x) if name == "sort" else None,
+    )
+    measure(name, len(x), entrant)

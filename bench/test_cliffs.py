@@ -1,4 +1,4 @@
-"""Times each variation in cliffs.py in turns with its uniform case."""
+"""Times each variation in cliffs.py, and then its uniform case."""
 
 import dataclasses
 import functools
@@ -12,13 +12,13 @@ from bench.workload import Workload
 
 
 @pytest.fixture(scope="module")
-def uniform_side(request):
+def uniform_side(lineup):
     """A primitive's variations share its uniform case, which is uploaded and checked once."""
 
     @functools.lru_cache(maxsize=1)
     def prepared(case, size):
         workload = Workload(case, size)
-        return workload, workload.entrant(request.config.bench_run.lineup.ours)
+        return workload, workload.entrant(lineup.ours)
 
     def side(case, size):
         workload, entrant = prepared(case, size)
@@ -28,7 +28,13 @@ def uniform_side(request):
     return side
 
 
-@pytest.mark.parametrize("case", [cliff.case for cliff in CLIFFS.values()], ids=list(CLIFFS))
-def test_cliff(run, uniform_side, case, size):
-    workload, uniform = Workload(case, size), uniform_side(CLIFFS[case.name].uniform, size)
-    run.compare_on({OURS: (workload, workload.entrant(run.lineup.ours)), UNIFORM: uniform})
+@pytest.mark.parametrize("who", [OURS, UNIFORM])
+@pytest.mark.parametrize("case", CLIFFS, indirect=True)
+def test_cliff(measure, benchmark, lineup, uniform_side, case, who, size):
+    if who == UNIFORM:
+        workload, entrant = uniform_side(CLIFFS[case.name].uniform, size)
+    else:
+        workload = Workload(case, size)
+        entrant = workload.entrant(lineup.ours)
+    measure(case.name, size, entrant)
+    benchmark.extra_info["moved"] = workload.moved

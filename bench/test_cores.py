@@ -1,5 +1,6 @@
 """A CPU device on 1, 2, 4, 8 and 16 cores. A driver counts its cores once, so each count is a new process."""
 
+import json
 import os
 import re
 import subprocess
@@ -8,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from bench.device import is_cpu
 from bench.report import ONE_CORE
-from bench.results import OURS, Results
+from bench.results import OURS
 
-COUNTS = (1, 2, 4, 8, 16)
+COUNTS = {ONE_CORE: 1} | {f"{count} cores": count for count in (2, 4, 8, 16)}
 NAMES = [
     "transform",
     "reduce",
@@ -32,34 +34,43 @@ def is_second_thread(processor):
     return siblings.exists() and int(re.split("[,-]", siblings.read_text())[0]) != processor
 
 
-def measured_on(processors, size, seconds, path):
-    everywhere = os.sched_getaffinity(0)
-    selection = [
-        f"{Path(__file__).with_name('test_algorithms.py')}::test_speed[{name}-{size}]" for name in NAMES
-    ]
-    options = [f"--size={size}", f"--seconds={seconds}", "--peers=none", "--jobs=1", f"--json={path}"]
+def run_on(processors, size, seconds, path):
+    everywhere, file = os.sched_getaffinity(0), Path(__file__).with_name("test_algorithms.py")
+    selection = [f"{file}::test_speed[{name}-{OURS}-{size}]" for name in NAMES]
+    options = f"--size={size} --seconds={seconds} --peers=none --jobs=1 -q --tb=short".split()
     environment = {**os.environ, **dict.fromkeys(LIMITS, str(len(processors)))}
     os.sched_setaffinity(0, processors)  # Of this thread, whose child inherits it.
     try:
-        command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *selection, *options]
-        subprocess.run(command, env=environment, cwd=Path(__file__).parent.parent, check=True)
+        command = [sys.executable, "-m", "pytest", *selection, *options, f"--benchmark-json={path}"]
+        subprocess.run(command, env=environment, cwd=file.parent.parent, check=True)
     finally:
         os.sched_setaffinity(0, everywhere)
-    return Results.load(path)
+    return json.loads(path.read_text())
 
 
-def test_cores(run, size, tmp_path):
-    if not run.on_cpu or not hasattr(os, "sched_setaffinity"):
+@pytest.fixture(scope="module")
+def round_times(pytestconfig, tmp_path_factory, queue, who, size):
+    """The time of each round of each algorithm, from a run on that many cores."""
+    if not is_cpu(queue.device) or not hasattr(os, "sched_setaffinity"):
         pytest.skip("needs a CPU device, and a way to bind a process to cores")
-    processors = sorted(os.sched_getaffinity(0), key=is_second_thread)
-    times = {name: {} for name in NAMES}
-    try:
-        for count in (count for count in COUNTS if count <= len(processors)):
-            results = measured_on(processors[:count], size, min(run.seconds, SECONDS), tmp_path / "run.json")
-            assert results.compute_units == count, "the driver did not heed the limit"
-            for row in results.rows:
-                times[row.name][f"{count} cores" if count > 1 else ONE_CORE] = row.seconds[OURS]
-    finally:
-        for name, seconds in times.items():
-            if seconds:
-                run.record(name, size, seconds)
+    processors, count = sorted(os.sched_getaffinity(0), key=is_second_thread), COUNTS[who]
+    if count > len(processors):
+        pytest.skip("the machine has fewer cores")
+    seconds = min(pytestconfig.option.seconds, SECONDS)
+    saved = run_on(processors[:count], size, seconds, tmp_path_factory.mktemp("cores") / "run.json")
+    assert saved["machine_info"]["device"]["compute_units"] == count, "the driver did not heed the limit"
+    return {entry["extra_info"]["row"]: entry["stats"]["data"] for entry in saved["benchmarks"]}
+
+
+# The timer reads a sum of the child's rounds, so that they are saved and compared like any others.
+replayed = []
+
+
+@pytest.mark.benchmark(timer=lambda: sum(replayed))
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("who", COUNTS, scope="module")
+def test_cores(benchmark, label, round_times, name, size):
+    label(name, size)
+    times = round_times[name]
+    replayed.clear()
+    benchmark.pedantic(lambda: replayed.append(times[len(replayed)]), rounds=len(times))

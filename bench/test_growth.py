@@ -21,9 +21,10 @@ NAMES = [
 LEAST_SIZE = 250_000_000
 
 
+@pytest.mark.parametrize("who", [OURS, TENTH])
 @pytest.mark.parametrize("name", NAMES)
-def test_tenfold(run, name, size):
+def test_tenfold(measure, lineup, name, who, size):
     if size < LEAST_SIZE:
         pytest.skip(f"part of the data would stay in cache; give --size {LEAST_SIZE} or more")
-    workloads = {OURS: Workload(BY_NAME[name], size), TENTH: Workload(BY_NAME[name], size // 10)}
-    run.compare(name, size, {side: workload.entrant(run.lineup.ours) for side, workload in workloads.items()})
+    workload = Workload(BY_NAME[name], size if who == OURS else size // 10)
+    measure(name, size, workload.entrant(lineup.ours))

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from bench.results import OURS
 from bench.timing import Entrant
 
@@ -38,9 +40,14 @@ def in_new_processes(printed, **parts):
     # An installed package has its bytecode, so a checkout must be allowed to write its own.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
     options = {"cwd": Path(__file__).parent.parent, "env": environment, "text": True}
-    children, checks = [], []
+    children = []
+
+    def stop():
+        return children.pop().communicate("\n")[0].strip()
 
     def start():
+        if children:
+            stop()
         children.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options))
         assert children[-1].stdout.readline() == "ready\n"
 
@@ -48,28 +55,25 @@ def in_new_processes(printed, **parts):
         print(file=children[-1].stdin, flush=True)
         assert children[-1].stdout.readline() == "done\n"
 
-    def stop():
-        checks.append(children.pop().communicate("\n")[0].strip())
-
     def check(_):
-        assert checks[-1] == printed
+        assert stop() == printed
 
-    return Entrant(go, check, before=start, after=stop)
-
-
-def test_import(run):
-    def entrant(package, _):
-        return in_new_processes(package, before="", timed=f"import {package}", check=f"{package}.__name__")
-
-    entrants = run.entrants({OURS: "pycompute", "pyopencl": "pyopencl"}, entrant)
-    run.compare("import, after NumPy", None, entrants, ROUNDS)
+    return Entrant(go, check, before=start)
 
 
-def test_first_sort(run):
+@pytest.mark.parametrize("who", [OURS, "pyopencl"])
+def test_import(measure, who):
+    package = "pycompute" if who == OURS else who
+    entrant = in_new_processes(package, before="", timed=f"import {package}", check=f"{package}.__name__")
+    measure("import, after NumPy", None, entrant, ROUNDS)
+
+
+@pytest.mark.parametrize("who", [OURS])
+def test_first_sort(measure, who):
     entrant = in_new_processes(
         "True builds: 0",
         before=BEFORE_SORT,
         timed="pc.sort(v); v.queue.finish()",
         check="np.array_equal(v.to_numpy(), np.sort(keys)), 'builds:', pc.cache.stats().builds",
     )
-    run.compare("first sort, warm cache", 1024, {OURS: entrant}, ROUNDS)
+    measure("first sort, warm cache", 1024, entrant, ROUNDS)

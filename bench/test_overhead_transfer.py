@@ -3,6 +3,7 @@
 from ctypes import c_size_t, c_void_p
 
 import numpy as np
+import pytest
 
 import pycompute as pc
 from bench import data
@@ -47,26 +48,22 @@ class PlainTransfer:
 FORMS = {OURS: OurTransfer, "c": PlainTransfer}
 
 
-def test_upload(run, size):
+@pytest.mark.parametrize("who", FORMS)
+def test_upload(measure, lineup, queue, who, size):
     array, other = data.load(data.words, size), data.load(data.positions, size)
-
-    def entrant(form, contender):
-        transfer = form(contender, run.queue, array.nbytes)
-        return Entrant(
-            lambda: transfer.upload(array),
-            lambda _: assert_same(transfer.download(), array),
-            poison=lambda: transfer.upload(other),
-        )
-
-    run.compare("upload, 4-byte elements", size, run.entrants(FORMS, entrant))
+    transfer = FORMS[who](lineup.present[who], queue, array.nbytes)
+    entrant = Entrant(
+        lambda: transfer.upload(array),
+        lambda _: assert_same(transfer.download(), array),
+        poison=lambda: transfer.upload(other),
+    )
+    measure("upload, 4-byte elements", size, entrant)
 
 
-def test_download(run, size):
+@pytest.mark.parametrize("who", FORMS)
+def test_download(measure, lineup, queue, who, size):
     array = data.load(data.words, size)
-
-    def entrant(form, contender):
-        transfer = form(contender, run.queue, array.nbytes)
-        transfer.upload(array)
-        return Entrant(transfer.download, lambda result: assert_same(result, array))
-
-    run.compare("download, 4-byte elements", size, run.entrants(FORMS, entrant))
+    transfer = FORMS[who](lineup.present[who], queue, array.nbytes)
+    transfer.upload(array)
+    entrant = Entrant(transfer.download, lambda result: assert_same(result, array))
+    measure("download, 4-byte elements", size, entrant)

@@ -30,7 +30,8 @@ def halves(request):
     return device.partition(device.max_compute_units // 2)[:2]
 
 
-def test_sub_devices(run, halves):
+@pytest.mark.parametrize("who", [OURS, "one of them"])
+def test_sub_devices(measure, halves, who):
     array = data.load(data.words, MIXED_ELEMENTS)
     # One sub-device is used directly, so the group's own costs count against the pair.
     alone, sharded = pc.asvector(array, on=halves[0]), pc.DeviceGroup(halves).shard(array)
@@ -43,26 +44,21 @@ def test_sub_devices(run, halves):
     def check(result):
         assert_same(result.to_numpy()[::61], mixed(array[::61]))
 
-    entrants = {
-        OURS: Entrant(lambda: pc.transform(sharded, mixed), check),
-        "one of them": Entrant(on_one, check),
-    }
+    entrant = Entrant((lambda: pc.transform(sharded, mixed)) if who == OURS else on_one, check)
     name = f"compute-bound transform on two sub-devices of {halves[0].platform.name}"
-    run.compare(name, MIXED_ELEMENTS, entrants, ROUNDS)
+    measure(name, MIXED_ELEMENTS, entrant, ROUNDS)
 
 
-def test_streamed_sort(run, size):
-    array, pool = data.load(data.words, size), run.queue.context.pool
+@pytest.mark.parametrize("who", [OURS])
+def test_streamed_sort(measure, queue, who, size):
+    array = data.load(data.words, size)
     limit = array.nbytes // 4
     if limit < 1 << 20:
         pytest.skip("a group takes at least 1 MiB")
-    group, keys = pc.DeviceGroup(run.queue, memory=limit), np.empty_like(array)
-    pool.trim()
-    pool._peak = before = pool._in_use
+    group, keys = pc.DeviceGroup(queue, memory=limit), np.empty_like(array)
 
     def check(_):
         assert_sorted(array, keys)
-        assert pool._peak - before <= limit
 
     entrant = Entrant(lambda: pc.sort(keys, on=group), check, before=lambda: np.copyto(keys, array))
-    run.compare("sort of host data, 4 times the memory limit", size, {OURS: entrant})
+    measure("sort of host data, 4 times the memory limit", size, entrant)

@@ -1,15 +1,16 @@
-"""Times contenders in turns, so that a machine whose speed drifts treats them alike."""
+"""Hands one contender's call to pytest-benchmark, with a warm-up before and a check after."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import count
 from statistics import median
 from time import perf_counter
 from typing import Any
 
-TURNS = 8
 FEWEST_ROUNDS = 3
-# A longer round does not feel what the last contender left in the caches, nor its spinning threads.
+# The JSON holds every round's time.
+MOST_ROUNDS = 2000
 SHORT_ROUND = 0.02
 
 
@@ -23,68 +24,31 @@ class Entrant:
 
     call: Callable[[], Any]
     check: Callable[[Any], None]  # Gets what the last round's call returned.
-    before: Callable[[], None] = _nothing
-    after: Callable[[], None] = _nothing
-    poison: Callable[[], None] = _nothing  # Spoils the outputs, before the last round.
+    before: Callable[[], Any] = _nothing  # Precedes every round.
+    poison: Callable[[], Any] = _nothing  # Spoils the outputs, before the last round.
     calls: int = 1  # In one round.
 
-    times: list[float] = field(default_factory=list, init=False)
-    error: Exception | None = field(default=None, init=False)
-    _spent: float = field(default=0.0, init=False)
-    _last_round: float = field(default=0.0, init=False)
-
-    def run_round(self) -> tuple[float, Any]:
-        begun = perf_counter()
+    def rehearse(self) -> float:
+        """Run a round that is not recorded, and return its seconds, set-up included."""
+        start = perf_counter()
         self.before()
-        try:
-            start = perf_counter()
-            value = self.call()
-            seconds = perf_counter() - start
-        finally:
-            self.after()
-        self._last_round = perf_counter() - begun
-        return seconds, value
-
-    def _timed_round(self) -> Any:
-        seconds, value = self.run_round()
-        self.times.append(seconds / self.calls)
-        self._spent += self._last_round
-        return value
-
-    def take_turn(self, seconds: float, rounds: int) -> None:
-        """Go on until the time spent and the number of rounds have reached these."""
-
-        def is_behind() -> bool:
-            return self._spent < seconds or len(self.times) < rounds
-
-        if is_behind() and self._last_round < SHORT_ROUND:
-            self.run_round()
-        while is_behind():
-            self._timed_round()
-
-    def finish(self) -> None:
-        self.poison()
-        self.check(self._timed_round())
-
-    @property
-    def seconds(self) -> float | None:
-        return None if self.error else median(self.times)
+        self.call()
+        return perf_counter() - start
 
 
-def race(entrants: list[Entrant], seconds: float, rounds: int = FEWEST_ROUNDS) -> None:
-    """Give each entrant `seconds`, and at least `rounds`. One that fails keeps its error and drops out."""
+def time_and_check(benchmark: Any, entrant: Entrant, seconds: float, fewest_rounds: int) -> None:
+    """Fill about `seconds` with rounds. Only the pedantic mode has a set-up, and it needs their number."""
+    entrant.rehearse()  # Builds the programs and allocates.
+    paces = [entrant.rehearse()]
+    # Short rounds feel cold caches and the last contender's spinning threads, so they warm up for longer.
+    while sum(paces) < seconds / 5 or (len(paces) < 3 and paces[-1] < SHORT_ROUND):
+        paces.append(entrant.rehearse())
+    rounds = max(fewest_rounds, min(math.ceil(seconds / median(paces)), MOST_ROUNDS))
+    begun, last = count(1), 1 if benchmark.disabled else rounds
 
-    def all_do(order: list[Entrant], step: Callable[..., Any], *arguments: float) -> None:
-        for entrant in order:
-            try:
-                if not entrant.error:
-                    step(entrant, *arguments)
-            except Exception as error:
-                entrant.error = error
+    def setup() -> None:
+        if next(begun) == last:
+            entrant.poison()
+        entrant.before()
 
-    all_do(entrants, Entrant.run_round)  # This builds the programs and allocates.
-    for turn in range(TURNS):
-        first, share = turn % len(entrants), (turn + 1) / TURNS
-        order = entrants[first:] + entrants[:first]
-        all_do(order, Entrant.take_turn, seconds * share, math.ceil((rounds - 1) * share))
-    all_do(entrants, Entrant.finish)
+    entrant.check(benchmark.pedantic(entrant.call, setup=setup, rounds=rounds))

@@ -1,4 +1,4 @@
-"""A case at one size, with its data resident wherever a contender needs it."""
+"""A case at one size, with its data resident where a contender needs it."""
 
 from itertools import count
 from typing import Any
@@ -22,13 +22,12 @@ def _landing(slot: int, length: int, dtype: np.dtype) -> np.ndarray:
 
 
 class Workload:
-    """Contenders that use the same memory share the inputs. Each has its own copy of all that it writes."""
+    """Each entrant has its own inputs and outputs, in its contender's memory."""
 
     def __init__(self, case: Case, size: int) -> None:
         self.case, self.size = case, size
         self.arrays = case.load(size)
         self.moved: int | None = None  # Known once a result has passed.
-        self._inputs: dict[Memory, list[Any]] = {}
 
     def _empty(self, memory: Memory, length: int, dtype: Any) -> Any:
         offset = self.case.offset
@@ -37,13 +36,6 @@ class Workload:
 
     def _like_inputs(self, memory: Memory) -> list[Any]:
         return [self._empty(memory, len(array), array.dtype) for array in self.arrays]
-
-    def _resident(self, memory: Memory) -> list[Any]:
-        if memory not in self._inputs:
-            self._inputs[memory] = self._like_inputs(memory)
-            for target, array in zip(self._inputs[memory], self.arrays, strict=True):
-                memory.write(target, array)
-        return self._inputs[memory]
 
     def _check(self, memory: Memory, ranges: list[Any], value: Any) -> None:
         slots = count()
@@ -60,7 +52,9 @@ class Workload:
 
     def entrant(self, contender: Contender) -> Entrant:
         case, memory = self.case, contender.memory
-        inputs = self._resident(memory)
+        inputs = self._like_inputs(memory)
+        for target, array in zip(inputs, self.arrays, strict=True):
+            memory.write(target, array)
         working = self._like_inputs(memory) if case.in_place else []
         outputs = [self._empty(memory, len(inputs[0]), dtype) for dtype in case.outputs]
         ranges = (working or inputs) + outputs

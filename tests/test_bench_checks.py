@@ -1,12 +1,15 @@
 """The benchmarks' own checks must refuse wrong results. None of this needs a device."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from bench import checks, parallel, traffic
+from bench import checks, parallel, report, traffic
 from bench.cases import BY_NAME, CASES, SELECTIONS
 from bench.cliffs import CLIFFS
-from bench.timing import Entrant, race
+from bench.results import OURS, Results
+from bench.timing import Entrant, time_and_check
 
 KEYS = np.array([5, 3, 5, 3])
 
@@ -89,18 +92,45 @@ def test_a_radix_sort_moves_only_digits_that_vary(keys, passes):
     assert traffic.radix_passes([keys, keys], []) == 8 + passes * 32
 
 
-def test_entrants_take_turns_and_fail_alone():
-    calls = []
+def untimed_pedantic(target, setup, rounds):
+    for _ in range(rounds):
+        setup()
+        result = target()
+    return result
 
-    def refuse(_):
-        raise AssertionError("wrong")
 
-    right, wrong = (
-        Entrant(lambda: calls.append("a"), lambda _: None),
-        Entrant(lambda: calls.append("b"), refuse),
+def test_the_checked_round_is_the_last_and_follows_the_poison():
+    steps = []
+
+    def call():
+        steps.append("call")
+        return len(steps)
+
+    entrant = Entrant(call, steps.append, lambda: steps.append("before"), lambda: steps.append("poison"))
+    time_and_check(SimpleNamespace(pedantic=untimed_pedantic, disabled=False), entrant, 0, 10)
+    assert steps[-4:] == ["poison", "before", "call", len(steps) - 1]
+    assert steps[:-4] == ["before", "call"] * (len(steps) // 2 - 2)
+    assert steps.count("call") > 10
+
+
+def printed(table, *sides):
+    """The cells of the closing tables' lines, for sides given as (row, contender, median, extra_info)."""
+    medians = [
+        ({"table": table, "row": row, "size": 8, "contender": who, "calls": 1, **info}, median)
+        for row, who, median, info in sides
+    ]
+    lines = report.markdown(Results(dict.fromkeys(("name", "driver", "strategy"), ""), medians))
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
+
+
+def test_a_failed_side_has_no_ratio_and_a_smaller_one_gives_a_lower_bound():
+    lines = printed(
+        "algorithms",
+        *[("sort", OURS, 1.0, {}), ("sort", "cub", 8.0, {"smaller_size": 2})],
+        *[("scan", OURS, 4.0, {"calls": 2}), ("scan", "cub", 1.0, {})],
+        *[("merge", OURS, None, {}), ("merge", "cub", 1.0, {})],
     )
-    race([right, wrong], seconds=0, rounds=17)
-    assert len(right.times) == 17
-    assert "".join(calls).count("ab") >= 5
-    assert right.seconds is not None
-    assert wrong.seconds is None
+    assert ["sort", "1.00 s", ">8.00 s", ">8.00"] in lines
+    assert ["scan", "2.00 s", "1.00 s", "0.50"] in lines
+    assert ["merge", "FAILED", "1.00 s", ""] in lines
+    assert ["Over CUB: geometric mean >2.00 in 2 rows, least 0.50 (scan)."] in lines

@@ -10,7 +10,7 @@ import numpy as np
 import pycompute as pc
 from bench.build import BOOST, AbsentError, Recipe, build
 from bench.contenders import Contender
-from bench.memories import OpenCLMemory, handle_of
+from bench.memories import BufferMemory
 
 
 def load(recipe: Recipe) -> ctypes.CDLL:
@@ -71,9 +71,9 @@ class Native(Contender):
 
 
 class Boost(Native):
-    def __init__(self, memory: OpenCLMemory) -> None:
-        super().__init__(BOOST, memory.queue)
-        self.memory = memory
+    def __init__(self, queue: pc.Queue) -> None:
+        super().__init__(BOOST, queue)
+        self.memory = BufferMemory(queue)
 
     def place(self, part, call, index):
-        call.ranges[index] = handle_of(part)
+        call.ranges[index] = part.buffer.int_ptr

@@ -8,6 +8,7 @@ import numpy as np
 
 import pycompute as pc
 from bench.build import AbsentError, cub_recipe
+from bench.device import nvidia_capability
 from bench.memories import POISON, Memory
 from bench.parallel import each
 from bench.peers.native import Native
@@ -79,7 +80,7 @@ class CudaMemory(Memory):
 
 class Cub(Native):
     def __init__(self, queue: pc.Queue) -> None:
-        capability = queue.device._nvidia_capability
+        capability = nvidia_capability(queue.device)
         if not capability:
             raise AbsentError("the device is not an NVIDIA GPU")
         super().__init__(cub_recipe(capability), queue)

@@ -12,7 +12,7 @@ from pyopencl.scan import GenericScanKernel, InclusiveScanKernel
 
 import pycompute as pc
 from bench.contenders import Contender
-from bench.memories import OpenCLMemory, handle_of
+from bench.memories import BufferMemory, BufferRange
 
 IN_LOWER_HALF, STARTS_STRETCH = "x[i] < 0x80000000u", "i == 0 || x[i] != x[i - 1]"
 
@@ -23,18 +23,18 @@ class PyOpenCL(Contender):
     One that returns arrays, as a sort does, gives its results in those.
     """
 
-    def __init__(self, memory: OpenCLMemory) -> None:
-        self.memory = memory
-        self.queue = memory.queue.to_pyopencl()
+    def __init__(self, queue: pc.Queue) -> None:
+        self.memory = BufferMemory(queue)
+        self.queue = queue.to_pyopencl()
         self.context = self.queue.context
         self.pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(self.queue))
 
     def has(self, case):
         return hasattr(self, f"case_{case.name}")
 
-    def array_over(self, vector: pc.Vector) -> cl.array.Array:
-        buffer = cl.Buffer.from_int_ptr(handle_of(vector))
-        return cl.array.Array(self.queue, len(vector), vector.dtype, data=buffer, allocator=self.pool)
+    def array_over(self, part: BufferRange) -> cl.array.Array:
+        buffer = part.buffer.to_pyopencl()
+        return cl.array.Array(self.queue, len(part), part.dtype, data=buffer, allocator=self.pool)
 
     def prepare(self, case, ranges):
         self.pool.free_held()
