@@ -38,7 +38,7 @@ _OPENCL = ("-O2", "-fPIC", "-DCL_TARGET_OPENCL_VERSION=120")
 _LOADER = ("-l:libOpenCL.so.1",)
 
 BOOST = Recipe("boost", "c++", ".cpp", "boost/compute/cl.hpp", (*_OPENCL, "-std=c++17", "-DNDEBUG"), _LOADER)
-PLAIN_C = Recipe("c", "cc", ".c", "CL/cl.h", _OPENCL, _LOADER)
+PLAIN_C = Recipe("c", "cc", ".c", "CL/cl.h", _OPENCL, (*_LOADER, "-pthread"))
 
 
 def cub_recipe(capability: int) -> Recipe:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import pycompute as pc
 from bench.case import Case
 from bench.memories import HostMemory, Memory
@@ -30,6 +32,13 @@ class Contender(ABC):
 class Ours(Contender):
     def __init__(self, queue: pc.Queue, memory: Memory) -> None:
         self.queue, self.memory = queue, memory
+        self.finish = queue.finish
+
+    def upload(self, array: np.ndarray) -> pc.Vector:
+        return pc.asvector(array, on=self.queue)
+
+    def download(self, vector: pc.Vector) -> np.ndarray:
+        return vector.to_numpy()
 
     def prepare(self, case, ranges):
         algorithm, finish = case.ours, self.queue.finish

@@ -1,8 +1,8 @@
 """Finds out which peers can run beside pycompute on its device."""
 
-import ctypes
 import importlib.util
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import pycompute as pc
 from bench import build
@@ -14,19 +14,23 @@ from bench.peers.with_cub import Cub
 from bench.results import OURS
 
 
-def _pyopencl(queue: pc.Queue) -> Contender:
-    if not importlib.util.find_spec("pyopencl"):
-        raise build.AbsentError("it is not installed")
-    from bench.peers.with_pyopencl import PyOpenCL
+def _if_installed(package: str, name: str) -> Callable[[pc.Queue], Any]:
+    """A peer whose module imports its package, which can take seconds, only if the peer is wanted."""
 
-    return PyOpenCL(queue)
+    def make(queue: pc.Queue) -> Any:
+        if not importlib.util.find_spec(package):
+            raise build.AbsentError("it is not installed")
+        return getattr(importlib.import_module(f"bench.peers.with_{package}"), name)(queue)
+
+    return make
 
 
 # The OpenCL peers get our queue's handle, so they run on our device even if no loader lists it.
-PEERS: dict[str, Callable[[pc.Queue], Contender | ctypes.CDLL]] = {
+PEERS: dict[str, Callable[[pc.Queue], Any]] = {
     "cub": Cub,
     "boost": native.Boost,
-    "pyopencl": _pyopencl,
+    "pyopencl": _if_installed("pyopencl", "PyOpenCL"),
+    "torch": _if_installed("torch", "Torch"),
     "numpy": lambda _: NumPy(),
     "c": lambda _: native.load(build.PLAIN_C),
 }
@@ -37,7 +41,7 @@ class Lineup:
 
     def __init__(self, queue: pc.Queue, wanted: Iterable[str]) -> None:
         self.ours = Ours(queue, OpenCLMemory(queue))
-        self.present: dict[str, Contender | ctypes.CDLL] = {OURS: self.ours}
+        self.present: dict[str, Any] = {OURS: self.ours}
         self.absences: list[str] = []
         for name in wanted:
             try:

@@ -8,7 +8,14 @@ from bench.results import OURS, Results, Row, contenders_of, grouped, mean_ratio
 
 UNIFORM, TENTH, ONE_CORE = "uniform", "a tenth", "1 core"
 CLIFF = 1.5
-NAMES = {OURS: "Ours", "cub": "CUB", "boost": "Boost.Compute", "numpy": "NumPy", "c": "Plain C"}
+NAMES = {
+    OURS: "Ours",
+    "cub": "CUB",
+    "boost": "Boost.Compute",
+    "numpy": "NumPy",
+    "c": "Plain C",
+    "torch": "PyTorch",
+}
 
 
 def title(contender: str) -> str:
@@ -159,7 +166,32 @@ def _auto(rows: list[Row]) -> Iterator[str]:
         yield from _beside_peers(missed)
 
 
-LAYOUTS = {"auto": _auto, "algorithms": _algorithms, "cliffs": _cliffs, "cores": _cores, "growth": _growth}
+def _overhead(rows: list[Row]) -> Iterator[str]:
+    lines = [["Host time for a call", "Ours", "Peer", "Peer's", "Ours / peer's", "At most", "Met", "Note"]]
+    for row in rows:
+        bounds = next(iter(row.info.values()))["bounds"]
+        fewer = row.info.get(OURS, {}).get("fewer_pending")
+        for peer in dict.fromkeys([*bounds, *_peers([row])]):
+            speed, bound = row.ratios().get(peer), bounds.get(peer)
+            cost = 1 / speed if speed else None
+            met = "" if not bound else "NO" if cost and cost > bound else "yes" if cost and not fewer else "?"
+            note = f"only {fewer:,} pending" if fewer else ""
+            times = _time(row, OURS), title(peer), _time(row, peer)
+            lines.append([row.name, *times, _number(cost), _number(bound), met, note])
+    yield from _table(lines)
+    verdicts = [met for *_, met, _ in lines[1:] if met]
+    yield f"{verdicts.count('yes')} of {len(verdicts)} bounds are met."
+    yield ""
+
+
+LAYOUTS = {
+    "overhead": _overhead,
+    "auto": _auto,
+    "algorithms": _algorithms,
+    "cliffs": _cliffs,
+    "cores": _cores,
+    "growth": _growth,
+}
 
 
 def markdown(results: Results) -> Iterator[str]:

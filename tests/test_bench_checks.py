@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bench import checks, parallel, report, traffic
+from bench import checks, parallel, report, small_calls, traffic
 from bench.cases import BY_NAME, CASES, SELECTIONS
 from bench.cliffs import CLIFFS
 from bench.results import OURS, Results
@@ -134,3 +134,26 @@ def test_a_failed_side_has_no_ratio_and_a_smaller_one_gives_a_lower_bound():
     assert ["scan", "2.00 s", "1.00 s", "0.50"] in lines
     assert ["merge", "FAILED", "1.00 s", ""] in lines
     assert ["Over CUB: geometric mean >2.00 in 2 rows, least 0.50 (scan)."] in lines
+
+
+@pytest.mark.parametrize(
+    ("ours", "info", "verdict"),
+    [(1.0, {}, "yes"), (1.5, {}, "NO"), (None, {}, "?"), (1.0, {"fewer_pending": 300}, "?")],
+)
+def test_a_bound_is_met_only_by_a_whole_measurement_within_it(ours, info, verdict):
+    bounds = {"bounds": {"c": 0.7}}
+    lines = printed("overhead", ("launch", OURS, ours, bounds | info), ("launch", "c", 2.0, bounds))
+    assert verdict in next(line for line in lines if line[0] == "launch")
+    assert [f"{int(verdict == 'yes')} of 1 bounds are met."] in lines
+
+
+@pytest.mark.parametrize("name", ["SCALE", "ADD", "ZIP", "SCAN", "SUM", "COPY_IF", "ARGSORT"])
+def test_a_small_call_refuses_the_result_of_an_earlier_round(name):
+    call = getattr(small_calls, name)["numpy"]
+    host = SimpleNamespace(upload=np.copy, download=np.copy)
+    series = small_calls.SmallCalls(call, call, host, host)
+    stale = series.run([9])
+    series.check(stale, 9)
+    series.poison()
+    with pytest.raises(AssertionError):
+        series.check(stale, 9)

@@ -1,1 +1,1 @@
-"""The peers: C, C++ and CUDA sources by folder, and pyopencl."""
+"""The peers: C, C++ and CUDA sources by folder, pyopencl and PyTorch."""

@@ -28,6 +28,16 @@ class PyOpenCL(Contender):
         self.queue = queue.to_pyopencl()
         self.context = self.queue.context
         self.pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(self.queue))
+        self.finish = self.queue.finish
+
+    def buffer(self, nbytes: int) -> cl.Buffer:
+        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, nbytes)
+
+    def upload(self, array: np.ndarray) -> cl.array.Array:
+        return cl.array.to_device(self.queue, array, allocator=self.pool)
+
+    def download(self, array: cl.array.Array) -> np.ndarray:
+        return array.get()
 
     def has(self, case):
         return hasattr(self, f"case_{case.name}")
