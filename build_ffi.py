@@ -36,6 +36,10 @@ INDIRECT = {
     ),
 }
 IN_LOADER_C = {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"}
+# Each uses only those before it.
+AFTER_THE_API = (
+    "events transfers launch objects handles convert launcher storage pool ranges plan lookup kernel module"
+)
 PROTOTYPE = re.compile(r"^(\w+ \*?)(cl\w+)\(([^;]*)\); // slot (\d+)$", re.MULTILINE)
 
 
@@ -103,19 +107,7 @@ def source() -> str:
             read("loader.c"),
             "static volatile int memory_was_released; // for launch.c",
             *(dispatcher(function) for function in api if function.name not in IN_LOADER_C),
-            *(
-                read(name)
-                for name in (
-                    "events.c",
-                    "replay.c",
-                    "launch.c",
-                    "convert.c",
-                    "types.c",
-                    "recall.c",
-                    "resend.c",
-                    "module.c",
-                )
-            ),
+            *(read(f"{name}.c") for name in AFTER_THE_API.split()),
         ]
     )
 

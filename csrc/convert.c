@@ -1,16 +1,6 @@
 // Reads a launch's sizes, arguments and wait list from Python objects.
 // Each function returns 0 for an object that does not suit, and leaves no Python error set.
 
-// The base of every wrapper.
-typedef struct {
-    PyObject_HEAD
-    unsigned long long ptr;
-    unsigned long long plain_in; // a buffer's context, while a launch needs nothing of it but its handle
-    unsigned long long runs_in;  // a queue's context
-} Native;
-
-static PyTypeObject *native_type, *event_type, *numpy_floating;
-
 static int succeeded(void)
 {
     if (!PyErr_Occurred())
@@ -37,7 +27,7 @@ static int read_integer(PyObject *value, int is_signed, uint32_t size, uint64_t 
 static int read_float(PyObject *value, uint32_t size, uint64_t *word)
 {
     // Arrays and complex numbers convert to float too, by dropping something.
-    if (!PyFloat_Check(value) && !PyLong_Check(value) && !PyObject_TypeCheck(value, numpy_floating))
+    if (!PyFloat_Check(value) && !PyLong_Check(value) && !IS_INSTANCE(value, python.numpy_floating))
         return 0;
     double wide = PyFloat_AsDouble(value);
     if (wide == -1 && !succeeded())
@@ -50,8 +40,8 @@ static int read_float(PyObject *value, uint32_t size, uint64_t *word)
 static int read_argument(const Slot *slot, PyObject *value, uint64_t context, uint64_t *word)
 {
     switch (slot->code) {
-    case PLAIN_BUFFER:
-        if (!PyObject_TypeCheck(value, native_type) || ((Native *)value)->plain_in != context)
+    case BUFFER:
+        if (!IS_INSTANCE(value, native_type) || ((Native *)value)->buffer_in != context || ((Native *)value)->has_owner)
             return 0;
         *word = ((Native *)value)->ptr;
         return 1;
@@ -73,13 +63,12 @@ static int read_argument(const Slot *slot, PyObject *value, uint64_t context, ui
     }
 }
 
-// Takes the items of a tuple from `first` on.
-static int read_arguments(Launch *launch, PyObject *args, Py_ssize_t first, uint64_t context)
+static int read_arguments(Launch *launch, PyObject *args, uint64_t context)
 {
-    if (!PyTuple_Check(args) || PyTuple_Size(args) - first != (Py_ssize_t)launch->count)
+    if (PyTuple_Size(args) != (Py_ssize_t)launch->count)
         return 0;
     for (size_t i = 0; i < launch->count; i++)
-        if (!read_argument(&launch->slots[i], PyTuple_GetItem(args, first + i), context, &launch->words[i]))
+        if (!read_argument(&launch->slots[i], PyTuple_GetItem(args, (Py_ssize_t)i), context, &launch->words[i]))
             return 0;
     return 1;
 }
@@ -107,23 +96,22 @@ static int read_geometry(Geometry *shape, PyObject *global, PyObject *local, int
            (offset == Py_None || read_sizes(offset, 0, shape->offset) == rank);
 }
 
-// None, an Event or a list of them. Unlike the others this returns a code. The caller frees launch->waits.
-static cl_int read_waits(Launch *launch, PyObject *waits, uint64_t context)
+// A list of events, or NULL. Unlike the others this returns a code. The caller frees `waits->events`.
+static cl_int read_waits(Waits *waits, PyObject *list, cl_command_queue queue, uint64_t context)
 {
-    int is_list = waits != Py_None && PyList_Check(waits);
-    Py_ssize_t count = is_list ? PyList_Size(waits) : waits != Py_None;
-    if (count && !(launch->waits = PyMem_Malloc(count * sizeof(cl_event))))
+    Py_ssize_t count = list ? PyList_Size(list) : 0;
+    if (count && !(waits->events = PyMem_Malloc((size_t)count * sizeof(cl_event))))
         return CL_OUT_OF_HOST_MEMORY;
     for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *event = is_list ? PyList_GetItem(waits, i) : waits;
-        if (!PyObject_TypeCheck(event, event_type) || !((Native *)event)->ptr)
+        PyObject *event = PyList_GetItem(list, i);
+        if (!IS_INSTANCE(event, python.event_type) || !HANDLE_OF(event))
             return CL_INVALID_EVENT_WAIT_LIST;
         // An event of another driver would crash this one.
-        uintptr_t its_context = pc_event_context(((Native *)event)->ptr);
+        uintptr_t its_context = pc_event_context(HANDLE_OF(event));
         if (its_context && its_context != context)
             return CL_INVALID_CONTEXT;
-        flush_unless_on(((Native *)event)->ptr, launch->queue);
-        launch->waits[launch->wait_count++] = (cl_event)((Native *)event)->ptr;
+        flush_unless_on(HANDLE_OF(event), queue);
+        waits->events[waits->count++] = (cl_event)HANDLE_OF(event);
     }
     return CL_SUCCESS;
 }

@@ -5,7 +5,7 @@
 // How one argument is passed. `code` is a number's code from Python's struct module, or one of these.
 #define RAW_BYTES 's'
 #define MEMORY_HANDLE 'P'
-#define PLAIN_BUFFER 'M'
+#define BUFFER 'M'
 #define SVM_ADDRESS 'S'
 #define LOCAL_BYTES 'L'
 typedef struct {
@@ -23,6 +23,11 @@ typedef struct {
     size_t global[3], local[3], offset[3];
 } Geometry;
 
+typedef struct {
+    cl_uint count;
+    cl_event *events;
+} Waits;
+
 // One launch. There is a word for each slot: the value itself, or the address of raw bytes.
 typedef struct {
     cl_kernel kernel;
@@ -31,8 +36,7 @@ typedef struct {
     size_t count;
     Held *held; // one for each slot, or NULL if others may set this kernel's arguments
     Geometry geometry;
-    cl_uint wait_count;
-    cl_event *waits;
+    Waits waits;
     cl_event *event;
     int refused; // the argument that the driver refused, counted from one, or 0
     uint64_t words[MAX_ARGUMENTS];
@@ -91,10 +95,11 @@ static cl_int set_arguments(Launch *launch)
 // An empty range is an error before OpenCL 2.1, so a marker stands in. The second kind is OpenCL 1.1's.
 static cl_int enqueue_nothing(const Launch *launch)
 {
-    cl_int code = clEnqueueMarkerWithWaitList(launch->queue, launch->wait_count, launch->waits, launch->event);
+    const Waits *waits = &launch->waits;
+    cl_int code = clEnqueueMarkerWithWaitList(launch->queue, waits->count, waits->events, launch->event);
     if (code != UNAVAILABLE)
         return code;
-    code = launch->wait_count ? clEnqueueWaitForEvents(launch->queue, launch->wait_count, launch->waits) : CL_SUCCESS;
+    code = waits->count ? clEnqueueWaitForEvents(launch->queue, waits->count, waits->events) : CL_SUCCESS;
     return code == CL_SUCCESS && launch->event ? clEnqueueMarker(launch->queue, launch->event) : code;
 }
 
@@ -107,6 +112,6 @@ static cl_int enqueue(const Launch *launch)
     int has_offset = shape->offset[0] || shape->offset[1] || shape->offset[2];
     return clEnqueueNDRangeKernel(launch->queue, launch->kernel, shape->dimensions,
                                   has_offset ? shape->offset : NULL, shape->global,
-                                  shape->local[0] ? shape->local : NULL, launch->wait_count, launch->waits,
-                                  launch->event);
+                                  shape->local[0] ? shape->local : NULL, launch->waits.count,
+                                  launch->waits.events, launch->event);
 }

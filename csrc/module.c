@@ -1,15 +1,24 @@
 // The extension's entry point, which adds what cffi does not make.
 
 static PyMethodDef functions[] = {
-    {"prepare_recall", prepare_recall, METH_VARARGS, NULL},
-    {"recall", (PyCFunction)(void (*)(void))recall, METH_FASTCALL, NULL},
-    {"resend", (PyCFunction)(void (*)(void))resend, METH_FASTCALL, NULL},
+    {"register", (PyCFunction)(void (*)(void))register_objects, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"keep_until", keep_until_from_python, METH_VARARGS, NULL},
+    {"sweep", sweep_from_python, METH_O, NULL},
+    {"allocate", FAST_METHOD(allocate_from_python)},
+    {"make_vector", FAST_METHOD(make_vector)},
+    {"run_plan", FAST_METHOD(run_plan)},
+    {"launch_plan", FAST_METHOD(launch_plan)},
     {NULL, NULL, 0, NULL},
 };
 
-static int add_functions(PyObject *module)
+static int add_members(PyObject *module)
 {
-    return intern_names() && PyModule_AddFunctions(module, functions) == 0;
+    add_native_type(module);
+    add_launcher_type(module);
+    add_kernel_types(module);
+    add_storage_type(module);
+    add_pool_type(module);
+    return !PyErr_Occurred() && PyModule_AddFunctions(module, functions) == 0;
 }
 
 // cffi has no hook at the start of a module, so the entry point that it writes below is renamed, and wrapped.
@@ -18,7 +27,7 @@ PyMODINIT_FUNC pc_start_cffi(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = pc_start_cffi();
-    if (module && !(add_types(module) && add_functions(module)))
+    if (module && !(prepare_objects() && add_members(module)))
         Py_CLEAR(module);
     return module;
 }

@@ -16,15 +16,6 @@ void pc_flush_event(uintptr_t event);
 cl_int pc_watch(uintptr_t event, uintptr_t token);
 uintptr_t pc_next_ended(int milliseconds);
 
-// replay.c. A step is an enqueue function, by its dispatch slot, and its arguments between queue and wait list.
-typedef struct {
-    int slot;
-    uintptr_t words[10];
-} pc_step;
+// transfers.c
 int pc_slot_of(const char *name);
-cl_int pc_replay(cl_command_queue queue, const pc_step *steps, size_t count, int in_order, size_t *done,
-                 cl_uint wait_count, const cl_event *waits, cl_event *last);
-
-// resend.c
 cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, int checked);
-cl_int pc_wait_for_word(uintptr_t queue, uintptr_t event, const uint64_t *word, uint64_t blank);

@@ -3,37 +3,21 @@
 The names in `__all__` are the public interface, with `pycompute.dask`. The rest is private.
 """
 
-import importlib as _importlib
+from pycompute._stubs import load_name as _load_name, read_stub as _read_stub
 
 __version__ = "1.1.0"
 
-
-def _read_interface() -> dict[str, str]:
-    """The module of each public name. The stub that editors read is the one list of them."""
-    import ast
-    import os
-
-    with open(os.path.join(os.path.dirname(__file__), "__init__.pyi"), encoding="utf-8") as stub:
-        statements = ast.parse(stub.read()).body
-    imports = [node for node in statements if isinstance(node, ast.ImportFrom)]
-    return {alias.name: str(node.module) for node in imports for alias in node.names}
-
-
-_HOMES = _read_interface()
+_HOMES = _read_stub(__file__)
 __all__ = sorted(_HOMES)
 
 # A program pays for the families of algorithms that it uses, but a broken installation shows at once.
-_importlib.import_module("pycompute.core")
+import pycompute.core  # noqa: E402
+
+del pycompute
 
 
 def __getattr__(name: str) -> object:
-    home = _HOMES.get(name)
-    if home is None:
-        raise AttributeError(f"module 'pycompute' has no attribute {name!r}")
-    if home == __name__:
-        return _importlib.import_module(f"{home}.{name}")
-    value = globals()[name] = getattr(_importlib.import_module(home), name)
-    return value
+    return _load_name(globals(), _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -4,50 +4,114 @@ from typing import Any
 ffi: Any
 lib: Any
 
-# The classes of csrc/types.c.
+def register(
+    *,
+    event_type: type = ...,
+    observers: list[Any] = ...,  # while it has a member, launches go to Python and no plan is looked up
+    open_user_events: set[int] = ...,  # while it has a member, launches release the GIL
+    storage_type: type = ...,
+    pass_on_hazards: object = ...,
+    local_memory_type: type = ...,
+    adopted_queues: dict[int, Any] = ...,  # our wrappers of pyopencl's queues, by handle
+    foreign_kinds: dict[type, int] = ...,
+    adopt_range: object = ...,
+    adopt_memory: object = ...,
+    range_type: type = ...,
+    vector_type: type = ...,
+    region_type: type = ...,
+    place_type: type = ...,
+    survey: object = ...,
+    compile_plan: object = ...,
+    queue_of: object = ...,
+    wait_list: object = ...,
+    forced_strategy: object = ...,
+) -> None:
+    """Hand the extension the objects that it calls, makes or tests for."""
+
+# csrc/handles.c
 
 class Native:
     _ptr: int
-    _plain_in: int  # a buffer's context, while a launch needs nothing of it but its handle
+    _buffer_in: int  # a buffer's context
     _runs_in: int  # a queue's context
+    _in_order: bool
+    _has_owner: bool
     def _release_event(self) -> None: ...
-    @classmethod
-    def _use_for_events(cls) -> None: ...
-    @classmethod
-    def _watch(cls, hooks: list[Any], open_user_events: set[int], /) -> None:
-        """Launches go to Python while there is a hook, and release the GIL while there is a user event."""
 
-class NativeKernel(Native):
-    """Calling it launches through the plan in `_quick` if the arguments suit that, and else calls `_call`."""
+def keep_until(event: int, owner: object, /) -> None:
+    """Hold `owner` until the event with this handle has ended."""
 
-class NativePlan:
-    """Holds a reference to a kernel. A failed launch returns `_fail(code, refused_argument)`."""
+def sweep(patience: int, /) -> int:
+    """Drop the owners whose commands have ended, until `patience` others are passed. Gives how many are left."""
 
+# csrc/launcher.c and csrc/kernel.c
+
+class NativeLauncher:
+    """Holds a reference to a kernel. A failed launch calls `_raise`, or for a user's `_fail`."""
+
+    _layouts: tuple[set[Any], ...]
+    _uses: bytes
+    _local_room: int
     def _prepare(self, kernel: int, context: int, slots: bytes, /) -> int: ...
     def _own_kernel(self) -> None:
         """Promise that nothing else sets the kernel's arguments, so an unchanged one is not set again."""
 
     def _close(self) -> None: ...
     def _set_arguments(self, *args: object) -> None: ...
-    def _enqueue(
-        self, queue: Native, size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any = None, /
-    ) -> Any:
-        """`_send`, or `_to_hook` while there is a hook."""
-
-    def _send(
-        self, queue: Native, size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any = None, /
-    ) -> Any: ...
     def _aim(self, queue: int, size: Any, group: Any, offset: Any, /) -> None: ...
 
-class NativeBound(NativePlan):
-    """Calling it launches as `_aim` said if the arguments suit the plan, and else calls `_call`."""
+class NativeKernel(Native):
+    """Calling it launches through `_quick` if the arguments suit that launcher, and else calls `_call`."""
 
-# csrc/recall.c and csrc/resend.c.
+class NativeBound(NativeLauncher):
+    """Calling it launches as `_aim` said if the arguments suit it, and else calls `_call`."""
 
-def prepare_recall(
-    vector: type, storage: type, survey: object, forced_strategy: object, recording: type, /
-) -> None: ...
-def recall(function: object, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
-    """What the call's replay returns, if it has one; a recording, if it is to get one; or else None."""
+# csrc/storage.c and csrc/pool.c
 
-def resend(queue: Native, commands: tuple[Any, ...], storages: list[Any], read: object, /) -> Any: ...
+class NativeStorage:
+    context: Any
+    handle: int
+    hazard: Any
+    nbytes: int
+    origin: int
+    readonly: bool
+    root: int
+    svm: bool
+    written: Any
+    _block_bytes: int
+    _context_ptr: int
+    _foreign_events: list[Any] | None
+    _home: Any
+    _last: Any
+    _memory: Any
+    _others: list[tuple[Any, Any]] | None
+    _owner: object
+    _pool: Any
+    _unwatched_on: int
+    _watched: bool  # whether uses call `_before_use` and `_after_use`, but for those on `_unwatched_on`
+    def order(self, queue: Native, write: bool, waits: list[Any], /) -> None:
+        """Append the events that a use on `queue` must wait for."""
+
+    def _record(self, queue: Native, write: bool, event: Native, /) -> None: ...
+    def _move_to(self, blank: NativeStorage, /) -> None: ...
+
+class NativePool:
+    _idle_blocks: int
+    _idle_bytes: int
+    _in_use: int
+    _largest: int
+    _limit: int
+    _peak: int
+    def _trim(self) -> None: ...
+
+def allocate(queue: Native, nbytes: int, /) -> Any:
+    """A storage from the queue's pool, which calls its `_new_block` if it has none that is idle."""
+
+# csrc/ranges.c, csrc/plan.c and csrc/lookup.c
+
+def make_vector(*fields: Any) -> Any: ...
+def run_plan(plan: tuple[Any, ...], queue: Native, storages: list[Any], waits: list[Any], /) -> Any:
+    """Enqueue a bound plan. Gives its last event, or None if it has no command."""
+
+def launch_plan(function: object, args: tuple[Any, ...], kwargs: dict[str, Any], context: Any, /) -> Any:
+    """Run a call by its plan, and give its result; or None if it can have none."""

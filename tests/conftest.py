@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 import pycompute as pc
 from pycompute.core import program_cache
+from pycompute.core.context import shared_by_handle
 from pycompute.kernels.strategy import STRATEGIES, choose_strategy
 
 settings.register_profile(
@@ -75,6 +76,20 @@ def strategy(request, monkeypatch, device):
     return request.param
 
 
+@pytest.fixture(autouse=True)
+def _no_plan_meets_a_patch(request):
+    """A plan holds the constants that it was compiled with, and runs none of the code that a test spies on."""
+
+    def forget_plans():
+        for shared in list(shared_by_handle.values()):
+            for state in shared.states.values():
+                state.plans.clear()
+
+    if "monkeypatch" in request.fixturenames:
+        forget_plans()
+        request.addfinalizer(forget_plans)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(2026)
@@ -84,7 +99,6 @@ def rng():
 def tiles(monkeypatch):
     """The tile sizes of the kernels that have run."""
     from pycompute.algorithms import call
-    from pycompute.algorithms.primitives import copy
 
     sizes, load = set(), call.load
 
@@ -94,5 +108,4 @@ def tiles(monkeypatch):
         return module
 
     monkeypatch.setattr(call, "load", spy)
-    monkeypatch.setattr(copy, "load", spy)
     return sizes

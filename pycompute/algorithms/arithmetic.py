@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import array
 import numbers
+import operator
 from typing import Any
 
 import numpy as np
 
+from pycompute._native import launch_plan
+from pycompute.algorithms.call_context import CallContext, refuse_plan
 from pycompute.algorithms.comparing import any_of
 from pycompute.algorithms.elementwise import store
 from pycompute.algorithms.finding import repeated
@@ -15,9 +18,11 @@ from pycompute.algorithms.reduction import reduce
 from pycompute.algorithms.scans import inclusive_scan
 from pycompute.core.target import resolve_queue
 from pycompute.errors import Failure, InvalidTypeError, InvalidValueError
+from pycompute.errors.user_calls import user_call
 from pycompute.lang import element_type
 from pycompute.lang.dtypes import FLOAT64
 from pycompute.lang.scalars import beside
+from pycompute.lang.symbolic import decide, present
 from pycompute.ranges.adopt import as_input, as_range, foreign_vector
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.columns import is_column
@@ -34,15 +39,27 @@ _POWERS = (np.power, np.float_power)
 # As NumPy's own `**` does, which also keeps these exact.
 _SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
 _DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": True}
+_NO_KEYWORDS: dict[str, Any] = {}
 _ON_HOST = "convert with np.asarray to run it on the host"
 
 
-def apply_operator(ufunc: np.ufunc, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> Any:
     """An operator of a vector or a view. As an array's does, it lets another class's override answer."""
+    outcome = launch_plan(_operate, (ufunc, left, right, out), _NO_KEYWORDS, None)
+    if outcome is not None:
+        return outcome
+    inputs, outs = (left,) if ufunc.nin == 1 else (left, right), None if out is None else (out,)
     for value in inputs:
         if _overrides_ufuncs(value):
-            return NotImplemented if type(value).__array_ufunc__ is None else ufunc(*inputs, **options)
-    return apply_ufunc(ufunc, "__call__", inputs, options)
+            return NotImplemented if type(value).__array_ufunc__ is None else ufunc(*inputs, out=outs)
+    with user_call("Vector operator", *inputs, out):
+        return _call(ufunc, inputs, outs, None, CallContext())
+
+
+def _operate(ufunc: np.ufunc, left: Any, right: Any, out: Any, *, on: CallContext) -> Any:
+    return _call(
+        ufunc, (left,) if ufunc.nin == 1 else (left, right), None if out is None else (out,), None, on
+    )
 
 
 def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -56,6 +73,13 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
     if method != "__call__":
         return _fold(ufunc, method, inputs[0], outs[0] if outs else None, dtype, options)
     _refuse_options(ufunc, options)
+    if dtype is None and ufunc.nin <= 2 and ufunc.nout == 1:
+        return operate(ufunc, inputs[0], inputs[1] if ufunc.nin == 2 else None, outs[0] if outs else None)
+    with user_call("Vector operator", *inputs, outs):
+        return _call(ufunc, inputs, outs, dtype, CallContext())
+
+
+def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: CallContext) -> Any:
     element = next((value._code.dtype for value in inputs if isinstance(value, Range)), FLOAT64)
     operands = [_operand(value, element) for value in inputs]
     if any(operand is None for operand in operands):
@@ -66,10 +90,11 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
         operands = _in_loop_types(ufunc, operands, element_type(dtype))
     source = _applied(ufunc, operands)
     if ufunc.nout > 1:
+        refuse_plan(on)
         return _store_several(source, outs or (None,) * ufunc.nout, targets)
     if targets[0] is not None:
         _require_castable(source.dtype, targets[0])
-    return store(source, outs[0] if outs else None, None, None)
+    return store(source, outs[0] if outs else None, on, None)
 
 
 def contains(source: Range, value: Any) -> bool:
@@ -77,7 +102,7 @@ def contains(source: Range, value: Any) -> bool:
     if isinstance(value, _SCALARS | numbers.Number) or (
         source.dtype.kind == "V" and isinstance(value, tuple)
     ):
-        return bool(any_of(source, lambda element: element == value))
+        return bool(any_of(source, lambda element: element == value, on=CallContext()))
     if isinstance(value, Failure):
         raise value.error
     return False
@@ -94,7 +119,7 @@ def _operand(value: Any, element: np.dtype[Any]) -> Any:
     if isinstance(value, Range):
         return as_input(value)
     value = beside(value, element)
-    if isinstance(value, _SCALARS) or (element.kind == "V" and isinstance(value, tuple)):
+    if isinstance(present(value), _SCALARS) or (element.kind == "V" and isinstance(value, tuple)):
         return value
     if isinstance(value, _HOST_RANGES) or holds_values(value) or is_column(value):
         return as_input(value)
@@ -109,7 +134,9 @@ def _broadcast(operands: list[Any], targets: list[Range | None]) -> list[Any]:
     n = common_length(**sized) if sized else 1
     if not ranges:
         return [constant(n, operands[0]), *operands[1:]]
-    return [repeated(each, 0, n) if isinstance(each, Range) and len(each) != n else each for each in operands]
+    return [
+        repeated(each, 0, n) if isinstance(each, Range) and each._length != n else each for each in operands
+    ]
 
 
 def _loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any] | None) -> tuple[Any, ...]:
@@ -119,7 +146,7 @@ def _loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any] | No
         else each.dtype
         if isinstance(each, Range)
         else np.asarray(each).dtype
-        for each in operands
+        for each in map(present, operands)
     ]
     signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
     try:
@@ -166,10 +193,10 @@ def _clipped(ufunc: np.ufunc, operands: list[Any]) -> Range:
 def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
     """A captured exponent would be compiled in, so it goes as a constant range."""
     base_type, exponent_type, _ = _loop_types(ufunc, [base, exponent], None)
-    if exponent_type.kind == "i" and exponent < 0:
+    if exponent_type.kind == "i" and decide(operator.lt, exponent, 0):
         raise InvalidValueError("integers cannot be raised to a negative power: convert them to floats")
-    if base_type.kind in "fc" and exponent in _SIMPLE_POWERS:
-        return _applied(_SIMPLE_POWERS[exponent], [read_as(base, base_type)])
+    if base_type.kind in "fc" and (simple := decide(_SIMPLE_POWERS.get, exponent)):
+        return _applied(simple, [read_as(base, base_type)])
     return _applied(ufunc, [base, constant(base._length, exponent, exponent_type)])
 
 

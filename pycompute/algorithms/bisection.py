@@ -19,6 +19,7 @@ from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang import Function
 from pycompute.lang.dtypes import BOOL, FLOAT64, DType
 from pycompute.lang.scalars import beside
+from pycompute.lang.symbolic import apply, decide
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, is_one_value
 from pycompute.ranges.host import holds_values, host_array
@@ -27,6 +28,9 @@ from pycompute.ranges.sequences import exact_array
 
 if TYPE_CHECKING:
     from pycompute.algorithms.hints import Int, On, Operator, WaitFor
+
+
+_dtype_of = operator.attrgetter("dtype")
 
 
 @algorithm
@@ -172,7 +176,7 @@ class _Query:
         answer, asks_presence = Answer(result), question == PRESENCE
         with Call(on, wait_for, (self.keys, self.less), (answer,)) as call:
             target = (
-                answer.open_one(call, BOOL) if asks_presence else answer.open_length(call, len(self.keys))
+                answer.open_one(call, BOOL) if asks_presence else answer.open_length(call, self.keys._length)
             )
             self.search(call, {question: target})
         return answer.value(bool if asks_presence else int)
@@ -196,15 +200,21 @@ class _Query:
 def _one_value(value: Any, dtype: DType) -> Range:
     if dtype.kind == "V":
         return constant(1, value, dtype)
+    if value is None:
+        raise InvalidTypeError(f"cannot search {dtype} for None")
+    sought = apply(_as_sought, value, dtype)
+    return constant(1, sought, decide(_dtype_of, sought))
+
+
+def _as_sought(value: Any, dtype: DType) -> Any:
     value = beside(value, dtype)
     if dtype.kind in "iu" and isinstance(value, int | np.integer):
         limits = np.iinfo(dtype)
-        if not limits.min <= int(value) <= limits.max:
-            # No integer type may hold both, and any finite float could equal a rounded key.
-            return constant(1, np.float32(np.inf if value > 0 else -np.inf))
-    if value is None:
-        raise InvalidTypeError(f"cannot search {dtype} for None")
-    return constant(1, _python_values([value], dtype)[0])
+        if limits.min <= int(value) <= limits.max:
+            return dtype.type(value)
+        # No integer type may hold both, and any finite float could equal a rounded key.
+        return np.float32(np.inf if value > 0 else -np.inf)
+    return _python_values([value], dtype)[0]
 
 
 def _many_values(values: Any, dtype: DType) -> Range:

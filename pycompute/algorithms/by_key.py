@@ -15,6 +15,7 @@ from pycompute.algorithms.primitives.reduce_by_key import reduce_stretches
 from pycompute.algorithms.primitives.scan import scan_range
 from pycompute.lang import Function, alignment, bind
 from pycompute.lang.dtypes import DType
+from pycompute.lang.symbolic import apply
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.inner_views import Neighbours
@@ -150,12 +151,16 @@ def _scan_by_key(
 
 def _starting_from_init(pair: DType, fold: Fold, exclusive: bool) -> Function:
     """Puts `init` in place of each stretch's first term, or before it."""
-    start = np.frombuffer(fold.init or b"", fold.dtype).astype(fold.working)[0]
+    start = apply(_widened, fold.init, fold.dtype, fold.working)
     term, head = member(pair, 0), member(pair, 1)
     opening = bind(lambda _: start, (pair,))
     if not exclusive:
         opening = chained(fold.function, opening, term)
     return chained(lambda flag, a, b: (np.where(flag, a, b), flag), head, opening, term)
+
+
+def _widened(data: bytes, dtype: DType, working: DType) -> Any:
+    return np.frombuffer(data, dtype).astype(working)[0]
 
 
 def _restarting(pair: DType, op: Function) -> Function:

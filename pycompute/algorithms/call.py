@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Hashable
-from functools import partial
-from itertools import starmap
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.deferral import Deferral
+from pycompute import upward
+from pycompute.algorithms.call_context import CallContext
+from pycompute.algorithms.plan_builder import PlanBuilder
 from pycompute.algorithms.staging import Staging
 from pycompute.core.event import wait_list
-from pycompute.core.standing import standing_of
+from pycompute.core.plan import OVERWRITES, READS, WRITES
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.kernels.loader import Module, Primitive, load
@@ -22,38 +21,38 @@ from pycompute.ranges.base import IN_STEP, STORED, Operand, Range
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
-from pycompute.ranges.vector import Vector, allocate, vector_over
+from pycompute.ranges.vector import Vector, owner_of, vector_over
 
 if TYPE_CHECKING:
     from pycompute.core import Event, Queue
+    from pycompute.core.hook import Purpose
     from pycompute.core.storage import Storage
     from pycompute.lang import Function
 
 _BYTE = np.dtype(np.uint8)
-_KEEPS_OLD = 4  # a use flag beside IN_STEP and STORED: what a stored region held before still matters
+# Use flags beside IN_STEP and STORED: what a stored region held before still matters, or is read.
+_KEEPS_OLD, _READS_OLD = 4, 8
 
 
 class Call:
     """Used as `with Call(on, wait_for, inputs, outputs) as call`.
 
     Bind what is written first (`write`, `update`), then what is read (`read`, `function`), and hand the bound
-    ranges to primitives. Binding puts host data on the device, copies an input that an output overlaps, and
-    collects the events to wait for. Leaving the block enqueues all the launches, records the last on all that
-    was bound, and blocks only if host data took part.
+    ranges to primitives. Binding puts host data on the device, and copies an input that an output overlaps.
+    The launches go into a plan. Unless that is being compiled for later calls too, leaving the block runs it, and
+    blocks only if host data took part.
     """
 
     __slots__ = (
-        "_event",
-        "_launches",
+        "_builder",
+        "_context",
         "_over_host",
-        "_read",
         "_scattered",
         "_staging",
-        "_standing",
         "_stored",
         "_waits",
-        "_written",
-        "deferral",
+        "defers",
+        "event",
         "host_only",
         "queue",
     )
@@ -61,6 +60,7 @@ class Call:
     def __init__(
         self, on: Any, wait_for: Any, inputs: tuple[Any, ...], outputs: tuple[Any, ...] = ()
     ) -> None:
+        self._context = context = on if type(on) is CallContext else CallContext(on)
         home, host = None, False
         for operand in inputs:
             for leaf in operand._leaves:
@@ -69,19 +69,17 @@ class Call:
                 elif home is None:
                     home = leaf.queue
         self.host_only = host and home is None
-        if on is None and home is None:
+        if context.on is None and home is None:
             home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
-        self.queue: Queue = home if on is None and home is not None else resolve_queue(on)
+        self.queue: Queue = home if context.on is None and home is not None else resolve_queue(context.on)
+        self.defers = context.defers
+        self.event: Event | None = None  # that of the last launch, once the block has ended
         self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
-        self.deferral = wait_for if type(wait_for) is Deferral else None
-        self._event: Event | None = None
-        self._launches: list[tuple[Any, ...]] = []
+        self._builder = context.builder or PlanBuilder(self.queue)
         self._over_host: list[Storage] = []  # the bound buffers that use host memory
         self._scattered = False  # whether an output is written through a permutation
         self._staging: Staging | None = None
         self._stored: list[DeviceRegion] = []
-        self._read: list[Storage] = []
-        self._written: list[Storage] = []
 
     def __enter__(self) -> Call:
         return self
@@ -89,35 +87,17 @@ class Call:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self.deferral is not None:
-            self.deferral.queue = self.queue
-        if kind is not None or not self._launches:
+        self._context.queue = self.queue
+        if kind is not None or self._context.builder is not None or not self._builder.launches:
             return
-        # On an out-of-order queue the events join the waits, so that each launch follows those before it.
-        events = [] if self.queue._in_order else self._waits
-        send = partial(self._send, events, len(events))
         if self._staging is None:
-            send()
+            self._send()
         else:
-            self._staging.finish(send)
+            self._staging.finish(self._send)
 
-    def _send(self, events: list[Event], first: int) -> Event:
-        """Enqueue the launches that are left. No Python runs between them, so Ctrl-C cannot part them."""
-        try:
-            events.extend(starmap(operator.call, self._launches[len(events) - first :]))
-        finally:
-            if len(events) > first:
-                self._record(events[-1])
-        return events[-1]
-
-    def _record(self, event: Event) -> None:
-        self._event = event
-        if self.deferral is not None:
-            self.deferral.last = event
-        for storage in self._read:
-            storage.record(self.queue, False, event)
-        for storage in self._written:
-            storage.record(self.queue, True, event)
+    def _send(self) -> Event:
+        self.event = self._context.last = event = self._builder.run(self._waits)
+        return event
 
     def write(self, target: Range, fully: bool = True) -> Range:
         """Bind an output. Without `fully`, some of its elements may keep their values."""
@@ -127,7 +107,7 @@ class Call:
         """Bind a range that is read and written. It may share its elements with another such range."""
         if not target._code.readable:
             raise InvalidTypeError("a discard view cannot be read")
-        return self._bind_target(target, IN_STEP | STORED | _KEEPS_OLD, shares=True)
+        return self._bind_target(target, IN_STEP | STORED | _KEEPS_OLD | _READS_OLD, shares=True)
 
     def read(self, source: Range, in_step: bool = False) -> Range:
         """Bind an input. `in_step` promises that element i is read only for output i, before its store."""
@@ -148,7 +128,7 @@ class Call:
     def effects(self, function: Function) -> Operand:
         """As `function`, but for one that may update vectors through atomics, and so is bound first."""
         for region in function._writes:
-            self._claim(region)
+            self._claim(region, _KEEPS_OLD | _READS_OLD)
 
         def relocate(region: Region, use: int) -> DeviceRegion:
             if isinstance(region, DeviceRegion) and region in function._writes:
@@ -159,22 +139,17 @@ class Call:
         self._note_reads(bound)
         return bound
 
-    def vector(self, length: int, dtype: np.dtype[Any]) -> Vector:
+    def vector(self, length: int, dtype: np.dtype[Any], purpose: Purpose = "temporary") -> Vector:
         """A new vector, bound for reading and writing."""
-        vector = allocate(self.queue, length, dtype)
-        self._note_write(vector._leaves[0].storage)
-        return vector
+        return owner_of(self._builder.allocate(length * dtype.itemsize, purpose), self.queue, length, dtype)
 
     def scratch(self, nbytes: int) -> int:
         """The handle of memory that lasts until the call's commands end."""
-        storage = self.queue.context.pool._allocate(self.queue, nbytes)
-        self._note_write(storage)
-        return storage.handle
+        return self._builder.allocate(nbytes, "temporary").handle if nbytes else 0
 
-    def standing(self) -> int:
-        """The handle of the queue's standing memory, which kernels leave ready for the next; or 0."""
-        self._standing = standing = standing_of(self.queue)
-        return 0 if standing is None else standing.handle
+    def persistent_scratch(self) -> int | None:
+        """The handle of the queue's buffer that kernels leave ready for the next, if it has one."""
+        return self._builder.persistent_scratch()
 
     def kernels(
         self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None
@@ -191,7 +166,7 @@ class Call:
         if type(target) is Vector:
             if self._stored:
                 self._refuse_double_store(target._leaves[0], shares)
-            self._claim(target._leaves[0])
+            self._claim(target._leaves[0], use, is_whole=hasattr(target, "_owner"))
             return target
         if not target._code.writable:
             raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
@@ -202,7 +177,7 @@ class Call:
             self._scattered |= not use & IN_STEP
             self._refuse_double_store(region, shares)
             placed = self._on_device(region, use if use & IN_STEP else use | _KEEPS_OLD)
-            self._claim(placed)
+            self._claim(placed, use if use & IN_STEP else use | _KEEPS_OLD)
             return placed
 
         def separate(region: Region, use: int) -> DeviceRegion:
@@ -210,12 +185,13 @@ class Call:
             assert isinstance(region, DeviceRegion)
             if not use & STORED:
                 region = self._relocate_input(region, 0)
-                self._note_read(region.storage)
+                self._builder.use(region.storage, READS)
             return region
 
         return target._relocated(relocate, use)._relocated(separate, use)
 
-    def _claim(self, region: DeviceRegion) -> None:
+    def _claim(self, region: DeviceRegion, use: int, is_whole: bool = False) -> None:
+        """`is_whole` says that no other part of the storage is in use."""
         if region.storage.readonly:
             raise InvalidValueError("cannot write to a vector over read-only memory")
         if not self._admit(region.storage):
@@ -223,7 +199,10 @@ class Call:
                 "this call writes two buffers over the same host memory: slice one vector"
             )
         self._stored.append(region)
-        self._note_write(region.storage)
+        storage, flags = region.storage, WRITES | READS * bool(use & _READS_OLD)
+        if not use & _KEEPS_OLD and (is_whole or region.length * region.itemsize == storage.nbytes):
+            flags |= OVERWRITES
+        self._builder.use(storage, flags)
 
     def _admit(self, storage: Storage) -> bool:
         """False if another bound buffer uses the same host memory, which OpenCL leaves undefined."""
@@ -267,34 +246,24 @@ class Call:
             return region
         assert isinstance(region, HostRegion)
         if self._staging is None:
-            self._staging = Staging(self.queue, self._waits, self.deferral is not None, self._over_host)
+            self._staging = Staging(self.queue, self._waits, self.defers, self._over_host)
         stored = bool(use & STORED)
         return self._staging.place(region, stored, needs_values=not stored or bool(use & _KEEPS_OLD))
 
     def _copied(self, region: DeviceRegion) -> DeviceRegion:
         """A copy of the bytes that `region` spans, with the same strides and alignment."""
-        from pycompute.algorithms.primitives.copy import copy_range
-
         low, high = region.extent()
         shift, size = low % WIDEST_ACCESS, high - low
         original = DeviceRegion(region.storage, self.queue, region.offset + low - region.start, 1, size, 1)
-        self._note_read(region.storage)
+        self._builder.use(region.storage, READS)
         copy = self.vector(shift + size, _BYTE)
-        copy_range(self, vector_over(original, _BYTE), copy._part(shift, size))
+        upward.copy_range(self, vector_over(original, _BYTE), copy._part(shift, size))
         storage, offset = copy._leaves[0].storage, shift + region.start - low
         return DeviceRegion(storage, self.queue, offset, region.stride, region.length, region.itemsize)
 
     def _note_reads(self, operand: Operand) -> None:
         for leaf in operand._leaves:
-            self._note_read(leaf.storage)
-
-    def _note_read(self, storage: Storage) -> None:
-        storage.order(self.queue, False, self._waits)
-        self._read.append(storage)
-
-    def _note_write(self, storage: Storage) -> None:
-        storage.order(self.queue, True, self._waits)
-        self._written.append(storage)
+            self._builder.use(leaf.storage, READS)
 
 
 class Kernels:
@@ -309,10 +278,5 @@ class Kernels:
 
     def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
         """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
-        call, group = self._call, group or self.module.group
-        kernel = self.module.kernels[name]
-        # Each launch names all the waits. If one fails, Intel's driver skips only the commands that name it,
-        # and would run the rest on scratch memory that nothing has written.
-        call._launches.append(
-            (kernel.enqueue, call.queue, groups * group, group, self._args + args, call._waits)
-        )
+        group = group or self.module.group
+        self._call._builder.launch(self.module.kernels[name], groups * group, group, self._args + args)

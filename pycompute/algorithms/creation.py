@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.elementwise import store
+from pycompute.algorithms.elementwise import copy
 from pycompute.core import SVM, Buffer
 from pycompute.core.peer import is_pyopencl
 from pycompute.core.storage import Storage
@@ -134,7 +134,7 @@ def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
     queue = resolve_queue(home if on is None else on)
     if home is not None and home.context != queue.context:
         return _uploaded(np.asarray(source), queue)
-    made: Vector = store(source, allocate(queue, source._length, source.dtype), queue, None)
+    made: Vector = copy(source, out=allocate(queue, source._length, source.dtype), on=queue)
     return made
 
 

@@ -83,8 +83,8 @@ class Algorithm(metaclass=PublicType):
             module = load_custom(call.queue, self._file, roles, macros)
             args = tuple(arg for operand in operands.values() for arg in operand._args)
             Kernels(call, module, args).launch(kernel, divide_up(size, group or module.group), 0, group=group)
-        assert call._event is not None
-        return call._event._clone()
+        assert call.event is not None
+        return call.event._clone()
 
 
 def _check_names(names: list[Any]) -> None:
@@ -112,4 +112,4 @@ def with_error_policy(function: Callable[_P, _T]) -> Callable[_P, _T]:
         with error_policy("raise"):
             return function(*args, **kwargs)
 
-    return public(raising)
+    return public(raising, noted=False)

@@ -1,27 +1,28 @@
-"""The one wrapper around a public algorithm: it picks a target or a replay, and applies the error policy."""
+"""The one wrapper around a public algorithm: it runs the call's plan or picks a target, under the error policy."""
 
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable, Sequence, Sized
-from types import FrameType, FunctionType, NoneType
+from types import FunctionType, NoneType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from pycompute._native import recall
-from pycompute.algorithms.deferral import Deferral
-from pycompute.algorithms.recording import Recording
-from pycompute.core.hook import installed, is_recording
+import pycompute.algorithms.plan_compiler  # noqa: F401  (it registers itself with the extension)
+from pycompute._native import launch_plan, register
+from pycompute.algorithms.call_context import CallContext, DeferredResult
+from pycompute.core import Queue
+from pycompute.core.event import wait_list
+from pycompute.core.hook import is_recording
 from pycompute.core.lifetime import keep_until_idle
 from pycompute.core.peer import is_pyopencl
-from pycompute.core.target import Target, explicit_target, oversize_target, used_target
+from pycompute.core.target import Target, explicit_target, oversize_target, resolve_queue, used_target
 from pycompute.errors import UnsupportedError
-from pycompute.errors.callers import is_within, needs_exception
-from pycompute.errors.policy import _find_cause, _report
+from pycompute.errors.policy import cause_to_report, report
+from pycompute.errors.user_calls import observers, user_call
+from pycompute.kernels.strategy import forced_strategy
 from pycompute.ranges.base import Range
-from pycompute.ranges.vector import Vector
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -30,41 +31,24 @@ _PLAIN = frozenset({np.ndarray, FunctionType, int, NoneType})
 
 
 def algorithm(function: _Function) -> _Function:
-    """As `public`, and hands the call to a `Target` where one applies. Two wrappers would cost too much."""
+    """As `public`, and runs the call where it belongs. Two wrappers would cost too much."""
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
-            if args and type(args[0]) is Vector and ("on" not in kwargs or kwargs["on"] is None):
-                known = recall(function, args, kwargs)
-                if known is None:
-                    return function(*args, **kwargs)
-                if type(known) is not Recording:
-                    return known
-                # Ctrl-C can land inside the methods of a `with`, and would leave the hook there for good.
-                try:
-                    installed.append(known)
-                    outcome = known.context().run(function, *args, **{**kwargs, "wait_for": Deferral()})
-                finally:
-                    installed.remove(known)
-                return known.finish(outcome)
-            target = _target_of(function, args, kwargs)
-            if target is None:
-                return function(*args, **kwargs)
-            if is_recording():
-                raise UnsupportedError("a graph records on its own queue: name that with on=, or no target")
-            return target._run(function, args, {name: kwargs[name] for name in kwargs if name != "on"})
+            outcome = launch_plan(function, args, kwargs, None)
+            if outcome is None:
+                return run_without_plan(function, args, kwargs, CallContext(kwargs.get("on")))
+            return outcome.finish(outcome.vector._download()) if type(outcome) is DeferredResult else outcome
         except Exception as caught:
-            if needs_exception(sys._getframe().f_back):
-                raise
-            cause = _find_cause(caught, function.__name__, (*args, *kwargs.values()))
+            cause = cause_to_report(caught, function.__name__, (*args, *kwargs.values()))
             if cause is None:
                 raise
         except BaseException as interrupt:
-            # Ctrl-C can come between a launch and its record. The frames hold all that the launch uses.
+            # Ctrl-C can come between a transfer and its record. The frames hold all that it uses.
             keep_until_idle(interrupt.__traceback__)
             raise
-        return _report(cause)
+        return report(cause)
 
     return cast(_Function, call)
 
@@ -74,6 +58,35 @@ _WRAPPER = algorithm(len).__code__
 
 def is_algorithm(function: object) -> bool:
     return getattr(function, "__code__", None) is _WRAPPER
+
+
+def run_without_plan(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], context: CallContext
+) -> Any:
+    """Hand a call to its target, or run its algorithm to build a bound plan."""
+    if type(context.on) is CallContext:  # it is a part of another call
+        return function(*args, **kwargs)
+    if not observers:
+        return _place(function, args, kwargs, context)
+    with user_call(function.__name__, *args, *kwargs.values()):
+        return _place(function, args, kwargs, context)
+
+
+def _place(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], context: CallContext
+) -> Any:
+    target = _target_of(function, args, kwargs)
+    options = {name: value for name, value in kwargs.items() if name != "on"}
+    if target is None:
+        return function(*args, **options, on=context)
+    if is_recording():
+        raise UnsupportedError("a graph records on its own queue: name that with on=, or no target")
+    context.on = None
+    return target._run(function, args, options, context)
+
+
+def _queue_of(on: Any) -> Queue | None:
+    return None if type(on) is CallContext or isinstance(on, _TARGETS) else resolve_queue(on)
 
 
 def operands(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Sequence[Any]:
@@ -118,23 +131,11 @@ def _target_of(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     on = kwargs.get("on")
     if isinstance(on, _TARGETS):
         return explicit_target(on)
-    if args and type(args[0]) is Vector:
-        return None
     placed = first_placed(operands(args, kwargs))
     if placed is not None:
         return getattr(placed, "_target", None) if on is None else None
-    # What is implied holds for the user's call, not for those that carry it out.
-    caller = sys._getframe(1).f_back
-    if caller is not None and is_within(caller.f_globals.get("__name__")) and not _forwards(caller):
-        return None
     target = used_target() if on is None else None
     return target or device_target(function, args, kwargs)
 
 
-def _forwards(caller: FrameType) -> bool:
-    return caller.f_code is forward.__code__
-
-
-def forward(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Call an algorithm for the user, so that `use` and streaming apply as they would to their own call."""
-    return function(*args, **kwargs)
+register(queue_of=_queue_of, wait_list=wait_list, forced_strategy=forced_strategy)

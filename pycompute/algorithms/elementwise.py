@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.call_context import refuse_plan
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.functions import chained, equal_to, member, same_value
 from pycompute.algorithms.outputs import LENGTH, Output
-from pycompute.algorithms.primitives.copy import copy_directly, copy_range
+from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.lang import Function, as_element, bind, element_type
 from pycompute.lang.dtypes import BOOL
 from pycompute.ranges.adopt import as_input, as_range
@@ -21,7 +22,6 @@ from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
 from pycompute.ranges.sequences import exact_array
-from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -52,10 +52,8 @@ def transform(
 
     Does not block. Takes no extra memory.
     """
-    source = x if type(x) is Vector else as_input(x)  # type: ignore[comparison-overlap]
+    source = as_input(x)
     function = bind_over(source, f, None if dtype is None else element_type(dtype))
-    if type(out) is Vector and on is None and wait_for is None and copy_directly(source, function, out):
-        return out
     return store(Transformed(source, function), out, on, wait_for)
 
 
@@ -69,8 +67,9 @@ def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
     source = as_input(x)
     function = bind(f, (source.dtype,), spread=type(source) is Zipped)
     if not function._writes:
+        refuse_plan(on)  # a plan would not warn again
         message = "for_each ignores what f returns: to change the elements, use pc.transform(x, f, out=x)"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        warnings.warn(message, RuntimeWarning, stacklevel=5)
     with Call(on, wait_for, (source, function)) as call:
         bound = call.effects(function)
         copy_range(call, Transformed(call.read(source), bound), discarding(source._length, function.dtype))
@@ -179,8 +178,6 @@ def adjacent_difference(
 
 def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
     """Evaluate a range into `out`, or into a new range."""
-    if type(out) is Vector and on is None and wait_for is None and copy_directly(source, None, out):
-        return out
     output, n = Output(out), source._length
     if output.dtype is not None:
         require_fit(source, output.dtype)

@@ -13,6 +13,7 @@ from pycompute.lang import Code, Function, bind
 from pycompute.lang.code import GUARDED_CALL, Step
 from pycompute.lang.dtypes import BOOL, DType, members
 from pycompute.lang.scalars import beside
+from pycompute.lang.symbolic import decide, present
 
 _KEPT = 512
 
@@ -43,9 +44,9 @@ def equal_to(dtype: DType, value: Any) -> Function:
     value = beside(value, dtype)
     if dtype.kind != "V" and (value is None or isinstance(value, str | list | tuple)):
         raise InvalidTypeError(f"expected one value to compare with {dtype}, not a {type(value).__name__}")
-    if dtype.kind in "iu" and type(value) is int:
+    if dtype.kind in "iu" and type(present(value)) is int:
         limits = np.iinfo(dtype)
-        if not limits.min <= value <= limits.max:
+        if not decide(range(limits.min, limits.max + 1).__contains__, value):
             return bind(lambda _: False, (dtype,))
     return bind(lambda x: x == value, (dtype,), result=BOOL)
 

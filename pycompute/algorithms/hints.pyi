@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeAlias
 
 from typing_extensions import Buffer, TypeVar
 
+from pycompute.algorithms.call_context import CallContext
 from pycompute.core.event import WaitFor as WaitFor
 from pycompute.core.target import Target
 
@@ -30,7 +31,7 @@ class _Handle(Protocol):
     @property
     def int_ptr(self) -> int: ...
 
-On: TypeAlias = _Handle | Target | str | None
+On: TypeAlias = _Handle | Target | CallContext | str | None
 Operator: TypeAlias = Callable[..., Any]
 
 # The kind of a new range. A vector gives vectors; for host data it depends on the other arguments.

@@ -17,6 +17,7 @@ from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueEr
 from pycompute.kernels.loader import has_host_compiler
 from pycompute.kernels.strategy import CHUNKED, choose_strategy
 from pycompute.lang.dtypes import BOOL
+from pycompute.lang.symbolic import apply
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.inner_views import Guarded, Prefetching
@@ -155,7 +156,7 @@ def _as_indices(indices: Any) -> Range:
 
 def _typed(number: int, places: Range) -> Any:
     """A 64-bit scalar that meets these indices without becoming a float."""
-    return np.uint64(number) if places.dtype.kind == "u" else np.int64(number)
+    return apply(np.uint64 if places.dtype.kind == "u" else np.int64, number)
 
 
 class _Bounds:
@@ -192,7 +193,8 @@ class _Bounds:
             return target
         # Limits in the indices' own type keep the comparisons narrow.
         kind, limits = places.dtype.type, np.iinfo(places.dtype)
-        low, high = kind(max(-self._size, limits.min)), kind(max(min(self._size - 1, limits.max), limits.min))
+        low = apply(kind, max(-self._size, limits.min))
+        high = apply(kind, max(min(self._size - 1, limits.max), limits.min))
         outside: Range = transformed(places, lambda i: (i < low) | (i > high))
         if not self._size:
             outside = constant(places._length, True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.lang.symbolic import apply
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range
 from pycompute.ranges.inner_views import Neighbours
@@ -24,7 +25,7 @@ def as_offsets(offsets: Any) -> Range:
 
 def bad_offsets(offsets: Range, n: int, allow_empty: bool) -> Range:
     """Whether each offset is out of order or outside 0 to `n`."""
-    most = offsets.dtype.type(min(n, np.iinfo(offsets.dtype).max))
+    most = apply(offsets.dtype.type, min(n, np.iinfo(offsets.dtype).max))
 
     def is_bad(before: Any, offset: Any, first: Any) -> Any:
         out_of_order = offset < before if allow_empty else (offset <= before) & ~first

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pycompute.algorithms.call import Call
-from pycompute.algorithms.deferral import Later
+from pycompute.algorithms.call_context import DeferredResult
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang.dtypes import members
 from pycompute.ranges.adopt import as_range
@@ -36,6 +36,13 @@ class Output:
         self._range = None if out is None else out if type(out) is Vector else as_range(out)
         self._leaves = () if self._range is None else self._range._leaves
 
+    @staticmethod
+    def finished(out: Any, name: str, made: Vector | None) -> Output:
+        """An output on the device that a plan has written, for its `result`."""
+        output = Output(out, name)
+        output._made, output._host = made, False
+        return output
+
     @property
     def dtype(self) -> np.dtype[Any] | None:
         """The type that the user's range asks for, if it asks for one."""
@@ -45,13 +52,13 @@ class Output:
         """Bind room for exactly `length` values of `dtype`."""
         target = self._range
         if target is None:
-            self._host = self._deferred = call.host_only and call.deferral is not None
+            self._host = self._deferred = call.host_only and call.defers
             if call.host_only and not self._deferred:
                 self._made: Any = np.empty(length, dtype)
                 target = host_range(self._made)
                 target._leaves[0].is_result = True
                 return call.write(target)
-            self._made = made = call.vector(length, dtype)
+            self._made = made = call.vector(length, dtype, "result")
             return made
         if target._length != length:
             self._require_room(length)
@@ -61,10 +68,10 @@ class Output:
     def open_up_to(self, call: Call, most: int, dtype: np.dtype[Any]) -> Range:
         """Bind room for at most `most` values. The user's range may have less."""
         if self._range is None:
-            if call.host_only and call.deferral is None and call.queue.device._is_cpu:
+            if call.host_only and not call.defers and call.queue.device._is_cpu:
                 return self.open(call, most, dtype)  # a CPU writes the array where it lies
-            self._host, self._deferred = call.host_only, call.deferral is not None
-            self._made = made = call.vector(most, dtype)
+            self._host, self._deferred = call.host_only, call.defers
+            self._made = made = call.vector(most, dtype, "result")
             return made
         target = self._range if self._range._length <= most else self._range._part(0, most)
         return self._converting(call.write(target, fully=False), dtype)
@@ -73,7 +80,7 @@ class Output:
         """The first `length` elements, or all of them, as the kind of range that the user gave."""
         if self._range is None:
             made = self._made
-            if length is not None and length != len(made):
+            if length is not None and length != (made._length if type(made) is Vector else len(made)):
                 made = made._take_over(made._part(0, length)) if type(made) is Vector else _cut(made, length)
             return self._read(made, np.asarray) if self._host else made
         if length is None or length == self._range._length:
@@ -91,7 +98,7 @@ class Output:
 
     def _read(self, vector: Vector, finish: Callable[..., Any], *held: Any) -> Any:
         if self._deferred:
-            return Later(vector, partial(finish, *held))
+            return DeferredResult(vector, partial(finish, *held))
         return finish(*held, vector.to_numpy())
 
     def _require_room(self, length: int) -> None:
@@ -125,10 +132,7 @@ class Output:
 
 
 class Answer(Output):
-    """A single value: read back to the host, or left in the user's `result` with no blocking.
-
-    A launch stores it at most once, from one work-item, since a replay may take the first value that shows.
-    """
+    """A single value: read back to the host, or left in the user's `result` with no blocking."""
 
     __slots__ = ()
 
@@ -143,7 +147,7 @@ class Answer(Output):
     def _open_values(self, call: Call, count: int, dtype: np.dtype[Any]) -> Range:
         if self._given is not None:
             return self.open(call, count, dtype)
-        self._deferred = call.deferral is not None
+        self._deferred = call.defers
         self._made = made = call.vector(count, dtype)
         return made
 
@@ -170,8 +174,8 @@ class Answer(Output):
     def then(self, finish: Callable[..., _T], *held: Any) -> _T:
         """`finish(*held, length)`, which blocks; the length is None if it stays on the device.
 
-        An algorithm returns this as it is, since in a submitted call `finish` runs later. A repeated call is
-        replayed only if `finish` captures nothing, and `held` are outputs, vectors and plain values.
+        An algorithm returns this as it is, since in a submitted call `finish` runs later. The call has
+        a plan only if `finish` captures nothing, and `held` are outputs, vectors and plain values.
         """
         if self._given is not None:
             return finish(*held, None)

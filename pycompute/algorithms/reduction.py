@@ -17,6 +17,8 @@ from pycompute.algorithms.primitives.reduce import reduce_range
 from pycompute.errors import InvalidValueError
 from pycompute.lang import Function, bind, bind_operator, element_type, identity, scalar_bytes
 from pycompute.lang.dtypes import BOOL, DType, is_vector
+from pycompute.lang.scalars import element_of
+from pycompute.lang.symbolic import apply, present
 from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.lazy import Transformed, Zipped, read_as, written_from
@@ -73,8 +75,8 @@ def accumulate(
     if dtype is None:
         dtype = answer.dtype
     total = bind_operator(op, source.dtype, None).dtype if dtype is None else element_type(dtype)
-    if dtype is None and total.kind in "biufc" and isinstance(init, np.number | float | complex):
-        total = element_type(np.result_type(total, init))
+    if dtype is None and total.kind in "biufc" and isinstance(present(init), np.number | float | complex):
+        total = element_type(np.result_type(total, present(init)))
     if init is None or isinstance(op, np.ufunc) or np.can_cast(source.dtype, total):
         source = read_as(source, total)
     function = bind(op, (total, source.dtype), result=total)
@@ -89,7 +91,7 @@ def accumulate(
         raise InvalidValueError(
             "folding an empty range needs init=, since the operator has no known identity"
         )
-    first = constant(1, np.frombuffer(start, total)[0], total)
+    first = constant(1, apply(element_of, start, total), total)
     with Call(on, wait_for, (source, function), (answer,)) as call:
         target = answer.open_one(call, total)
         accumulate_range(call, call.read(source), call.function(function), first, has_init, target)

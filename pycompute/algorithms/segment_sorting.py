@@ -43,7 +43,6 @@ def segmented_sort(
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
         bounds = read_as(call.read(bounds), LENGTH)
-        # No kernel reads the verdict itself, so a replay can have it written to host memory.
         faults = call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)

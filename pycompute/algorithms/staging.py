@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.core import commands
+from pycompute.core import commands, hazards
 from pycompute.core.hook import is_recording
 from pycompute.core.interrupts import run_to_completion
 from pycompute.core.memory import host_bytes
@@ -83,6 +83,8 @@ class Staging:
             fetched.append(packed)
         if self._lent or any(packed is None for packed in fetched):
             last.wait()
+        for _, placed in self._returns:
+            hazards.report(placed.storage)
         return fetched
 
     def _write_back(self, fetched: list[NDArray[Any] | None]) -> None:
@@ -131,7 +133,9 @@ class Staging:
         return self._lent[-1]
 
     def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
-        storage = self._queue.context.pool._allocate(self._queue, host.length * host.dtype.itemsize)
+        storage = self._queue.context.pool._allocate(
+            self._queue, host.length * host.dtype.itemsize, "temporary"
+        )
         if needs_values and host.length:
             storage.upload(self._queue, np.ascontiguousarray(host.array, host.dtype), 0, [])
         return self._region(storage, host)
@@ -167,7 +171,7 @@ class RecordedStaging(Staging):
         if host.array.flags.c_contiguous:
             return super()._copy(host, needs_values)
         low, high = host.extent()
-        storage = self._queue.context.pool._allocate(self._queue, high - low)
+        storage = self._queue.context.pool._allocate(self._queue, high - low, "temporary")
         storage.upload(self._queue, RawMemory(low, high - low, host.array, writable=False).array(), 0, [])
         return DeviceRegion(storage, self._queue, host.start - low, host.stride, host.length, host.itemsize)
 

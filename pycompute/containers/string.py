@@ -173,7 +173,7 @@ def _sifted(places: Range, text: Vector, pattern: Vector, first: int, last: int)
             same = (text[place + offset] == pattern[offset]) & same
         return same
 
-    return copy_if(places, matches)
+    return copy_if(places, matches, on=text.queue)
 
 
 def _count_apart(places: Vector, width: int) -> int:

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pycompute._native import register
 from pycompute.core.buffer import Buffer
 from pycompute.core.checks import size_argument, sizes_argument
 from pycompute.core.event import Event
 from pycompute.core.image import Image
+from pycompute.core.launcher import BUFFER, LOCAL_BYTES, MEMORY_HANDLE, SVM_ADDRESS
 from pycompute.core.memory import Memory, other_context
 from pycompute.core.peer import is_pyopencl
 from pycompute.core.pipe import Pipe
-from pycompute.core.plan import LOCAL_BYTES, MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS
 from pycompute.core.sampler import Sampler
 from pycompute.core.signature import Parameter
 from pycompute.core.span import span_of
@@ -40,6 +41,9 @@ class LocalMemory(metaclass=PublicType):
 
     def __repr__(self) -> str:
         return f"LocalMemory({self.nbytes})"
+
+
+register(local_memory_type=LocalMemory)
 
 
 class Argument(NamedTuple):
@@ -79,7 +83,9 @@ def quick_codes(parameters: dict[int, Parameter | None]) -> dict[int, str] | Non
     codes = {}
     for index, parameter in parameters.items():
         if parameter is not None and parameter.kind == "pointer":
-            codes[index] = PLAIN_BUFFER
+            codes[index] = BUFFER
+        elif parameter is not None and parameter.kind == "local":
+            codes[index] = LOCAL_BYTES
         elif (
             parameter is not None
             and parameter.kind == "value"

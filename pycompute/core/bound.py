@@ -7,7 +7,7 @@ from pycompute.core import lifetime
 from pycompute.core.arguments import Argument, Geometry, quick_codes
 from pycompute.core.event import Event
 from pycompute.core.kernel import Kernel
-from pycompute.core.plan import Plan
+from pycompute.core.launcher import LOCAL_BYTES, Launcher
 from pycompute.core.queue import Queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, public
 
@@ -22,7 +22,7 @@ class _Placeholder:
 ARG = _Placeholder()
 
 
-class BoundLaunch(NativeBound, Plan):
+class BoundLaunch(NativeBound, Launcher):
     """A launch from `Kernel.bind`. Call it with a value for each `ARG` place, in order.
 
     A call does not block and makes no event. The fixed arguments are held by a kernel object of its own.
@@ -37,7 +37,7 @@ class BoundLaunch(NativeBound, Plan):
         fixed = kernel._convert((pair for pair in enumerate(args) if pair[1] is not ARG), queue)
         kernel._check_local(queue, fixed.values())
         kernel._preset = {}  # all arguments must land on this one kernel object
-        kernel._plan_for(fixed)._set_arguments(*(argument.value for argument in fixed.values()))
+        kernel._launcher_for(fixed)._set_arguments(*(argument.value for argument in fixed.values()))
         for argument in fixed.values():
             argument.order(queue, waits)
         if waits:
@@ -51,7 +51,7 @@ class BoundLaunch(NativeBound, Plan):
 
         codes = quick_codes({index: kernel._parameters[index] for index in self._places})
         super().__init__(kernel._ptr, kernel._context_ptr, kernel._name, codes or {})
-        if codes is not None:
+        if codes is not None and LOCAL_BYTES not in codes.values():
             self._aim(queue._ptr, *shape)
 
     @public

@@ -8,6 +8,7 @@ from pycompute.core.checks import choice, size_argument
 from pycompute.core.context import Context
 from pycompute.core.info import Info, number
 from pycompute.core.memory import ACCESS, Memory, host_bytes
+from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidValueError, OutOfMemoryError, Status, public
 
 
@@ -44,13 +45,20 @@ class Buffer(Memory):
     def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:
         check_size(context, nbytes)
         self._ptr = create(lib.clCreateBuffer, context.native_handle, flags, nbytes, pointer)
-        self._plain_in = self._context_ptr = context._ptr
+        self._buffer_in = self._context_ptr = context._ptr
         self._nbytes = nbytes
         return self
 
     def _describe(self) -> None:
         super()._describe()
-        self._plain_in = self._context_ptr
+        self._buffer_in = self._context_ptr
+
+    @classmethod
+    def _from_pyopencl(cls, foreign: Any) -> Self:
+        """The driver keeps a plain buffer alive. A host array or a pooled block is its Python object's."""
+        buffer = cls.from_int_ptr(foreign.int_ptr)
+        is_plain = is_pyopencl(foreign, "Buffer") and not buffer.flags & lib.CL_MEM_USE_HOST_PTR
+        return buffer if is_plain else buffer._keep(foreign)
 
     @public
     def sub_buffer(self, offset: int, nbytes: int, *, access: str | None = None) -> "Buffer":

@@ -93,7 +93,7 @@ def _finish(token: int) -> None:
     if token in _watched:
         action, event = _watched.pop(token)
         lib.pc_wait(event._ptr)  # a driver may call back just before the status shows it
-        lifetime.sweep()
+        lifetime.sweep(lifetime.PATIENCE)
         _run(action, event)
 
 

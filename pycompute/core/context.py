@@ -1,12 +1,14 @@
 """Contexts, and the state that all wrappers of one context share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from pycompute import upward
 from pycompute._native import lib
 from pycompute.core.calls import NULL, create
 from pycompute.core.device import Device
+from pycompute.core.device_state import DeviceState
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, words
 from pycompute.core.locks import new_lock
@@ -23,22 +25,20 @@ class Shared:
     """What the library remembers about a context. Only the context's wrappers keep it alive."""
 
     def __init__(self, devices: list[Device]) -> None:
-        from pycompute.core.pool import Pool
-
         self.devices = devices
         self.wrappers = 0
         self.building = new_lock()
         self.largest_buffer = min(device.max_mem_alloc_size for device in devices)
-        self.pool = Pool(min(device.global_mem_size for device in devices), self.largest_buffer)
-        self.libraries: dict[int, dict[Any, Any]] = {device._ptr: {} for device in devices}
+        self.pool = upward.Pool(min(device.global_mem_size for device in devices), self.largest_buffer)
+        self.states: dict[int, DeviceState] = {}  # by device
         self.programs: dict[str, Program] = {}
         self.queue: Queue | None = None
         self.staging: Staging | None = None
 
     def clear(self) -> None:
-        self.pool.trim()
-        for library in self.libraries.values():
-            library.clear()
+        self.pool._trim()
+        for state in self.states.values():
+            state.clear()
         self.programs.clear()
         self.queue = self.staging = None
 
@@ -123,12 +123,10 @@ class Context(Handle):
             device._require(capability)
 
     def _let_go(self) -> None:
-        from pycompute.core.pool import Pool
-
         if hasattr(self, "_state"):
-            self.pool.trim()
+            self.pool._trim()
             del self._state
-        self.pool = Pool(0, 0)
+        self.pool = upward.Pool(0, 0)
 
     def _free(self) -> None:
         if self._ptr and hasattr(self, "_state"):

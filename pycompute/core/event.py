@@ -3,14 +3,14 @@
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, Protocol, Self
 
-from pycompute._native import lib
+from pycompute._native import lib, register
 from pycompute.core import waiting
 from pycompute.core.calls import call, create
 from pycompute.core.context import Context
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number
 from pycompute.core.peer import is_pyopencl
-from pycompute.errors import Error, InvalidValueError, Status, public
+from pycompute.errors import InvalidValueError, Status, public
 
 _STATES = {lib.CL_COMPLETE: "complete", lib.CL_RUNNING: "running", lib.CL_SUBMITTED: "submitted"}
 
@@ -47,13 +47,6 @@ class Event(Handle):
         if is_pyopencl(foreign, "UserEvent"):
             waiting.expect_long_wait()
         return super()._from_pyopencl(foreign)
-
-    def _for_record(self) -> Self:
-        """A reference that the user cannot release. Failing that theirs, since the command is enqueued."""
-        try:
-            return self._clone()
-        except Error:
-            return self
 
     @property
     def duration(self) -> float:
@@ -99,7 +92,7 @@ class Event(Handle):
         return f"failed with {Status(status).name}" if status < 0 else _STATES.get(status, "queued")
 
 
-Event._use_for_events()
+register(event_type=Event)
 
 
 class UserEvent(Event):

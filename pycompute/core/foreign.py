@@ -1,6 +1,7 @@
 """pyopencl's objects and arrays as ours, and ours as its arrays. Nothing is copied."""
 
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -27,6 +28,10 @@ from pycompute.errors import InvalidTypeError, InvalidValueError
 _CLASSES: tuple[type[Handle], ...] = (
     Platform, Device, Context, Queue, SVM, Image, Pipe, Sampler, Program, Kernel, UserEvent, Event,
 )  # fmt: skip
+
+
+# An array's slices share its buffer and its list of events, and so one storage.
+_storages: WeakValueDictionary[tuple[int, int], Storage] = WeakValueDictionary()
 
 
 class ArrayParts(NamedTuple):
@@ -69,16 +74,18 @@ def _queue_of(array: Any) -> Queue:
 
 def array_storage(array: Any) -> Storage:
     """The memory of a pyopencl Array, linked to its events."""
-    data, context = array.base_data, _queue_of(array).context
+    data, queue = array.base_data, _queue_of(array)
     if data is None:
-        return _holding(array, Storage(context, None, 0))
+        return _holding(array, Storage(queue.context, None, 0))
     # An array from `make_array` goes back to the storage that it came from.
     loan: _Loan | None = getattr(data, "_pycompute_loan", None)
-    if loan is not None and loan.storage._foreign_events is array.events:
-        storage = loan.storage
-    else:
-        storage = Storage.over(from_pyopencl(data), context)
-        storage._link(array.events)
+    is_ours = loan is not None and loan.storage._foreign_events is array.events
+    storage = loan.storage if loan is not None and is_ours else _storages.get((id(data), id(array.events)))
+    if storage is None:
+        storage = Storage.over(from_pyopencl(data), queue.context)
+        storage._foreign_buffer = data  # so that its id stays its own
+        _storages[id(data), id(array.events)] = storage
+    storage._link(array.events, queue)
     return _holding(array, storage)
 
 
@@ -125,12 +132,12 @@ def make_array(
     data._pycompute_loan = _Loan(storage, queue, storage._memory._owner)
     events = []
     for other, event in storage._uses():
-        events.append(event if event._ptr else other._marker([]))
+        events.append(event)
         other._flush()
         if other != queue or not queue._in_order:
             queue.barrier(wait_for=events[-1])  # pyopencl's arithmetic does not wait for an array's events
-    if storage._foreign_events is None:
-        storage._link([event.to_pyopencl() for event in events])
+    shared = storage._foreign_events
+    storage._link([event.to_pyopencl() for event in events] if shared is None else shared, queue)
     theirs = queue.to_pyopencl()
     return pyopencl.array.Array(
         theirs,

@@ -142,7 +142,7 @@ class Handle(Native, metaclass=PublicType):
         ptr, self._ptr = self._ptr, 0
         if ptr:
             self._former = ptr
-            self._plain_in = self._runs_in = 0
+            self._buffer_in = self._runs_in = 0
             if self._RELEASE:
                 self._RELEASE(self._cast(self._C_TYPE, ptr))
 

@@ -1,32 +1,33 @@
 """The one hook through which graphs and the profiler see a queue's commands.
 
-Each place that offers something to it first tests `installed`, and so costs nothing while that is empty.
+Each place that offers something to it first tests `observers`, and so costs nothing while that is empty.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-from pycompute._native import Native
+from pycompute._native import allocate, register, run_plan
 from pycompute.core.waiting import open_user_events
+from pycompute.errors.user_calls import observers
 
 if TYPE_CHECKING:
     from pycompute.core.arguments import Argument
     from pycompute.core.event import Event
-    from pycompute.core.plan import Launch
-    from pycompute.core.pool import Pool
+    from pycompute.core.plan import Plan
     from pycompute.core.queue import Queue
     from pycompute.core.storage import Storage
+
+# Why memory is taken. A call's own commands write a temporary or a result before anything reads it.
+Purpose = Literal["user", "temporary", "result"]
 
 
 class Hook:
     """This one lets everything through. No hook sees markers and barriers, which only keep order."""
 
-    # One that records puts a marker in each command's place.
+    # One that records puts a marker in each command's place, and sees only the thread or task that chose it.
     records = False
-    # Such a hook, and a private one, sees only the thread or task that chose it.
-    private = False
 
     def command(
         self, queue: "Queue", function: Any, args: Sequence[Any], waits: list["Event"], keep: object
@@ -34,15 +35,15 @@ class Hook:
         """Any command but a launch."""
         return queue._send(function, args, waits, keep)
 
-    def launch(self, queue: "Queue", launch: "Launch", waits: list["Event"]) -> "Event":
-        return launch.send(queue, waits)
+    def plan(self, plan: "Plan", queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":
+        """A bound plan that has commands."""
+        return cast("Event", run_plan(plan, queue, storages, waits))
 
-    def allocate(self, pool: "Pool", queue: "Queue", nbytes: int) -> "Storage":
-        with unhooked():
-            return pool._allocate(queue, nbytes)
+    def allocate(self, queue: "Queue", nbytes: int, purpose: Purpose) -> "Storage":
+        return cast("Storage", allocate(queue, nbytes))
 
     def used(self, storage: "Storage", write: bool) -> None:
-        """The commands so far use this memory."""
+        """The transfers so far use this memory."""
 
     def passed(self, argument: "Argument") -> None:
         """A user's kernel was launched with this."""
@@ -53,35 +54,27 @@ class Hook:
     def need_host(self) -> None:
         """The caller cannot go on until the host has values from the device."""
 
-    def note_chance(self) -> None:
-        """The call's commands depend on chance, and not on its arguments alone."""
-
     def before_each_run(self, action: Callable[[], None]) -> None:
         """For a hook that records: have `action` prepare each run of the commands that follow."""
         raise NotImplementedError
 
 
 PLAIN = Hook()
-installed: list[Hook] = []
 chosen: ContextVar[Hook | None] = ContextVar("pycompute.hook", default=None)
 
-Native._watch(installed, open_user_events)
+register(observers=observers, open_user_events=open_user_events)
 
 
 def current() -> Hook:
     """The hook that this thread or task has chosen, or else one that watches them all."""
     own = chosen.get()
-    if own is not None and (own is PLAIN or own in installed):  # a task can outlive the block that started it
+    if own is not None and (own is PLAIN or own in observers):  # a task can outlive the block that started it
         return own
-    return next((hook for hook in tuple(installed) if not (hook.records or hook.private)), PLAIN)
-
-
-def is_hooked() -> bool:
-    return current() is not PLAIN
+    return next((hook for hook in tuple(observers) if not hook.records), PLAIN)
 
 
 def is_recording() -> bool:
-    return bool(installed) and current().records
+    return bool(observers) and current().records
 
 
 @contextmanager

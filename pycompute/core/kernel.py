@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pycompute import upward
 from pycompute._native import NativeKernel, lib
 from pycompute.core import hook, lifetime, waiting
 from pycompute.core.arguments import Argument, Geometry, apart, convert, geometry, quick_codes
@@ -14,11 +15,14 @@ from pycompute.core.device import Device
 from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number, query, text, words
+from pycompute.core.launcher import LOCAL_BYTES, MEMORY_HANDLE, SVM_ADDRESS, Launcher
 from pycompute.core.memory import other_context
-from pycompute.core.plan import LOCAL_BYTES, SVM_ADDRESS, Plan
+from pycompute.core.peer import is_pyopencl, register_pyopencl_classes
+from pycompute.core.plan import READS, WRITES, Launch, Plan, enqueue_plan
 from pycompute.core.queue import Queue
 from pycompute.core.signature import Parameter, Signatures, read_parameters
 from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, public
+from pycompute.errors.user_calls import observers
 
 if TYPE_CHECKING:
     from pycompute.core.bound import BoundLaunch
@@ -46,8 +50,8 @@ class Kernel(NativeKernel, Handle):
     _RELEASE = lib.clReleaseKernel
 
     __slots__ = ("__dict__", "_quick")
-    _quick: Plan | None
-    _latest: tuple[dict[int, str], Plan] | None = None
+    _quick: Launcher | None
+    _latest: tuple[dict[int, str], Launcher] | None = None
     _twin: "tuple[tuple[int, ...], Kernel] | None" = None
     _program: "Program | None" = None
     _signatures: Signatures | None = None
@@ -130,14 +134,33 @@ class Kernel(NativeKernel, Handle):
         global_offset: Size | None = None,
         wait_for: WaitFor = None,
     ) -> Event:
-        """The first call, and any that is more than numbers and plain buffers."""
+        """The first call, and any that csrc/kernel.c does not understand."""
         shape = geometry(global_size, local_size, global_offset)
         queue = self._check(queue, args)
         arguments = self._convert(enumerate(args), queue)
         self._check_local(queue, arguments.values())
-        if self._quick is None and self._quick_codes is not None:
-            self._quick = Plan(self.int_ptr, self._context_ptr, self._name, self._quick_codes)
+        if self._quick_codes is not None:
+            self._prepare_quick(self._quick_codes, args, arguments)
         return self._send(queue, shape, arguments, wait_list(wait_for))
+
+    def _prepare_quick(
+        self, codes: dict[int, str], args: tuple[Any, ...], arguments: dict[int, Argument]
+    ) -> None:
+        """Tell the launcher in C what these arguments have shown to be right."""
+        quick = self._quick
+        if quick is None:
+            quick = Launcher(self.int_ptr, self._context_ptr, self._name, codes)
+            quick._layouts = tuple(set() for _ in codes)
+            quick._uses = bytes(READS | WRITES * (not (each and each.const)) for each in self._parameters)
+        quick._local_room = min(room - declared for declared, room in self._local_bytes.values())
+        register_pyopencl_classes()
+        for index, argument in arguments.items():
+            if argument.storage is not None and argument.code == MEMORY_HANDLE:
+                with suppress(Error):  # pyopencl has types that no vector can have
+                    value = args[index]
+                    vector: Any = value if hasattr(value, "_code") else upward.adopt_memory(value)
+                    quick._layouts[index].add(vector._code)
+        self._quick = quick
 
     if TYPE_CHECKING:
         __call__ = _call
@@ -146,22 +169,26 @@ class Kernel(NativeKernel, Handle):
         self, queue: Queue, shape: Geometry, arguments: dict[int, Argument], waits: list[Event]
     ) -> Event:
         """Launch in order with the vectors' other uses, and keep the arguments' owners alive."""
-        for argument in arguments.values():
-            argument.order(queue, waits)
-        values = tuple(argument.value for argument in arguments.values())
-        event: Event = self._plan_for(arguments)._enqueue(queue, shape[0], shape[1], values, waits, shape[2])
+        uses: dict[Any, int] = {}
         for argument in arguments.values():
             if argument.storage is not None:
-                argument.storage.record(queue, argument.write, event._for_record())
-            elif argument.owner() is not None:
+                uses[argument.storage] = uses.get(argument.storage, READS) | WRITES * argument.write
+        launch = Launch(
+            self._launcher_for(arguments), *shape, tuple(each.value for each in arguments.values())
+        )
+        event = enqueue_plan(Plan((launch,), bytes(uses.values())), queue, list(uses), waits)
+        if uses:
+            event = event._clone()  # the user may release theirs
+        for argument in arguments.values():
+            if argument.storage is None and argument.owner() is not None:
                 lifetime.keep_until(event._ptr, argument.owner())
-        if hook.installed:
+        if observers:
             for argument in (*arguments.values(), *(self._preset or {}).values()):
                 hook.current().passed(argument)
         return event
 
     def _check(self, queue: Queue, args: tuple[Any, ...]) -> Queue:
-        queue = Queue._coerce(queue)
+        queue = upward.resolve_queue(queue) if is_pyopencl(queue, "CommandQueue") else Queue._coerce(queue)
         for handle in (self, queue):
             if not handle._ptr:
                 raise handle._released()
@@ -204,14 +231,14 @@ class Kernel(NativeKernel, Handle):
                 Status.OUT_OF_RESOURCES,
             )
 
-    def _plan_for(self, arguments: dict[int, Argument]) -> Plan:
-        """The plan for these arguments, which is nearly always the previous call's."""
+    def _launcher_for(self, arguments: dict[int, Argument]) -> Launcher:
+        """The launcher for these arguments, which is nearly always the previous call's."""
         codes = {index: argument.code for index, argument in arguments.items()}
         latest = self._latest
         if latest is None or latest[0] != codes:
             kernel = self._object_for(codes)
-            plan = Plan(kernel.int_ptr, self._context_ptr, self._name, codes, self._preset)
-            latest = self._latest = codes, plan
+            launcher = Launcher(kernel.int_ptr, self._context_ptr, self._name, codes, self._preset)
+            latest = self._latest = codes, launcher
         return latest[1]
 
     def _object_for(self, codes: dict[int, str]) -> "Kernel":

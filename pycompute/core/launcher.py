@@ -1,59 +1,60 @@
-"""The library's own kernels: built for one device, and launched with arguments that need no checks."""
+"""How a launch passes a kernel's arguments, as csrc/launch.c reads it."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import struct
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
 
-from pycompute.core.device import Device
-from pycompute.core.event import Event
-from pycompute.core.kernel import Kernel
-from pycompute.core.plan import Plan
-from pycompute.core.program import Program
-from pycompute.core.program_cache import build_cached
-from pycompute.core.queue import Queue
+from pycompute._native import NativeLauncher
+from pycompute.core.calls import failure
+from pycompute.errors import public
 
+if TYPE_CHECKING:
+    from pycompute.core.arguments import Argument
+    from pycompute.core.kernel import Kernel
 
-def build_library(queue: Queue, source: str, options: str, folder: str | None = None) -> Program:
-    """Build for the queue's device alone, through the caches, with no argument info."""
-    program = Program(queue.context, source, name="<pycompute>")
-    program._folder = folder
-    build_cached(program, options, [queue.device], typed=False)
-    return program
+# Beside `struct`'s codes for numbers and raw bytes. BUFFER takes an object, and the rest an int.
+MEMORY_HANDLE, BUFFER, SVM_ADDRESS, LOCAL_BYTES = "P", "M", "S", "L"
 
 
-class Launcher(Plan):
-    """One kernel with a fixed signature.
+class Launcher(NativeLauncher):
+    """Sets some of a kernel's arguments, given by index and code, for its launches.
 
-    `codes` has a `struct` code for each parameter, or "P" for a cl_mem and "S" for an SVM address.
+    `preset` are the others, which the kernel object already holds. `_kernel` is that object, if it is the
+    launcher's own.
     """
 
-    __slots__ = ("_kernel",)
+    __slots__ = ("_codes", "_handle", "_kernel", "_name", "_preset", "label")
+    _kernel: "Kernel"
 
-    def __init__(self, program: Program, name: str, codes: Sequence[str]) -> None:
-        self._kernel = Kernel(program, name)
-        super().__init__(self._kernel._ptr, self._kernel._context_ptr, name, dict(enumerate(codes)))
-        self._own_kernel()
+    def __init__(
+        self,
+        kernel: int,
+        context: int,
+        name: str,
+        codes: Mapping[int, str],
+        preset: "Mapping[int, Argument] | None" = None,
+    ) -> None:
+        self._handle, self._name, self._codes, self._preset = kernel, name, codes, preset or {}
+        self.label = name  # in a profile
+        slots = []
+        for index, code in codes.items():
+            is_word = code in (MEMORY_HANDLE, BUFFER, SVM_ADDRESS, LOCAL_BYTES)
+            if not is_word and code[-1] not in "bBhHiIqQfds":
+                raise ValueError(f"a launch cannot pass the code {code!r}")
+            slots.append(struct.pack("=3I", index, ord(code[-1]), 8 if is_word else struct.calcsize(code)))
+        if result := self._prepare(kernel, context, b"".join(slots)):
+            raise failure(result, "clRetainKernel")
 
-    if TYPE_CHECKING:
+    @partial(public, noted=False)  # C calls this, so the caller that the policy sees is the user's code
+    def _fail(self, code: int, argument: int) -> NoReturn:
+        self._raise(code, argument)
 
-        def enqueue(
-            self,
-            queue: Queue,
-            global_size: int,
-            local_size: int,
-            args: tuple[Any, ...],
-            waits: list[Event] | None,
-            /,
-        ) -> Event:
-            """Launch in one dimension. A local size of 0 lets the driver choose."""
+    def _raise(self, code: int, argument: int) -> NoReturn:
+        error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
+        place = f"argument {argument} of " if argument else ""
+        error.args = (f"{place}kernel {self._name!r}: {error.args[0]}",)
+        raise error
 
-    else:
-        enqueue = Plan._enqueue
-
-    # Only the library launches these, so no error policy applies.
-    _fail = Plan._raise
-
-    def work_group_size(self, device: Device) -> int:
-        return self._kernel.work_group_size(device)
-
-    def local_mem_size(self, device: Device) -> int:
-        return self._kernel.local_mem_size(device)
+    def __repr__(self) -> str:
+        return f"<pycompute launch of {self._name!r}>"

@@ -1,42 +1,26 @@
 """Keeps host memory and foreign owners alive while commands use them, and ends the process quietly."""
 
 import atexit
+import sys
 import time
 from collections.abc import Callable
-from itertools import count
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from pycompute._native import ffi, lib
+from pycompute._native import keep_until as keep_until, lib, sweep as sweep
 
 if TYPE_CHECKING:
     from pycompute.core.queue import Queue
 
 EXIT_SECONDS = 3.0
-_FEW = 16
+# After a wait, owners are let go until this many have proved to be still in use.
+PATIENCE = 16
 
-# An event's handle, a reference to it (the user may release theirs), and the owner.
-held: dict[int, tuple[int, object, object]] = {}
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
 # Work that needs the drivers, and is best done once all commands have ended.
 last_jobs: list[Callable[[], None]] = []
 # Finalisers ask `exiting is False`, since a late one finds every global of the package set to None.
 exiting = False
-_tickets = count()
-_sweep_at = _FEW
-
-
-def keep_until(event: int, owner: object) -> None:
-    """Hold `owner` until the event with this handle has ended."""
-    global _sweep_at
-    if len(held) >= _sweep_at:
-        sweep(len(held))
-        _sweep_at = max(_FEW, 2 * len(held))
-    handle = ffi.cast("cl_event", event)
-    if not lib.clRetainEvent(handle):
-        held[next(_tickets)] = event, ffi.gc(handle, lib.clReleaseEvent), owner
-    elif lib.pc_wait(event):  # with no reference, this is the only way left to see the end
-        keep_for_good(owner)
 
 
 def keep_for_good(owner: object) -> None:
@@ -44,17 +28,6 @@ def keep_for_good(owner: object) -> None:
     import ctypes
 
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(owner))
-
-
-def sweep(patience: int = _FEW) -> None:
-    """Drop the owners whose commands have ended, oldest first, until `patience` others have been passed."""
-    global _sweep_at
-    for ticket, entry in held.copy().items():
-        if lib.pc_event_ended(entry[0]):
-            held.pop(ticket, None)
-        elif (patience := patience - 1) <= 0:
-            break
-    _sweep_at = min(_sweep_at, max(_FEW, 2 * len(held)))
 
 
 def keep_until_idle(owner: object) -> None:
@@ -74,13 +47,9 @@ def _shut_down() -> None:
     keep_until_idle(None)
     # The limit is for commands behind a user event that nobody will complete.
     deadline = time.monotonic() + EXIT_SECONDS
-    sweep()
-    while held and time.monotonic() < deadline:
+    while (running := sweep(sys.maxsize)) and time.monotonic() < deadline:
         time.sleep(0.001)
-        sweep()
-    if held:
-        keep_for_good(list(held.values()))
-    else:
+    if not running:
         for job in last_jobs:
             job()
     lib.pc_close()

@@ -44,8 +44,7 @@ class Memory(Handle):
 
     def _keep(self, owner: object) -> Self:
         if owner is not None:
-            self._owner = owner
-            self._plain_in = 0
+            self._owner, self._has_owner = owner, True
         return self
 
     def _clone(self) -> Self:

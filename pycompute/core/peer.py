@@ -3,10 +3,20 @@
 import sys
 from typing import Any
 
-from pycompute._native import ffi
+from pycompute._native import ffi, register
 from pycompute.errors import UnsupportedError
 
 _ICD2_TAG = 0x4F50454E434C3331  # as in csrc/loader.c
+# In the order of csrc/kernel.c.
+_KERNEL_ARGUMENTS = (
+    ("pyopencl", "CommandQueue"),
+    ("pyopencl", "Buffer"),
+    ("pyopencl.tools", "PooledBuffer"),
+    ("pyopencl.array", "Array"),
+    ("pyopencl", "LocalMemory"),
+)
+_foreign_kinds: dict[type, int] = {}
+register(foreign_kinds=_foreign_kinds)
 
 
 def is_instance(value: object, module: str, class_name: str) -> bool:
@@ -16,6 +26,13 @@ def is_instance(value: object, module: str, class_name: str) -> bool:
 
 def is_pyopencl(value: object, class_name: str, module: str = "pyopencl") -> bool:
     return is_instance(value, module, class_name)
+
+
+def register_pyopencl_classes() -> None:
+    """Let csrc/kernel.c know them, as far as they are imported."""
+    for kind, (module, name) in enumerate(_KERNEL_ARGUMENTS, 1):
+        if found := getattr(sys.modules.get(module), name, None):
+            _foreign_kinds[found] = kind
 
 
 def import_extra(module: str, extra: str) -> Any:

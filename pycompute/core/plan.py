@@ -1,77 +1,83 @@
-"""How a launch passes a kernel's arguments, as csrc/launch.c reads it."""
+"""The one form in which commands reach csrc/plan.c.
 
-import struct
-from collections.abc import Mapping
+An algorithm's call compiles to a plan whose operands are places in the call's frame, so it serves all like calls.
+A *bound* plan has only constants. Calls on host data, users' launches and graphs are those.
+"""
+
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from pycompute._native import NativePlan
+from pycompute._native import register, run_plan
 from pycompute.core import hook
 from pycompute.core.calls import failure
-from pycompute.errors import public
+from pycompute.errors.user_calls import observers
 
 if TYPE_CHECKING:
-    from pycompute.core.arguments import Argument
     from pycompute.core.event import Event
+    from pycompute.core.launcher import Launcher
     from pycompute.core.queue import Queue
+    from pycompute.core.storage import Storage
 
-# Beside `struct`'s codes for numbers and raw bytes. PLAIN_BUFFER takes a Buffer, and the rest an int.
-MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS, LOCAL_BYTES = "P", "M", "S", "L"
+# How a plan uses a storage. It OVERWRITES one if nothing is left of what it held, and a NEW one is its own.
+READS, WRITES, OVERWRITES, NEW = 1, 2, 4, 8
 
 
-class Plan(NativePlan):
-    """Sets some of a kernel's arguments, given by index and code, and launches it.
+class Place(int):
+    """Where a frame holds an operand: in an integer register, among its objects, or among its storages."""
 
-    `preset` are the others, which the kernel object already holds.
-    """
+    __slots__ = ()
+    REGISTER, OBJECT, STORAGE, HANDLE = range(4)
 
-    __slots__ = ("_codes", "_handle", "_name", "_preset")
-
-    def __init__(
-        self,
-        kernel: int,
-        context: int,
-        name: str,
-        codes: Mapping[int, str],
-        preset: "Mapping[int, Argument] | None" = None,
-    ) -> None:
-        self._handle, self._name, self._codes, self._preset = kernel, name, codes, preset or {}
-        slots = []
-        for index, code in codes.items():
-            is_word = code in (MEMORY_HANDLE, PLAIN_BUFFER, SVM_ADDRESS, LOCAL_BYTES)
-            if not is_word and code[-1] not in "bBhHiIqQfds":
-                raise ValueError(f"a launch cannot pass the code {code!r}")
-            slots.append(struct.pack("=3I", index, ord(code[-1]), 8 if is_word else struct.calcsize(code)))
-        if result := self._prepare(kernel, context, b"".join(slots)):
-            raise failure(result, "clRetainKernel")
-
-    def _to_hook(
-        self, queue: "Queue", size: Any, group: Any, args: tuple[Any, ...], waits: Any, offset: Any
-    ) -> "Event":
-        return hook.current().launch(queue, Launch(self, size, group, offset, args), waits or [])
-
-    @public  # C calls this, so the caller that the policy sees is the user's code
-    def _fail(self, code: int, argument: int) -> NoReturn:
-        self._raise(code, argument)
-
-    def _raise(self, code: int, argument: int) -> NoReturn:
-        error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
-        place = f"argument {argument} of " if argument else ""
-        error.args = (f"{place}kernel {self._name!r}: {error.args[0]}",)
-        raise error
-
-    def __repr__(self) -> str:
-        return f"<pycompute launch of {self._name!r}>"
+    @classmethod
+    def of(cls, kind: int, index: int) -> "Place":
+        return cls(4 * index + kind)
 
 
 class Launch(NamedTuple):
-    """A launch as a hook sees it. Each size is a number, a tuple or None."""
+    """Each size is a number, a tuple or None. A local size of 0 also lets the driver choose."""
 
-    plan: Plan
+    launcher: "Launcher"
     size: Any
     group: Any
     offset: Any
     args: tuple[Any, ...]
 
-    def send(self, queue: "Queue", waits: list["Event"]) -> "Event":
-        event: Event = self.plan._send(queue, self.size, self.group, self.args, waits, self.offset)
-        return event
+    @property
+    def name(self) -> str:
+        return self.launcher.label
+
+
+class Transfer(NamedTuple):
+    """`words` is the struct of csrc/transfers.c, and `kept` is whatever it points to."""
+
+    words: bytes
+    function: str
+    name: str
+    kept: list[object]
+
+    def fail(self, code: int) -> NoReturn:
+        error = failure(code, self.function)
+        error.args = (f"{self.name!r} in a graph: {error.args[0]}",)
+        raise error
+
+
+# A function, and then its operands. What it returns is the frame's next object.
+Step = tuple[Any, ...]
+
+
+class Plan(NamedTuple):
+    commands: tuple[Launch | Transfer, ...]
+    uses: bytes  # for each storage: the arguments', then the allocations'
+    fault: Any = None  # the word in which a work-item may report one
+    program: bytes = b""  # guards and sizes, as integer instructions
+    conversions: tuple[Step, ...] = ()  # numbers as kernel arguments; one that raises is a failed guard
+    allocations: tuple[Any, ...] = ()  # in bytes
+    results: tuple[Step, ...] = ()  # the last gives the call's
+
+
+def enqueue_plan(plan: Plan, queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":
+    """Run a bound plan that has commands, or offer it to a graph or profile."""
+    event: Event = (hook.current().plan if observers else run_plan)(plan, queue, storages, waits)
+    return event
+
+
+register(place_type=Place)

@@ -1,18 +1,25 @@
 """Command queues."""
 
+from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pycompute._native import ffi, lib
 from pycompute.core import hook, lifetime, regions, transfers, waiting
 from pycompute.core.calls import NULL, address, call, create
 from pycompute.core.context import Context, NoContext
 from pycompute.core.device import Device
+from pycompute.core.device_state import DeviceState
 from pycompute.core.event import Event, WaitFor, wait_list
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, number
 from pycompute.core.memory import other_context
 from pycompute.errors import Error, Status, public
+from pycompute.errors.user_calls import observers
+
+if TYPE_CHECKING:
+    from pycompute.core.buffer import Buffer
+    from pycompute.core.hazards import Hazard
 
 _OUT_OF_ORDER = lib.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
 
@@ -32,7 +39,7 @@ class Queue(Handle):
     _RETAIN = lib.clRetainCommandQueue
     _RELEASE = lib.clReleaseCommandQueue
 
-    __slots__ = ("_context_ptr", "_in_order", "_library", "context", "device")
+    __slots__ = ("_context_ptr", "_hazards", "_plans", "_scratch", "_state", "context", "device")
     context: Context
     device: Device
 
@@ -68,15 +75,20 @@ class Queue(Handle):
     def _settle(self, context: Context, device: Device, in_order: bool) -> None:
         self.context, self.device = context, device
         self._context_ptr = self._runs_in = context._ptr
-        self._library = context._shared.libraries.setdefault(device._ptr, {})
+        self._use_state(context._shared.states.setdefault(device._ptr, DeviceState()))
+        self._hazards: deque[Hazard] = deque()  # those that may not have ended, oldest first
         self._in_order = in_order
         lifetime.queues[id(self)] = self
+
+    def _use_state(self, state: DeviceState) -> None:
+        self._state, self._plans = state, state.plans
+        self._scratch: Buffer | None = None
 
     def _enqueue(
         self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None
     ) -> Event:
         """Any command but a launch or a marker. `keep` stays alive until it has ended."""
-        if hook.installed:
+        if observers:
             return hook.current().command(self, function, args, waits, keep)
         return self._send(function, args, waits, keep)
 
@@ -107,7 +119,8 @@ class Queue(Handle):
         return self._send(_old_marker, (), waits)
 
     def _let_go(self) -> None:
-        self.context, self._library = NoContext(self), {}
+        self.context = NoContext(self)
+        self._use_state(DeviceState())
 
     def _end(self) -> Event:
         return self._marker([])

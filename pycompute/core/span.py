@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pycompute import upward
+from pycompute.core import hazards
 from pycompute.core.buffer import Buffer
 from pycompute.core.checks import size_argument
 from pycompute.core.commands import Linear
 from pycompute.core.event import Event
 from pycompute.core.peer import is_pyopencl
+from pycompute.core.plan import OVERWRITES, READS, WRITES
 from pycompute.core.storage import Storage
 from pycompute.core.svm import SVM
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status
@@ -47,8 +50,23 @@ class Span(NamedTuple):
 
     def record(self, queue: "Queue", write: bool, event: Event) -> Event:
         if self.storage is not None:
-            self.storage.record(queue, write, event._for_record())
+            self.storage.record(queue, write, event)
         return event
+
+    def record_copy(self, queue: "Queue", source: "Span", event: Event, waits: list[Event]) -> Event:
+        """Note a transfer from `source`, whose hazard goes with its bytes. `waits` are the user's."""
+        self.record(queue, True, source.record(queue, False, event))
+        if (target := self.storage) is not None:
+            uses = {target: WRITES | OVERWRITES * (self.nbytes == target.nbytes)}
+            if source.storage is not None:
+                uses[source.storage] = uses.get(source.storage, 0) | READS
+            hazards.pass_on(queue, target._last, list(uses), list(uses.values()), waits)
+        return event
+
+    def report(self) -> None:
+        """After a read: raise what has spoilt the memory."""
+        if self.storage is not None:
+            hazards.report(self.storage)
 
 
 def span_of(value: Any, queue: "Queue") -> Span:
@@ -81,12 +99,10 @@ def span_of(value: Any, queue: "Queue") -> Span:
 
 
 def _array_span(array: Any) -> Span:
-    from pycompute.core.foreign import array_storage
-
     if not array.flags.forc:
         raise InvalidValueError(
             f"the array has strides {array.strides}; only contiguous memory can be passed"
         )
-    storage = array_storage(array)
+    storage = upward.foreign.array_storage(array)
     nbytes = math.prod(array.shape) * array.dtype.itemsize
     return Span(storage._memory if nbytes else None, int(array.offset), int(nbytes), array.dtype, storage)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pycompute import upward
+from pycompute._native import register
 from pycompute.core import defaults
 from pycompute.core.context import Context
 from pycompute.core.device import Device
@@ -14,22 +14,30 @@ from pycompute.core.peer import is_pyopencl
 from pycompute.core.queue import Queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 
+if TYPE_CHECKING:
+    from pycompute.algorithms.call_context import CallContext
+
 # Queues for devices and for pyopencl's objects, by handle. pyopencl's take no weak references, and without
 # this each call on one would start with no kernels and an empty pool.
 MAX_REMEMBERED = 16
 _remembered: dict[int, Queue] = {}
+register(adopted_queues=_remembered)
 
-# The layer above fills these in, and is loaded only when one is needed.
-_NAMED = {"host": "pycompute.execution.host", "auto": "pycompute.execution.auto"}
-_STREAMING = "pycompute.execution.streaming"
+_NAMED = ("host", "auto")
 _FEWEST_STREAMED = 1 << 14
 
 
 class Target:
     """Somewhere other than one queue that runs algorithms: the host, or a group of devices."""
 
-    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Do the work of a public algorithm. `kwargs` has no `on`, and `algorithm` runs it on one queue."""
+    def _run(
+        self,
+        algorithm: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        context: "CallContext",
+    ) -> Any:
+        """Do the work of a public algorithm. `kwargs` has no `on`; with `on=context` it would run on one queue."""
         raise NotImplementedError
 
 
@@ -66,14 +74,12 @@ def explicit_target(on: str | Target) -> Target:
     return _named_target(on) if isinstance(on, str) else on
 
 
-@cache
 def _named_target(name: str) -> Target:
     if name not in _NAMED:
         raise InvalidValueError(
             f'the named targets are "host" and "auto", not {name!r}: pick a device from pc.devices()'
         )
-    target: Target = import_module(_NAMED[name]).TARGET
-    return target
+    return upward.HOST if name == "host" else upward.AUTO
 
 
 def oversize_target(
@@ -88,8 +94,7 @@ def oversize_target(
     # More than any algorithm takes: a sort's copies, and a result of the widest number.
     if 3 * nbytes + 16 * length <= room:
         return None
-    target: Target | None = import_module(_STREAMING).streaming_target(algorithm, args, kwargs, queue)
-    return target
+    return upward.streaming_target(algorithm, args, kwargs, queue)
 
 
 def resolve_queue(on: Any) -> Queue:

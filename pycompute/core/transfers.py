@@ -33,8 +33,13 @@ def _use(
     waits = wait_list(wait_for)
     if span.memory is None:
         return queue._marker(waits)
+    given = waits.copy()
     span.order(queue, write, waits)
-    return span.record(queue, write, command(queue, span.memory, span.offset, *args, waits))
+    event = command(queue, span.memory, span.offset, *args, waits)
+    if write and span.storage is not None:
+        span.storage.record_write(queue, event, span.nbytes, given)
+        return event
+    return span.record(queue, write, event)
 
 
 def _transfer(
@@ -57,6 +62,7 @@ def read(self: "Queue", buffer: Any, host: Any, offset: int = 0, *, wait_for: Wa
     """
     event = _transfer(self, pinned.read, False, buffer, host, offset, wait_for)
     event.wait()
+    span_of(buffer, self).report()
     return event
 
 
@@ -100,12 +106,13 @@ def copy(
         raise InvalidValueError(
             "the source and target overlap; copy through another buffer", Status.MEM_COPY_OVERLAP
         )
+    given = waits.copy()
     reading.order(self, False, waits)
     writing.order(self, True, waits)
     event = commands.copy(
         self, reading.memory, reading.offset, writing.memory, writing.offset, reading.nbytes, waits
     )
-    return writing.record(self, True, reading.record(self, False, event))
+    return writing.record_copy(self, reading, event, given)
 
 
 def fill(
@@ -188,6 +195,7 @@ class _Mapping:
             span.order(queue, self._write, waits)
             self._region = pinned.Mapped(queue, span.memory, span.offset, span.nbytes, flags, waits)
             self._region.owner = span.storage  # keeps a vector's block out of the pool
+            span.report()
             self.raw = self._region.array()
 
     def __enter__(self) -> np.ndarray[Any, Any]:

@@ -98,8 +98,7 @@ def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> 
     code = function(*args)
     _last_end = monotonic()
     _short_waits = _short_waits + 1 if _last_end - start < SHORT_SECONDS else 0
-    if lifetime.held:
-        lifetime.sweep()
+    lifetime.sweep(lifetime.PATIENCE)
     if code:
         raise failure(code, name) if awaited._ptr else awaited._released()
 

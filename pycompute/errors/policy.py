@@ -17,6 +17,7 @@ from pycompute.errors.exceptions import (
     OutOfMemoryError,
 )
 from pycompute.errors.failure import Failure, failures_in
+from pycompute.errors.user_calls import observers, user_call
 
 Policy = Literal["raise", "code"] | Callable[[Error], object]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -35,29 +36,41 @@ _NEAREST: tuple[tuple[type[Exception], type[Error], Status], ...] = (
 )
 
 
-def public(function: _Function) -> _Function:
-    """Put a function or method under the error policy. A call that succeeds reads no policy."""
+def public(function: _Function, noted: bool = True) -> _Function:
+    """Put a function or method under the error policy. A call that succeeds reads no policy.
+
+    Without `noted`, graphs and the profiler file commands under the calls that it makes, and not under it.
+    """
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
+            if observers and noted:
+                with user_call(_name_in_profiles(function, args), *args, *kwargs.values()):
+                    return function(*args, **kwargs)
             return function(*args, **kwargs)
         except Exception as caught:
-            if needs_exception(sys._getframe().f_back):
-                raise
             failed = args[0] if function is type.__call__ else function
             name = failed.__qualname__.removesuffix("._call")  # the Python half of a launch
-            cause = _find_cause(caught, name, (*args, *kwargs.values()))
+            cause = cause_to_report(caught, name, (*args, *kwargs.values()))
             if cause is None:
                 raise
         # Outside the handler, so that the frames of the failed call are already gone.
-        return _report(cause)
+        return report(cause)
 
     return cast(_Function, call)
 
 
-def _find_cause(caught: Exception, call: str, arguments: tuple[object, ...]) -> Failure | Error | None:
-    """What to report in place of `caught`, or None to let it propagate."""
+def _name_in_profiles(function: Callable[..., Any], args: tuple[Any, ...]) -> str:
+    if function is type.__call__:
+        return f"{args[0].__qualname__}.__init__"
+    return args[0]._name if function.__name__ == "_call" else function.__qualname__
+
+
+def cause_to_report(caught: Exception, call: str, arguments: tuple[object, ...]) -> Failure | Error | None:
+    """For a public call's wrapper: what to report in place of `caught`, or None to let it propagate."""
+    if needs_exception(sys._getframe(1).f_back):
+        return None
     if failures := failures_in(arguments):
         for failure in failures:
             failure._checked = True
@@ -74,7 +87,7 @@ def _find_cause(caught: Exception, call: str, arguments: tuple[object, ...]) -> 
     return None
 
 
-def _report(cause: Failure | Error) -> object:
+def report(cause: Failure | Error) -> object:
     error = cause.error if isinstance(cause, Failure) else cause
     # A traceback holds its frames, and they hold vectors; a chained exception has one too.
     error.__traceback__ = error.__context__ = error.__cause__ = None

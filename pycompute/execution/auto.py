@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute.algorithms.call_context import CallContext
 from pycompute.algorithms.dispatch import device_target, first_placed, operands
 from pycompute.core import hook
 from pycompute.core.target import Target, resolve_queue
@@ -33,18 +34,26 @@ _SHORT = Choice("host", f"up to {SHORT} elements take less time than a launch an
 
 
 class Auto(Target):
-    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run(
+        self,
+        algorithm: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        context: CallContext,
+    ) -> Any:
         choice = choose(algorithm.__name__, args, kwargs)
         if choice.target == "host":
             try:
-                return host.TARGET._run(algorithm, args, kwargs)
+                return host.HOST._run(algorithm, args, kwargs, context)
             except UnsupportedError:
                 pass
         placed = first_placed(operands(args, kwargs))
         target = (
             device_target(algorithm, args, kwargs) if placed is None else getattr(placed, "_target", None)
         )
-        return algorithm(*args, **kwargs) if target is None else target._run(algorithm, args, kwargs)
+        if target is not None:
+            return target._run(algorithm, args, kwargs, context)
+        return algorithm(*args, **kwargs, on=context)
 
 
 def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
@@ -93,7 +102,7 @@ def explained(algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
         options = {name: _sample(value) for name, value in kwargs.items() if name != "wait_for"}
         with suppress(ValueError):  # a sample may have faults of its own, such as being too short
             try:
-                host.TARGET._run(algorithm, _sample(args), options)
+                host.HOST._run(algorithm, _sample(args), options, CallContext())
             except UnsupportedError as refusal:
                 return Choice("device", str(refusal))
     return choice
@@ -107,4 +116,4 @@ def _sample(value: Any) -> Any:
     return host_array(value)[:2].copy()
 
 
-TARGET = Auto()
+AUTO = Auto()

@@ -93,8 +93,8 @@ def costs_of(queue: Queue, name: str, keyed: bool, dtype: DType, length: int) ->
 
 
 def _costs_at(queue: Queue, probe: str, dtype: DType, length: int) -> Costs:
-    place = (Costs, probe, dtype, length)
-    known: Costs | None = queue._library.get(place)
+    place = (probe, dtype, length)
+    known = queue._state.costs.get(place)
     if known is None:
         key = disk_cache.key_of("costs", VERSION, np.__version__, _identity(queue), probe, dtype.str, length)
         known = _stored(key)
@@ -102,7 +102,7 @@ def _costs_at(queue: Queue, probe: str, dtype: DType, length: int) -> Costs:
             with hook.unhooked():
                 known = _measured(queue, probe, dtype, length)
             disk_cache.store(key, _ENTRY.pack(*known))
-        queue._library[place] = known
+        queue._state.costs[place] = known
     return known
 
 

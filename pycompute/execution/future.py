@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pycompute._native import lib
-from pycompute.algorithms.deferral import Deferral, Later
+from pycompute.algorithms.call_context import CallContext, DeferredResult
 from pycompute.core import Event, Queue, callbacks
 from pycompute.errors import Error, public
 
@@ -71,12 +71,12 @@ class Future(concurrent.futures.Future[Any]):
         self._refusal = error
         self.set_exception(error)
 
-    def _follow(self, outcome: Any, deferral: Deferral) -> None:
-        queue = deferral.queue
+    def _follow(self, outcome: Any, context: CallContext, waits: list[Event]) -> None:
+        queue = context.queue
         if queue is not None:
-            self._events = [deferral.last._clone() if deferral.last else queue._marker(list(deferral))]
+            self._events = [context.last._clone() if context.last else queue._marker(waits)]
         else:
-            self._events = [event._clone() for event in deferral]
+            self._events = [event._clone() for event in waits]
         self._unread.append((outcome, queue))
         self._settle_if_ended()
         try:
@@ -121,7 +121,7 @@ def _has_ended(event: Event) -> bool:
 
 
 def _resolved(outcome: Any, queue: Queue) -> Any:
-    if isinstance(outcome, Later):
+    if isinstance(outcome, DeferredResult):
         region = outcome.vector._leaves[0]
         array = np.empty(region.length, outcome.vector.dtype)
         region.storage.download(_reading_queue(queue), array, region.offset, [])
@@ -133,7 +133,7 @@ def _resolved(outcome: Any, queue: Queue) -> Any:
 
 def _reading_queue(queue: Queue) -> Queue:
     """On the user's queue a read would wait for later commands, which may be waiting for this future."""
-    reader: Queue | None = queue._library.get(Future)
-    if reader is None:
-        reader = queue._library[Future] = Queue(queue.context, queue.device)
-    return reader
+    state = queue._state
+    if state.reading_queue is None:
+        state.reading_queue = Queue(queue.context, queue.device)
+    return state.reading_queue

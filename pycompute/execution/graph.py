@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import groupby
 from types import TracebackType
 from typing import Any, NamedTuple, NoReturn, Self
@@ -14,12 +13,12 @@ import numpy as np
 from pycompute.core import Event, Queue, hook, lifetime
 from pycompute.core.event import WaitFor, wait_list
 from pycompute.core.locks import new_lock
-from pycompute.core.storage import has_ended
+from pycompute.core.plan import READS, WRITES, Launch, Plan, Transfer, enqueue_plan
+from pycompute.core.storage import Storage, has_ended, in_order
 from pycompute.core.target import resolve_queue, use
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
-from pycompute.execution.profiler import Profiler
+from pycompute.errors.user_calls import observers
 from pycompute.execution.recorder import Preparation, Recorder
-from pycompute.execution.steps import Step, Tape
 from pycompute.ranges.base import as_length
 from pycompute.ranges.vector import Vector
 
@@ -39,12 +38,11 @@ class _Choice(NamedTuple):
     otherwise: Graph | None
 
 
-class _Stretch(NamedTuple):
-    """The commands between two choices. `calls` names the call that recorded each."""
+class _Section(NamedTuple):
+    """The commands between two choices, as one bound plan over all the graph's storages."""
 
     preparations: list[Callable[[], None]]
-    tape: Tape
-    calls: list[str]
+    plan: Plan
 
 
 class Graph(metaclass=PublicType):
@@ -62,8 +60,9 @@ class Graph(metaclass=PublicType):
         self._state = "new"
         self._lock = new_lock()
         self._recorder = Recorder(self._queue)
-        self._parts: list[_Stretch | _Choice] = []
+        self._parts: list[_Section | _Choice] = []
         self._others: list[Graph] = []
+        self._storages: list[Storage] = []
         self._last: Event | None = None
 
     def __enter__(self) -> Self:
@@ -73,24 +72,26 @@ class Graph(metaclass=PublicType):
         self._block = ExitStack()
         self._block.enter_context(use(self._queue))
         self._block.callback(hook.chosen.reset, hook.chosen.set(self._recorder))
-        hook.installed.append(self._recorder)
+        observers.append(self._recorder)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         recorder = self._recorder
-        hook.installed.remove(recorder)
+        observers.remove(recorder)
         self._block.close()
         recorder.close()
         if kind is not None:
             self._discard("failed")
             return
+        self._storages = list(recorder.uses)
+        uses = bytes(READS | WRITES * write for write in recorder.uses.values())
         for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _Choice)):
             if is_choice:
                 self._add_choices([item for _, item in items if isinstance(item, _Choice)])
             else:
-                self._parts.append(_stretch([(caller.name, item) for caller, item in items]))
+                self._parts.append(_section([item for _, item in items], uses))
         recorder.items = []
         self._last, self._state = recorder.last, "ready"
 
@@ -102,7 +103,7 @@ class Graph(metaclass=PublicType):
         another graph is being recorded, this one becomes a part of it.
         """
         waits = wait_list(wait_for)
-        if hook.installed and isinstance(outer := hook.current(), Recorder):
+        if observers and isinstance(outer := hook.current(), Recorder):
             self._require_runnable()
             self._require_context(outer.queue)
             outer.add(_Choice(None, self, None))
@@ -162,14 +163,14 @@ class Graph(metaclass=PublicType):
         raise InvalidTypeError("a Graph belongs to its driver and cannot be copied or pickled")
 
     def __repr__(self) -> str:
-        commands = sum(len(part.calls) for part in self._parts if isinstance(part, _Stretch))
+        commands = sum(len(part.plan.commands) for part in self._parts if isinstance(part, _Section))
         return (
             f"<pycompute.Graph {f'of {commands} commands' if self._state == 'ready' else f'({self._state})'}>"
         )
 
     def _discard(self, state: str) -> None:
         self._state, self._recorder, self._last = state, Recorder(self._queue), None
-        self._parts, self._others = [], []
+        self._parts, self._others, self._storages = [], [], []
 
     def _add_choices(self, choices: list[_Choice]) -> None:
         self._parts += choices
@@ -235,43 +236,22 @@ class Graph(metaclass=PublicType):
         graph._queue._flush()
         return queue._marker([event])
 
-    def _play(self, stretch: _Stretch, waits: list[Event]) -> Event:
-        queue, recorder = self._queue, self._recorder
-        for prepare in stretch.preparations:
+    def _play(self, section: _Section, waits: list[Event]) -> Event:
+        queue, plan, owners = self._queue, section.plan, self._recorder.owners
+        for prepare in section.preparations:
             prepare()
-        for storage, write in recorder.uses.items():
-            storage.order(queue, write, waits)
+        if not plan.commands:
+            return in_order(queue, self._storages, plan.uses, waits, queue._marker)
         try:
-            event = _enqueue(stretch, queue, waits)
+            event = enqueue_plan(plan, queue, self._storages, waits)
         except BaseException:
-            self._note_use(queue._marker([]))  # the commands before the one that failed still run
+            queue._hold_until_idle(owners)  # the commands before the one that failed still run
             raise
-        self._note_use(event)
+        if owners:
+            lifetime.keep_until(event._ptr, owners)
         return event
 
-    def _note_use(self, event: Event) -> None:
-        queue, recorder = self._queue, self._recorder
-        for storage, write in recorder.uses.items():
-            storage.record(queue, write, event)
-        if recorder.owners:
-            lifetime.keep_until(event._ptr, recorder.owners)
 
-
-def _stretch(items: list[tuple[str, object]]) -> _Stretch:
-    return _Stretch(
-        [item.action for _, item in items if isinstance(item, Preparation)],
-        Tape([item for _, item in items if isinstance(item, Step)]),
-        [name for name, item in items if isinstance(item, Step)],
-    )
-
-
-def _enqueue(stretch: _Stretch, queue: Queue, waits: list[Event]) -> Event:
-    tape = stretch.tape
-    if not tape.steps:
-        return queue._marker(waits)
-    if not (hook.installed and isinstance(profiler := hook.current(), Profiler)):
-        return tape.play(0, len(tape.steps), queue, waits)
-    for index, (step, name) in enumerate(zip(tape.steps, stretch.calls, strict=True)):
-        label = name if name == step.name else f"{name}: {step.name}"
-        waits = [profiler.timed(queue, waits, partial(tape.play, index, 1), label)]
-    return waits[0]
+def _section(items: list[object], uses: bytes) -> _Section:
+    commands = tuple(item for item in items if isinstance(item, Launch | Transfer))
+    return _Section([item.action for item in items if isinstance(item, Preparation)], Plan(commands, uses))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute.algorithms.call_context import CallContext
 from pycompute.core import Context, Device, Queue
 from pycompute.core.event import wait_list
 from pycompute.core.peer import is_pyopencl
@@ -84,7 +85,13 @@ class DeviceGroup(Target, metaclass=PublicType):
     def __repr__(self) -> str:
         return f"DeviceGroup({self.devices})"
 
-    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run(
+        self,
+        algorithm: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        context: CallContext,
+    ) -> Any:
         from pycompute.execution.group_runner import GroupRunner
         from pycompute.execution.split import table
 

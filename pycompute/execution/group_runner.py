@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +17,6 @@ from pycompute import cache
 from pycompute.core import Queue
 from pycompute.core.interrupts import run_to_completion
 from pycompute.errors import OutOfMemoryError
-from pycompute.execution.callers import helper_context
 from pycompute.execution.sharded import Shards
 from pycompute.execution.sinks import Sink, download, require_separate, scratch
 from pycompute.execution.split.blocks import blaming
@@ -237,7 +237,7 @@ class GroupRunner:
                     # While one queue of a device computes, the other moves a block in or out.
                     blocks = iter([block for block in range(count) if self._spans[block].member == member])
                     for queue in queues if self._streams else queues[:1]:
-                        threads.submit(helper_context().run, work, queue, blocks)
+                        threads.submit(copy_context().run, work, queue, blocks)
                 threads.shutdown()
             except BaseException as interruption:
                 give_up(interruption)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute.algorithms.call_context import CallContext
 from pycompute.core import hook
 from pycompute.core.event import wait_list
 from pycompute.core.target import Target
@@ -23,7 +24,13 @@ ALGORITHMS["partial_sum"] = ALGORITHMS["inclusive_scan"]
 
 
 class Host(Target):
-    def _run(self, algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run(
+        self,
+        algorithm: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        context: CallContext,
+    ) -> Any:
         """An UnsupportedError comes before anything is written."""
         run = ALGORITHMS.get(algorithm.__name__)
         if run is None:
@@ -43,4 +50,4 @@ class Host(Target):
         return run(*args, **options)
 
 
-TARGET = Host()
+HOST = Host()

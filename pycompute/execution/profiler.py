@@ -8,29 +8,27 @@ from __future__ import annotations
 
 from _thread import get_ident
 from collections.abc import Callable, Iterator, Sequence
-from inspect import CO_VARARGS
+from functools import partial
 from time import perf_counter_ns
-from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute._native import lib
+from pycompute._native import lib, run_plan
 from pycompute.core import SVM, Buffer, Event, Queue, UserEvent, hook
 from pycompute.core.bound import BoundLaunch
+from pycompute.core.hook import Purpose
 from pycompute.core.locks import new_lock
 from pycompute.core.peer import is_pyopencl
-from pycompute.core.plan import Launch
-from pycompute.core.pool import Pool
-from pycompute.core.storage import Storage
-from pycompute.execution.callers import Caller, caller_of, entry_of, is_result, library_frames
+from pycompute.core.plan import Launch, Plan, Transfer
+from pycompute.core.storage import Storage, in_order
+from pycompute.errors.user_calls import call_in_progress, observers
 from pycompute.execution.steps import TRANSFERS
 from pycompute.ranges.base import Range
 
 if TYPE_CHECKING:
     from pycompute.execution.profile import Profile
 
-_KEY = "pycompute tally"
 _MAX_LANES = 64
 
 
@@ -39,8 +37,8 @@ class Tally:
 
     __slots__ = ("counted", "launched", "moved", "name", "ranges", "seen_by")
 
-    def __init__(self, caller: Caller, ranges: int) -> None:
-        self.name, self.ranges = caller.name, ranges
+    def __init__(self, name: str, ranges: int) -> None:
+        self.name, self.ranges = name, ranges
         self.moved = self.counted = 0
         self.launched = False
         self.seen_by: list[Profile] = []
@@ -90,14 +88,14 @@ class Profiler(hook.Hook):
     def open(self, profile: Profile) -> None:
         with self._lock:
             if not self._profiles:
-                hook.installed.append(self)
+                observers.append(self)
             self._profiles += (profile,)
 
     def close(self, profile: Profile) -> None:
         with self._lock:
             self._profiles = tuple(other for other in self._profiles if other is not profile)
             if not self._profiles:
-                hook.installed.remove(self)
+                observers.remove(self)
                 self._lanes = {}
 
     def command(
@@ -110,8 +108,14 @@ class Profiler(hook.Hook):
         moved = int(TRANSFERS[name](args)) if name in TRANSFERS else 0
         return self.timed(queue, waits, send, name.removeprefix("clEnqueue"), moved)
 
-    def launch(self, queue: Queue, launch: Launch, waits: list[Event]) -> Event:
-        return self.timed(queue, waits, launch.send, launch.plan._name)
+    def plan(self, plan: Plan, queue: Queue, storages: list[Storage], waits: list[Event]) -> Event:
+        def send_all(events: list[Event]) -> Event:
+            last: list[Event] = []
+            for command in plan.commands:
+                last = [self.timed(queue, events + last, partial(_send_one, command), command.name)]
+            return last[0]
+
+        return in_order(queue, storages, plan.uses, waits, send_all)
 
     def timed(
         self,
@@ -122,7 +126,7 @@ class Profiler(hook.Hook):
         moved: int | None = None,
     ) -> Event:
         """Enqueue one command with `send`. `moved` is None for a kernel."""
-        lane, tally, now = self._lane(queue), _tally(library_frames()), perf_counter_ns()
+        lane, tally, now = self._lane(queue), _tally(name), perf_counter_ns()
         event = lane.send(send, waits)
         tally.launched |= moved is None
         tally.moved += moved or 0
@@ -131,14 +135,13 @@ class Profiler(hook.Hook):
             profile._add_command(tally, nbytes, name, queue, now, event._clone())
         return event
 
-    def allocate(self, pool: Pool, queue: Queue, nbytes: int) -> Storage:
-        storage, frames = super().allocate(pool, queue, nbytes), library_frames()
-        if is_result(frames):
-            _tally(frames).ranges += nbytes
-        return storage
+    def allocate(self, queue: Queue, nbytes: int, purpose: Purpose) -> Storage:
+        if purpose != "temporary":
+            _tally("allocation").ranges += nbytes
+        return super().allocate(queue, nbytes, purpose)
 
     def built(self, start: int, end: int) -> None:
-        tally = _tally(library_frames())
+        tally = _tally("build")
         for profile in self._profiles:
             profile._add_build(tally, get_ident(), start, end)
 
@@ -154,16 +157,17 @@ class Profiler(hook.Hook):
 PROFILER = Profiler()
 
 
-def _tally(frames: list[FrameType]) -> Tally:
-    notes = frames[0].f_locals
-    if _KEY not in notes:
-        entry = entry_of(frames)
-        code = entry.f_code
-        parameters = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & CO_VARARGS)
-        given = [entry.f_locals.get(name) for name in code.co_varnames[:parameters]]
-        # A group's threads share the call, and must agree on its tally.
-        notes.setdefault(_KEY, Tally(caller_of(frames), sum(dict(_sizes(given)).values())))
-    tally: Tally = notes[_KEY]
+def _send_one(command: Launch | Transfer, queue: Queue, waits: list[Event]) -> Event:
+    event: Event = run_plan(Plan((command,), b""), queue, [], waits)
+    return event
+
+
+def _tally(otherwise: str) -> Tally:
+    call = call_in_progress(otherwise)
+    with PROFILER._lock:  # a group's threads share the call, and must agree on its tally
+        if call.tally is None:
+            call.tally = Tally(call.name, sum(dict(_sizes(call.arguments)).values()))
+    tally: Tally = call.tally
     return tally
 
 

@@ -10,13 +10,13 @@ from weakref import WeakSet
 
 from pycompute.core import Event, Queue
 from pycompute.core.arguments import Argument
-from pycompute.core.hook import Hook
-from pycompute.core.plan import Launch
+from pycompute.core.hook import Hook, Purpose
+from pycompute.core.plan import Launch, Plan
 from pycompute.core.pool import Pool
-from pycompute.core.storage import Storage
+from pycompute.core.storage import Storage, in_order
 from pycompute.errors import InvalidValueError, Status
-from pycompute.execution.callers import Caller, caller_of, is_scoped, is_submitted, library_frames
-from pycompute.execution.steps import TRANSFERS, Step, await_reused_downloads, launch_step, transfer_step
+from pycompute.errors.user_calls import UserCall, call_in_progress
+from pycompute.execution.steps import TRANSFERS, blocking_if_reused, recorded_launch, recorded_transfer
 
 # A migration is only a hint, and a finaliser may unmap at any moment.
 _RUN_AT_ONCE = (
@@ -66,25 +66,24 @@ class Arena:
         return alive + idle
 
     def _take_back(self, storage: Storage) -> None:
-        assert storage._memory is not None
-        heir = Storage(storage.context, storage._memory, storage._memory._nbytes)
-        heir._home, heir._last, heir._others = storage._home, storage._last, storage._others
-        heir._pool = self._pool
+        heir = Storage(storage.context, None, 0)
+        storage._move_to(heir)
+        heir.nbytes, heir._pool = heir._block_bytes, self._pool
         self._idle.append(heir)
 
-    def _forget(self, buffer: Any) -> None:
-        self._pool._forget(buffer)
-        self.escaped.append(buffer)
+    def _forget(self, storage: Storage) -> None:
+        self._pool._forget(storage)
+        self.escaped.append(storage._memory)
 
 
 class Recorder(Hook):
-    """`items` are steps, preparations and whatever the graph adds, each with the call that it came from."""
+    """`items` are commands, preparations and whatever the graph adds, each with the call that it came from."""
 
     records = True
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
-        self.items: list[tuple[Caller, object]] = []
+        self.items: list[tuple[UserCall, object]] = []
         self.uses: dict[Storage, bool] = {}  # whether it is written
         self.handles: list[object] = []  # these must live as long as the graph
         self.owners: list[object] = []  # and these until its last run has ended, too
@@ -95,10 +94,11 @@ class Recorder(Hook):
         self.uses.update(dict.fromkeys(self._arena.close(), True))
         self.handles += self._arena.escaped
         if self.queue.device._nvidia_capability:
-            await_reused_downloads([item for _, item in self.items if isinstance(item, Step)])
+            everything = [item for _, item in self.items]
+            self.items = [(caller, blocking_if_reused(item, everything)) for caller, item in self.items]
 
     def add(self, item: object) -> None:
-        self.items.append((caller_of(library_frames()), item))
+        self.items.append((call_in_progress("command"), item))
 
     def mark(self, waits: list[Event]) -> Event:
         """The event of a recorded command. Runs follow the last, and so all that any command waited for."""
@@ -108,7 +108,7 @@ class Recorder(Hook):
 
     def refuse(self, why: str) -> InvalidValueError:
         """The error for the call in progress, which is left out of the graph altogether."""
-        caller = caller_of(library_frames())
+        caller = call_in_progress("command")
         while self.items and self.items[-1][0] is caller:
             self.items.pop()
         return InvalidValueError(f"a graph cannot record this {caller.name}: {why}", Status.INVALID_OPERATION)
@@ -122,24 +122,25 @@ class Recorder(Hook):
             raise self.refuse("it maps memory on the host")
         self._require_recordable(queue)
         event = self.mark(waits)
-        self.add(transfer_step(function.__name__, args))
+        self.add(recorded_transfer(function.__name__, args, call_in_progress("command").name))
         if keep is not None:
             self.owners.append(keep)
         return event
 
-    def launch(self, queue: Queue, launch: Launch, waits: list[Event]) -> Event:
+    def plan(self, plan: Plan, queue: Queue, storages: list[Storage], waits: list[Event]) -> Event:
         self._require_recordable(queue)
-        event = self.mark(waits)
-        step: Step | None = launch_step(launch)
-        if step is not None:
-            self.add(step)
+        name = call_in_progress("launch").name
+        launches = [recorded_launch(each, name) for each in plan.commands if isinstance(each, Launch)]
+        event = in_order(queue, storages, plan.uses, waits, self.mark)
+        for launch in filter(None, launches):
+            self.add(launch)
         return event
 
-    def allocate(self, pool: Pool, queue: Queue, nbytes: int) -> Storage:
+    def allocate(self, queue: Queue, nbytes: int, purpose: Purpose) -> Storage:
         # The user may fill a vector from `empty` between runs, so that must share its memory with nothing.
-        if not nbytes or queue._ptr != self.queue._ptr or not is_scoped(library_frames()):
-            return super().allocate(pool, queue, nbytes)
-        return self._arena.lend(self._arena.reuse(nbytes) or super().allocate(pool, queue, nbytes))
+        if not nbytes or queue._ptr != self.queue._ptr or purpose == "user":
+            return super().allocate(queue, nbytes, purpose)
+        return self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
 
     def used(self, storage: Storage, write: bool) -> None:
         if storage._pool is not self._arena:
@@ -163,7 +164,5 @@ class Recorder(Hook):
         self.add(Preparation(action))
 
     def _require_recordable(self, queue: Queue) -> None:
-        if is_submitted(library_frames()):
-            self.need_host()
         if queue.int_ptr != self.queue.int_ptr:
             raise self.refuse("it runs on another queue than the graph's; name the graph's with on=")

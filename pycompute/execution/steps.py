@@ -1,15 +1,17 @@
-"""Recorded commands in the form that csrc/replay.c takes."""
+"""Recorded commands in the form that a graph's plan holds them."""
 
+import struct
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NoReturn
 
 from pycompute._native import ffi, lib
-from pycompute.core import Event, Kernel, Queue
-from pycompute.core.calls import NULL, address, call, failure
-from pycompute.core.plan import Launch, Plan
+from pycompute.core import Kernel
+from pycompute.core.calls import address, call, failure
+from pycompute.core.launcher import Launcher
+from pycompute.core.plan import Launch, Transfer
 
-# The commands that can be replayed, and the bytes that each moves. A copy of an image counts none.
+# The commands that a plan can hold, and the bytes that each moves. A copy of an image counts none.
 TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
     "clEnqueueReadBuffer": lambda args: args[3],
     "clEnqueueWriteBuffer": lambda args: args[3],
@@ -26,59 +28,39 @@ TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
     "clEnqueueCopyBufferToImage": lambda args: 0,
     "clEnqueueCopyImageToBuffer": lambda args: 0,
 }
-LAUNCH = "clEnqueueNDRangeKernel"
-_BLOCKING = 1  # the place of that flag among a read's words
+# The function's slot, and then its arguments. A linear read or write has these first.
+_WORDS = struct.Struct("11N")
+_SLOT, _BUFFER, _BLOCKING, _OFFSET, _SIZE, _HOST = range(6)
 _MEMORY = ffi.typeof("cl_mem")
 
 
-class Step(NamedTuple):
-    """`name` is the kernel's or the command's, and `kept` is whatever the words point to."""
+class _RecordedLauncher(Launcher):
+    """Has a kernel object of its own with all the arguments set, so that a run sets none."""
 
-    function: str
-    name: str
-    words: list[int]
-    kept: list[object]
+    __slots__ = ()
 
-
-def transfer_step(function: str, args: Sequence[Any]) -> Step:
-    step = _step(function, function.removeprefix("clEnqueue"), args, [])
-    if function == "clEnqueueReadBuffer":
-        step.words[_BLOCKING] = lib.CL_FALSE
-    return step
+    def _raise(self, code: int, argument: int) -> NoReturn:
+        error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
+        error.args = (f"{self._name!r} in a graph: {error.args[0]}",)
+        raise error
 
 
-def await_reused_downloads(steps: list[Step]) -> None:
-    """Make a download block if its host memory is uploaded too, later in the run or in the next.
-
-    NVIDIA's driver reads the source of a small upload when that is enqueued, and not in its turn.
-    """
-    uploads = [step.words for step in steps if step.function == "clEnqueueWriteBuffer"]
-    for step in steps:
-        if step.function == "clEnqueueReadBuffer":
-            *_, size, start = step.words
-            if any(first < start + size and start < first + length for *_, length, first in uploads):
-                step.words[_BLOCKING] = lib.CL_TRUE
-
-
-def launch_step(launch: Launch) -> Step | None:
-    """None for an empty launch. The step has a kernel object of its own, so a run sets no arguments."""
-    size, group, offset = (
-        [part] if isinstance(part, int) else list(part or ())
-        for part in (launch.size, launch.group, launch.offset)
-    )
-    if not all(size):
+def recorded_launch(launch: Launch, caller: str) -> Launch | None:
+    """None for an empty launch."""
+    if not all([launch.size] if isinstance(launch.size, int) else launch.size):
         return None
-    plan = launch.plan
-    kernel = Kernel(Kernel._share(plan._handle).program, plan._name)
-    codes = {index: argument.code for index, argument in plan._preset.items()} | dict(plan._codes)
-    values = (*(argument.value for argument in plan._preset.values()), *launch.args)
-    Plan(kernel._ptr, kernel._context_ptr, plan._name, codes)._set_arguments(*values)
-    args = kernel._ptr, len(size), offset if any(offset) else 0, size, group if any(group) else 0
-    return _step(LAUNCH, plan._name, args, [kernel])
+    given = launch.launcher
+    kernel = Kernel(Kernel._share(given._handle).program, given._name)
+    codes = {index: argument.code for index, argument in given._preset.items()} | dict(given._codes)
+    values = (*(argument.value for argument in given._preset.values()), *launch.args)
+    Launcher(kernel._ptr, kernel._context_ptr, given._name, codes)._set_arguments(*values)
+    launcher = _RecordedLauncher(kernel._ptr, kernel._context_ptr, given._name, {})
+    launcher._kernel, launcher.label = kernel, _label(caller, given._name)
+    return launch._replace(launcher=launcher, args=())
 
 
-def _step(function: str, name: str, args: Sequence[Any], kept: list[object]) -> Step:
-    words = []
+def recorded_transfer(function: str, args: Sequence[Any], caller: str) -> Transfer:
+    words, kept = [lib.pc_slot_of(function.encode())], []
     for value in args:
         if isinstance(value, list | tuple):
             value = ffi.new("size_t[]", value)
@@ -92,34 +74,27 @@ def _step(function: str, name: str, args: Sequence[Any], kept: list[object]) -> 
             call(lib.clRetainMemObject, value)
             value = ffi.gc(value, lib.clReleaseMemObject)
         kept.append(value)
-    return Step(function, name, words, kept)
+    if function == "clEnqueueReadBuffer":
+        words[_BLOCKING] = lib.CL_FALSE
+    packed = _WORDS.pack(*words, *[0] * (11 - len(words)))
+    return Transfer(packed, function, _label(caller, function.removeprefix("clEnqueue")), kept)
 
 
-class Tape:
-    """Steps that one C call enqueues. One thread plays it at a time."""
+def _label(caller: str, command: str) -> str:
+    return caller if caller == command else f"{caller}: {command}"
 
-    def __init__(self, steps: list[Step]) -> None:
-        self.steps = steps
-        self._packed = ffi.new(
-            "pc_step[]", [(lib.pc_slot_of(step.function.encode()), step.words) for step in steps]
-        )
-        self._done, self._event = ffi.new("size_t *"), ffi.new("cl_event *")
 
-    def play(self, first: int, count: int, queue: Queue, waits: list[Event]) -> Event:
-        handles = [queue._awaitable(event) for event in waits] if waits else NULL
-        code = lib.pc_replay(
-            queue.native_handle,
-            self._packed + first,
-            count,
-            queue._in_order,
-            self._done,
-            len(waits),
-            handles,
-            self._event,
-        )
-        if code:
-            step = self.steps[first + self._done[0]]
-            error = failure(code, step.function)
-            error.args = (f"{step.name!r} in a graph: {error.args[0]}",)
-            raise error
-        return Event._own(address(self._event[0]))
+def blocking_if_reused(command: object, commands: Sequence[object]) -> object:
+    """Make a download block if its host memory is uploaded too, later in the run or in the next.
+
+    NVIDIA's driver reads the source of a small upload when that is enqueued, and not in its turn.
+    """
+    if not (isinstance(command, Transfer) and command.function == "clEnqueueReadBuffer"):
+        return command
+    read = list(_WORDS.unpack(command.words))
+    for other in commands:
+        if isinstance(other, Transfer) and other.function == "clEnqueueWriteBuffer":
+            write = _WORDS.unpack(other.words)
+            if write[_HOST] < read[_HOST] + read[_SIZE] and read[_HOST] < write[_HOST] + write[_SIZE]:
+                read[_BLOCKING] = lib.CL_TRUE
+    return command._replace(words=_WORDS.pack(*read))

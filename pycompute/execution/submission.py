@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pycompute.algorithms.deferral import Deferral
-from pycompute.algorithms.dispatch import forward, is_algorithm
+from pycompute._native import launch_plan
+from pycompute.algorithms.call_context import CallContext
+from pycompute.algorithms.dispatch import is_algorithm, run_without_plan
+from pycompute.core import hook
 from pycompute.core.event import wait_list
 from pycompute.errors import InvalidTypeError, public
 from pycompute.errors.failure import failures_in
+from pycompute.errors.user_calls import user_call
 
 if TYPE_CHECKING:
     from pycompute.execution.future import Future
 
 
-@public
+@partial(public, noted=False)
 def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
     """Enqueue `algorithm(*args, **kwargs)` now, and give a `concurrent.futures.Future` of what it returns.
 
@@ -30,8 +34,14 @@ def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Futur
         )
     future = Future()
     try:
-        deferral = Deferral(wait_list(kwargs.get("wait_for")))
-        future._follow(forward(algorithm, args, {**kwargs, "wait_for": deferral}), deferral)
+        function, context = algorithm.__wrapped__, CallContext(kwargs.get("on"), defers=True)  # type: ignore[attr-defined]
+        waits = kwargs["wait_for"] = wait_list(kwargs.get("wait_for"))
+        outcome = launch_plan(function, args, kwargs, context)
+        if outcome is None:
+            with user_call(function.__name__, *args, *kwargs.values()):
+                hook.current().need_host()
+                outcome = run_without_plan(function, args, kwargs, context)
+        future._follow(outcome, context, waits)
     except Exception as error:
         if failures_in((*args, *kwargs.values())):
             raise

@@ -15,6 +15,7 @@ from pycompute.core.locks import new_lock
 from pycompute.core.storage import Storage
 from pycompute.core.target import resolve_queue
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.errors.user_calls import user_call
 from pycompute.execution.array_locks import is_writable, lock_of
 from pycompute.ranges.forked import without_memory
 from pycompute.ranges.host import holds_values, host_array, require_one_dimension
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class SyncedStorage(Storage):
-    """Every use on a device starts with `order`, so slices, views, captures and kernels all keep in step."""
+    """Every use on a device starts with `_before_use`, so slices, views, captures and kernels all keep in step."""
 
     __slots__ = (
         "_array",
@@ -46,11 +47,9 @@ class SyncedStorage(Storage):
     )
 
     def __init__(self, queue: Queue, array: NDArray[Any]) -> None:
-        self._pool = None
-        block = queue.context.pool._allocate(queue, array.nbytes)
-        for name in Storage.__slots__:
-            setattr(self, name, getattr(block, name))
-        block._pool = None
+        super().__init__(queue.context, None, 0)
+        queue.context.pool._allocate(queue, array.nbytes)._move_to(self)
+        self._watched = True
         self.readonly = not is_writable(array)
         self._array_lock = lock_of(array, not self.readonly)
         with self._unlocked():
@@ -66,26 +65,17 @@ class SyncedStorage(Storage):
             self._lock = other._lock
         _living.add(self)
 
-    @property
-    def _only(self) -> Queue | None:
-        """No caller may take the short cut that leaves out `order`."""
-        return None
-
-    @_only.setter
-    def _only(self, queue: Queue | None) -> None:
-        pass
-
-    def order(self, queue: Queue, write: bool, waits: list[Event]) -> None:
+    def _before_use(self, queue: Queue, write: bool, waits: list[Event]) -> None:
+        super()._before_use(queue, write, waits)
         with self._lock:
             if self._moving:
-                return super().order(queue, write, waits)
+                return
             opened = [writes for each in (self, *self._siblings) for writes in each._opened]
             if any(opened) or (write and opened):
                 raise InvalidValueError(
                     "this SyncedVector is open on the host: use it on the device after the `with` block"
                 )
             self._push(queue)
-            super().order(queue, write, waits)
             self._device_newer |= write
 
     def download(self, queue: Queue, array: NDArray[Any], offset: int, waits: list[Event] | None) -> None:
@@ -106,7 +96,7 @@ class SyncedStorage(Storage):
 
     @contextmanager
     def opened(self, write: bool) -> Iterator[NDArray[Any]]:
-        with self._lock:
+        with self._lock, user_call("SyncedVector.host"):
             self._pull_siblings()
             self._pull()
             self._opened.append(write)

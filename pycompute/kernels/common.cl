@@ -7,7 +7,7 @@
 //   ONE_PASS    whether work-groups may wait for earlier ones
 //   UNROLLED    whether loops over a tile are unrolled
 //   WIDE_INDEX  whether counts need more than 30 bits
-//   STANDING_SLOT_BYTES  the front of a queue's standing memory, which is for group/slots.cl
+//   PERSISTENT_SLOT_BYTES  the front of a queue's standing memory, which is for group/slots.cl
 // A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
 
 // Unrolling keeps a GPU's arrays in registers. Tile code on a CPU would only build more slowly.

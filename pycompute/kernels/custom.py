@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pycompute.core.build_log import with_line_directive
-from pycompute.core.launcher import Launcher
+from pycompute.core.library_kernel import LibraryKernel
 from pycompute.kernels.geometry import Geometry
 from pycompute.kernels.loader import Module, build_source, remembered
 from pycompute.kernels.strategy import TILED
@@ -36,12 +36,12 @@ class KernelFile(NamedTuple):
     reading: object
 
 
-class _Kernels(dict[str, Launcher]):
+class _Kernels(dict[str, LibraryKernel]):
     def __init__(self, program: Program, codes: list[str]) -> None:
         self._program, self._codes = program, [*codes, "I"]
 
-    def __missing__(self, name: str) -> Launcher:
-        return self.setdefault(name, Launcher(self._program, name, self._codes))
+    def __missing__(self, name: str) -> LibraryKernel:
+        return self.setdefault(name, LibraryKernel(self._program, name, self._codes))
 
 
 def load_custom(

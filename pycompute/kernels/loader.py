@@ -8,9 +8,10 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
-from pycompute.core.launcher import Launcher, build_library
+from pycompute.core.device_state import remember
+from pycompute.core.library_kernel import LibraryKernel, build_library
 from pycompute.core.locks import new_lock
-from pycompute.core.standing import STANDING_SLOT_BYTES
+from pycompute.core.persistent_scratch import PERSISTENT_SLOT_BYTES
 from pycompute.kernels.geometry import Geometry, Needs, fit
 from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
 from pycompute.ranges.layout import Layout, Prelude
@@ -52,7 +53,9 @@ class Module:
 
     __slots__ = ("chunked", "group", "kernels", "one_pass", "ptx", "tile", "units")
 
-    def __init__(self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, Launcher]) -> None:
+    def __init__(
+        self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, LibraryKernel]
+    ) -> None:
         self.chunked = strategy == CHUNKED
         self.one_pass = strategy == LOOKBACK
         self.ptx = geometry.ptx
@@ -64,7 +67,7 @@ class Module:
 
 def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
     key = (primitive, codes, options, forced_strategy())
-    module: Module | None = queue._library.get(key)
+    module = queue._state.modules.get(key)
     if module is not None:
         return module
     by_role = dict(zip(primitive.roles, codes, strict=False))
@@ -74,16 +77,10 @@ def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Ha
 
 
 def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Module:
-    library = queue._library
+    modules = queue._state.modules
     # Threads that start on the same call would each build it.
     with _building:
-        module: Module | None = library.get(key)
-        if module is None:
-            module = build()
-            for old in list(library)[: -MODULES_KEPT + 1]:
-                library.pop(old, None)
-            library[key] = module
-        return module
+        return modules.get(key) or remember(modules, key, build(), MODULES_KEPT)
 
 
 def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:
@@ -137,7 +134,7 @@ def _constants(
         "UNROLLED": strategy == CHUNKED or not device._is_cpu,
         "HOST_COMPILER": host_compiler,
         "WIDE_INDEX": False,
-        "STANDING_SLOT_BYTES": STANDING_SLOT_BYTES,
+        "PERSISTENT_SLOT_BYTES": PERSISTENT_SLOT_BYTES,
         **own,
         "STREAMS": host_compiler and own.get("STREAMS", False),
     }
@@ -170,7 +167,7 @@ def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-class _Kernels(dict[str, Launcher]):
+class _Kernels(dict[str, LibraryKernel]):
     """A program's kernels, made at first use with the parameters that their source declares."""
 
     def __init__(self, program: Any, shared_codes: list[str], source: str) -> None:
@@ -180,8 +177,8 @@ class _Kernels(dict[str, Launcher]):
             for name, parameters in _KERNEL.findall(source)
         }
 
-    def __missing__(self, name: str) -> Launcher:
-        return self.setdefault(name, Launcher(self._program, name, self._codes[name]))
+    def __missing__(self, name: str) -> LibraryKernel:
+        return self.setdefault(name, LibraryKernel(self._program, name, self._codes[name]))
 
     def allow(self, device: Device, group: int) -> bool:
         """Whether the compiler left every kernel enough registers for a work-group of this size."""

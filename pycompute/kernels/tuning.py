@@ -64,12 +64,12 @@ def trying(queue: Queue, table: str, shape: Shape) -> Iterator[list[Needs]]:
     """Within it, `table` has this shape for every size. Gives what the builds with that shape needed."""
     asked: list[Needs] = []
     _trials[table] = shape, asked
-    queue._library.clear()
+    queue._state.forget_kernels()
     try:
         yield asked
     finally:
         del _trials[table]
-        queue._library.clear()
+        queue._state.forget_kernels()
 
 
 def _for_cpu(table: str, size: int) -> Entry:

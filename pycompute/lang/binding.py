@@ -8,10 +8,11 @@ from typing import Any
 
 from pycompute import lang
 from pycompute.errors import Error, InvalidValueError
-from pycompute.lang.captures import survey
+from pycompute.lang.captures import Capturing, survey
 from pycompute.lang.code import Code
 from pycompute.lang.dtypes import DType
 from pycompute.lang.scalars import packer
+from pycompute.lang.symbolic import NoPlanError, apply, pinned
 from pycompute.lang.symbols import reader
 
 _MAX_PLANS = 2048
@@ -69,7 +70,7 @@ class _Plan:
         writes: tuple[Any, ...] = ()
         for read, pack in self._inputs:
             if pack is not None:
-                args += (pack(read(variables)),)
+                args += (apply(pack, read(variables)),)
             else:
                 table = read(variables)
                 args += table._args
@@ -95,7 +96,11 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
     """
     facts: list[Any] = [dtypes, result, spread]
     variables: list[Any] = []
-    if not survey(f, facts, variables):
+    capturing = False
+    if type(f) is Capturing:
+        f, variables, capturing = f.function, f.variables, True
+        survey(f, facts, [])
+    elif not survey(f, facts, variables):
         return _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
     key = tuple(facts)
     plan = _plans.get(key)
@@ -106,11 +111,15 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
             plan = _remember(
                 key, _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=True), None), variables
             )
-    if plan is not None and (plan.pinned is None or all(map(operator.is_, variables, plan.pinned))):
-        try:
+    if plan is not None and plan.pinned is None:
+        with contextlib.suppress(Exception):  # a number no longer fits, or host arithmetic failed: see below
             return plan.fill(variables)
-        except Exception:  # a number no longer fits, or host arithmetic failed: the trace below says which
-            pass
+    # From here on the trace depends on the values. A user's function may even read a vector on the host.
+    if capturing and any(hasattr(each, "_leaves") for each in variables):
+        raise NoPlanError
+    variables = list(map(pinned, variables))
+    if plan is not None and plan.pinned is not None and all(map(operator.is_, variables, plan.pinned)):
+        return plan.fill(variables)
     fresh = _Plan(lang.tracing.trace(f, dtypes, result, spread, symbolic=False), variables)
     # Ranges change in place, and a plan must not keep their memory alive.
     if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_leaves") for each in variables):

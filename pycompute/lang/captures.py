@@ -12,7 +12,7 @@ import operator
 import sys
 from functools import cache, partial
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from pycompute import lang
 from pycompute.lang.bytecode import Summary, summaries, summarise
 from pycompute.lang.opencl import OpenCLFunction
 from pycompute.lang.stand_ins import cast, stand_ins
+from pycompute.lang.symbolic import SYMBOLIC, pinned, present
 from pycompute.lang.symbols import Symbol
 
 _MAX_KEY = 200  # ends the walk of a recursive function, and of one that is quicker to trace
@@ -29,6 +30,13 @@ _TIMES = (np.datetime64, np.timedelta64)
 _CONSTANTS = frozenset({bool, str, type(None), np.ufunc, OpenCLFunction})
 _PURE_BUILTINS = "abs all any divmod enumerate list map pow range reversed round sorted sum tuple zip"
 _LIBRARY = ("numpy.", "pycompute.lang.", "pycompute.errors.")
+
+
+class Capturing(NamedTuple):
+    """A user's function while a plan is compiled, with symbolic values for the variables that `survey` finds."""
+
+    function: Any
+    variables: list[Any]
 
 
 def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
@@ -68,6 +76,9 @@ def _survey_object(value: Any, key: list[Any], variables: list[Any]) -> bool:
     kind = type(value)
     if kind in _CONSTANTS:
         key.append(value)
+    elif kind in SYMBOLIC:
+        variables.append(value)
+        return _survey_object(value.value, key, [])
     elif kind in _NUMBERS or kind in _TIMES:
         key.append((kind, value.dtype.str) if kind in _TIMES else kind)
         variables.append(value)
@@ -160,6 +171,8 @@ class Shadow:
     def of(self, value: Any) -> Any:
         """The replacement for a captured value, or the value itself."""
         kind = type(value)
+        if kind in SYMBOLIC:
+            return self.of(present(value) if self._symbolic else pinned(value))
         if kind is FunctionType:
             return self._function(value)
         if kind is BuiltinFunctionType or kind is type:

@@ -8,13 +8,14 @@ import struct
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from pycompute.core.peer import is_instance
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.lang.dtypes import INT64, DType, is_lanewise, members, offsets
+from pycompute.lang.symbolic import SYMBOLIC, apply
 from pycompute.lang.time_units import NAT, ticks
 
 TIMES = (np.datetime64, np.timedelta64)
@@ -94,7 +95,11 @@ def packer(dtype: DType) -> Callable[[Any], bytes]:
 def scalar_bytes(value: Any, dtype: DType) -> bytes:
     """A user's value as one element. Floats may round; any other loss is an error."""
     kind = dtype.kind
-    if (type(value) is int and kind in "iuf") or (type(value) is float and kind == "f"):
+    if type(value) in SYMBOLIC:
+        data = scalar_bytes(value.value, dtype)
+        convert = packer(dtype) if _packs_as_it_is(value.value, kind) else partial(scalar_bytes, dtype=dtype)
+        return cast(bytes, value.program.convert(convert, (value,), data))
+    if _packs_as_it_is(value, kind):
         try:
             return packer(dtype)(value)
         except (struct.error, OverflowError):
@@ -109,9 +114,17 @@ def scalar_bytes(value: Any, dtype: DType) -> bytes:
     return _number_bytes(value, dtype)
 
 
+def _packs_as_it_is(value: Any, kind: str) -> bool:
+    return (type(value) is int and kind in "iuf") or (type(value) is float and kind == "f")
+
+
 def as_element(value: Any, dtype: DType) -> Any:
     """`scalar_bytes`, as a NumPy scalar."""
-    return np.frombuffer(scalar_bytes(value, dtype), dtype)[0]
+    return apply(element_of, scalar_bytes(value, dtype), dtype)
+
+
+def element_of(data: bytes, dtype: DType) -> Any:
+    return np.frombuffer(data, dtype)[0]
 
 
 def _misfit(value: Any, dtype: DType) -> OutOfRangeError:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from pycompute.lang.symbolic import apply, present
 from pycompute.lang.traced import Traced
 
 Reader = Callable[[list[Any]], Any]
@@ -95,7 +96,7 @@ def length_of(value: Any) -> Any:
     if not isinstance(value, Symbol):
         return len(value)
     read = value._read
-    return Symbol(len(value._value), lambda captures: read(captures)._length)
+    return Symbol(present(value._value._length), lambda captures: read(captures)._length)
 
 
 def on_host(function: Callable[..., Any], *operands: Any) -> Any:
@@ -110,10 +111,10 @@ def on_host(function: Callable[..., Any], *operands: Any) -> Any:
         raise ValueNeededError
     readers = [reader(operand) for operand in operands]
 
-    def read(captures: list[Any]) -> Any:
-        result = function(*[read_operand(captures) for read_operand in readers])
+    def of_same_type(*later: Any) -> Any:
+        result = function(*later)
         if type(result) is not type(first):  # 2 ** -1 is a float, and types shape the trace
             raise ValueNeededError
         return result
 
-    return Symbol(first, read)
+    return Symbol(first, lambda captures: apply(of_same_type, *[read(captures) for read in readers]))

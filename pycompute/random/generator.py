@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from pycompute.algorithms.call import Call
+from pycompute.algorithms.call_context import refuse_plan
 from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.outputs import Output
-from pycompute.core import hook
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.lang import element_type
 from pycompute.random.engines import Engine, Philox
@@ -231,5 +231,5 @@ def random_shuffle(x: _R, rng: Any = None, *, on: Any = None, wait_for: Any = No
 
     Does not block. Takes one more copy of `x`.
     """
-    hook.current().note_chance()
+    refuse_plan(on)  # each call draws anew
     return default_rng(rng).shuffle(x, on=on, wait_for=wait_for)

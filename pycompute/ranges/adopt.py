@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import weakref
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from pycompute._native import register
 from pycompute.core import SVM, Buffer, foreign
 from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidTypeError, public
@@ -15,6 +20,10 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.host import host_range, require_one_dimension
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, native_type, vector_over
+
+# By id, since an array compares element by element and an attribute of ours would be pickled with it.
+_adopted: dict[int, tuple[Vector, object, object, object, object]] = {}
+_geometry = attrgetter("shape", "strides", "offset", "dtype")
 
 
 def as_range(data: Any) -> Range:
@@ -39,12 +48,41 @@ def as_input(data: Any) -> Range:
 
 def foreign_vector(data: Any, wanted: Any = None) -> Vector | None:
     """A vector over a pyopencl array, or None for anything else. Rows become a `wanted` vector type."""
+    if wanted is None and (vector := adopt_range(data)) is not None:
+        return vector
     parts = foreign.array_parts(data)
     if parts is None:
         return None
     if wanted is not None and _has_rows_of(parts, element_type(wanted)):
         parts = parts._replace(dtype=element_type(wanted), shape=parts.shape[:1])
     require_one_dimension(parts.shape, "reshape(-1), if it is contiguous")
+    return _vector_of(parts)
+
+
+def adopt_range(data: Any) -> Vector | None:
+    """The vector of a pyopencl array of one dimension; None for anything else."""
+    vector = adopt_memory(data)
+    return vector if vector is not None and len(data.shape) == 1 else None
+
+
+def adopt_memory(data: Any) -> Vector | None:
+    """The vector of a pyopencl array that has one dimension or is contiguous. It is kept while the array lives."""
+    known = _adopted.get(id(data))
+    if known is not None:
+        vector, buffer, queue, geometry, _ = known
+        if data.base_data is buffer and data.queue is queue and _geometry(data) == geometry:
+            return vector
+    parts = foreign.array_parts(data)
+    if parts is None or not (len(parts.shape) == 1 or data.flags.forc):
+        return None
+    if len(parts.shape) != 1:
+        parts = parts._replace(shape=(math.prod(parts.shape),), strides=(parts.dtype.itemsize,))
+    vector, forget = _vector_of(parts), weakref.ref(data, partial(_adopted.pop, id(data)))
+    _adopted[id(data)] = vector, data.base_data, data.queue, _geometry(data), forget
+    return vector
+
+
+def _vector_of(parts: foreign.ArrayParts) -> Vector:
     dtype, (length,) = native_type(parts.dtype), parts.shape
     stride = parts.strides[0] if length > 1 else dtype.itemsize
     region = DeviceRegion(parts.storage, parts.queue, parts.offset, stride, length, dtype.itemsize)
@@ -70,3 +108,6 @@ def from_pyopencl(obj: Any) -> Any:
     """Our wrapper of a pyopencl object, sharing its handle; a `Vector` for an `Array`. Does not block."""
     vector = foreign_vector(obj)
     return foreign.from_pyopencl(obj) if vector is None else vector
+
+
+register(adopt_range=adopt_range, adopt_memory=adopt_memory)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
+from pycompute.lang.symbolic import SYMBOLIC, Size
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.region import DeviceRegion, Region
 
@@ -84,6 +85,8 @@ class Range:
 
 def as_integer(value: Any, name: str) -> int:
     try:
+        if type(value) in SYMBOLIC:
+            return cast(int, value if type(value) is Size else value.as_size())
         return operator.index(value)
     except TypeError:
         raise InvalidTypeError(f"{name} must be an integer, not {type(value).__name__}") from None
@@ -98,11 +101,11 @@ def as_length(value: Any, name: str = "the length") -> int:
 
 def common_length(**ranges: Range) -> int:
     """The one length of ranges that are named as the user knows them."""
-    lengths = {part._length for part in ranges.values()}
-    if len(lengths) > 1:
+    first, *others = [part._length for part in ranges.values()]
+    if any(other != first for other in others):
         found = ", ".join(f"{name} has {part._length}" for name, part in ranges.items())
         raise InvalidValueError(f"the lengths must be equal, but {found}")
-    return lengths.pop()
+    return first
 
 
 def is_one_value(values: Any, dtype: np.dtype[Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -27,14 +28,17 @@ def relocated_function(function: Operand, relocate: Relocate) -> Operand:
     """`function` reading its captured vectors where `relocate` puts them, which keeps their layouts."""
     if not function._leaves:
         return function
-    args, leaves = list(function._args), []
-    for leaf, pointer in zip(function._leaves, _pointers(function._code), strict=True):
-        region = relocate(leaf, 0)
+    return rebound_function(function._code, function._args, [relocate(leaf, 0) for leaf in function._leaves])
+
+
+def rebound_function(code: Code, args: Sequence[Any], leaves: Sequence[Any]) -> Operand:
+    """The function of this code and these arguments, reading its captured vectors from `leaves`."""
+    args = list(args)
+    for region, pointer in zip(leaves, _pointers(code), strict=True):
         if region.storage.svm != pointer.svm:
             raise UnsupportedError("a function cannot read SVM that the same call writes: capture a pc.copy")
         args[pointer.place : pointer.place + 2] = region.storage.handle, region.offset
-        leaves.append(region)
-    return _Rebound(function._code, tuple(args), tuple(leaves))
+    return _Rebound(code, tuple(args), tuple(leaves))
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)

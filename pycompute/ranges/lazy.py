@@ -33,7 +33,6 @@ class View(Range, Operators):
 
     __slots__ = ()
     __hash__ = object.__hash__
-    _apply = Vector._apply
     __contains__ = Vector.__contains__
     __arrow_c_array__, __arrow_array__ = Vector.__arrow_c_array__, Vector.__arrow_array__
 
@@ -136,12 +135,16 @@ class Zipped(_Nested):
     __slots__ = ("_members",)
 
     def __init__(self, *members: Range) -> None:
-        self._depth = max(member._depth for member in members) + 1
-        self._members = members
-        self._code = interned(ZipLayout, *[member._code for member in members])
-        self._args = tuple(arg for member in members for arg in member._args)
-        self._leaves = tuple(leaf for member in members for leaf in member._leaves)
-        self._length = members[0]._length
+        depth, codes = 0, []
+        args: tuple[Any, ...] = ()
+        leaves: tuple[Any, ...] = ()
+        for member in members:  # one plain loop, since this is most of a small call's time
+            depth = member._depth if member._depth > depth else depth
+            codes.append(member._code)
+            args += member._args
+            leaves += member._leaves
+        self._depth, self._members, self._code = depth + 1, members, interned(ZipLayout, *codes)
+        self._args, self._leaves, self._length = args, leaves, members[0]._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         return Zipped(*[member._part(start, length, step) for member in self._members])

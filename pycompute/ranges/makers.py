@@ -10,6 +10,7 @@ from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dtype
 from pycompute.lang.graph import MAX_RANGE_ARGUMENTS
 from pycompute.lang.scalars import as_scalar
+from pycompute.lang.symbolic import apply, decide
 from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
 from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
@@ -36,24 +37,29 @@ def counting(n: int, start: Any = 0, step: Any = 1, dtype: DTypeLike = np.int64)
     dtype = element_type(dtype)
     if dtype.kind not in "iufmM":
         raise InvalidTypeError(f"can only count in integers, floats and times, not in {dtype}")
+    line = apply(_first_count, start, dtype), apply(_count_step, step, dtype)
+    return Counting(interned(CountingLayout, dtype), (*line, 0, 1), as_length(n))
+
+
+def _first_count(start: Any, dtype: np.dtype[Any]) -> bytes:
     working = counting_dtype(dtype)
     if dtype.kind in "iu" and type(start) is int and start >= 0:
-        first = scalar_bytes(start, dtype).ljust(working.itemsize, b"\0")
-    else:
-        first = np.frombuffer(scalar_bytes(start, dtype), dtype).astype(working).tobytes()
+        return scalar_bytes(start, dtype).ljust(working.itemsize, b"\0")
+    return np.frombuffer(scalar_bytes(start, dtype), dtype).astype(working).tobytes()
+
+
+def _count_step(step: Any, dtype: np.dtype[Any]) -> bytes:
     if dtype.kind == "f":
-        stride = scalar_bytes(step, working)
-    elif dtype.kind in "mM":
-        stride = scalar_bytes(step, np.dtype(dtype.str.replace("M", "m")))
-    else:
-        stride = scalar_bytes(as_integer(step, "the step of integers") % (1 << 64), working)
-    return Counting(interned(CountingLayout, dtype), (first, stride, 0, 1), as_length(n))
+        return scalar_bytes(step, counting_dtype(dtype))
+    if dtype.kind in "mM":
+        return scalar_bytes(step, np.dtype(dtype.str.replace("M", "m")))
+    return scalar_bytes(as_integer(step, "the step of integers") % (1 << 64), counting_dtype(dtype))
 
 
 @public
 def constant(n: int, value: Any, dtype: DTypeLike | None = None) -> View:
     """`value`, n times. Without `dtype` it has the type that NumPy gives the value."""
-    dtype = type_of(value) if dtype is None else element_type(dtype)
+    dtype = decide(type_of, value) if dtype is None else element_type(dtype)
     return Uniform(interned(ConstantLayout, dtype), (scalar_bytes(value, dtype),), as_length(n))
 
 
@@ -69,7 +75,9 @@ def zip(*xs: Any) -> View:
     if not 1 <= len(xs) <= MAX_MEMBERS:
         raise InvalidValueError(f"zip takes 1 to {MAX_MEMBERS} ranges, not {len(xs)}")
     members = [_as_it_is_now(as_range(x)) for x in xs]
-    common_length(**{f"member {place}": member for place, member in enumerate(members)})
+    for member in members:
+        if member._length != members[0]._length:
+            common_length(**{f"member {place}": member for place, member in enumerate(members)})
     return _within_limits(Zipped(*members))
 
 
@@ -103,7 +111,16 @@ def _within_limits(view: View) -> View:
 
 def _as_it_is_now(source: Range) -> Range:
     """A view outlives the call that made it, so it holds a slice, which cannot change its length."""
-    return source._part(0, source._length) if type(source) is Vector else source
+    if type(source) is not Vector:
+        return source
+    same = object.__new__(Vector)
+    same._code, same._args, same._leaves, same._length = (
+        source._code,
+        source._args,
+        source._leaves,
+        source._length,
+    )
+    return same
 
 
 def discarding(length: int, dtype: np.dtype[Any]) -> View:

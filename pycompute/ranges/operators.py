@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidTypeError
 
@@ -17,11 +18,11 @@ _Binary = Callable[[Any, Any], "Vector"]
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Vector]:
-    return lambda self: self._apply(ufunc, self)
+    return lambda self: upward.operate(ufunc, self)
 
 
 def _binary(ufunc: np.ufunc) -> _Binary:
-    return lambda self, other: self._apply(ufunc, self, other)
+    return lambda self, other: upward.operate(ufunc, self, other)
 
 
 def _all_forms(ufunc: np.ufunc) -> tuple[_Binary, _Binary, _Binary]:
@@ -37,14 +38,14 @@ def _all_forms(ufunc: np.ufunc) -> tuple[_Binary, _Binary, _Binary]:
         # For `+=` Python asks here before it extends a sequence. A list meets a vector as it does an array.
         if isinstance(other, MutableSequence) and not (type(other) is list and hasattr(self, "capacity")):
             return NotImplemented
-        return self._apply(ufunc, other, self)
+        return upward.operate(ufunc, other, self)
 
-    return _binary(ufunc), reflected, lambda self, other: self._apply(ufunc, self, other, out=(self,))
+    return _binary(ufunc), reflected, lambda self, other: upward.operate(ufunc, self, other, self)
 
 
 def _equality(ufunc: np.ufunc, name: str) -> _Binary:
     def compare(self: Any, other: Any) -> Any:
-        result = self._apply(ufunc, self, other)
+        result = upward.operate(ufunc, self, other)
         return instead_of_identity(self, other, name) if result is NotImplemented else result
 
     return compare
@@ -69,9 +70,6 @@ class Operators:
 
     __slots__ = ()
 
-    def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
-        raise NotImplementedError
-
     __add__, __radd__, __iadd__ = _all_forms(np.add)
     __sub__, __rsub__, __isub__ = _all_forms(np.subtract)
     __mul__, __rmul__, __imul__ = _all_forms(np.multiply)
@@ -92,7 +90,7 @@ class Operators:
     __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
 
     def __divmod__(self, other: Any) -> Any:
-        return self._apply(np.divmod, self, other)
+        return upward.operate(np.divmod, self, other)
 
     def __rdivmod__(self, other: Any) -> Any:
-        return self._apply(np.divmod, other, self)
+        return upward.operate(np.divmod, other, self)

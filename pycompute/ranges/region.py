@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute.errors import InvalidValueError
 from pycompute.lang.dtypes import slots
+from pycompute.lang.symbolic import pinned
 
 if TYPE_CHECKING:
     from pycompute.core import Queue
@@ -41,6 +42,8 @@ class Region:
             return False
         if self.start == other.start:
             return True
+        if abs(self.stride) == self.itemsize and abs(other.stride) == other.itemsize:
+            return True
         # Interleaved slices and the fields of one struct share an extent but no byte.
         return bool(np.shares_memory(self._outline(), other._outline()))
 
@@ -54,9 +57,9 @@ class Region:
         """An array of the same geometry that is never read. NumPy refuses address 0."""
         interface = {
             "version": 3,
-            "data": (self.start + 1, True),
-            "shape": (self.length,),
-            "strides": (self.stride,),
+            "data": (pinned(self.start) + 1, True),
+            "shape": (pinned(self.length),),
+            "strides": (pinned(self.stride),),
             "typestr": f"|V{self.itemsize}",
             "descr": [("", f"|V{self.itemsize}")],  # NumPy 2.1.0 crashes without it
         }

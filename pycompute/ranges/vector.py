@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 
 import numpy as np
 
+from pycompute import upward
+from pycompute._native import register
 from pycompute.core.calls import is_forked
 from pycompute.core.foreign import make_array
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
@@ -49,9 +51,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     _owner: bool
 
     def __init__(self, data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> None:
-        from pycompute.algorithms.creation import new_copy
-
-        self._take_over(new_copy(data, dtype, on))
+        self._take_over(upward.creation.new_copy(data, dtype, on))
 
     @property
     def queue(self) -> Queue:
@@ -75,10 +75,12 @@ class Vector(Range, Operators, metaclass=PublicType):
         """A copy on the host. Blocks. A strided vector is first packed on the device."""
         region = self._leaves[0]
         if region.stride != region.itemsize:
-            return Vector(self).to_numpy()
-        array = np.empty(self._length, self._code.dtype)
-        if self._length:
-            region.storage.download(region.queue, array, region.offset, [])
+            return Vector(self)._download()
+        return self._download()
+
+    def _download(self) -> NDArray[Any]:
+        region, array = self._leaves[0], np.empty(self._length, self._code.dtype)
+        region.storage.download(region.queue, array, region.offset, None)
         return array
 
     @public
@@ -95,9 +97,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     @public
     def set(self, index: int, value: Any) -> None:
         """`v[index] = value` under the error policy. Does not block."""
-        from pycompute.algorithms.elementwise import fill
-
-        fill(self._element(index), value)
+        upward.elementwise.fill(self._element(index), value)
 
     @public
     def slice(self, start: int | None = None, stop: int | None = None, step: int | None = None) -> Vector:
@@ -132,9 +132,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     @public
     def append(self, value: Any) -> None:
         """Add one value at the end, in amortised constant time. Does not block."""
-        from pycompute.algorithms.growth import append
-
-        append(self._growable(), value)
+        upward.growth.append(self._growable(), value)
 
     @public
     def extend(self, values: Any) -> None:
@@ -143,9 +141,7 @@ class Vector(Range, Operators, metaclass=PublicType):
         Floats may round, and any other value that does not fit is an error. Blocks only for host data, or to
         check a range of a wider type.
         """
-        from pycompute.algorithms.growth import extend
-
-        extend(self._growable(), values)
+        upward.growth.extend(self._growable(), values)
 
     @public
     def insert(self, index: int, value: Any) -> None:
@@ -153,10 +149,8 @@ class Vector(Range, Operators, metaclass=PublicType):
 
         Takes a copy of the elements that move.
         """
-        from pycompute.algorithms.growth import insert
-
         place, _, _ = slice(as_integer(index, "an index"), None).indices(self._length)
-        insert(self._growable(), place, value)
+        upward.growth.insert(self._growable(), place, value)
 
     @public
     def pop(self, index: int = -1) -> Any:
@@ -168,24 +162,18 @@ class Vector(Range, Operators, metaclass=PublicType):
     @public
     def delete(self, key: int | _Slice) -> None:
         """`del v[key]` under the error policy. Does not block. Takes a copy of the elements that move."""
-        from pycompute.algorithms.growth import delete
-
         bounds = self._slice_bounds(key) if isinstance(key, slice) else (self._place(key), 1, 1)
-        delete(self._growable(), *bounds)
+        upward.growth.delete(self._growable(), *bounds)
 
     @public
     def resize(self, n: int, value: Any = None) -> None:
         """Cut the vector to `n` elements, or pad it with `value`, by default zero. Does not block."""
-        from pycompute.algorithms.growth import resize
-
-        resize(self._growable(), as_length(n), value)
+        upward.growth.resize(self._growable(), as_length(n), value)
 
     @public
     def reserve(self, n: int) -> None:
         """Make `capacity` at least `n`. Does not block."""
-        from pycompute.algorithms.growth import reserve
-
-        reserve(self._growable(), as_length(n))
+        upward.growth.reserve(self._growable(), as_length(n))
 
     @public
     def clear(self) -> None:
@@ -204,10 +192,8 @@ class Vector(Range, Operators, metaclass=PublicType):
         return self.field(key) if isinstance(key, str) else self.get(key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        from pycompute.algorithms.elementwise import assign
-
         if isinstance(key, slice | str):
-            assign(self[key], value)
+            upward.elementwise.assign(self[key], value)
         else:
             self.set(key, value)
 
@@ -215,9 +201,7 @@ class Vector(Range, Operators, metaclass=PublicType):
         self.delete(key)
 
     def __contains__(self, value: Any) -> bool:
-        from pycompute.algorithms.arithmetic import contains
-
-        return contains(self, value)
+        return upward.arithmetic.contains(self, value)
 
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, self._length, _ITERATION_BLOCK):
@@ -232,14 +216,7 @@ class Vector(Range, Operators, metaclass=PublicType):
         return np.asarray(self.to_numpy(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from pycompute.algorithms.arithmetic import apply_ufunc
-
-        return apply_ufunc(ufunc, method, inputs, options)
-
-    def _apply(self, ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
-        from pycompute.algorithms.arithmetic import apply_operator
-
-        return apply_operator(ufunc, inputs, options)
+        return upward.arithmetic.apply_ufunc(ufunc, method, inputs, options)
 
     def __arrow_c_array__(self, requested_schema: Any = None) -> Any:
         """Arrow's capsules of a copy on the host. Blocks, and needs pyarrow."""
@@ -344,6 +321,7 @@ class Vector(Range, Operators, metaclass=PublicType):
 
 # Inside the class the name `slice` is the method.
 _Slice = slice
+register(vector_type=Vector, region_type=DeviceRegion)
 
 
 def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
@@ -362,8 +340,11 @@ def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
 
 
 def allocate(queue: Queue, length: int, dtype: np.dtype[Any]) -> Vector:
+    return owner_of(queue.context.pool._allocate(queue, length * dtype.itemsize), queue, length, dtype)
+
+
+def owner_of(storage: Storage, queue: Queue, length: int, dtype: np.dtype[Any]) -> Vector:
     size = dtype.itemsize
-    storage = queue.context.pool._allocate(queue, length * size)
     vector = vector_over(DeviceRegion(storage, queue, 0, size, length, size), dtype)
     vector._owner = True
     return vector

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute._native import run_plan
+from pycompute.core.plan import Launch, Plan
 
 ROOT = Path(__file__).parents[2]
 PRELUDE = "import os, sys, time, numpy as np, pycompute as pc\n"
@@ -75,3 +77,7 @@ def held(queue):
         yield gate
     finally:
         gate.complete()
+
+
+def launch(launcher, queue, size, group, args, waits=None):
+    return run_plan(Plan((Launch(launcher, size, group, None, args),), b""), queue, [], waits or [])

@@ -162,7 +162,8 @@ def test_sub_devices_share_a_context(device):
 def test_two_devices_each_build_and_cache_for_themselves(tmp_path):
     need_pocl()
     script = f"""
-        from pycompute.core.launcher import Launcher, build_library
+        from pycompute.core.library_kernel import LibraryKernel, build_library
+        from tests.core.support import launch
         both = pc.devices(name="portable")
         for attempt in range(2):
             context = pc.Context(both)
@@ -173,8 +174,8 @@ def test_two_devices_each_build_and_cache_for_themselves(tmp_path):
                 kernel(queue, 1, None, buffer, 10 + number)
                 queue.read(buffer, result)
                 print(result[0], end=" ")
-                launcher = Launcher(build_library(queue, {SET!r}, ""), "set", "Pi")
-                launcher.enqueue(queue, 1, 0, (buffer.int_ptr, number), None)
+                launcher = LibraryKernel(build_library(queue, {SET!r}, ""), "set", "Pi")
+                launch(launcher, queue, 1, 0, (buffer.int_ptr, number), None)
                 queue.read(buffer, result)
                 print(result[0], end=" ")
         print(pc.cache.stats().builds)
@@ -187,7 +188,7 @@ def test_a_target_always_gives_the_same_queue(queue, context, device, fresh_queu
     other = resolve_queue(fresh_queue.context)
     assert other.context == fresh_queue.context
     assert resolve_queue(pc.Context.from_int_ptr(other.context.int_ptr)) is other
-    assert other._library is fresh_queue._library is not queue._library
+    assert other._state is fresh_queue._state is not queue._state
     assert resolve_queue(stranger.device) is resolve_queue(stranger.device)
     with pytest.raises(TypeError, match="Queue, Context or Device"):
         resolve_queue("gpu")

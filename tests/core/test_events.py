@@ -123,5 +123,5 @@ def test_owners_do_not_pile_up_behind_one_stuck_command(queue, context):
         for _ in range(500):
             queue.write_async(buffer, bytes(4))
             cl.clFinish(queue.native_handle)
-        assert len(lifetime.held) < 50
+        assert lifetime.sweep(0) < 50
     other.finish()

@@ -11,7 +11,7 @@ import pycompute as pc
 from pycompute import cl
 from pycompute.core import waiting
 from pycompute.core.info import Info
-from pycompute.core.launcher import Launcher, build_library
+from pycompute.core.library_kernel import LibraryKernel, build_library
 from pycompute.core.target import resolve_queue
 from tests.core.support import SET, download, held, need
 
@@ -121,7 +121,7 @@ def test_reference_counts(context):
 def test_a_dropped_context_is_freed_with_its_kernels_and_pool(device):
     context = pc.Context(device)
     queue = resolve_queue(context)
-    queue._library["kernel"] = Launcher(build_library(queue, SET, ""), "set", "Pi")
+    queue._state.modules["kernel"] = LibraryKernel(build_library(queue, SET, ""), "set", "Pi")
     context.pool._allocate(queue, 100)
     shared = weakref.ref(context._shared)
     del context, queue

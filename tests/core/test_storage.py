@@ -9,9 +9,9 @@ from hypothesis import given, strategies as st
 
 import pycompute as pc
 from pycompute.core import pool as pool_module
-from pycompute.core.launcher import Launcher, build_library
+from pycompute.core.library_kernel import LibraryKernel, build_library
 from pycompute.core.storage import Storage
-from tests.core.support import download, held, need
+from tests.core.support import download, held, launch, need
 
 # "mix" is also a built-in function, for which PoCL renames the kernel.
 SOURCE = """
@@ -42,17 +42,17 @@ def waits_of(storage, queue, write):
 
 
 def test_a_launcher(library, queue, stranger):
-    launcher, out = Launcher(library, "raw", ["P", "16s", "f"]), queue.context.pool._allocate(queue, 4)
+    launcher, out = LibraryKernel(library, "raw", ["P", "16s", "f"]), queue.context.pool._allocate(queue, 4)
     args = out.handle, np.uint32([1, 2, 3, 0]).tobytes(), 4.0
-    launcher.enqueue(queue, 1, 0, args, [queue.marker()]).wait()
+    launch(launcher, queue, 1, 0, args, [queue.marker()]).wait()
     assert get(out, queue) == [7]
     assert launcher.work_group_size(queue.device) > 0
     with pytest.raises(TypeError, match="do not suit"):
-        launcher.enqueue(queue, 1, 0, (out.handle, b"short", 4.0), None)
+        launch(launcher, queue, 1, 0, (out.handle, b"short", 4.0), None)
     with pytest.raises(ValueError, match=r"'raw'.*INVALID_CONTEXT"):
-        launcher.enqueue(stranger, 1, 0, args, None)
+        launch(launcher, stranger, 1, 0, args, None)
     with pytest.raises(ValueError, match=r"'raw'.*INVALID_WORK_GROUP_SIZE"):
-        launcher.enqueue(queue, 3, 2, args, None)
+        launch(launcher, queue, 3, 2, args, None)
 
 
 def test_what_a_use_waits_for(queue, context, stranger):
@@ -67,7 +67,7 @@ def test_what_a_use_waits_for(queue, context, stranger):
         assert waits_of(storage, queue, False) == []
         assert waits_of(storage, queue, True) == [other_read]
         assert waits_of(storage, third, True) == [read, other_read]
-        assert storage.written is write
+        assert storage.written == write
     with pytest.raises(ValueError, match="another context"):
         waits_of(storage, stranger, False)
 
@@ -76,7 +76,7 @@ def test_a_released_event_still_orders(queue, context):
     other, storage = pc.Queue(context), context.pool._allocate(queue, 4)
     with held(queue):
         put(storage, queue, 5)
-        storage.written.release()
+        storage.last_write(queue).release()
         (stand_in,) = waits_of(storage, other, False)
         assert not stand_in.done
     assert get(storage, other) == [5]
@@ -93,7 +93,7 @@ def queues(context, device):
 
 @given(steps=st.lists(st.tuples(*[st.integers(0, 2)] * 3, st.booleans()), max_size=30))
 def test_any_mix_of_queues_gives_program_order(library, queues, context, steps):
-    launcher, expected = Launcher(library, "mix", "PPI"), [1, 2, 3]
+    launcher, expected = LibraryKernel(library, "mix", "PPI"), [1, 2, 3]
     storages = [context.pool._allocate(queues[0], 4) for _ in expected]
     for storage, value in zip(storages, expected, strict=True):
         put(storage, queues[0], value)
@@ -102,8 +102,8 @@ def test_any_mix_of_queues_gives_program_order(library, queues, context, steps):
             queue, waits = queues[which], []
             storages[out].order(queue, True, waits)
             storages[source].order(queue, False, waits)
-            event = launcher.enqueue(
-                queue, 1, 1, (storages[out].handle, storages[source].handle, salt), waits
+            event = launch(
+                launcher, queue, 1, 1, (storages[out].handle, storages[source].handle, salt), waits
             )
             storages[source].record(queue, False, event)
             storages[out].record(queue, True, event)
@@ -117,14 +117,14 @@ def test_any_mix_of_queues_gives_program_order(library, queues, context, steps):
 
 
 def test_threads_share_one_queue_and_pool(library, queue, context):
-    launcher = Launcher(library, "mix", "PPI")
+    launcher = LibraryKernel(library, "mix", "PPI")
 
     def count(number):
         found = []
         for turn in range(200):
             storage = context.pool._allocate(queue, 4)
             put(storage, queue, number)
-            event = launcher.enqueue(queue, 1, 1, (storage.handle, storage.handle, turn), None)
+            event = launch(launcher, queue, 1, 1, (storage.handle, storage.handle, turn), None)
             storage.record(queue, True, event)
             found += get(storage, queue)
         return found
@@ -160,34 +160,59 @@ def test_sizes_and_counts(fresh_queue):
         del storage
     assert (pool._in_use, pool._idle_blocks) == (0, 5)
     pool.trim()
-    assert (pool._idle_bytes, pool._buffers) == (0, {})
+    assert (pool._idle_bytes, pool._idle_blocks) == (0, 0)
     empty = pool._allocate(fresh_queue, 0)
     put(empty, fresh_queue)
     assert (empty.handle, get(empty, fresh_queue)) == (0, [])
 
 
-def test_idle_memory_is_bounded(fresh_queue, monkeypatch):
+def test_idle_memory_is_bounded(fresh_queue):
     pool = fresh_queue.context.pool
     pool._limit = 100_000
     for nbytes in range(1000, 200_000, 7000):
         pool._allocate(fresh_queue, nbytes)
-        assert sum(buffer.nbytes for buffer in pool._buffers.values()) == pool._idle_bytes <= 100_000
-    monkeypatch.setattr(pool_module, "MAX_IDLE_BLOCKS", 4)
-    [pool._allocate(fresh_queue, 4) for _ in range(20)]
-    assert len(pool._buffers) <= 4
+        assert 0 < pool._idle_bytes <= 100_000
+    pool._limit = 1 << 30
+    [pool._allocate(fresh_queue, 4) for _ in range(1100)]
+    assert pool._idle_blocks == 1024
+
+
+def test_the_pool_holds_a_small_multiple_of_the_recent_peak(fresh_queue):
+    pool, held_at_most = fresh_queue.context.pool, 0
+    for step in range(1, 401):
+        vector = pc.empty(50_000 * step, "u2", on=fresh_queue)
+        held_at_most = max(held_at_most, pool._in_use + pool._idle_bytes)
+        del vector
+    assert held_at_most < 4 * 40_000_000
+    for _ in range(10_000):
+        pc.empty(1, "u2", on=fresh_queue)
+    assert pool._idle_bytes < 20_000_000
+
+
+def test_a_cycle_of_sizes_stops_allocating(fresh_queue, monkeypatch):
+    def cycle():
+        for megabytes in range(20, 29):
+            pc.empty(megabytes << 20, "u1", on=fresh_queue)
+            fresh_queue.finish()
+
+    cycle()
+    cycle()
+    monkeypatch.setattr(pool_module, "_touched_buffer", None)
+    cycle()
+    assert fresh_queue.context.pool._idle_blocks > 0
 
 
 def test_out_of_memory_comes_after_a_trim(fresh_queue, monkeypatch):
-    pool, real = fresh_queue.context.pool, pool_module._new_block
+    pool, real = fresh_queue.context.pool, pool_module._touched_buffer
 
     def one_block_fits(queue, size):
-        if pool._buffers:
+        if pool._in_use or pool._idle_blocks:
             raise pc.Error("full", pc.Status.OUT_OF_RESOURCES)
         return real(queue, size)
 
     with pytest.raises(pc.OutOfMemoryError):
         pool._allocate(fresh_queue, 1 << 70)
-    monkeypatch.setattr(pool_module, "_new_block", one_block_fits)
+    monkeypatch.setattr(pool_module, "_touched_buffer", one_block_fits)
     cycle = [pool._allocate(fresh_queue, 4)]
     cycle.append(cycle)
     del cycle
@@ -243,7 +268,7 @@ def test_storage_over_host_memory(library, queue, context):
     out.record(
         queue,
         True,
-        Launcher(library, "mix", "PPI").enqueue(queue, 1, 0, (out.handle, source.handle, 0), None),
+        launch(LibraryKernel(library, "mix", "PPI"), queue, 1, 0, (out.handle, source.handle, 0), None),
     )
     out.sync_host(queue, [])
     assert array.tolist() == [0, 36]
@@ -257,7 +282,7 @@ def test_storage_over_svm(library, queue, context):
     svm = pc.SVM(context, 4)
     storage = Storage.over(pc.SVM.from_int_ptr(svm.int_ptr, nbytes=4), context)
     put(storage, queue, 2)
-    Launcher(library, "mix", "SSI").enqueue(queue, 1, 0, (storage.handle, storage.handle, 1), None)
+    launch(LibraryKernel(library, "mix", "SSI"), queue, 1, 0, (storage.handle, storage.handle, 1), None)
     assert (storage.svm, get(storage, queue)) == (True, [65])
 
 

@@ -86,18 +86,18 @@ def test_use_is_for_its_own_thread_and_places_new_vectors(queue):
 
 def test_costs_are_measured_once_and_decide(queue, monkeypatch, tmp_path):
     monkeypatch.setenv("PYCOMPUTE_CACHE_DIR", str(tmp_path))
-    x, place = np.arange(4096), (costs.Costs, "reduce", np.dtype(np.int64), 4096)
-    queue._library.pop(place, None)
+    x, place = np.arange(4096), ("reduce", np.dtype(np.int64), 4096)
+    queue._state.costs.pop(place, None)
     first = pc.explain_auto(pc.reduce, x)
     assert (first.target == "host") == (first.host_seconds <= first.device_seconds)
     monkeypatch.setattr(costs, "_measured", lambda *_: costs.Costs(2.0, 1.0, 1.0))
-    del queue._library[place]
+    del queue._state.costs[place]
     assert repr(pc.explain_auto(pc.reduce, x)) == repr(first)
     monkeypatch.setattr(costs, "VERSION", -1)
-    del queue._library[place]
+    del queue._state.costs[place]
     assert pc.explain_auto(pc.reduce, x).target == "device"
     assert pc.reduce(x, on="auto") == x.sum()
-    del queue._library[place]
+    del queue._state.costs[place]
 
 
 def test_a_close_call_is_judged_at_its_own_length(monkeypatch):

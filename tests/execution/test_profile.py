@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import pycompute as pc
-from pycompute.core import hook
+from pycompute.errors.user_calls import observers
 
 N = 100_000
 X = np.arange(N, dtype=np.int32)[::-1].copy()
@@ -52,7 +52,7 @@ def test_calls_bytes_and_time(queue, kind):
     assert 0 < rows["sort"].seconds <= sum(row.seconds for row in rows.values()) < elapsed
     lines = str(profile).splitlines()
     assert [line.split()[0] for line in lines] == ["call", *rows, "total"]
-    assert not hook.installed
+    assert not observers
 
 
 def test_a_host_array_is_counted_once():

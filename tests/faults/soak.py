@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import pycompute as pc
-from pycompute.algorithms import recording
+from pycompute.algorithms import plan_compiler
 from pycompute.lang import binding, bytecode
 from tests.faults.sweep import at_rest
 
@@ -104,7 +104,7 @@ def footprint(shim, mix):
     for cache, bound in [
         (binding._plans, binding._MAX_PLANS),
         (bytecode.summaries, bytecode._MAX_SUMMARIES),
-        (mix.queue._library.get(recording.Recording, {}), recording.REPLAYS_KEPT),
+        (mix.queue._plans, plan_compiler.KEYS_KEPT),
     ]:
         assert len(cache) <= bound
         cache.clear()

@@ -4,12 +4,10 @@ import itertools
 from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
-from unittest import mock
 
 import numpy as np
 
 import pycompute as pc
-from pycompute.algorithms import replay
 from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
 from pycompute.core import callbacks
 from tests.algorithms.entry import all_entries
@@ -18,15 +16,13 @@ from tests.support import assert_same
 ENTRIES = {entry.name: entry for entry in all_entries()}
 # Each policy meets another code: one that the library may answer by freeing memory, and two that it cannot.
 CODES = {"raise": -9999, "code": pc.Status.OUT_OF_HOST_MEMORY, "handler": pc.Status.INVALID_COMMAND_QUEUE}
-# How the inputs are given, how many calls in a row take them, and their length. The fourth call on vectors
-# is a replay. A CPU works on a long array where it lies, and copies a short one.
+# How the inputs are given, how many calls in a row take them, and their length. Calls on vectors run by a
+# plan that is kept. A CPU works on a long array where it lies, and copies a short one.
 PLACES = {
-    "vectors": (pc.asvector, 4, 2 * SMALLEST_CHUNK),
+    "vectors": (pc.asvector, 2, 2 * SMALLEST_CHUNK),
     "long arrays": (np.copy, 1, 2 * SMALLEST_CHUNK),
     "short arrays": (np.copy, 1, 100),
 }
-# To the library, a call on a new length is no repetition.
-_extra_length = itertools.count()
 
 
 def under(policy, job):
@@ -84,7 +80,7 @@ def each_of(value):
 def attempt(entry, place, policy, failing):
     """Calls the algorithm while `failing` lasts, and once more. Returns how many calls gave an error."""
     wrap, repeats, n = PLACES[place]
-    n = min(n + next(_extra_length) % 1000, entry.longest)
+    n = min(n, entry.longest)
     arrays = entry.inputs(np.random.default_rng(3), n, np.dtype(entry.dtypes[0]))
     after = [array.copy() for array in arrays]
     expected = each_of(entry.expect(*after))
@@ -125,19 +121,8 @@ def sweep(shim, name, place, ways):
 def sweep_all(shim, names, thorough):
     """Unless `thorough`, the six ways of failing take turns."""
     ways = list(itertools.product(CODES, (False, True)))
-    failed_replays = []
-
-    def counted(*args, resend=replay.resend):
-        try:
-            return resend(*args)
-        except pc.Error:
-            failed_replays.append(shim.failed_call)
-            raise
-
-    with mock.patch.object(replay, "resend", counted):
-        for name, place in itertools.product(names, PLACES):
-            sweep(shim, name, place, lambda nth: ways if thorough else [ways[nth % len(ways)]])
-    assert failed_replays, "no failure came during a replay"
+    for name, place in itertools.product(names, PLACES):
+        sweep(shim, name, place, lambda nth: ways if thorough else [ways[nth % len(ways)]])
 
 
 def without_memory(shim, names):

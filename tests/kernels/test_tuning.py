@@ -68,7 +68,7 @@ def test_a_saved_shape_reaches_the_kernel(path, device, monkeypatch):
     save(saved_path(device, "tiled"), {SCAN: Entry(Shape(64, 28))})
     queue, x = pc.Queue(pc.Context(device)), np.arange(10_001, dtype="u4")
     assert_same(pc.inclusive_scan(x, dtype="u4", on=queue), np.cumsum(x, dtype="u4"))
-    assert 64 * 28 in [getattr(module, "tile", None) for module in queue._library.values()]
+    assert 64 * 28 in [module.tile for module in queue._state.modules.values()]
 
 
 def test_the_file_is_private_and_outlives_the_cache(path, monkeypatch):

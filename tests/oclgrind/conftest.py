@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core.pool import Pool
-from pycompute.core.storage import Storage
+from pycompute.core import pool
 
 BUILD_OPTIONS = (
     # Each access in the source is then made, and LLVM adds none of the intrinsics that Oclgrind aborts on.
@@ -64,13 +63,16 @@ def pytest_runtest_call(item):
 def _exact_memory(monkeypatch, capfd):
     """The pool's rounding would hide an access just past the end, and fresh zeros a missing clear."""
 
-    def allocate(pool, queue, nbytes):
-        buffer = pc.Buffer(queue.context, nbytes) if nbytes else None
-        if nbytes:
-            queue.write(buffer, np.full(nbytes, 0xA5, np.uint8))
-        return Storage(queue.context, buffer, nbytes)
+    def filled_buffer(queue, nbytes):
+        buffer = pc.Buffer(queue.context, nbytes)
+        queue.write(buffer, np.full(nbytes, 0xA5, np.uint8))
+        return buffer, None
 
-    monkeypatch.setattr(Pool, "_allocate", allocate)
+    monkeypatch.setattr(pool, "_touched_buffer", filled_buffer)
+    # No size is rounded past the largest, and no block is kept past the limit.
+    own = pc.default_context().pool
+    own._largest = own._limit = 0
+    own.trim()
 
 
 @pytest.fixture(autouse=True)
@@ -88,7 +90,7 @@ def limit_groups(monkeypatch, queue):
 
     def limit(items):
         monkeypatch.setattr(pc.Device, "max_work_group_size", items)
-        queue._library.clear()
+        queue._state.forget_kernels()
 
     limit(SMALL_GROUP)
     return limit

@@ -9,7 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.call import Call, Kernels
 from pycompute.core import Queue
-from pycompute.core.standing import STANDING_SLOT_BYTES
+from pycompute.core.persistent_scratch import PERSISTENT_SLOT_BYTES
 from pycompute.kernels.loader import Module
 from pycompute.lang import has_floats
 from pycompute.lang.code import Code
@@ -114,8 +114,9 @@ def look_back_slots(tiles: int) -> int:
 def fresh_slots(call: Call, kernels: Kernels, slots: int, item_size: int) -> int:
     """The handle of state for group/slots.cl: the queue's own, which needs no clearing, if that will do."""
     nbytes = _CLEARED_WORD + slots * 2 * round_up(item_size, 4)
-    stands = kernels.module.ptx and nbytes <= STANDING_SLOT_BYTES
-    return (stands and call.standing()) or cleared(call, kernels, nbytes)
+    fits = kernels.module.ptx and nbytes <= PERSISTENT_SLOT_BYTES
+    persistent = call.persistent_scratch() if fits else None
+    return cleared(call, kernels, nbytes) if persistent is None else persistent
 
 
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:

@@ -80,9 +80,9 @@ def count_bins(
     kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
-    if module.ptx and bins <= _MOST_AT_ONCE and (standing := call.standing()):
+    if module.ptx and bins <= _MOST_AT_ONCE and (persistent := call.persistent_scratch()) is not None:
         limits = call.scratch(groups * (bins + 1) * compared.itemsize)
-        kernels.launch("count_at_once", groups, limits, bins, even, standing, n, span)
+        kernels.launch("count_at_once", groups, limits, bins, even, persistent, n, span)
         return
     copies = _COPIES if slots <= _COPIED_SLOTS else 1
     tables = groups * copies if module.chunked else 1

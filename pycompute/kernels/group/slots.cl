@@ -16,7 +16,7 @@ INLINE global Slot *slots_of(global void *state) { return (global Slot *)((globa
 
 #if PTX
 
-#define STANDING_WORDS ((STANDING_SLOT_BYTES - sizeof(Header)) / 8)
+#define PERSISTENT_WORDS ((PERSISTENT_SLOT_BYTES - sizeof(Header)) / 8)
 #define SWEEP_PERIOD 1024
 
 // NVIDIA's assembler drops the mask of an undefined byte, so with a shift and an or, an item's padding could
@@ -39,7 +39,7 @@ INLINE void retire_tag(global void *state, uint tag) {
   store_shared_uint(&((global Header *)state)->last_tag, tag);
   if (tag % SWEEP_PERIOD)
     return;
-  global ulong *word = (global ulong *)slots_of(state) + tag / SWEEP_PERIOD % STANDING_WORDS;
+  global ulong *word = (global ulong *)slots_of(state) + tag / SWEEP_PERIOD % PERSISTENT_WORDS;
   ulong old = load_shared_ulong(word);
   if (old >> 32 != tag)
     asm volatile("atom.global.cas.b64 %0, [%1], %0, 0;" : "+l"(old) : "l"(word) : "memory");

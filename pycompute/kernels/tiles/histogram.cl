@@ -84,7 +84,7 @@ GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint e
   local uint own[LOCAL_SLOTS];
   local Survey all;
   local bool is_last;
-  global index_t *counters = (global index_t *)(standing + STANDING_SLOT_BYTES);
+  global index_t *counters = (global index_t *)(standing + PERSISTENT_SLOT_BYTES);
   limits += get_group_id(0) * (bins + 1);
   Ruler r = make_ruler(e, limits, bins);
   r.survey = survey_limits(e, &all, &r, limits, even, ITEM, GROUP);

@@ -1,17 +1,17 @@
-"""On NVIDIA, kernels leave a queue's standing memory ready for the next one instead of clearing it."""
+"""On NVIDIA, kernels leave a queue's persistent scratch ready for the next one instead of clearing it."""
 
 import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core.standing import standing_of
+from pycompute.core.persistent_scratch import persistent_scratch
 from tests.support import assert_same
 
 
 @pytest.fixture
 def own(context, device):
     if not device._nvidia_capability:
-        pytest.skip("only PTX kernels use standing memory")
+        pytest.skip("only PTX kernels use persistent scratch")
     return pc.Queue(context)
 
 
@@ -37,7 +37,7 @@ def test_queues_do_not_meet(own, context, rng):
 
 
 def test_tags_wrap(own, rng):
-    buffer = pc.Buffer.from_int_ptr(standing_of(own).handle)
+    buffer = pc.Buffer.from_int_ptr(persistent_scratch(own))
     own.write(buffer, np.array([0, 2**32 - 6], "u4"))
     mixed_calls([own], rng, 20)
     header = np.empty(2, "u4")
@@ -47,7 +47,7 @@ def test_tags_wrap(own, rng):
 
 def test_old_tags_are_swept(own):
     """The launch whose tag is 5 * 1024 clears the fifth word after the header."""
-    buffer = pc.Buffer.from_int_ptr(standing_of(own).handle)
+    buffer = pc.Buffer.from_int_ptr(persistent_scratch(own))
     words = np.full(10, 77 << 32, "u8")
     words[:2] = (5 * 1024 - 1) << 32, 0
     own.write(buffer, words)

@@ -2,8 +2,6 @@ import numpy as np
 
 import pycompute as pc
 
-# A call is recorded at the third time, or one later if the filter of recent calls was emptied meanwhile.
-TIMES = 5
 N = 1000
 
 

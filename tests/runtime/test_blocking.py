@@ -1,4 +1,4 @@
-"""The ways in which a replay gets its value, length or verdict to the host."""
+"""A call that blocks returns once its commands have ended, with its own value."""
 
 import threading
 
@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms import replay
-from pycompute.algorithms.landing import BLANK
-from tests.algorithms.replay.support import N, numbers
+from pycompute.core import storage
+from tests.runtime.support import N, numbers
 from tests.support import assert_same
 
 
-def test_each_answer_is_its_own(rng, learn, way_to_read):
+def test_each_answer_is_its_own(rng, planned):
     def add(a, b):
         return a[0] + b[0], a[1] + b[1]
 
@@ -22,21 +21,12 @@ def test_each_answer_is_its_own(rng, learn, way_to_read):
         pairs = rng.integers(0, 9, 2 * N, "i4").view("i4,i4")
         totals.append((pc.reduce(pc.asvector(pairs), add), (pairs["f0"].sum(), pairs["f1"].sum())))
 
-    learn(total)
+    planned(total)
     total()
     assert all(found.item() == wanted for found, wanted in totals)
 
 
-@pytest.mark.parametrize("dtype", ["u4", "u8"])
-def test_any_bits_can_be_the_answer(dtype, learn, way_to_read):
-    x, mask = pc.zeros(N, dtype), np.iinfo(dtype).max
-    learn(lambda: pc.reduce(x, np.maximum))
-    for bits in (BLANK, 0, BLANK, BLANK ^ 1, BLANK ^ 1 << 63, mask, BLANK):
-        x[N // 2] = bits & mask
-        assert pc.reduce(x, np.maximum) == bits & mask
-
-
-def test_outputs_are_in_order_with_what_follows_an_answer(rng, learn, way_to_read, context, queue):
+def test_outputs_are_in_order_with_what_follows_an_answer(rng, planned, context, queue):
     array, x = numbers(rng, 1 << 22 if not queue.device._is_cpu else N)
     starts, other = np.arange(0, len(x), 250), pc.Queue(context)
     offsets, kept = pc.asvector(np.append(starts, len(x))), array[array > 0]
@@ -48,11 +38,11 @@ def test_outputs_are_in_order_with_what_follows_an_answer(rng, learn, way_to_rea
         assert_same(pc.copy(sums, on=other), np.add.reduceat(array, starts, dtype="i8"))
 
     for _ in range(4):
-        learn(sums_of_a_copy)
-        learn(lambda: assert_same(pc.copy(pc.copy_if(x, lambda a: a > 0), on=other), kept))
+        planned(sums_of_a_copy)
+        planned(lambda: assert_same(pc.copy(pc.copy_if(x, lambda a: a > 0), on=other), kept))
 
 
-def test_memory_that_is_shared_by_its_handle_is_waited_for(rng, learn, way_to_read, context):
+def test_memory_that_is_shared_by_its_handle_is_waited_for(rng, planned, context):
     array, unsorted = numbers(rng, 1 << 16)
     buffer, other = pc.Buffer(context, array.nbytes), pc.Queue(context)
     x, offsets, found = pc.asvector(buffer, "i4"), pc.asvector([0, len(array)]), np.empty_like(array)
@@ -64,10 +54,10 @@ def test_memory_that_is_shared_by_its_handle_is_waited_for(rng, learn, way_to_re
         assert_same(found, np.sort(array))
 
     for _ in range(4):
-        learn(sort_then_read)
+        planned(sort_then_read)
 
 
-def test_earlier_commands_have_ended_when_an_answer_comes(rng, learn, way_to_read, context, queue):
+def test_earlier_commands_have_ended_when_an_answer_comes(rng, planned, context, queue):
     (array, x), sent = numbers(rng), rng.integers(1, 99, 1 << 20)
     buffer = pc.Buffer(context, sent.nbytes)
     queue.write(buffer, sent)
@@ -79,22 +69,22 @@ def test_earlier_commands_have_ended_when_an_answer_comes(rng, learn, way_to_rea
         assert received[-1] == sent[-1]
 
     for _ in range(4):
-        learn(read_then_reduce)
+        planned(read_then_reduce)
 
 
-def test_bad_offsets_are_reported_by_a_replay(rng, learn, way_to_read):
+def test_bad_offsets_are_reported_by_a_plan(rng, planned):
     array, x = numbers(rng)
     offsets = pc.asvector([0, 10, N])
     for call in (pc.segmented_reduce, pc.segmented_sort):
         offsets[1] = 10
-        learn(lambda call=call: call(pc.copy(x), offsets))
+        planned(lambda call=call: call(pc.copy(x), offsets))
         offsets[1] = N + 1
         with pytest.raises(ValueError, match="offsets"):
             call(x, offsets)
         assert_same(x, array)
 
 
-def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, context, queue, way_to_read):
+def test_an_interrupted_read_leaves_the_order_intact(rng, planned, monkeypatch, context, queue):
     array, x = numbers(rng)
     out = pc.zeros(N, "i4")
 
@@ -104,14 +94,13 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, co
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    learn(keep)
+    planned(keep)
     pc.fill(out, 0)
     queue.finish()
     gate, in_use = pc.UserEvent(context), context.pool._in_use
     queue.barrier(wait_for=gate)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(replay, "read_small", interrupt)
-        patch.setattr(replay, "block", interrupt)
+        patch.setattr(storage, "block", interrupt)
         keep()
     waited = not out.event.done
     gate.complete()
@@ -120,7 +109,7 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, learn, monkeypatch, co
     assert_same(out[: (array > 0).sum()], array[array > 0])
 
 
-def test_threads(rng, way_to_read):
+def test_threads(rng):
     wrong = []
 
     def work(array, x):

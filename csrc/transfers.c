@@ -1,0 +1,60 @@
+// The commands of a plan that are no launches, and the read of a result. Nothing here touches Python.
+
+// An enqueue function, by its dispatch slot, and its arguments between the queue and the wait list.
+typedef struct {
+    uintptr_t slot, words[10];
+} Transfer;
+
+// -1 for a name that is no OpenCL function.
+int pc_slot_of(const char *name)
+{
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        if (slot_names[slot] && !strcmp(slot_names[slot], name))
+            return slot;
+    return -1;
+}
+
+#define P(i) ((void *)transfer->words[i])
+#define N(i) (transfer->words[i])
+#define TRANSFER(function, ...) \
+    case SLOT_##function:       \
+        return function(queue, __VA_ARGS__, wait_count, waits, event)
+
+static cl_int enqueue_transfer(cl_command_queue queue, const Transfer *transfer, cl_uint wait_count,
+                               const cl_event *waits, cl_event *event)
+{
+    switch (transfer->slot) {
+        TRANSFER(clEnqueueReadBuffer, P(0), (cl_bool)N(1), N(2), N(3), P(4));
+        TRANSFER(clEnqueueWriteBuffer, P(0), CL_FALSE, N(2), N(3), P(4));
+        TRANSFER(clEnqueueCopyBuffer, P(0), P(1), N(2), N(3), N(4));
+        TRANSFER(clEnqueueFillBuffer, P(0), P(1), N(2), N(3), N(4));
+        TRANSFER(clEnqueueSVMMemcpy, CL_FALSE, P(1), P(2), N(3));
+        TRANSFER(clEnqueueSVMMemFill, P(0), P(1), N(2), N(3));
+        TRANSFER(clEnqueueReadBufferRect, P(0), CL_FALSE, P(2), P(3), P(4), N(5), N(6), N(7), N(8), P(9));
+        TRANSFER(clEnqueueWriteBufferRect, P(0), CL_FALSE, P(2), P(3), P(4), N(5), N(6), N(7), N(8), P(9));
+        TRANSFER(clEnqueueCopyBufferRect, P(0), P(1), P(2), P(3), P(4), N(5), N(6), N(7), N(8));
+        TRANSFER(clEnqueueReadImage, P(0), CL_FALSE, P(2), P(3), N(4), N(5), P(6));
+        TRANSFER(clEnqueueWriteImage, P(0), CL_FALSE, P(2), P(3), N(4), N(5), P(6));
+        TRANSFER(clEnqueueCopyImage, P(0), P(1), P(2), P(3), P(4));
+        TRANSFER(clEnqueueCopyBufferToImage, P(0), P(1), N(2), P(3), P(4));
+        TRANSFER(clEnqueueCopyImageToBuffer, P(0), P(1), P(2), P(3), N(4));
+    default:
+        return CL_INVALID_OPERATION;
+    }
+}
+
+#undef P
+#undef N
+#undef TRANSFER
+
+// The blocking read that ends every reduction. Unless it is `checked`, a driver may not say that it failed.
+cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, int checked)
+{
+    cl_event event = NULL;
+    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, CL_TRUE, offset, size, host, 0, NULL,
+                                      checked ? &event : NULL);
+    if (code == CL_SUCCESS && checked)
+        code = pc_wait((uintptr_t)event);
+    clReleaseEvent(event);
+    return code;
+}
