@@ -8,7 +8,7 @@ OCLGRIND ?= /usr/lib/oclgrind/liboclgrind-rt-icd.so
 # PYCOMPUTE_DEVICE is cleared, so that a misspelt name does not pass for a missing driver.
 HAS_DEVICE := env -u PYCOMPUTE_DEVICE $(RUN) -m pycompute devices >/dev/null
 
-.PHONY: demo test test-forced test-oclgrind test-sanitized bench docs lint device clean
+.PHONY: demo test test-forced test-oclgrind test-mesa test-sanitized bench docs lint device clean
 .NOTPARALLEL:
 
 demo: device
@@ -22,6 +22,10 @@ test-forced: $(VENV)/dev.stamp device
 
 test-oclgrind: $(VENV)/dev.stamp
 	OCL_ICD_VENDORS=$(OCLGRIND) PYCOMPUTE_DEVICE=oclgrind $(RUN) -m pytest $(PYTEST_OPTIONS) tests/oclgrind $(ARGS)
+
+test-mesa: $(VENV)/dev.stamp
+	.ci/mesa cpu $(RUN) -m pytest $(PYTEST_OPTIONS) tests/drivers $(ARGS)
+	.ci/mesa gpu $(RUN) -m pytest $(PYTEST_OPTIONS) tests/drivers $(ARGS)
 
 test-sanitized: $(VENV)/dev.stamp device
 	.ci/sanitize $(RUN) $(PYTEST_OPTIONS) -m "not forced" $(ARGS)

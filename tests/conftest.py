@@ -27,6 +27,7 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["PYCOMPUTE_CACHE_DIR"] = os.path.join(folder.name, "pycompute")
         os.environ.setdefault("POCL_CACHE_DIR", os.path.join(folder.name, "pocl"))
+        os.environ.setdefault("MESA_SHADER_CACHE_DIR", os.path.join(folder.name, "mesa"))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -212,6 +212,8 @@ def _as_sought(value: Any, dtype: DType) -> Any:
         limits = np.iinfo(dtype)
         if limits.min <= int(value) <= limits.max:
             return dtype.type(value)
+        if dtype.itemsize < 8:  # beside float32, 4-byte keys would be compared in float64
+            return np.int64(limits.max + 1 if value > 0 else limits.min - 1)
         # No integer type may hold both, and any finite float could equal a rounded key.
         return np.float32(np.inf if value > 0 else -np.inf)
     return _python_values([value], dtype)[0]

@@ -165,6 +165,11 @@ def _edges_between(call: Call, ends: _Ends, bins: int) -> Range:
 
 
 def _edges_around(call: Call, source: Range, bins: int) -> Range:
+    if _inexact(source.dtype) == FLOAT64 and not call.queue.device.supports("fp64"):
+        raise UnsupportedError(
+            f"this device has no float64, in which edges around {source.dtype} elements are computed. "
+            "Pass range=, or the edges as bins"
+        )
     extremes = call.vector(2, source.dtype)
     for place, op in enumerate((np.minimum, np.maximum)):
         fold_into(call, source, Fold(op, source.dtype, None), extremes._part(place, 1))

@@ -14,7 +14,6 @@ from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.algorithms.primitives.copy_where import copy_where
 from pycompute.algorithms.reduction import count_into
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
-from pycompute.kernels.loader import has_host_compiler
 from pycompute.kernels.strategy import CHUNKED, choose_strategy
 from pycompute.lang.dtypes import BOOL
 from pycompute.lang.symbolic import apply
@@ -140,7 +139,7 @@ def _masked(places: Range, mask: Range, size: int) -> Range:
 
 def _permuted(call: Call, table: Range, places: Range) -> Range:
     large = table._length * table.dtype.itemsize >= _CACHED_BYTES
-    if large and table._code.addressable and has_host_compiler(call.queue.device):
+    if large and table._code.addressable and call.queue.device._quirks.host_compiler:
         places = Prefetching(places, table)
     return Permuted(table, places)
 

@@ -16,7 +16,6 @@ from pycompute.core.storage import Storage
 from pycompute.core.svm import HostRegion as RawMemory
 from pycompute.core.waiting import has_open_user_event
 from pycompute.errors import InvalidValueError
-from pycompute.kernels.loader import has_host_compiler
 from pycompute.lang import alignment
 from pycompute.ranges.region import DeviceRegion, HostRegion
 
@@ -108,7 +107,7 @@ class Staging:
             return None  # the queue may be held for good, and Ctrl-C must then leave the array as it was
         low, high = host.extent()
         # Only a driver that never copies may be lent bytes between or before the elements.
-        if not (has_host_compiler(queue.device) or host.stride == host.itemsize):
+        if not (queue.device._quirks.uses_host_memory_in_place or host.stride == host.itemsize):
             return None
         storage = self._buffer_over(host, low, high, stored)
         if storage is None:
@@ -123,7 +122,7 @@ class Staging:
             if storage.origin <= low and high <= storage.origin + storage.nbytes:
                 return None if stored and storage.readonly else storage
         queue = self._queue
-        if has_host_compiler(queue.device):
+        if queue.device._quirks.uses_host_memory_in_place:
             low -= low % _LENT_ALIGNMENT
         taken = any(storage.meets(low, high) for storage in (*self._lent, *self._over_host))
         if taken or high - low > queue.context._shared.largest_buffer:

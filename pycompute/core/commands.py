@@ -128,8 +128,7 @@ def unmap(queue: "Queue", memory: Linear, start: int, waits: list[Event]) -> Eve
 
 
 def migrate(queue: "Queue", memory: Linear, flags: int, waits: list[Event]) -> Event:
-    if queue.device._nvidia_capability:
-        # Its driver (580) crashes on a migration that has to wait its turn, and moves memory on use anyway.
+    if queue.device._quirks.crashes_on_migration:
         return queue._marker(waits)
     if isinstance(memory, SVM) and queue.device._version >= (2, 1):
         args = [1, [memory.native_handle], [memory._nbytes], flags]

@@ -87,12 +87,11 @@ def _choose_context() -> Context:
     raise Error(f"no OpenCL device works. {_INSTALL} Tried:{problems}", Status.DEVICE_NOT_AVAILABLE)
 
 
-def _merit(device: Device) -> tuple[bool, bool, bool, bool, int]:
+def _merit(device: Device) -> tuple[int, ...]:
     gpu = bool(device.type & TYPES["gpu"])
     discrete = gpu and not device.host_unified_memory
-    # Intel's CPU driver builds several times faster than PoCL.
-    intel = device._is_intel_cpu
-    return gpu, discrete, device._is_cpu, intel, device.max_compute_units * device.max_clock_frequency
+    quirks, speed = device._quirks, device.max_compute_units * device.max_clock_frequency
+    return not quirks.cuts_loops_short, gpu, discrete, device._is_cpu, quirks.builds_quickly, speed
 
 
 def _try_compiler(context: Context, device: Device) -> None:

@@ -10,6 +10,7 @@ from pycompute.core.checks import choice, sizes_argument
 from pycompute.core.handle import Handle
 from pycompute.core.info import Info, flag, number, text, words
 from pycompute.core.platform import Platform, platforms
+from pycompute.core.quirks import Quirks, quirks_of
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError, public
 
 TYPES = {
@@ -128,13 +129,8 @@ class Device(Handle):
         return bool(self.type & TYPES["cpu"]) and not self.type & TYPES["gpu"]
 
     @cached_property
-    def _is_intel_cpu(self) -> bool:
-        """Whether it is on Intel's driver for processors, whoever made this one."""
-        return self._is_cpu and self.platform.name.startswith("Intel")
-
-    @cached_property
-    def _is_pocl(self) -> bool:
-        return self.platform.name.startswith("Portable")
+    def _quirks(self) -> Quirks:
+        return quirks_of(self)
 
     @cached_property
     def _extensions(self) -> frozenset[str]:
@@ -143,7 +139,7 @@ class Device(Handle):
     @cached_property
     def _nvidia_capability(self) -> int:
         """90 for sm_90 on NVIDIA's own driver, and 0 on any other."""
-        if "cl_nv_device_attribute_query" not in self._extensions or "NVIDIA" not in self.platform.name:
+        if not self._quirks.takes_ptx:
             return 0
         major = number(self._query(lib.CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV))
         return 10 * major + number(self._query(lib.CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))

@@ -19,7 +19,7 @@ LEAST_BYTES = 1 << 22
 
 def advise(queue: "Queue", buffer: Buffer) -> Event | None:
     """Returns the last command on the buffer, if there was one. The system is free to refuse."""
-    if buffer._nbytes < LEAST_BYTES or sys.platform != "linux":
+    if buffer._nbytes < LEAST_BYTES or sys.platform != "linux" or not queue.device._quirks.maps_in_place:
         return None
     import ctypes
     import mmap

@@ -52,7 +52,7 @@ def _build_cached(program: Program, options: BuildOptions, devices: list[Device]
             if not includes.complete or includes != find_includes(source, folder, options):
                 program._become(built)
                 return
-            if _store(key, built, devices) and devices[0]._is_pocl:
+            if _store(key, built, devices) and devices[0]._quirks.compiles_at_launch:
                 # PoCL compiles again at each new local size, and puts that work only in the first binary that
                 # a program is asked for. So launches get a twin, which is asked once they are over.
                 twin = compiled(context, given, devices, typed)

@@ -93,7 +93,7 @@ class Recorder(Hook):
     def close(self) -> None:
         self.uses.update(dict.fromkeys(self._arena.close(), True))
         self.handles += self._arena.escaped
-        if self.queue.device._nvidia_capability:
+        if self.queue.device._quirks.reads_uploads_early:
             everything = [item for _, item in self.items]
             self.items = [(caller, blocking_if_reused(item, everything)) for caller, item in self.items]
 

@@ -6,6 +6,7 @@
 //   SUB_GROUPS  whether OpenCL's sub-group functions may be used
 //   ONE_PASS    whether work-groups may wait for earlier ones
 //   UNROLLED    whether loops over a tile are unrolled
+//   HOST_COMPILER  whether chunked kernels may go beyond OpenCL C (`host_compiler` in core/quirks.py)
 //   WIDE_INDEX  whether counts need more than 30 bits
 //   PERSISTENT_SLOT_BYTES  the front of a queue's standing memory, which is for group/slots.cl
 // A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
@@ -15,6 +16,14 @@
 #define UNROLL _Pragma("unroll")
 #else
 #define UNROLL
+#endif
+
+#if HOST_COMPILER
+#define CLANG_PRAGMA(text) _Pragma(text)
+#define OUT_OF_LINE static __attribute__((noinline))
+#else
+#define CLANG_PRAGMA(text)
+#define OUT_OF_LINE static
 #endif
 
 #if WIDE_INDEX

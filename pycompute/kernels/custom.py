@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pycompute.core.build_log import with_line_directive
 from pycompute.core.library_kernel import LibraryKernel
 from pycompute.kernels.geometry import Geometry
-from pycompute.kernels.loader import Module, build_source, remembered
+from pycompute.kernels.loader import Module, build_source, prelude_text, remembered
 from pycompute.kernels.strategy import TILED
 from pycompute.ranges.layout import Layout, Prelude
 
@@ -52,7 +52,8 @@ def load_custom(
         prelude = Prelude(device.supports("fp64"), run=1)
         lines = [line for role in roles for line in _define(prelude, *role)]
         lines += [f"#define {name} {value}" for name, value in constants]
-        source = prelude.text() + _FRAME + "\n".join([*lines, with_line_directive(file.text, file.name)])
+        lines.append(with_line_directive(file.text, file.name))
+        source = prelude_text(prelude, device) + _FRAME + "\n".join(lines)
         program = build_source(queue, source, "", file.folder)
         geometry = Geometry(min(DEFAULT_GROUP, device.max_work_group_size), 1, 1)
         return Module(TILED, geometry, device.max_compute_units, _Kernels(program, prelude.codes))

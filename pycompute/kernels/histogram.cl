@@ -5,6 +5,8 @@
 // but it never decreases as the value grows, so its worst errors at the limits themselves bound its error
 // everywhere. Only a value within that error of a limit is compared with limits: hardly any if they are even,
 // else all.
+//
+// With KEYED, elements and limits are integers in the order of float64 (see primitives/float64_keys.py).
 
 typedef REAL real_t;
 
@@ -120,7 +122,8 @@ INLINE Survey survey_limit(const Env *e, const Ruler *r, int b, bool even) {
   const real_t below = limit, above = limit;
 #endif
   const int exact = (b + 1) << r->shift;
-  const bool rises = even && b < r->bins ? limit < next : limit <= next;
+  const bool is_nan = KEYED && limit == LONG_MIN;
+  const bool rises = !is_nan && (even && b < r->bins ? limit < next : limit <= next);
   const int problems = (rises ? 0 : OUT_OF_ORDER) | (even && !isfinite(below) ? NOT_FINITE : 0);
   return (Survey){estimate(r, below) + 1 - exact, exact - estimate(r, above), problems};
 }

@@ -12,8 +12,10 @@ from pycompute.core.device_state import remember
 from pycompute.core.library_kernel import LibraryKernel, build_library
 from pycompute.core.locks import new_lock
 from pycompute.core.persistent_scratch import PERSISTENT_SLOT_BYTES
+from pycompute.errors import UnsupportedError
 from pycompute.kernels.geometry import Geometry, Needs, fit
 from pycompute.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
+from pycompute.kernels.volatile import with_volatile_members
 from pycompute.ranges.layout import Layout, Prelude
 
 if TYPE_CHECKING:
@@ -95,36 +97,49 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         prelude = Prelude(device.supports("fp64"), geometry.run, streams, fetches)
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
-        source = prelude.text() + names + macros + _read("common.cl") + body
+        source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
         program = build_source(queue, source, registers, sub_groups=bool(constants["SUB_GROUPS"]))
         kernels = _Kernels(program, prelude.codes, body)
-        # NVIDIA reports 256 for every kernel, and honours the required size.
-        if geometry.group == 1 or device._nvidia_capability or kernels.allow(device, geometry.group):
+        unlimited = geometry.group == 1 or device._quirks.understates_group_limit
+        if unlimited or kernels.allow(device, geometry.group):
             return Module(strategy, geometry, device.max_compute_units, kernels)
         group_limit = geometry.group // 2
+
+
+def prelude_text(prelude: Prelude, device: Device) -> str:
+    """Raises an UnsupportedError for what the device lacks, where its compiler would only fail."""
+    for capability in sorted(prelude.capabilities):
+        device._require(capability)
+    return prelude.text()
 
 
 def build_source(
     queue: Queue, source: str, options: str, folder: str | None = None, sub_groups: bool = False
 ) -> Program:
     """`folder` is where the source's includes are."""
+    device = queue.device
+    if device._quirks.cuts_loops_short:
+        raise UnsupportedError(
+            f"{device.name} in Mesa {device.driver_version} ends long loops early, which gives wrong "
+            "results. Install Mesa 25.0 or newer, or PoCL"
+        )
+    if device._quirks.drops_copied_stores:
+        source = with_volatile_members(source)
     if dump := os.environ.get(DUMP_VARIABLE):
         from pycompute.core.disk_cache import key_of
 
         os.makedirs(dump, exist_ok=True)
         with open(os.path.join(dump, f"{key_of(source)[:16]}.cl"), "wb") as file:
             file.write(source.encode(errors="surrogateescape"))
-    language = "1.2" if not sub_groups else "3.0" if queue.device._version >= (3, 0) else "2.0"
-    return build_library(
-        queue, source, f"-cl-std=CL{language} {queue.device._exact_options}{options}", folder
-    )
+    language = "1.2" if not sub_groups else "3.0" if device._version >= (3, 0) else "2.0"
+    return build_library(queue, source, f"-cl-std=CL{language} {device._exact_options}{options}", folder)
 
 
 def _constants(
     device: Device, strategy: str, geometry: Geometry, own: dict[str, int | str]
 ) -> dict[str, int | str]:
-    host_compiler = strategy == CHUNKED and has_host_compiler(device)
+    host_compiler = strategy == CHUNKED and device._quirks.host_compiler
     constants = {
         "GROUP": geometry.group,
         "EACH": geometry.each,
@@ -145,13 +160,7 @@ def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: d
     """Only kernels that scan sums gain from them. The rest stays OpenCL C 1.2."""
     sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
     able = device._version >= (2, 0) and not device._nvidia_capability and device.supports("sub_groups")
-    # PoCL 5 lists sub-groups and sums them wrongly.
-    return sums and geometry.group > 1 and able and not device._is_pocl
-
-
-def has_host_compiler(device: Device) -> bool:
-    """Whether the driver is known to pass Clang's builtins through to the host's processor."""
-    return device._is_intel_cpu or (device._is_cpu and device._is_pocl)
+    return sums and geometry.group > 1 and able and not device._quirks.sums_sub_groups_wrongly
 
 
 def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:

@@ -2,8 +2,8 @@
 
 Each call takes a vector, an index and a value, and gives the element as it was before. An index outside
 the vector changes nothing and gives 0. The vector holds 32-bit or 64-bit integers or floats; the 64-bit
-ones need the device's `cl_khr_int64_base_atomics`. No call blocks or takes memory. Outside a traced
-function, or with another kind of vector, each raises a TypeError.
+ones need the device's `cl_khr_int64_base_atomics`, or raise an UnsupportedError. No call blocks or takes
+memory. Outside a traced function, or with another kind of vector, each raises a TypeError.
 """
 
 from __future__ import annotations
@@ -73,7 +73,8 @@ def _helper(operation: str, dtype: DType) -> Helper:
     name = f"pc_atomic_{operation}_{ctype}"
     parameters = ", ".join(f"{ctype} {value}" for value in values)
     pragma = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" if wide else ""
-    return Helper(name, f"{pragma}INLINE {ctype} {name}(global {ctype} *pc_at, {parameters}) {{{body}}}")
+    text = f"{pragma}INLINE {ctype} {name}(global {ctype} *pc_at, {parameters}) {{{body}}}"
+    return Helper(name, text, ("int64_atomics",) if wide else ())
 
 
 def _value(value: Any, dtype: DType) -> Traced:

@@ -37,8 +37,10 @@ class Helper(NamedTuple):
 
     name: str
     text: str
+    capabilities: tuple[str, ...] = ()
 
     def emit(self, source: Source) -> str:
+        source.capabilities.update(self.capabilities)
         source.add(self.text)
         return self.name
 

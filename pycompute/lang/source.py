@@ -15,6 +15,7 @@ class Source:
 
     def __init__(self, fp64: bool) -> None:
         self.codes: list[str] = []
+        self.capabilities: set[str] = set()  # what the device must support, beyond float64
         self._fp64 = fp64
         self._uses_double = False
         self._parameters: list[str] = []

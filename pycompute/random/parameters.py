@@ -57,6 +57,8 @@ class Parameters:
     def __init__(self, size: Any, output: Output, on: Any, wait_for: Any, **given: Any) -> None:
         self._where = {"on": on, "wait_for": wait_for}
         self._values = {name: _number_or_range(value, name) for name, value in given.items()}
+        # A list has no type of its own, so the host converts it, and the device needs no float64.
+        self._lists = {name: value for name, value in given.items() if isinstance(value, list | tuple)}
         ranges = {name: value for name, value in self._values.items() if isinstance(value, Range)}
         self._varies = bool(ranges)
         self.count = count_of(size, output)
@@ -76,10 +78,15 @@ class Parameters:
     def bernoulli(self) -> tuple[Range, Range]:
         """The number of words that count as success, out of 2**32."""
         p, rule = self._values["p"], "bernoulli needs 0 <= p <= 1"
-        if isinstance(p, Range):
-            p = read_as(p, np.promote_types(p.dtype, np.float32))
+        if "p" in self._lists:
+            chances = np.asarray(self._lists["p"], np.float64)
+            if not np.all((chances >= 0) & (chances <= 1)):
+                raise InvalidValueError(f"{rule}, at every position")
+            threshold: Range = as_input(np.rint(chances * 2.0**32).astype(_THRESHOLD))
+        elif isinstance(p, Range):
+            p = read_as(p, p.dtype if p.dtype == np.float64 else np.dtype(np.float32))
             self._require(transformed(p, lambda chance: (chance >= 0) & (chance <= 1)), rule)
-            threshold: Range = transformed(p, lambda chance: np.rint(chance * 2.0**32), _THRESHOLD)
+            threshold = transformed(p, lambda chance: np.rint(chance * 2.0**32), _THRESHOLD)
         elif 0 <= p <= 1:
             threshold = constant(self.length, round(p * 2**32), _THRESHOLD)
         else:
@@ -113,7 +120,10 @@ class Parameters:
     def _reals(self, dtype: np.dtype[Any], valid: Any, rule: str) -> tuple[Range, Range]:
         if dtype not in (np.float32, np.float64):
             raise InvalidTypeError(f"this distribution draws float32 or float64, not {dtype}")
-        first, second = (read_as(self._spread(value, dtype), dtype) for value in self._values.values())
+        with np.errstate(over="ignore"):
+            listed = {name: as_input(np.array(value, dtype)) for name, value in self._lists.items()}
+        values = (self._values | listed).values()
+        first, second = (read_as(self._spread(value, dtype), dtype) for value in values)
         if self._varies:
             self._require(transformed(Zipped(first, second), valid), rule)
             return first, second

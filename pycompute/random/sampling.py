@@ -56,6 +56,8 @@ def sample(
         if not n:
             return
         if chances is not None:
+            if isinstance(p, list | tuple) and chances.dtype == np.float64:
+                chances = as_input(np.array(p, _real_type(call.queue)))
             places = _weighted_places(rng, chances, n, replace, call.queue, wait_for)
         elif replace:
             places = rng.integers(total, size=n, on=call.queue)
@@ -72,10 +74,14 @@ def _distinct_places(engine: Engine, total: int, n: int, queue: Queue) -> Range:
     return places
 
 
+def _real_type(queue: Queue) -> np.dtype[Any]:
+    return np.dtype(np.float64 if queue.device.supports("fp64") else np.float32)
+
+
 def _weighted_places(rng: Generator, p: Range, n: int, replace: bool, queue: Queue, wait_for: Any) -> Any:
     if p.dtype.kind not in "biuf":
         raise InvalidTypeError(f"p must hold real numbers, not {p.dtype}")
-    real = np.dtype(np.float64 if queue.device.supports("fp64") else np.float32)
+    real = _real_type(queue)
     chances = read_as(p, real)
     tally = transformed(chances, _tally_of_one)
     total, possible, invalid = reduce(tally, _added_tallies, on=queue, wait_for=wait_for)

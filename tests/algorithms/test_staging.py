@@ -9,7 +9,6 @@ import pycompute as pc
 from pycompute.algorithms.call import Kernels
 from pycompute.algorithms.staging import LEND_BYTES, Staging
 from pycompute.core.storage import Storage
-from pycompute.kernels.loader import has_host_compiler
 from pycompute.ranges.host import host_range
 from tests.support import assert_same
 
@@ -30,7 +29,7 @@ def whole(rng):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_the_driver_gets_the_array_itself(queue, whole, part):
-    if not has_host_compiler(queue.device):
+    if not queue.device._quirks.uses_host_memory_in_place:
         pytest.skip("this driver may copy host memory")
     region = host_range(whole[part])._leaves[0]
     placed = Staging(queue, []).place(region, stored=False, needs_values=True)

@@ -11,6 +11,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.core import pool
+from pycompute.core.quirks import Quirks
 
 BUILD_OPTIONS = (
     # Each access in the source is then made, and LLVM adds none of the intrinsics that Oclgrind aborts on.
@@ -30,10 +31,9 @@ SMALLEST_CHUNK = 256
 LONG = 9001
 SMALL_GROUP = 24  # a whole team and a short one
 # The modules that choose a kernel's branches, and what they are told.
-CHOOSERS = ("pycompute.kernels", "pycompute.algorithms.primitives", "pycompute.algorithms.indexed")
+CHOOSERS = ("pycompute.kernels", "pycompute.algorithms.primitives")
 AS_ON_A_CPU = {
     "SMALLEST_CHUNK": SMALLEST_CHUNK,
-    "has_host_compiler": lambda device: True,
     "is_streamed": lambda queue, target: target._length >= LONG,
 }
 
@@ -78,6 +78,7 @@ def _exact_memory(monkeypatch, capfd):
 @pytest.fixture(autouse=True)
 def _like_a_cpu_in_small(monkeypatch):
     """Chunked kernels take the branches that they take on a real CPU, and split a short input."""
+    monkeypatch.setattr(pc.Device, "_quirks", property(lambda device: Quirks(host_compiler=True)))
     for name, module in list(sys.modules.items()):
         if name.startswith(CHOOSERS):
             for attribute in AS_ON_A_CPU.keys() & vars(module):

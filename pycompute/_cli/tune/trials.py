@@ -43,7 +43,7 @@ def build(slot: Slot, shape: Shape) -> Built:
         if not np.array_equal(result.to_numpy() if isinstance(result, pc.Vector) else result, wanted):
             raise Error("the result differs from NumPy's")
     _checksum(results)
-    if queue.device._nvidia_capability:
+    if queue.device._quirks.recompiles_binaries:
         # NVIDIA compiles a cached binary once more, and then keeps that work in a cache of its own.
         queue.context._shared.programs.clear()
         _run(slot, shape, _CHECKED_LENGTH, timed=False)

@@ -53,8 +53,9 @@ def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, 
     n = source._length
     if not module.chunked:
         return "copy", divide_up(n, module.tile), module.group, (n,)
-    # With nothing to load, Intel's driver is several times quicker across work-items whatever the cost.
-    generated = not source._leaves and n >= SMALLEST_CHUNK and queue.device._is_intel_cpu
+    generated = (
+        not source._leaves and n >= SMALLEST_CHUNK and queue.device._quirks.generates_across_work_items
+    )
     if source._code.cost > COSTLY or generated:
         group = min(_GENERATED_GROUP if generated else _COSTLY_GROUP, queue.device.max_work_group_size)
         return "copy_each", divide_up(n, group), group, (n,)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from pycompute.algorithms.primitives.common import (
     split_chunks,
     split_tiles,
 )
+from pycompute.algorithms.primitives.float64_keys import float64_keys, without_float64
 from pycompute.kernels.geometry import Needs
 from pycompute.kernels.loader import Module, Primitive
-from pycompute.lang.dtypes import DType
+from pycompute.lang.dtypes import FLOAT64, INT64, DType
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import read_as
+from pycompute.ranges.vector import Vector
 
 # The higher bit of the status; the lower says that the edges are out of order.
 NOT_FINITE = 2
@@ -38,22 +40,31 @@ _COPIES = 4
 _COPIED_SLOTS = 2048 + 2
 
 
+class _Options(NamedTuple):
+    given: DType  # the elements' own type
+    wide: bool
+    fp64: bool
+    keyed: bool  # whether elements and limits are the keys of float64_keys.py
+
+
 class _Histogram(Primitive):
     name = "histogram"
     roles = ("in", "limits", "edges", "counts", "out_edges", "status")
 
-    def needs(self, codes: dict[str, Any], options: tuple[DType, bool]) -> Needs:
-        size, width = options[0].itemsize, codes["in"].width
+    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+        size, width = options.given.itemsize, codes["in"].width
         return Needs("histogram", max(size, width), width, lambda _: 4 * _LOCAL_SLOTS, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: tuple[DType, bool]) -> dict[str, int | str]:
-        (given, wide), single = options, codes["limits"].dtype == np.float32
+    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+        # An estimate in float32 is right for any type. For wide integers it leaves more to the search.
+        given, single = options.given, codes["limits"].dtype == np.float32 or not options.fp64
         return {
             "REAL": "float" if single or (given.kind != "f" and given.itemsize <= 2) else "double",
             "WHOLE_NUMBERS": given.kind != "f" and not single,
             "BYTES": given.itemsize == 1,
             "LEAST_BYTE": -128 if given.kind == "i" else 0,
-            "WIDE_INDEX": wide,
+            "KEYED": options.keyed,
+            "WIDE_INDEX": options.wide,
             "LOCAL_SLOTS": _LOCAL_SLOTS,
         }
 
@@ -70,14 +81,21 @@ def count_bins(
     """
     n, bins, wide = source._length, edges._length - 1, is_wide(source._length)
     compared = np.result_type(source.dtype, edges.dtype, np.uint8)
-    if compared.kind == "f" or not call.queue.device.supports("fp64"):
-        # C has no arithmetic on halves, and wide integers are estimated in float64.
-        compared = np.promote_types(compared, np.float32)
+    fp64 = call.queue.device.supports("fp64")
+    keyed = compared == FLOAT64 and not fp64
+    if keyed:
+        source, compared_edges, compared = float64_keys(source), float64_keys(edges), INT64
+        if isinstance(out_edges, Vector):  # a view would convert the bits, and is refused for its float64
+            edges, out_edges = without_float64(edges), without_float64(out_edges)
+    else:
+        # C has no arithmetic on halves.
+        compared = np.promote_types(compared, np.float32) if compared.kind == "f" else compared
+        compared_edges = read_as(edges, compared)
     # Short integers reach the estimate's float32 soonest from their own type.
     short = source.dtype.kind in "iu" and source.dtype.itemsize == 2
     values = source if short else read_as(source, compared)
-    operands = (values, read_as(edges, compared), edges, counts, out_edges, status)
-    kernels = call.kernels(_HISTOGRAM, operands, (source.dtype, wide))
+    operands = (values, compared_edges, edges, counts, out_edges, status)
+    kernels = call.kernels(_HISTOGRAM, operands, _Options(source.dtype, wide, fp64, keyed))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
     if module.ptx and bins <= _MOST_AT_ONCE and (persistent := call.persistent_scratch()) is not None:

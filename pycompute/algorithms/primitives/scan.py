@@ -17,7 +17,7 @@ from pycompute.algorithms.primitives.common import (
     sum_constants,
 )
 from pycompute.kernels.geometry import Needs
-from pycompute.kernels.loader import Primitive, has_host_compiler
+from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
 
 # A core keeps two blocks in its cache: the one that it scans, and the one that it fetches.
@@ -56,7 +56,7 @@ def scan_range(
     options = (has_init, exclusive, is_streamed(call.queue, target))
     kernels = call.kernels(_SCAN, (source, op, init, target), options)
     if kernels.module.chunked:
-        one_pass = has_host_compiler(call.queue.device) and _can_fold_late(source, op, target)
+        one_pass = call.queue.device._quirks.host_compiler and _can_fold_late(source, op, target)
         _scan_blocks(call, kernels, n, size, one_pass)
     else:
         across_tiles(call, kernels, "scan", n, size)

@@ -16,7 +16,7 @@ from pycompute.algorithms.primitives.common import (
 )
 from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.kernels.geometry import Geometry, Needs
-from pycompute.kernels.loader import Primitive, has_host_compiler
+from pycompute.kernels.loader import Primitive
 from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.makers import constant
 
@@ -65,7 +65,7 @@ def select_range(
         copy_range(call, constant(1, 0, length.dtype), length)
         return
 
-    room = _PACKED_BYTES if has_host_compiler(call.queue.device) else _PORTABLE_PACKED_BYTES
+    room = _PACKED_BYTES if call.queue.device._quirks.host_compiler else _PORTABLE_PACKED_BYTES
     packed = divide_up(room, 2 * target.dtype.itemsize)
     options = _Options(is_wide(n), is_streamed(call.queue, target), packed)
 

@@ -8,7 +8,7 @@ GROUP_KERNEL accumulate(ENV_PARAMS ulong n) {
   out_t total = in_load(e, 0);
 #endif
   // Intel's driver reorders a float sum to vectorise it, with no option that allows that.
-#pragma clang loop vectorize(disable)
+  CLANG_PRAGMA("clang loop vectorize(disable)")
   for (ulong i = !HAS_INIT; i < n; i++)
     total = op(e, total, in_load(e, i));
   out_store(e, 0, total);

@@ -21,7 +21,7 @@ INLINE void add_lanes(const Env *e, ulong first, LANES_TYPE *even, LANES_TYPE *o
     item_t each[2 * LANES];
     LANES_TYPE lanes[2];
   } x;
-  _Pragma("clang loop vectorize_width(8) interleave_count(2)")
+  CLANG_PRAGMA("clang loop vectorize_width(8) interleave_count(2)")
   _Pragma("unroll 1") for (ulong k = 0; k < 2 * LANES; k++) x.each[k] = in_load(e, first + k);
   *even += x.lanes[0];
   *odd += x.lanes[1];

@@ -10,7 +10,7 @@ constant uint lane_numbers[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11
 // it, and leave it scalar.
 #define MARK_EACH(marks, base, test)                                                                       \
   uint marks = 0;                                                                                          \
-  _Pragma("clang loop interleave_count(2)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {           \
+  CLANG_PRAGMA("clang loop interleave_count(2)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {      \
     const ulong offset = (base) + k;                                                                       \
     marks |= (uint)(bool)(test) << lane_numbers[k];                                                        \
   }
@@ -27,7 +27,13 @@ constant ulong marked_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LA
 // An offset within this many elements fits a byte.
 #define LISTED 256
 
+// Stores the eight bytes of `word` at any address, the lowest first.
+#if HOST_COMPILER
 typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
+#define STORE_BYTES(address, word) *(unaligned_ulong *)(address) = (word)
+#else
+#define STORE_BYTES(address, word) for (int byte = 0; byte < 8; byte++) (address)[byte] = (word) >> 8 * byte
+#endif
 
 // Appends each `offset` below `count` that passes `test` to the bytes at `next`, and moves `next` on.
 #define LIST_OFFSETS(next, count, test)                                                                    \
@@ -39,7 +45,7 @@ typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
     MARK_EACH(marks, base, test);                                                                          \
     UNROLL for (int lane = 0; lane < 32; lane += 8) {                                                      \
       const uint eight = marks >> lane & 255;                                                              \
-      *(unaligned_ulong *)next = marked_lanes[eight] + (base + lane) * 0x0101010101010101;                 \
+      STORE_BYTES(next, marked_lanes[eight] + (base + lane) * 0x0101010101010101);                         \
       next += popcount(eight);                                                                             \
     }                                                                                                      \
   }

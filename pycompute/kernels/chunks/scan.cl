@@ -130,7 +130,7 @@ INLINE void scan_block(const Env *e, ulong start, ulong end, ulong ahead, const 
 }
 
 // One copy of this code builds sooner, and gives the same bits whichever core folds a block.
-static __attribute__((noinline)) void fold_block(const Env *e, ulong block, ulong span, item_t *total) {
+OUT_OF_LINE void fold_block(const Env *e, ulong block, ulong span, item_t *total) {
   *total = fold_span(e, block * span, (block + 1) * span);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
 // Kept out of line, so that the loop over short segments stays small. The copies of the environment
 // let the compiler keep it in registers on both sides of the call.
-__attribute__((noinline)) static void fold_long(const Env *e, ulong from, ulong to, item_t *total) {
+OUT_OF_LINE void fold_long(const Env *e, ulong from, ulong to, item_t *total) {
   const Env own = *e;
   *total = fold_span(&own, from, to);
 }
@@ -55,7 +55,7 @@ INLINE item_t sum_in_window(const Env *e, ulong from, uint length) {
     item_t each[WINDOW];
     lanes_t lanes[WINDOW / 8];
   } x;
-  _Pragma("clang loop interleave_count(2)")
+  CLANG_PRAGMA("clang loop interleave_count(2)")
   _Pragma("unroll 1") for (ulong k = 0; k < WINDOW; k++) x.each[k] = in_load(e, from + k);
   const lanes_t nothing = (lanes_t)-0.0f, places = (lanes_t)(0, 1, 2, 3, 4, 5, 6, 7);
   lanes_t sum = nothing;
