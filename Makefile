@@ -40,6 +40,7 @@ lint: $(VENV)/dev.stamp
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
+	$(VENV)/bin/lint-imports --no-cache
 
 device: $(VENV)/package.stamp
 	@$(HAS_DEVICE) 2>&1 || { \

@@ -11,7 +11,7 @@ _HOMES = _read_stub(__file__)
 __all__ = sorted(_HOMES)
 
 # A program pays for the families of algorithms that it uses, but a broken installation shows at once.
-import pycompute.core  # noqa: E402
+import pycompute.opencl  # noqa: E402
 
 del pycompute
 

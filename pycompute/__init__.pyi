@@ -8,29 +8,6 @@ from pycompute import (
     types as types,
     views as views,
 )
-from pycompute.algorithms.bisection import (
-    binary_search as binary_search,
-    equal_range as equal_range,
-    lower_bound as lower_bound,
-    partition_point as partition_point,
-    upper_bound as upper_bound,
-)
-from pycompute.algorithms.by_key import (
-    exclusive_scan_by_key as exclusive_scan_by_key,
-    inclusive_scan_by_key as inclusive_scan_by_key,
-    reduce_by_key as reduce_by_key,
-    run_length_encode as run_length_encode,
-)
-from pycompute.algorithms.comparing import (
-    all_of as all_of,
-    any_of as any_of,
-    equal as equal,
-    is_partitioned as is_partitioned,
-    is_sorted as is_sorted,
-    lexicographical_compare as lexicographical_compare,
-    mismatch as mismatch,
-    none_of as none_of,
-)
 from pycompute.algorithms.creation import (
     arange as arange,
     asvector as asvector,
@@ -52,12 +29,84 @@ from pycompute.algorithms.elementwise import (
     replace_if as replace_if,
     transform as transform,
 )
-from pycompute.algorithms.extremes import (
+from pycompute.algorithms.folds.by_key import (
+    exclusive_scan_by_key as exclusive_scan_by_key,
+    inclusive_scan_by_key as inclusive_scan_by_key,
+    reduce_by_key as reduce_by_key,
+    run_length_encode as run_length_encode,
+)
+from pycompute.algorithms.folds.extremes import (
     max_element as max_element,
     min_element as min_element,
     minmax_element as minmax_element,
 )
-from pycompute.algorithms.finding import (
+from pycompute.algorithms.folds.histograms import histogram as histogram
+from pycompute.algorithms.folds.reduction import (
+    accumulate as accumulate,
+    count as count,
+    count_if as count_if,
+    inner_product as inner_product,
+    reduce as reduce,
+    transform_reduce as transform_reduce,
+)
+from pycompute.algorithms.folds.scans import (
+    exclusive_scan as exclusive_scan,
+    inclusive_scan as inclusive_scan,
+    partial_sum as partial_sum,
+)
+from pycompute.algorithms.folds.segment_reduction import segmented_reduce as segmented_reduce
+from pycompute.algorithms.indexed import gather as gather, scatter as scatter, scatter_if as scatter_if
+from pycompute.algorithms.ordered.merging import (
+    inplace_merge as inplace_merge,
+    merge as merge,
+    merge_by_key as merge_by_key,
+)
+from pycompute.algorithms.ordered.permutations import (
+    next_permutation as next_permutation,
+    prev_permutation as prev_permutation,
+)
+from pycompute.algorithms.ordered.ranking import nth_element as nth_element, top_k as top_k
+from pycompute.algorithms.ordered.segment_sorting import segmented_sort as segmented_sort
+from pycompute.algorithms.ordered.sets import (
+    includes as includes,
+    is_permutation as is_permutation,
+    set_difference as set_difference,
+    set_intersection as set_intersection,
+    set_symmetric_difference as set_symmetric_difference,
+    set_union as set_union,
+)
+from pycompute.algorithms.ordered.sorting import (
+    argsort as argsort,
+    sort as sort,
+    sort_by_key as sort_by_key,
+    stable_sort as stable_sort,
+    stable_sort_by_key as stable_sort_by_key,
+)
+from pycompute.algorithms.rearranging import (
+    reverse as reverse,
+    reverse_copy as reverse_copy,
+    rotate as rotate,
+    rotate_copy as rotate_copy,
+    swap_ranges as swap_ranges,
+)
+from pycompute.algorithms.searches.bisection import (
+    binary_search as binary_search,
+    equal_range as equal_range,
+    lower_bound as lower_bound,
+    partition_point as partition_point,
+    upper_bound as upper_bound,
+)
+from pycompute.algorithms.searches.comparing import (
+    all_of as all_of,
+    any_of as any_of,
+    equal as equal,
+    is_partitioned as is_partitioned,
+    is_sorted as is_sorted,
+    lexicographical_compare as lexicographical_compare,
+    mismatch as mismatch,
+    none_of as none_of,
+)
+from pycompute.algorithms.searches.finding import (
     adjacent_find as adjacent_find,
     find as find,
     find_end as find_end,
@@ -66,40 +115,6 @@ from pycompute.algorithms.finding import (
     search as search,
     search_n as search_n,
 )
-from pycompute.algorithms.histograms import histogram as histogram
-from pycompute.algorithms.indexed import gather as gather, scatter as scatter, scatter_if as scatter_if
-from pycompute.algorithms.merging import (
-    inplace_merge as inplace_merge,
-    merge as merge,
-    merge_by_key as merge_by_key,
-)
-from pycompute.algorithms.permutations import (
-    next_permutation as next_permutation,
-    prev_permutation as prev_permutation,
-)
-from pycompute.algorithms.ranking import nth_element as nth_element, top_k as top_k
-from pycompute.algorithms.rearranging import (
-    reverse as reverse,
-    reverse_copy as reverse_copy,
-    rotate as rotate,
-    rotate_copy as rotate_copy,
-    swap_ranges as swap_ranges,
-)
-from pycompute.algorithms.reduction import (
-    accumulate as accumulate,
-    count as count,
-    count_if as count_if,
-    inner_product as inner_product,
-    reduce as reduce,
-    transform_reduce as transform_reduce,
-)
-from pycompute.algorithms.scans import (
-    exclusive_scan as exclusive_scan,
-    inclusive_scan as inclusive_scan,
-    partial_sum as partial_sum,
-)
-from pycompute.algorithms.segment_reduction import segmented_reduce as segmented_reduce
-from pycompute.algorithms.segment_sorting import segmented_sort as segmented_sort
 from pycompute.algorithms.selection import (
     copy_if as copy_if,
     partition as partition,
@@ -111,23 +126,28 @@ from pycompute.algorithms.selection import (
     unique as unique,
     unique_copy as unique_copy,
 )
-from pycompute.algorithms.sets import (
-    includes as includes,
-    is_permutation as is_permutation,
-    set_difference as set_difference,
-    set_intersection as set_intersection,
-    set_symmetric_difference as set_symmetric_difference,
-    set_union as set_union,
-)
-from pycompute.algorithms.sorting import (
-    argsort as argsort,
-    sort as sort,
-    sort_by_key as sort_by_key,
-    stable_sort as stable_sort,
-    stable_sort_by_key as stable_sort_by_key,
-)
 from pycompute.algorithms.sources import source_of as source_of
-from pycompute.core import (
+from pycompute.compiler import cast as cast, function as function
+from pycompute.compiler.frontend import atomic as atomic
+from pycompute.errors import (
+    BuildError as BuildError,
+    Error as Error,
+    Failure as Failure,
+    OutOfMemoryError as OutOfMemoryError,
+    Status as Status,
+    UnsupportedError as UnsupportedError,
+    error_policy as error_policy,
+    set_error_policy as set_error_policy,
+    status as status,
+)
+from pycompute.execution.devices.group import DeviceGroup as DeviceGroup
+from pycompute.execution.futures.submission import submit as submit
+from pycompute.execution.graphs.graph import Graph as Graph
+from pycompute.execution.host.auto import explain_auto as explain_auto
+from pycompute.execution.profiling.profile import profile as profile
+from pycompute.execution.synced.vector import SyncedVector as SyncedVector
+from pycompute.memory.host_memory import pinned_empty as pinned_empty
+from pycompute.opencl import (
     ARG as ARG,
     SVM as SVM,
     Buffer as Buffer,
@@ -147,31 +167,12 @@ from pycompute.core import (
     default_device as default_device,
     default_queue as default_queue,
     devices as devices,
-    pinned_empty as pinned_empty,
     platforms as platforms,
     set_default_queue as set_default_queue,
 )
-from pycompute.core.target import use as use
-from pycompute.errors import (
-    BuildError as BuildError,
-    Error as Error,
-    Failure as Failure,
-    OutOfMemoryError as OutOfMemoryError,
-    Status as Status,
-    UnsupportedError as UnsupportedError,
-    error_policy as error_policy,
-    set_error_policy as set_error_policy,
-    status as status,
-)
-from pycompute.execution.explanation import explain_auto as explain_auto
-from pycompute.execution.graph import Graph as Graph
-from pycompute.execution.group import DeviceGroup as DeviceGroup
-from pycompute.execution.profile import profile as profile
-from pycompute.execution.submission import submit as submit
-from pycompute.execution.synced import SyncedVector as SyncedVector
-from pycompute.lang import atomic as atomic, cast as cast, function as function
+from pycompute.opencl.target import use as use
 from pycompute.random.generator import random_shuffle as random_shuffle
-from pycompute.ranges.adopt import from_pyopencl as from_pyopencl
+from pycompute.ranges.interop.adopt import from_pyopencl as from_pyopencl
 from pycompute.ranges.vector import Vector as Vector
 
 __version__: str

@@ -42,7 +42,7 @@ def keep_until(event: int, owner: object, /) -> None:
     """Hold `owner` until the event with this handle has ended."""
 
 def sweep(patience: int, /) -> int:
-    """Drop the owners whose commands have ended, until `patience` others are passed. Gives how many are left."""
+    """Drop the owners whose commands have ended, up to `patience` pending ones. Gives the number left."""
 
 # csrc/launcher.c and csrc/kernel.c
 

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from pycompute.core import context, disk_cache, program_cache
 from pycompute.errors import public
+from pycompute.opencl import context
+from pycompute.opencl.building import disk_cache, program_cache
 
 __all__ = ["clear", "stats", "usage"]
 

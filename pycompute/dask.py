@@ -48,7 +48,7 @@ _ABSENT = ("out", "result", "on", "wait_for")
 def _over_blocks(name: str) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
-            from pycompute.execution.dask_runner import DaskRunner, frozen
+            from pycompute.execution.dask.runner import DaskRunner, frozen
         except ImportError as error:
             raise UnsupportedError("this needs Dask: pip install 'pycompute-cl[dask]'") from error
 

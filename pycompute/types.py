@@ -6,7 +6,7 @@ The number counts lanes, not bits: `int8` is eight int32, and `float16` is sixte
 
 import numpy as np
 
-from pycompute.lang.dtypes import VECTOR_WIDTHS, DType, vector_dtype
+from pycompute.compiler.dtypes import VECTOR_WIDTHS, DType, vector_dtype
 
 
 def _family(scalar: type) -> list[DType]:

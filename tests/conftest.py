@@ -8,9 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pycompute as pc
-from pycompute.core import program_cache
-from pycompute.core.context import shared_by_handle
-from pycompute.kernels.strategy import STRATEGIES, choose_strategy
+from pycompute.opencl.building import program_cache
+from pycompute.opencl.context import shared_by_handle
+from pycompute.runtime.kernels.strategy import STRATEGIES, choose_strategy
+from tests.opencl.support import SET
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -79,7 +80,7 @@ def strategy(request, monkeypatch, device):
 
 @pytest.fixture(autouse=True)
 def _no_plan_meets_a_patch(request):
-    """A plan holds the constants that it was compiled with, and runs none of the code that a test spies on."""
+    """A plan keeps the constants it was compiled with, and runs none of the code that a test spies on."""
 
     def forget_plans():
         for shared in list(shared_by_handle.values()):
@@ -99,7 +100,7 @@ def rng():
 @pytest.fixture
 def tiles(monkeypatch):
     """The tile sizes of the kernels that have run."""
-    from pycompute.algorithms import call
+    from pycompute.runtime import call
 
     sizes, load = set(), call.load
 
@@ -110,3 +111,21 @@ def tiles(monkeypatch):
 
     monkeypatch.setattr(call, "load", spy)
     return sizes
+
+
+@pytest.fixture(scope="session")
+def set_kernel(context):
+    return pc.Program(context, SET).build().kernel("set")
+
+
+@pytest.fixture(scope="session")
+def stranger(device):
+    """A queue of another context, and of another driver where there is one."""
+    others = [other for other in pc.devices("cpu") if other.platform != device.platform]
+    return pc.Queue(pc.Context(others[0] if others else device))
+
+
+@pytest.fixture
+def fresh_queue(device):
+    """A queue whose context has an empty pool and no programs."""
+    return pc.Queue(pc.Context(device))

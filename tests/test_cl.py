@@ -10,7 +10,7 @@ import pytest
 
 import build_ffi
 from pycompute import cl
-from tests.core.support import run
+from tests.opencl.support import run
 
 ffi = cl.ffi
 HEADER = Path("/usr/include/CL/cl.h")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from tests.core.support import SET, download, run
+from tests.opencl.support import SET, download, run
 from tests.support import assert_same
 
 X = np.arange(50, dtype=np.int32)[::-1].copy()

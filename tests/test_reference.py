@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pycompute as pc
-from pycompute.algorithms.dispatch import is_algorithm
+from pycompute.runtime.dispatch import is_algorithm
 from tests.errors.test_surface import public_callables
 
 ROOT = Path(__file__).parent.parent

@@ -17,9 +17,9 @@ from pycompute._cli.tune.moves import neighbours
 from pycompute._cli.tune.search import SHORT_LENGTH, Search
 from pycompute._cli.tune.workers import Failure, OutOfTimeError, Workers
 from pycompute._cli.tune.workloads import WORKLOADS
-from pycompute.kernels import tuning, tuning_file
-from pycompute.kernels.geometry import Geometry
-from pycompute.kernels.tuning_file import Shape, Slot
+from pycompute.runtime.kernels import tuning, tuning_file
+from pycompute.runtime.kernels.geometry import Geometry
+from pycompute.runtime.kernels.tuning_file import Shape, Slot
 
 COPY = Slot("copy", 4)
 START = Shape(256, 8)

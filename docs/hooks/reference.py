@@ -10,16 +10,16 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.dask
-from pycompute.algorithms.dispatch import is_algorithm
-from pycompute.core.bound import BoundLaunch
-from pycompute.core.info import Info
-from pycompute.core.pool import Pool
-from pycompute.execution.explanation import Choice
-from pycompute.execution.future import Future
-from pycompute.execution.profile import Profile, Row
-from pycompute.execution.sharded import ShardedVector
-from pycompute.lang.opencl import OpenCLFunction
+from pycompute.compiler.frontend.opencl import OpenCLFunction
+from pycompute.execution.devices.sharded import ShardedVector
+from pycompute.execution.futures.future import Future
+from pycompute.execution.host.auto import Choice
+from pycompute.execution.profiling.profile import Profile, Row
+from pycompute.memory.pool import Pool
+from pycompute.opencl.base.info import Info
+from pycompute.opencl.enqueue.bound import BoundLaunch
 from pycompute.ranges.lazy import View
+from pycompute.runtime.dispatch import is_algorithm
 
 # Each page's title, and the modules whose names it takes. The first match wins.
 PAGES = {

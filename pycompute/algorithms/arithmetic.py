@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 
 from pycompute._native import launch_plan
-from pycompute.algorithms.call_context import CallContext, refuse_plan
-from pycompute.algorithms.comparing import any_of
 from pycompute.algorithms.elementwise import store
-from pycompute.algorithms.finding import repeated
-from pycompute.algorithms.reduction import reduce
-from pycompute.algorithms.scans import inclusive_scan
-from pycompute.core.target import resolve_queue
+from pycompute.algorithms.folds.reduction import reduce
+from pycompute.algorithms.folds.scans import inclusive_scan
+from pycompute.algorithms.searches.comparing import any_of
+from pycompute.algorithms.searches.finding import repeated
+from pycompute.compiler import element_type
+from pycompute.compiler.dtypes import FLOAT64
+from pycompute.compiler.scalars import beside
+from pycompute.compiler.symbolic import decide, present
 from pycompute.errors import Failure, InvalidTypeError, InvalidValueError
 from pycompute.errors.user_calls import user_call
-from pycompute.lang import element_type
-from pycompute.lang.dtypes import FLOAT64
-from pycompute.lang.scalars import beside
-from pycompute.lang.symbolic import decide, present
-from pycompute.ranges.adopt import as_input, as_range, foreign_vector
+from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.columns import is_column
-from pycompute.ranges.host import holds_values
+from pycompute.ranges.interop.adopt import as_input, as_range, foreign_vector
+from pycompute.ranges.interop.columns import is_column
+from pycompute.ranges.interop.host import holds_values
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import constant, transformed
 from pycompute.ranges.vector import allocate
+from pycompute.runtime.call_context import CallContext, refuse_plan
 
 _SCALARS = int | float | complex | np.generic
 _HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.elementwise import copy
-from pycompute.core import SVM, Buffer
-from pycompute.core.peer import is_pyopencl
-from pycompute.core.storage import Storage
-from pycompute.core.target import resolve_queue
+from pycompute.compiler import element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
-from pycompute.lang import element_type
-from pycompute.ranges.adopt import as_input, foreign_vector, raw_memory
+from pycompute.memory.storage import Storage
+from pycompute.opencl import SVM, Buffer
+from pycompute.opencl.base.peer import is_pyopencl
+from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range, as_length
-from pycompute.ranges.host import host_array, host_elements, require_one_dimension
+from pycompute.ranges.interop.adopt import as_input, foreign_vector, raw_memory
+from pycompute.ranges.interop.host import host_array, host_elements, require_one_dimension
+from pycompute.ranges.interop.sequences import integer_type
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.makers import constant, counting
 from pycompute.ranges.region import DeviceRegion
-from pycompute.ranges.sequences import integer_type
 from pycompute.ranges.vector import Vector, allocate, native_type, vector_over, whole_elements
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from pycompute.core import Queue
+    from pycompute.opencl import Queue
 
 
 @public

@@ -8,20 +8,20 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from pycompute.algorithms.call import Call, Kernels
-from pycompute.algorithms.outputs import LENGTH
-from pycompute.algorithms.primitives.common import divide_up
-from pycompute.core.includes import has_includes, read_source
+from pycompute.compiler import bind, element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, error_policy, public
-from pycompute.kernels.custom import KernelFile, load_custom
-from pycompute.lang import bind, element_type
-from pycompute.ranges.adopt import as_input, as_range
+from pycompute.opencl.building.includes import has_includes, read_source
+from pycompute.primitives.common import divide_up
 from pycompute.ranges.base import Operand, Range, as_integer, as_length
+from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.makers import constant
+from pycompute.runtime.call import Call, Kernels
+from pycompute.runtime.kernels.custom import KernelFile, load_custom
+from pycompute.runtime.outputs import LENGTH
 
 if TYPE_CHECKING:
-    from pycompute.core import Event
+    from pycompute.opencl import Event
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.call_context import refuse_plan
-from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.functions import chained, equal_to, member, same_value
-from pycompute.algorithms.outputs import LENGTH, Output
-from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.lang import Function, as_element, bind, element_type
-from pycompute.lang.dtypes import BOOL
-from pycompute.ranges.adopt import as_input, as_range
+from pycompute.compiler import Function, as_element, bind, element_type
+from pycompute.compiler.composition import chained, equal_to, member, same_value
+from pycompute.compiler.dtypes import BOOL
+from pycompute.primitives.copy import copy_range
 from pycompute.ranges.base import Range, common_length, is_one_value
-from pycompute.ranges.host import holds_values, require_fit
 from pycompute.ranges.inner_views import Neighbours, Positions
+from pycompute.ranges.interop.adopt import as_input, as_range
+from pycompute.ranges.interop.host import holds_values, require_fit
+from pycompute.ranges.interop.sequences import exact_array
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
-from pycompute.ranges.sequences import exact_array
+from pycompute.runtime.call import Call
+from pycompute.runtime.call_context import refuse_plan
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import LENGTH, Output
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from pycompute.algorithms.hints import Kept, New, On, Operator, Out, Source, WaitFor
+    from pycompute.runtime.hints import Kept, New, On, Operator, Out, Source, WaitFor
 
 
 @algorithm

@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.checked_output import CheckedOutput
-from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.outputs import LENGTH, Answer, Output
-from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.algorithms.primitives.copy_where import copy_where
-from pycompute.algorithms.reduction import count_into
+from pycompute.algorithms.folds.reduction import count_into
+from pycompute.compiler.dtypes import BOOL
+from pycompute.compiler.symbolic import apply
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
-from pycompute.kernels.strategy import CHUNKED, choose_strategy
-from pycompute.lang.dtypes import BOOL
-from pycompute.lang.symbolic import apply
-from pycompute.ranges.adopt import as_input, as_range
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.copy_where import copy_where
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.inner_views import Guarded, Prefetching
+from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, discarding, transformed
+from pycompute.runtime.call import Call
+from pycompute.runtime.checked_output import CheckedOutput
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
+from pycompute.runtime.outputs import LENGTH, Answer, Output
 
 if TYPE_CHECKING:
-    from pycompute.algorithms.hints import Kept, New, On, Out, Source, WaitFor
+    from pycompute.runtime.hints import Kept, New, On, Out, Source, WaitFor
 
 
 _MODES = ("raise", "wrap", "clip")

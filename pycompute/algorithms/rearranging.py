@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.dispatch import algorithm
 from pycompute.algorithms.elementwise import store
-from pycompute.algorithms.outputs import Output
-from pycompute.algorithms.primitives.copy import copy_range
 from pycompute.errors import InvalidTypeError
-from pycompute.ranges.adopt import as_input
+from pycompute.primitives.copy import copy_range
 from pycompute.ranges.base import Range, as_integer, common_length
 from pycompute.ranges.inner_views import Reversed
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Zipped
+from pycompute.runtime.call import Call
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import Output
 
 if TYPE_CHECKING:
-    from pycompute.algorithms.hints import Kept, Kept2, New, On, Out, Source, WaitFor
+    from pycompute.runtime.hints import Kept, Kept2, New, On, Out, Source, WaitFor
 
 
 @algorithm

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.functions import (
+from pycompute.algorithms.folds.reduction import count_into
+from pycompute.compiler import Function
+from pycompute.compiler.composition import (
     chained,
     equal_to,
     member,
@@ -15,21 +15,21 @@ from pycompute.algorithms.functions import (
     same_value,
     starts_stretch,
 )
-from pycompute.algorithms.outputs import LENGTH, Answer, Output, output_pair
-from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.algorithms.primitives.select import select_range
-from pycompute.algorithms.reduction import count_into
+from pycompute.compiler.dtypes import BOOL
 from pycompute.errors import InvalidTypeError
-from pycompute.lang import Function
-from pycompute.lang.dtypes import BOOL
-from pycompute.ranges.adopt import as_input
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.select import select_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
+from pycompute.runtime.call import Call
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import LENGTH, Answer, Output, output_pair
 
 if TYPE_CHECKING:
-    from pycompute.algorithms.hints import Int, Kept, New, On, Operator, Out, Out2, Source, WaitFor
+    from pycompute.runtime.hints import Int, Kept, New, On, Operator, Out, Out2, Source, WaitFor
 
 
 @algorithm

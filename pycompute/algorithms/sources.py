@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from pycompute.compiler import bind, element_type
 from pycompute.errors import public
-from pycompute.lang import bind, element_type
 from pycompute.ranges.layout import Prelude
 
 

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from pycompute.algorithms.fitting import fitted, holds_objects
-from pycompute.core.target import resolve_queue
+from pycompute.compiler import element_type
+from pycompute.compiler.scalars import as_scalar
+from pycompute.containers.fitting import fitted, holds_objects
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
-from pycompute.lang import element_type
-from pycompute.lang.scalars import as_scalar
-from pycompute.ranges.adopt import as_input
+from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.pickling import opened, sealed
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from pycompute.core import Queue
+    from pycompute.opencl import Queue
 
 
 class _ContainerType(PublicType, ABCMeta):

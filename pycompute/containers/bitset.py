@@ -8,18 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from pycompute.algorithms.comparing import any_of, equal
 from pycompute.algorithms.creation import asvector, zeros
 from pycompute.algorithms.elementwise import for_each, transform
-from pycompute.algorithms.finding import find
-from pycompute.algorithms.fitting import bytes_if_fits, holds_objects
-from pycompute.algorithms.primitives.common import divide_up, round_up
-from pycompute.algorithms.reduction import transform_reduce
+from pycompute.algorithms.folds.reduction import transform_reduce
+from pycompute.algorithms.searches.comparing import any_of, equal
+from pycompute.algorithms.searches.finding import find
 from pycompute.algorithms.selection import copy_if
+from pycompute.compiler import cast, scalar_bytes
+from pycompute.compiler.dtypes import BOOL
+from pycompute.compiler.frontend import atomic
 from pycompute.containers.base import Container, collected, owned, unwrapped
+from pycompute.containers.fitting import bytes_if_fits, holds_objects
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
-from pycompute.lang import atomic, cast, scalar_bytes
-from pycompute.lang.dtypes import BOOL
+from pycompute.primitives.common import divide_up, round_up
 from pycompute.ranges.base import Range, as_length, common_length
 from pycompute.ranges.lazy import View, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.bisection import binary_search, lower_bound
-from pycompute.algorithms.by_key import reduce_by_key
-from pycompute.algorithms.comparing import equal
 from pycompute.algorithms.creation import full
 from pycompute.algorithms.elementwise import transform
-from pycompute.algorithms.finding import find
-from pycompute.algorithms.fitting import fitted_where_possible, holds_objects
-from pycompute.algorithms.merging import merge_by_key
+from pycompute.algorithms.folds.by_key import reduce_by_key
+from pycompute.algorithms.ordered.merging import merge_by_key
+from pycompute.algorithms.ordered.sorting import sort_by_key
+from pycompute.algorithms.searches.bisection import binary_search, lower_bound
+from pycompute.algorithms.searches.comparing import equal
+from pycompute.algorithms.searches.finding import find
 from pycompute.algorithms.selection import copy_if
-from pycompute.algorithms.sorting import sort_by_key
+from pycompute.compiler import as_element
+from pycompute.compiler.scalars import as_scalar
 from pycompute.containers.base import collected, owned, unwrapped
+from pycompute.containers.fitting import fitted_where_possible, holds_objects
 from pycompute.containers.sorted_keys import MissingKeyError, SortedKeys, require_keys
 from pycompute.errors import InvalidTypeError, public
-from pycompute.lang import as_element
-from pycompute.lang.scalars import as_scalar
-from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import common_length
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Permuted, Zipped
 from pycompute.ranges.makers import constant, transformed
 from pycompute.ranges.pickling import published_in

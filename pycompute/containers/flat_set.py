@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, MutableSet, Set
 from typing import TYPE_CHECKING, Any, Self
 
-from pycompute.algorithms.comparing import all_of, none_of
-from pycompute.algorithms.selection import unique_copy
-from pycompute.algorithms.sets import (
+from pycompute.algorithms.ordered.sets import (
     includes,
     set_difference,
     set_intersection,
     set_symmetric_difference,
     set_union,
 )
-from pycompute.algorithms.sorting import sort
+from pycompute.algorithms.ordered.sorting import sort
+from pycompute.algorithms.searches.comparing import all_of, none_of
+from pycompute.algorithms.selection import unique_copy
 from pycompute.containers.base import collected, owned
 from pycompute.containers.sorted_keys import SortedKeys, require_keys
 from pycompute.errors import InvalidTypeError, public

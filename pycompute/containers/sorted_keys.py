@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.algorithms.bisection import binary_search, equal_range
-from pycompute.algorithms.comparing import any_of
-from pycompute.algorithms.fitting import bytes_if_fits, fitted_where_possible
+from pycompute.algorithms.ordered.sorting import sort
+from pycompute.algorithms.searches.bisection import binary_search, equal_range
+from pycompute.algorithms.searches.comparing import any_of
 from pycompute.algorithms.selection import copy_if
-from pycompute.algorithms.sorting import sort
+from pycompute.compiler import as_element, has_floats
 from pycompute.containers.base import Container, unwrapped
+from pycompute.containers.fitting import bytes_if_fits, fitted_where_possible
 from pycompute.errors import Error, InvalidValueError, Status, public
-from pycompute.lang import as_element, has_floats
 from pycompute.ranges.vector import Vector
 
 _NOT_A_KEY = "NaN and NaT cannot be keys, since they equal nothing: drop them with pc.copy_if"

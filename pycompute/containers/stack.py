@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Reversible
 from typing import TYPE_CHECKING, Any
 
-from pycompute.algorithms.comparing import equal
+from pycompute.algorithms.searches.comparing import equal
 from pycompute.containers.base import Container, collected, unwrapped
 from pycompute.errors import InvalidIndexError, public
 from pycompute.ranges.base import as_length

@@ -8,14 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from pycompute.algorithms.bisection import lower_bound
-from pycompute.algorithms.comparing import equal, lexicographical_compare
 from pycompute.algorithms.creation import arange, asvector, full
-from pycompute.algorithms.finding import find_end, search
+from pycompute.algorithms.searches.bisection import lower_bound
+from pycompute.algorithms.searches.comparing import equal, lexicographical_compare
+from pycompute.algorithms.searches.finding import find_end, search
 from pycompute.algorithms.selection import copy_if
 from pycompute.containers.base import Container, collected
-from pycompute.core.calls import is_forked
 from pycompute.errors import InvalidValueError, public
+from pycompute.opencl.base.calls import is_forked
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted
 from pycompute.ranges.makers import counting

@@ -17,7 +17,7 @@ def needs_exception(caller: FrameType | None) -> bool:
     if caller is not None and is_within(caller.f_globals.get("__name__")):
         return True
     while caller is not None:
-        if is_within(caller.f_globals.get("__name__"), "pycompute.lang"):
+        if is_within(caller.f_globals.get("__name__"), "pycompute.compiler"):
             return True
         caller = caller.f_back
     return False

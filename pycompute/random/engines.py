@@ -7,22 +7,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pycompute.algorithms.call import Call
 from pycompute.algorithms.creation import asvector
-from pycompute.algorithms.outputs import Output
-from pycompute.core import hook
-from pycompute.core.locks import new_lock
+from pycompute.compiler import tuple_dtype
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
-from pycompute.lang import tuple_dtype
+from pycompute.opencl.base import hook
+from pycompute.opencl.base.locks import new_lock
+from pycompute.primitives.random import RAW, Distribution, draw_range, minstd_range, twister_range
 from pycompute.random import twister
 from pycompute.random.parameters import count_of, returned
-from pycompute.random.primitives import RAW, Distribution, draw_range, minstd_range, twister_range
 from pycompute.ranges.base import Range, as_integer, as_length
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.makers import constant, transformed
 from pycompute.ranges.pickling import opened, published_in, sealed
 from pycompute.ranges.vector import Vector, allocate
 from pycompute.ranges.view_layouts import ConstantLayout, interned
+from pycompute.runtime.call import Call
+from pycompute.runtime.outputs import Output
 
 WORD = np.dtype(np.uint32)
 

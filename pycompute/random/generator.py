@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.call_context import refuse_plan
-from pycompute.algorithms.dispatch import algorithm
-from pycompute.algorithms.outputs import Output
+from pycompute.compiler import element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
-from pycompute.lang import element_type
+from pycompute.primitives.random import Distribution
 from pycompute.random.engines import Engine, Philox
 from pycompute.random.parameters import Parameters, count_of, result_type, returned
-from pycompute.random.primitives import Distribution
 from pycompute.random.sampling import population_of, sample, shuffle_in_place
-from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.pickling import opened, published_in, sealed
+from pycompute.runtime.call import Call
+from pycompute.runtime.call_context import refuse_plan
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import Output
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.outputs import Output
-from pycompute.algorithms.reduction import reduce
+from pycompute.algorithms.folds.reduction import reduce
+from pycompute.compiler import cast, element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.lang import cast, element_type
-from pycompute.ranges.adopt import as_input
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import constant, transformed
+from pycompute.runtime.outputs import Output
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

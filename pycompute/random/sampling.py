@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.bisection import upper_bound
-from pycompute.algorithms.call import Call
-from pycompute.algorithms.outputs import Output
-from pycompute.algorithms.primitives.copy import copy_range
-from pycompute.algorithms.ranking import top_k
-from pycompute.algorithms.reduction import reduce
-from pycompute.algorithms.scans import inclusive_scan
+from pycompute.algorithms.folds.reduction import reduce
+from pycompute.algorithms.folds.scans import inclusive_scan
+from pycompute.algorithms.ordered.ranking import top_k
+from pycompute.algorithms.searches.bisection import upper_bound
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.random.primitives import SHUFFLE_ROUNDS, shuffle_range
-from pycompute.ranges.adopt import as_input
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.random import SHUFFLE_ROUNDS, shuffle_range
 from pycompute.ranges.base import Range, as_length, common_length
+from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import counting, transformed
+from pycompute.runtime.call import Call
+from pycompute.runtime.outputs import Output
 
 if TYPE_CHECKING:
-    from pycompute.core import Queue
+    from pycompute.opencl import Queue
     from pycompute.random.engines import Engine
     from pycompute.random.generator import Generator
 

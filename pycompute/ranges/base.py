@@ -8,8 +8,8 @@ from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
+from pycompute.compiler.symbolic import SYMBOLIC, Size
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
-from pycompute.lang.symbolic import SYMBOLIC, Size
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.region import DeviceRegion, Region
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pycompute.compiler.ir.code import Code
 from pycompute.errors import UnsupportedError
-from pycompute.lang.code import Code
 from pycompute.ranges.base import Operand, Relocate
 from pycompute.ranges.layout import LAYOUTS_KEPT, Prelude
 

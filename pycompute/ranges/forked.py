@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from pycompute.core.calls import fork_error
+from pycompute.opencl.base.calls import fork_error
 from pycompute.ranges.layout import memory_layouts
 
 

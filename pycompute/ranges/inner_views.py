@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.lang import tuple_dtype
+from pycompute.compiler import tuple_dtype
 from pycompute.ranges.base import IN_STEP, Range, Relocate
 from pycompute.ranges.layout import Layout, Writer
 from pycompute.ranges.view_layouts import interned

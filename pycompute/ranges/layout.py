@@ -20,7 +20,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pycompute.lang import Source, alignment
+from pycompute.compiler import Source, alignment
 
 WIDEST_ACCESS = 16
 LAYOUTS_KEPT = 4096

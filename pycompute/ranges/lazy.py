@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from pycompute.compiler import Traced
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
-from pycompute.lang import Traced
 from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import Layout

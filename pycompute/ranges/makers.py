@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute.compiler import Function, bind, element_type, scalar_bytes, tuple_dtype
+from pycompute.compiler.ir.graph import MAX_RANGE_ARGUMENTS
+from pycompute.compiler.scalars import as_scalar
+from pycompute.compiler.symbolic import apply, decide
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
-from pycompute.lang import Function, bind, element_type, scalar_bytes, tuple_dtype
-from pycompute.lang.graph import MAX_RANGE_ARGUMENTS
-from pycompute.lang.scalars import as_scalar
-from pycompute.lang.symbolic import apply, decide
-from pycompute.ranges.adopt import as_input, as_range
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
+from pycompute.ranges.interop.adopt import as_input, as_range
+from pycompute.ranges.interop.sequences import array_of
 from pycompute.ranges.lazy import Counting, Permuted, Transformed, Uniform, View, Zipped
-from pycompute.ranges.sequences import array_of
 from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import (
     ConstantLayout,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute import upward
-from pycompute.core.peer import is_pyopencl
 from pycompute.errors import InvalidTypeError
+from pycompute.opencl.base.peer import is_pyopencl
 
 if TYPE_CHECKING:
     from pycompute.ranges.vector import Vector

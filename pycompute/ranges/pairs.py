@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pycompute.lang.code import Code
+from pycompute.compiler.ir.code import Code
 from pycompute.ranges.base import Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import Layout, Writer

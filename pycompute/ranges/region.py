@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute.compiler.dtypes import slots
+from pycompute.compiler.symbolic import pinned
 from pycompute.errors import InvalidValueError
-from pycompute.lang.dtypes import slots
-from pycompute.lang.symbolic import pinned
 
 if TYPE_CHECKING:
-    from pycompute.core import Queue
-    from pycompute.core.storage import Storage
-    from pycompute.ranges.sequences import ListSource
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl import Queue
+    from pycompute.ranges.interop.sequences import ListSource
 
 
 class Region:

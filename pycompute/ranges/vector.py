@@ -9,13 +9,13 @@ import numpy as np
 
 from pycompute import upward
 from pycompute._native import register
-from pycompute.core.calls import is_forked
-from pycompute.core.foreign import make_array
+from pycompute.compiler import Traced, element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
-from pycompute.lang import Traced, element_type
-from pycompute.ranges.arrow import to_arrow
+from pycompute.opencl.base.calls import is_forked
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.forked import without_memory
+from pycompute.ranges.interop.arrow import to_arrow
+from pycompute.ranges.interop.foreign import make_array
 from pycompute.ranges.layout import Contiguous, memory_layouts
 from pycompute.ranges.operators import Operators
 from pycompute.ranges.pickling import opened, published_in, sealed
@@ -24,8 +24,8 @@ from pycompute.ranges.region import DeviceRegion
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from pycompute.core import Event, Queue
-    from pycompute.core.storage import Storage
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl import Event, Queue
 
 _ITERATION_BLOCK = 1 << 16
 _SHOWN_IN_FULL = 12
@@ -236,14 +236,10 @@ class Vector(Range, Operators, metaclass=PublicType):
         copy: bool | None = None,
     ) -> Any:
         """A DLPack capsule of the `cl_mem`, or of a host copy if `dl_device` is the CPU. Blocks."""
-        from pycompute.ranges.dlpack import export
-
-        return export(self, stream, max_version, dl_device, copy)
+        return upward.dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        from pycompute.ranges.dlpack import device_of
-
-        return device_of(self.queue)
+        return upward.dlpack.device_of(self.queue)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return sealed(self.dtype, self.to_numpy().tobytes())

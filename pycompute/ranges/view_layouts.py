@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.lang import tuple_dtype
-from pycompute.lang.code import Code
+from pycompute.compiler import tuple_dtype
+from pycompute.compiler.ir.code import Code
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
+from pycompute.primitives.common import SMALLEST_CHUNK
 from tests.algorithms.entry import all_entries
 from tests.support import any_bits, assert_same
 

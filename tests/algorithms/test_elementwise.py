@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.primitives import common
+from pycompute.primitives import common
 from tests.support import any_bits, assert_same, builds
 
 PAIR = np.dtype([("a", "i1"), ("b", "f4")], align=True)

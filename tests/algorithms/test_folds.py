@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
-from pycompute.algorithms.primitives import common
+from pycompute.primitives import common
 from tests.support import any_bits, assert_same, few_values, stretches
 
 N = 100_000

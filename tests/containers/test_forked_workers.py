@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.core.support import run
+from tests.opencl.support import run
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 

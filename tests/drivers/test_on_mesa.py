@@ -1,4 +1,4 @@
-"""Every algorithm on Mesa, under the strategy of the type that its device claims, at few lengths and types."""
+"""Every algorithm on Mesa, under the strategy for its device's type, at few lengths and types."""
 
 import os
 
@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
-from pycompute.kernels.strategy import choose_strategy
+from pycompute.primitives.common import SMALLEST_CHUNK
 from pycompute.random import MT19937, Generator, LinearCongruential, Philox, Threefry
+from pycompute.runtime.kernels.strategy import choose_strategy
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
 from tests.support import assert_same
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core.quirks import Quirks, quirks_of
-from pycompute.kernels import loader
+from pycompute.opencl.quirks import Quirks, quirks_of
+from pycompute.runtime.kernels import loader
 from tests.algorithms.test_conformance import BY_NAME, MEDIUM, check
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.kernels.volatile import with_volatile_members
+from pycompute.runtime.kernels.volatile import with_volatile_members
 from tests.support import any_bits, assert_same, stretches
 
 

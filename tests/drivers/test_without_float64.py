@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.primitives.float64_keys import float64_keys
+from pycompute.primitives.histogram.float64_keys import float64_keys
 from tests.random.support import assert_frequencies
 from tests.support import any_bits, assert_same
 

@@ -47,7 +47,7 @@ def catches(function, *args):
 
 class Even(metaclass=PublicType):
     def __init__(self, number: int = 0) -> None:
-        self.half = inside("pycompute.core")(call)(halve, number)
+        self.half = inside("pycompute.opencl")(call)(halve, number)
 
 
 @pytest.fixture
@@ -108,8 +108,8 @@ def test_a_module_with_a_similar_name_is_a_user(module):
 
 def test_a_callback_obeys_the_policy_but_a_traced_function_raises():
     with error_policy(lambda error: -1):
-        assert public(inside("pycompute.core.event")(call))(lambda: halve(1) * 2) == -2
-        assert public(inside("pycompute.lang.trace")(call))(lambda: halve(1) * 2) == -1
+        assert public(inside("pycompute.opencl.event")(call))(lambda: halve(1) * 2) == -2
+        assert public(inside("pycompute.compiler.trace")(call))(lambda: halve(1) * 2) == -1
 
 
 def test_a_call_that_fails_in_the_handler_raises():

@@ -10,7 +10,7 @@ import pytest
 
 import pycompute as pc
 from pycompute._native import Native, lib
-from pycompute.core import waiting
+from pycompute.opencl.base import waiting
 
 FULL_QUEUE = """
 #include <unistd.h>

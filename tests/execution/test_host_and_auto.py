@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.execution import costs
+from pycompute.execution.host import costs
 from tests.support import with_one_nan
 
 X = np.array([3, -0.0, np.nan, 0, -7, 3, 9.5], np.float32)

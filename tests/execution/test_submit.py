@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.dispatch import is_algorithm
+from pycompute.runtime.dispatch import is_algorithm
 
 X = np.array([1, 1, 2, 4, 5, 5, 7])
 

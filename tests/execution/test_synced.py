@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core.storage import Storage
+from pycompute.memory.storage import Storage
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ import sys
 import numpy as np
 
 import pycompute as pc
-from pycompute.algorithms import plan_compiler
-from pycompute.lang import binding, bytecode
+from pycompute.compiler import binding
+from pycompute.compiler.frontend import bytecode
+from pycompute.runtime.plans import compiler as plan_compiler
 from tests.faults.sweep import at_rest
 
 SCALE = "kernel void scale(global int *x, int a) { x[get_global_id(0)] *= a; }"

@@ -8,8 +8,8 @@ from queue import SimpleQueue
 import numpy as np
 
 import pycompute as pc
-from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
-from pycompute.core import callbacks
+from pycompute.opencl.base import callbacks
+from pycompute.primitives.common import SMALLEST_CHUNK
 from tests.algorithms.entry import all_entries
 from tests.support import assert_same
 

@@ -8,8 +8,8 @@ from unittest import mock
 import numpy as np
 
 import pycompute as pc
-from pycompute.core import waiting
-from tests.core.support import held
+from pycompute.opencl.base import waiting
+from tests.opencl.support import held
 
 
 def test_ctrl_c_at_each_step(on_shim):

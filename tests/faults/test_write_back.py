@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.staging import LEND_BYTES
+from pycompute.runtime.staging import LEND_BYTES
 
 LARGE = LEND_BYTES // 4 + 3
 

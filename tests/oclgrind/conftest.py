@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core import pool
-from pycompute.core.quirks import Quirks
+from pycompute.memory import pool
+from pycompute.opencl.quirks import Quirks
 
 BUILD_OPTIONS = (
     # Each access in the source is then made, and LLVM adds none of the intrinsics that Oclgrind aborts on.
@@ -31,7 +31,7 @@ SMALLEST_CHUNK = 256
 LONG = 9001
 SMALL_GROUP = 24  # a whole team and a short one
 # The modules that choose a kernel's branches, and what they are told.
-CHOOSERS = ("pycompute.kernels", "pycompute.algorithms.primitives")
+CHOOSERS = ("pycompute.runtime.kernels", "pycompute.primitives")
 AS_ON_A_CPU = {
     "SMALLEST_CHUNK": SMALLEST_CHUNK,
     "is_streamed": lambda queue, target: target._length >= LONG,

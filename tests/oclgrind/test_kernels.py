@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.primitives import common
+from pycompute.primitives import common
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
 from tests.oclgrind.conftest import LONG, SMALLEST_CHUNK
 from tests.support import any_bits, assert_same

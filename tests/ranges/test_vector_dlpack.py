@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from tests.core.support import need
+from tests.opencl.support import need
 from tests.support import assert_same
 
 pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
-from pycompute.algorithms import growth
+from pycompute.containers import growth
 from tests.support import assert_same
 
 PLACES = st.integers(-90, 90)

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from pycompute._native import register
-from pycompute.algorithms import plan_compiler
-from pycompute.algorithms.plan_builder import PlanBuilder
+from pycompute.runtime.plans import compiler as plan_compiler
+from pycompute.runtime.plans.builder import PlanBuilder
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.core import storage
+from pycompute.memory import storage
 from tests.runtime.support import N, numbers
 from tests.support import assert_same
 

@@ -1,6 +1,7 @@
 """A plan must give what a fresh compile would, for every call that its guards let in."""
 
 import operator
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import given, strategies as st
 
 import pycompute as pc
 from pycompute._native import launch_plan
-from pycompute.algorithms.primitives.common import SMALLEST_CHUNK
-from pycompute.lang.symbolic import present
+from pycompute.compiler.symbolic import present
+from pycompute.primitives.common import SMALLEST_CHUNK
 from tests.algorithms.test_conformance import ENTRIES, TUNED, as_out, compare, make, over
 from tests.runtime.support import N, numbers
 from tests.support import any_bits, assert_same
@@ -64,9 +65,8 @@ def test_both_sides_of_every_guard_on_the_length(entry, strategy, rng, slow, que
     assert edges > 1
 
 
-OPERATIONS = [
-    getattr(operator, name) for name in "add sub mul floordiv mod lshift rshift and_ or_ lt le eq".split()
-]
+OPERATIONS = [operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod, operator.lshift]
+OPERATIONS += [operator.rshift, operator.and_, operator.or_, operator.lt, operator.le, operator.eq]
 OPERATIONS += [lambda a, b: (a - b).bit_length(), lambda a, b: abs(a) + -b, min, lambda a, b: int(a) + b]
 integers = st.integers(-70, 70) | st.integers(-(2**63), 2**63) | st.sampled_from([2**31, 2**62, -(2**63)])
 
@@ -118,10 +118,10 @@ def test_the_range_of_each_number(slow):
         assert pc.count(x, number) == pc.count_if(x, lambda a: a == number) == array.tolist().count(number)  # noqa: B023
         assert pc.lower_bound(x, number) == sum(value < number for value in array.tolist())
         for call in (
-            lambda: x + number,
-            lambda: pc.fill(x[:0], number),
-            lambda: pc.reduce(x, max, init=number),
-        ):  # noqa: B023
+            partial(operator.add, x, number),
+            partial(pc.fill, x[:0], number),
+            partial(pc.reduce, x, max, init=number),
+        ):
             if -128 <= number < 128:
                 call()
             else:
@@ -172,10 +172,12 @@ def test_pyopencl_arrays_have_plans(rng, queue, planned):
     arrays = pytest.importorskip("pyopencl.array")
     values = numbers(rng)[0]
     theirs = arrays.to_device(queue.to_pyopencl(), values)
+
+    def scale_from(start):
+        assert_same(pc.transform(theirs[start:], lambda a: a * start), values[start:] * start)
+
     for start in (3, 8):
-        planned(
-            lambda: assert_same(pc.transform(theirs[start:], lambda a: a * start), values[start:] * start)
-        )  # noqa: B023
+        planned(partial(scale_from, start))
     planned(lambda: pc.sort(theirs))
     assert pc.sort(theirs) is theirs
     for _ in range(2):

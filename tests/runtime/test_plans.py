@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms import plan_compiler
-from pycompute.algorithms.call import Call, Kernels
-from pycompute.algorithms.dispatch import algorithm
-from pycompute.core.library_kernel import LibraryKernel, build_library
+from pycompute.opencl.enqueue.library_kernel import LibraryKernel, build_library
+from pycompute.runtime.call import Call, Kernels
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.plans import compiler as plan_compiler
 from tests.runtime.support import N, numbers
 from tests.support import assert_same
 

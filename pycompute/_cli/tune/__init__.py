@@ -7,11 +7,11 @@ import pycompute as pc
 from pycompute._cli.tune.session import Session, describe
 from pycompute._cli.tune.workers import OutOfTimeError
 from pycompute._cli.tune.workloads import WORKLOADS, uses_doubles
-from pycompute.core import Device
 from pycompute.errors import Error, InvalidValueError
-from pycompute.kernels import tuning, tuning_file
-from pycompute.kernels.strategy import CHUNKED, choose_strategy
-from pycompute.kernels.tuning_file import Entry, Slot
+from pycompute.opencl import Device
+from pycompute.runtime.kernels import tuning, tuning_file
+from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
+from pycompute.runtime.kernels.tuning_file import Entry, Slot
 
 _SHORTEST = 1 << 12
 _LONGEST = 1 << 29

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pycompute.kernels.geometry import Geometry
-from pycompute.kernels.tuning_file import Shape, is_allowed
+from pycompute.runtime.kernels.geometry import Geometry
+from pycompute.runtime.kernels.tuning_file import Shape, is_allowed
 
 _EACH_FACTORS = (0.5, 0.75, 0.9, 1.12, 1.35, 2)
 # About where a compute unit has room for one more work-group.

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pycompute._cli.tune.trials import Built, Timing
 from pycompute._cli.tune.workers import Failure
-from pycompute.kernels.geometry import Geometry
-from pycompute.kernels.tuning_file import Shape, Slot
+from pycompute.runtime.kernels.geometry import Geometry
+from pycompute.runtime.kernels.tuning_file import Shape, Slot
 
 SHORT_LENGTH = 1 << 20
 _FINALISTS = 3

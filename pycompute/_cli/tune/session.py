@@ -8,9 +8,9 @@ from pycompute._cli.tune import trials
 from pycompute._cli.tune.progress import Progress
 from pycompute._cli.tune.search import Search
 from pycompute._cli.tune.workers import Failure, Workers
-from pycompute.core import Device
-from pycompute.kernels import tuning_file
-from pycompute.kernels.tuning_file import Entry, Shape, Slot
+from pycompute.opencl import Device
+from pycompute.runtime.kernels import tuning_file
+from pycompute.runtime.kernels.tuning_file import Entry, Shape, Slot
 
 _MOST_BUILDERS = 16
 # Every process has a context, which takes several hundred MiB of a GPU.

@@ -11,10 +11,10 @@ import pycompute as pc
 from pycompute._cli.tune.moves import neighbours
 from pycompute._cli.tune.workloads import WORKLOADS
 from pycompute.errors import Error
-from pycompute.kernels.geometry import Geometry, Needs, fit
-from pycompute.kernels.strategy import choose_strategy
-from pycompute.kernels.tuning import trying
-from pycompute.kernels.tuning_file import Shape, Slot
+from pycompute.runtime.kernels.geometry import Geometry, Needs, fit
+from pycompute.runtime.kernels.strategy import choose_strategy
+from pycompute.runtime.kernels.tuning import trying
+from pycompute.runtime.kernels.tuning_file import Shape, Slot
 
 # Several of the largest tiles, and a part of one.
 _CHECKED_LENGTH = 200_003

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pycompute as pc
-from pycompute.kernels.tuning_file import Slot
+from pycompute.runtime.kernels.tuning_file import Slot
 
 _DTYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)

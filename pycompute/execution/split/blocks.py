@@ -10,16 +10,16 @@ import numpy as np
 
 from pycompute.algorithms.creation import new_copy
 from pycompute.algorithms.elementwise import store
-from pycompute.algorithms.staging import Staging
-from pycompute.core import Queue
+from pycompute.compiler.dtypes import DType
 from pycompute.errors import Error
-from pycompute.lang.dtypes import DType
-from pycompute.ranges.adopt import as_input
+from pycompute.opencl import Queue
 from pycompute.ranges.base import Range
-from pycompute.ranges.host import HostRange
+from pycompute.ranges.interop.adopt import as_input
+from pycompute.ranges.interop.host import HostRange
 from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
 from pycompute.ranges.vector import Vector, allocate
+from pycompute.runtime.staging import Staging
 
 _BYTE = np.dtype(np.uint8)
 _PREFIX = "on device "

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.algorithms import by_key, reduction
 from pycompute.algorithms.creation import new_copy
-from pycompute.algorithms.folding import Fold
-from pycompute.algorithms.outputs import Output, output_pair
-from pycompute.algorithms.scans import inclusive_scan
-from pycompute.core import Queue
+from pycompute.algorithms.folds import by_key, reduction
+from pycompute.algorithms.folds.scans import inclusive_scan
+from pycompute.compiler.dtypes import DType
 from pycompute.execution.split.blocks import concatenated, local
 from pycompute.execution.split.runner import Runner, Task
-from pycompute.lang.dtypes import DType
+from pycompute.opencl import Queue
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import bind_over, transformed, zip as zipped
 from pycompute.ranges.vector import Vector, allocate
+from pycompute.runtime.arguments.folding import Fold
+from pycompute.runtime.outputs import Output, output_pair
 
 
 class _Folding(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.elementwise import store
-from pycompute.core import Queue
+from pycompute.compiler import element_type
+from pycompute.compiler.dtypes import DType
 from pycompute.execution.split.blocks import local, owned
 from pycompute.execution.split.runner import Runner, Task
-from pycompute.lang import element_type
-from pycompute.lang.dtypes import DType
+from pycompute.opencl import Queue
 from pycompute.ranges.makers import bind_over, constant, counting, transformed
 from pycompute.ranges.vector import Vector, allocate
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
-from pycompute.lang.dtypes import DType
+from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
 
 # Called with a queue, then one item of each column. It must pickle, and leave its arguments unchanged.

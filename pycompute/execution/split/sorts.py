@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.algorithms import sorting
-from pycompute.algorithms.bisection import equal_range
-from pycompute.algorithms.ordering import Ordering
-from pycompute.core import Queue
+from pycompute.algorithms.ordered import sorting
+from pycompute.algorithms.searches.bisection import equal_range
+from pycompute.compiler.dtypes import DType
 from pycompute.errors import OutOfMemoryError
 from pycompute.execution.split.blocks import concatenated, joined, local, owned
 from pycompute.execution.split.runner import Runner, Task
-from pycompute.lang.dtypes import DType
+from pycompute.opencl import Queue
 from pycompute.ranges.makers import transformed
 from pycompute.ranges.vector import Vector
+from pycompute.runtime.arguments.ordering import Ordering
 
 _FEWEST_SAMPLES = 64
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.algorithms.histograms import histogram as histogram_of
-from pycompute.algorithms.outputs import output_pair
-from pycompute.algorithms.reduction import reduce
-from pycompute.core import Queue
+from pycompute.algorithms.folds.histograms import histogram as histogram_of
+from pycompute.algorithms.folds.reduction import reduce
 from pycompute.execution.split.blocks import concatenated, local
 from pycompute.execution.split.runner import Runner, Task
+from pycompute.opencl import Queue
 from pycompute.ranges.base import Range
 from pycompute.ranges.vector import Vector
+from pycompute.runtime.outputs import output_pair
 
 _VERDICTS: dict[str, Task] = {"count": sum, "count_if": sum, "all_of": all, "any_of": any, "none_of": all}
 

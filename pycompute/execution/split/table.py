@@ -5,17 +5,10 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from pycompute.algorithms import (
-    by_key,
-    comparing,
-    elementwise,
-    extremes,
-    histograms,
-    reduction,
-    scans,
-    selection,
-    sorting,
-)
+from pycompute.algorithms import elementwise, selection
+from pycompute.algorithms.folds import by_key, extremes, histograms, reduction, scans
+from pycompute.algorithms.ordered import sorting
+from pycompute.algorithms.searches import comparing
 from pycompute.errors import InvalidTypeError, UnsupportedError
 from pycompute.execution.split import folds, maps, sorts, summaries
 from pycompute.execution.split.runner import Runner, Task

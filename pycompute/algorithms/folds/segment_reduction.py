@@ -1,0 +1,74 @@
+"""Folds each segment of a range."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.algorithms.folds.reduction import count_into
+from pycompute.compiler import identity
+from pycompute.errors import InvalidValueError
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.segmented_reduce import Check, reduce_segments
+from pycompute.ranges.interop.adopt import as_input
+from pycompute.ranges.lazy import written_from
+from pycompute.runtime.arguments.folding import Fold
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
+from pycompute.runtime.call import Call
+from pycompute.runtime.checked_output import CheckedOutput
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import LENGTH, Answer
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from pycompute.runtime.hints import New, On, Operator, Out, Source, WaitFor
+
+
+@algorithm
+def segmented_reduce(
+    x: Source[New],
+    offsets: Any,
+    op: Operator = np.add,
+    *,
+    init: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out | None = None,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Out:
+    """`reduce` of each `x[offsets[i] : offsets[i + 1]]`, so one result fewer than there are offsets.
+
+    Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
+    identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
+    `result` is given to receive the number of bad offsets. Takes two totals for each chunk or span.
+    """
+    source, bounds, output, answer = as_input(x), as_offsets(offsets), CheckedOutput(out), Answer(result)
+    fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
+    has_init, n, segments = fold.init is not None, source._length, bounds._length - 1
+    if not has_init:
+        fold.init = identity(op, fold.dtype)
+    with Call(on, wait_for, (source, bounds, fold.function), (output, answer)) as call:
+        target = written_from(output.open(call, segments, fold.dtype), fold.working)
+        verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
+        terms, function = fold.inputs(call.read(source)), call.function(fold.function)
+        wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
+        faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
+        check = Check(wrong, faults, partial(count_into, call, wrong, faults))
+        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, check)
+        if faults is not verdict:
+            copy_range(call, faults, verdict)
+    return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
+
+
+def _if_offsets_fit(output: CheckedOutput, segments: int, n: int, allow_empty: bool, bad: int | None) -> Any:
+    if bad:
+        order = "not fall" if allow_empty else "rise, since an empty segment would need init="
+        raise InvalidValueError(
+            f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
+            f"and must {order}; nothing was written"
+        )
+    return output.result(segments)

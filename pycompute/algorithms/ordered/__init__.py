@@ -1,0 +1,1 @@
+"""Algorithms that order elements, or need them in order."""

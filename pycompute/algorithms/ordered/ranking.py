@@ -1,0 +1,103 @@
+"""Finds the elements of given ranks without sorting all of them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pycompute.algorithms.ordered.sorting import sort_range
+from pycompute.errors import InvalidIndexError
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.quickselect import settle_rank
+from pycompute.primitives.radix_select import split_at_rank
+from pycompute.ranges.base import as_integer, as_length
+from pycompute.ranges.interop.adopt import as_input
+from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.makers import counting
+from pycompute.runtime.arguments.ordering import Ordering
+from pycompute.runtime.call import Call
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import LENGTH, output_pair
+
+if TYPE_CHECKING:
+    from pycompute.runtime.hints import Kept, New, On, Operator, Out, Out2, Source, WaitFor
+
+
+# Sorting this share of the input as spare candidates costs less than the pass that it may save.
+_SPARE_SHARE = 1024
+
+
+@algorithm
+def top_k(
+    x: Source[New],
+    k: int,
+    *,
+    key: Operator | None = None,
+    less: Operator | None = None,
+    reverse: bool = False,
+    out: tuple[Out | None, Out2 | None] | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> tuple[Out, Out2]:
+    """The `k` largest elements, or all if there are fewer, and their int64 positions.
+
+    The largest comes first, or with `reverse` the smallest. Earlier ties come first, and NaN and NaT last.
+    Does not block. Takes memory to sort about `k + len(x) / 1024` candidates and their positions; with `less`
+    or a struct key, a copy of all of `x`.
+    """
+    source, (values, places) = as_input(x), output_pair(out)
+    order, n = Ordering(source, key, less, not reverse), source._length
+    k = min(as_length(k, "k"), n)
+    places.require_integers(n - 1)
+    room = k + k // 8 + n // _SPARE_SHARE
+    selects = order.radix and 2 * room < n
+    narrow = np.dtype(np.uint32) if n <= 1 << 32 else LENGTH
+    with Call(on, wait_for, (source, order.key if order.radix else order.less), (values, places)) as call:
+        targets = values.open(call, k, source.dtype), places.open(call, k, LENGTH)
+        if k:
+            source = call.read(source)
+            items, positions = (call.vector(room if selects else n, each) for each in (source.dtype, narrow))
+            numbered, candidates = Zipped(source, counting(n, dtype=narrow)), Zipped(items, positions)
+            if selects:
+                split_at_rank(
+                    call, source, call.function(order.key), order.reverse, k - 1, numbered, candidates
+                )
+            else:
+                copy_range(call, numbered, candidates)
+            sort_range(call, items, positions, order)
+            copy_range(call, items._part(0, k), targets[0])
+            copy_range(call, read_as(positions._part(0, k), LENGTH), targets[1])
+    return values.result(k), places.result(k)
+
+
+@algorithm
+def nth_element(
+    x: Kept,
+    n: int,
+    *,
+    key: Operator | None = None,
+    less: Operator | None = None,
+    reverse: bool = False,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
+    """Rearrange `x` so that `x[n]` is what `sort` would put there, and return `x`.
+
+    No element before it goes after it, and none after it goes before it. A negative `n` counts from the end;
+    `len(x)` changes nothing, and beyond that is an IndexError. Does not block. On a GPU it takes one more
+    copy of the data. With `less` or a struct key it sorts.
+    """
+    source, rank = as_input(x), as_integer(n, "n")
+    order, length = Ordering(source, key, less, reverse), source._length
+    if not -length <= rank <= length:
+        raise InvalidIndexError(f"n is {rank}, which is out of range for {length} elements")
+    if rank == length:
+        return x
+    with Call(on, wait_for, (source, order.key if order.radix else order.less)) as call:
+        items = call.update(source)
+        if order.radix:
+            settle_rank(call, items, call.function(order.key), order.reverse, rank % length)
+        else:
+            sort_range(call, items, None, order)
+    return x

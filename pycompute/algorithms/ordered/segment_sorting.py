@@ -1,0 +1,60 @@
+"""Sorts each segment of a range on its own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pycompute.algorithms.folds.reduction import count_into
+from pycompute.errors import InvalidValueError
+from pycompute.primitives.copy import copy_range
+from pycompute.primitives.merge_sort import sort_segments
+from pycompute.ranges.interop.adopt import as_input
+from pycompute.ranges.lazy import read_as
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
+from pycompute.runtime.arguments.ordering import Ordering
+from pycompute.runtime.call import Call
+from pycompute.runtime.dispatch import algorithm
+from pycompute.runtime.outputs import LENGTH, Answer
+
+if TYPE_CHECKING:
+    from pycompute.runtime.hints import Kept, On, Operator, WaitFor
+
+
+@algorithm
+def segmented_sort(
+    x: Kept,
+    offsets: Any,
+    *,
+    key: Operator | None = None,
+    less: Operator | None = None,
+    reverse: bool = False,
+    result: Any = None,
+    on: On = None,
+    wait_for: WaitFor = None,
+) -> Kept:
+    """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
+
+    Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
+    check, unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
+    """
+    keys, bounds, answer = as_input(x), as_offsets(offsets), Answer(result)
+    order = Ordering(keys, key, less, reverse)
+    before = order.less
+    with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
+        keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
+        bounds = read_as(call.read(bounds), LENGTH)
+        faults = call.vector(1, LENGTH)
+        bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
+        count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
+        copy_range(call, faults, verdict)
+        sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
+    return answer.then(_if_offsets_fit, x, keys._length)
+
+
+def _if_offsets_fit(x: Kept, n: int, bad: int | None) -> Kept:
+    if bad:
+        raise InvalidValueError(
+            f"offsets must lie between 0 and {n} and never fall, but {bad} of them "
+            f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
+        )
+    return x

@@ -1,0 +1,111 @@
+"""Choosing between values without a branch, for `np.where` and for the paths of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pycompute.compiler.dtypes import (
+    BOOL,
+    MAX_NESTING,
+    UINT64,
+    DType,
+    is_lanewise,
+    is_vector,
+    members,
+    tuple_dtype,
+    vector_dtype,
+)
+from pycompute.compiler.frontend.numbers import constant, fits, operand, type_of
+from pycompute.compiler.frontend.structs import assemble, parts
+from pycompute.compiler.frontend.traced import Traced
+from pycompute.compiler.ir.graph import compute, current, index_of
+from pycompute.compiler.lowering.casts import convert, promote
+from pycompute.errors import InvalidTypeError
+
+
+def select(condition: Traced, yes: Traced, no: Traced) -> Traced:
+    """One of two values of the same type."""
+    if index_of(yes) == index_of(no):
+        return yes
+    known = current().members
+    if yes._index in known and no._index in known:  # members that agree then need no choice at all
+        pairs = zip(parts(yes), parts(no), strict=True)
+        return assemble(yes.dtype, [select(condition, *pair) for pair in pairs])
+    return compute("{0} ? {1} : {2}", yes.dtype, condition, yes, no)
+
+
+def where(condition: Any, yes: Any, no: Any) -> Traced:
+    """NumPy's `where`, which here takes tuples and structs too."""
+    dtype = common_type([yes, no])
+    return select(convert(condition, BOOL), as_common(yes, dtype), as_common(no, dtype))
+
+
+def on_this_path() -> Traced:
+    """True for the elements that take the path being traced."""
+    graph = current()
+    reached = constant(True, BOOL)
+    for index, outcome in graph.path.items():
+        reached = reached & (graph.value(index) if outcome else ~graph.value(index))
+    return reached
+
+
+def common_type(values: Sequence[Any], depth: int = 0) -> DType:
+    """The type that holds any of these values, by NumPy's promotion and member by member."""
+    if depth > MAX_NESTING:
+        raise InvalidTypeError(f"tuples nest deeper than the limit of {MAX_NESTING}")
+    tuples = [value for value in values if isinstance(value, tuple | list)]
+    types = [type_of(operand(value)) for value in values if not isinstance(value, tuple | list)]
+    structs = [dtype for dtype in types if isinstance(dtype, np.dtype) and dtype.kind == "V"]
+    if all(type(value) is int and value >= 0 for value in values) and max(values) >= 2**63:
+        return UINT64
+    if not tuples and not structs:
+        try:
+            return np.result_type(*(kind if isinstance(kind, np.dtype) else kind() for kind in types))
+        except TypeError:
+            names = " and ".join(sorted({str(np.dtype(kind)) for kind in types}))
+            raise InvalidTypeError(f"the branches give {names}, which have no common type") from None
+    if not tuples and len(structs) == len(types) and len(set(structs)) == 1:
+        return structs[0]
+    rows = [_members_of(value) for value in values]
+    if structs and is_lanewise(structs[0]):
+        rows = [row or [value] * len(members(structs[0])) for row, value in zip(rows, values, strict=True)]
+    if len({len(row) for row in rows}) > 1:
+        raise InvalidTypeError("the branches give different numbers of values")
+    columns = tuple(common_type(column, depth + 1) for column in zip(*rows, strict=True))
+    return reshaped(structs[0], columns) if structs else tuple_dtype(columns)
+
+
+def reshaped(dtype: DType, new_members: tuple[DType, ...]) -> DType:
+    """A struct or array like `dtype` whose members have other types."""
+    if new_members == members(dtype):
+        return dtype
+    if is_vector(dtype) and len(set(new_members)) == 1:
+        return vector_dtype(new_members[0], len(new_members))
+    if dtype.names is not None:
+        return np.dtype(list(zip(dtype.names, new_members, strict=True)), align=True)
+    if len(set(new_members)) > 1:
+        return tuple_dtype(new_members)
+    return np.dtype((new_members[0].base, (len(new_members), *new_members[0].shape)))
+
+
+def as_common(value: Any, dtype: DType) -> Traced:
+    """A value as the type that `common_type` found for it."""
+    if isinstance(value, tuple | list):
+        return assemble(dtype, list(map(as_common, value, members(dtype))))
+    value = operand(value)
+    if dtype.kind == "V" and np.dtype(type_of(value)).kind != "V":
+        return as_common([value] * len(members(dtype)), dtype)
+    if not fits(value, dtype) and -(2**63) <= value < 2**64:
+        value = np.where(True, value, dtype.type(0))[()]  # NumPy decides whether it wraps
+    return promote(value, dtype)
+
+
+def _members_of(value: Any) -> Sequence[Any]:
+    if isinstance(value, tuple | list):
+        return value
+    value = operand(value)
+    dtype = np.dtype(type_of(value))
+    return parts(promote(value, dtype)) if dtype.kind == "V" else []

@@ -1,0 +1,88 @@
+"""The NumPy functions that can be traced although they are not ufuncs."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from pycompute.compiler.frontend.choices import where
+from pycompute.compiler.frontend.numbers import constant, fits, zero
+from pycompute.compiler.frontend.structs import part
+from pycompute.compiler.frontend.traced import Traced
+from pycompute.compiler.frontend.ufuncs import apply
+from pycompute.errors import InvalidTypeError
+
+
+def rounded(a: Traced, decimals: int = 0) -> Traced:
+    """NumPy's `round`: to even, and of the same type."""
+    decimals = operator.index(decimals)
+    if a.dtype.kind in "iu" and decimals >= 0:
+        return a
+    if decimals == 0:
+        return apply(np.rint, a)
+    scale = constant(10.0 ** abs(decimals), np.result_type(a.dtype, 1.0))
+    result = apply(np.rint, a * scale) / scale if decimals > 0 else apply(np.rint, a / scale) * scale
+    return result.astype(a.dtype)
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    low = min if a_min is None else a_min
+    high = max if a_max is None else a_max
+    for bound, ufunc, outwards in ((low, np.maximum, -1), (high, np.minimum, 1)):
+        # As in NumPy, a Python integer beyond the type's own bound is no bound.
+        if bound is None or (isinstance(a, Traced) and not fits(bound, a.dtype) and bound * outwards > 0):
+            continue
+        a = apply(ufunc, a, bound)
+    return a
+
+
+def _real(value: Traced) -> Traced:
+    return part(value, 0) if value.dtype.kind == "c" else value
+
+
+def _imag(value: Traced) -> Traced:
+    return part(value, 1) if value.dtype.kind == "c" else zero(value.dtype)
+
+
+def _angle(z: Traced, deg: bool = False) -> Traced:
+    angle = apply(np.arctan2, _imag(z), _real(z))
+    return angle * constant(180 / math.pi, angle.dtype) if deg else angle
+
+
+def _sum(a: Traced) -> Traced:
+    if a.dtype.kind != "V":
+        return a.astype(np.zeros(1, a.dtype).sum().dtype)
+    return reduce(operator.add, map(_sum, a))
+
+
+def _dot(a: Any, b: Any) -> Any:
+    products = apply(np.multiply, a, b)
+    if len(products.dtype.shape) > 1:
+        raise InvalidTypeError("np.dot of matrices cannot be traced; write the sums with fixed loops")
+    return reduce(operator.add, products) if products.dtype.kind == "V" else products
+
+
+CALLS: dict[Any, Callable[..., Any]] = {
+    np.where: where,
+    np.clip: _clip,
+    np.round: rounded,
+    np.around: rounded,
+    np.real: _real,
+    np.imag: _imag,
+    np.angle: _angle,
+    np.sum: _sum,
+    np.dot: _dot,
+}
+
+
+def call(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """The value of a NumPy function with a traced argument."""
+    if function not in CALLS:
+        known = ", ".join(sorted(each.__name__ for each in CALLS))
+        raise InvalidTypeError(f"np.{function.__name__} cannot be traced; the ufuncs can, and {known}")
+    return CALLS[function](*args, **options)

@@ -1,0 +1,1 @@
+"""The typed operations that a function compiles to."""

@@ -1,0 +1,1 @@
+"""Calls on several devices, and on data that must be streamed through one."""

@@ -1,0 +1,297 @@
+"""Runs the blocks of one call on the devices of a group, with a thread for each queue."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pycompute import cache
+from pycompute.compiler import has_floats
+from pycompute.compiler.dtypes import DType
+from pycompute.errors import OutOfMemoryError
+from pycompute.execution.devices.sharded import Shards
+from pycompute.execution.devices.sinks import Sink, download, require_separate, scratch
+from pycompute.execution.split.blocks import blaming
+from pycompute.execution.split.runner import Lengths, Task
+from pycompute.opencl import Queue
+from pycompute.opencl.base.interrupts import run_to_completion
+from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.interop.adopt import as_input, as_range
+from pycompute.ranges.region import Region
+
+if TYPE_CHECKING:
+    from pycompute.execution.devices.group import DeviceGroup
+
+# Room for the tables and the rounding that come on top of whole copies of a block.
+_OVERHEAD = 1.25
+# Shorter blocks time the launches and not the device.
+_SHORTEST_TIMED = 1 << 14
+_BAR_WIDTH = 30
+
+
+class Span(NamedTuple):
+    member: int
+    start: int
+    stop: int
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+
+class _Block(NamedTuple):
+    """Sliced only by the thread that needs it, since a slice across shards is a copy."""
+
+    source: Range
+    span: Span
+
+    def sliced(self) -> Range:
+        return self.source._part(self.span.start, self.span.length)
+
+
+class GroupRunner:
+    """`work` tells apart calls whose speeds are remembered separately."""
+
+    longest: float
+
+    def __init__(self, group: DeviceGroup, label: str, work: Hashable) -> None:
+        self._group, self._label, self._work = group, label, work
+        self._spans: list[Span] = []
+        self._leaves: list[Region] = []
+        self._streams = self._timed = False
+        self._passes = 0
+
+    def describe(self, x: Any) -> Range:
+        return as_range(x)
+
+    def split(self, inputs: dict[str, Any], makes: Sequence[DType], folds: bool = False) -> list[list[Any]]:
+        group, sources = self._group, {name: as_input(x) for name, x in inputs.items()}
+        length = common_length(**sources)
+        self._leaves = [leaf for source in sources.values() for leaf in source._leaves]
+        dtypes = [*(source.dtype for source in sources.values()), *makes]
+        sizes = [leaf.itemsize for leaf in self._leaves] or [1]
+        sizes += [dtype.itemsize for dtype in makes]
+
+        # Floats round differently on unlike drivers, and when sums are cut elsewhere.
+        self._timed = not (any(map(has_floats, dtypes)) and (folds or not group._alike))
+        shares = group._shares(self._work if self._timed else None)
+        spans = self._resident_spans() or cut(length, shares, rounds=1)
+        self.longest = self._longest(sizes, lanes=1)
+        if max(span.length for span in spans) > self.longest:
+            self._streams, self.longest = True, self._longest(sizes, lanes=len(group._lanes[0]))
+            if resident := self._resident_spans():
+                spans = [part for span in resident for part in _divided(span, int(self.longest))]
+            else:
+                spans = cut(length, shares, math.ceil(length * max(shares) / max(self.longest - 2, 1)))
+        self._spans = spans
+        return [[_Block(source, span) for span in spans] for source in sources.values()]
+
+    def each(self, task: Task, *columns: Sequence[Any]) -> list[Any]:
+        return self._pass(task, columns, lambda block, made: made)
+
+    def once(self, task: Task, *values: Any) -> Any:
+        queue = self._group._lanes[0][0]
+        with blaming(queue):
+            value = task(queue, *values)
+        self._release(queue)
+        return value
+
+    def keep(self, task: Task, columns: Sequence[Sequence[Any]], dtypes: Sequence[DType]) -> list[Any]:
+        if not self._streams:
+            return self.each(task, *columns)
+        arrays = [scratch(self._spans[-1].stop, dtype, self._leaves) for dtype in dtypes]
+
+        def spill(block: int, vectors: Any) -> tuple[Any, ...]:
+            _, start, stop = self._spans[block]
+            for vector, array in zip(vectors, arrays, strict=True):
+                download(vector, array[start:stop])
+            return tuple(array[start:stop] for array in arrays)
+
+        return self._pass(task, columns, spill)
+
+    def emit(
+        self,
+        task: Task,
+        columns: Sequence[Sequence[Any]],
+        outs: Sequence[Any],
+        dtypes: Sequence[DType],
+        lengths: Lengths,
+    ) -> tuple[Any, ...]:
+        most = self._spans[-1].stop
+        sinks = [
+            Sink(self._group, out, dtype, most, lengths != "at most", self._leaves)
+            for out, dtype in zip(outs, dtypes, strict=True)
+        ]
+        require_separate(sinks, may_be_same=lengths != "at most")
+        stops: list[Future[int]] = [Future() for _ in self._spans]
+
+        def place(block: int, vectors: Any) -> int:
+            start = self._spans[block].start
+            if block and lengths != "each":
+                start = stops[block - 1].result()
+            stop = start + len(vectors[0])
+            stops[block].set_result(stop)
+            for sink, vector in zip(sinks, vectors, strict=True):
+                sink.write(block, start, vector)
+            return stop
+
+        length = self._pass(task, columns, place, stops, regular=lengths != "total")[-1]
+        return _committed(sinks, [length] * len(sinks))
+
+    def deliver(self, arrays: Any, outs: Sequence[Any]) -> tuple[Any, ...]:
+        # Results this small are of more use on the host than in shards.
+        leaves = [leaf for leaf in self._leaves if not isinstance(leaf, Shards)]
+        leaves = leaves or list(as_range(arrays[0])._leaves)
+        sinks = [
+            Sink(self._group, out, array.dtype, len(array), True, leaves)
+            for out, array in zip(outs, arrays, strict=True)
+        ]
+        require_separate(sinks, may_be_same=False)
+        for sink, array in zip(sinks, arrays, strict=True):
+            sink.write(0, 0, array)
+        return _committed(sinks, [len(array) for array in arrays])
+
+    def _resident_spans(self) -> list[Span]:
+        """The shards of the first input that already lies on this group's devices."""
+        members = {queue: member for member, lanes in enumerate(self._group._lanes) for queue in lanes}
+        for leaf in self._leaves:
+            if isinstance(leaf, Shards) and all(shard.queue in members for shard in leaf.vectors):
+                bounds = pairwise(np.cumsum([0, *map(len, leaf.vectors)]).tolist())
+                return [
+                    Span(members[shard.queue], *ends)
+                    for shard, ends in zip(leaf.vectors, bounds, strict=True)
+                ]
+        return []
+
+    def _longest(self, sizes: list[int], lanes: int) -> int:
+        """The most elements in a block, if each device holds `lanes` of them at once."""
+        group = self._group
+        memory = min(group._memory_of(own[0]) for own in group._lanes)
+        buffer = min(own[0].context._shared.largest_buffer for own in group._lanes)
+        longest = int(min(memory / (lanes * sum(sizes)), buffer / (1.1 * max(sizes))) / _OVERHEAD)
+        if longest < 1:
+            raise OutOfMemoryError("a device of this group has no memory left: drop some vectors")
+        return longest
+
+    def _pass(
+        self,
+        task: Task,
+        columns: Sequence[Sequence[Any]],
+        take: Callable[[int, Any], Any],
+        promises: Sequence[Future[int]] = (),
+        regular: bool = True,
+    ) -> list[Any]:
+        """`take` of what the task gives for each row. A failure cancels the `promises` that rows wait on.
+
+        `regular` says that the memory which a row takes depends only on the length of its span.
+        """
+        count, lanes = len(columns[0]), self._group._lanes
+        results: list[Any] = [None] * count
+        seconds = [0.0] * count
+        failures: list[BaseException] = []
+        finished = iter(range(1, count + 1))
+        self._passes += 1
+
+        def run(block: int, queue: Queue) -> None:
+            began = time.perf_counter()
+            row = [column[block] for column in columns]
+            made = task(queue, *[item.sliced() if isinstance(item, _Block) else item for item in row])
+            queue.finish()
+            seconds[block] = time.perf_counter() - began
+            results[block] = take(block, made)
+            queue.finish()
+
+        def give_up(error: BaseException) -> None:
+            failures.append(error)
+            for promise in promises:
+                promise.cancel()
+
+        def work(queue: Queue, blocks: Iterator[int]) -> None:
+            try:
+                with blaming(queue):
+                    previous = None
+                    for block in blocks:
+                        if failures:
+                            break
+                        if not regular or self._spans[block].length != previous:
+                            self._release(queue)
+                        run(block, queue)
+                        previous = self._spans[block].length
+                        self._show(next(finished), count)
+                    self._release(queue)
+            except BaseException as error:
+                give_up(error)
+
+        programs = _programs_loaded()
+        with ThreadPoolExecutor(len(lanes) * len(lanes[0])) as threads:
+            try:
+                for member, queues in enumerate(lanes):
+                    # While one queue of a device computes, the other moves a block in or out.
+                    blocks = iter([block for block in range(count) if self._spans[block].member == member])
+                    for queue in queues if self._streams else queues[:1]:
+                        threads.submit(copy_context().run, work, queue, blocks)
+                threads.shutdown()
+            except BaseException as interruption:
+                give_up(interruption)
+        if count and self._group._progress:
+            print(file=sys.stderr)
+        if failures:
+            results.clear()
+            del failures[1:]
+            raise failures.pop()
+        if self._timed and self._passes == 1 and programs == _programs_loaded():
+            self._note_speeds(seconds)
+        return results
+
+    def _release(self, queue: Queue) -> None:
+        """Idle memory of a size that the next block does not take would pile up beyond the limit."""
+        if self._streams:
+            queue.context.pool.trim()
+
+    def _note_speeds(self, seconds: list[float]) -> None:
+        members = len(self._group._lanes)
+        spans = self._spans[: len(seconds)]
+        owners = np.array([span.member for span in spans], np.intp)
+        elements = np.bincount(owners, [span.length for span in spans], members)
+        if elements.min() > 0 and elements.max() >= _SHORTEST_TIMED:
+            self._group._note_speeds(self._work, elements / np.bincount(owners, seconds, members))
+
+    def _show(self, done: int, count: int) -> None:
+        if self._group._progress:
+            bar = "#" * (_BAR_WIDTH * done // count)
+            sys.stderr.write(f"\r{self._label}, pass {self._passes} [{bar:{_BAR_WIDTH}}] {done}/{count}")
+            sys.stderr.flush()
+
+
+def cut(length: int, shares: Sequence[float], rounds: int) -> list[Span]:
+    """Each device in turn gets its share of each round. There is at least one span, and no needless one."""
+    step = -(-length // rounds)
+    within = [int(step * before) for before in np.cumsum([0, *shares[:-1]])]
+    starts = [min(step * turn + offset, length) for turn in range(rounds) for offset in within]
+    spans = [Span(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
+    return [span for span in spans if span.length] or [Span(0, 0, 0)]
+
+
+def _divided(span: Span, longest: int) -> list[Span]:
+    starts = range(span.start, span.stop, longest)
+    return [Span(span.member, start, min(start + longest, span.stop)) for start in starts]
+
+
+def _committed(sinks: list[Sink], lengths: list[int]) -> tuple[Any, ...]:
+    for sink, length in zip(sinks, lengths, strict=True):
+        sink.check(length)
+    return run_to_completion(lambda: tuple(map(Sink.commit, sinks, lengths)))
+
+
+def _programs_loaded() -> int:
+    """A pass in which this grows has timed a compiler."""
+    stats = cache.stats()
+    return stats.builds + stats.disk_hits

@@ -1,0 +1,1 @@
+"""Calls whose final read is put off."""

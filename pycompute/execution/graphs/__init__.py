@@ -1,0 +1,1 @@
+"""Calls that are recorded once and launched many times."""

@@ -1,0 +1,258 @@
+"""Commands that are recorded once and run many times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import groupby
+from types import TracebackType
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
+from pycompute.errors.user_calls import observers
+from pycompute.execution.graphs.recorder import Preparation, Recorder
+from pycompute.memory.storage import Storage, has_ended, in_order
+from pycompute.opencl import Event, Queue
+from pycompute.opencl.base import hook, lifetime
+from pycompute.opencl.base.locks import new_lock
+from pycompute.opencl.enqueue.plan import READS, WRITES, Launch, Plan, Transfer, enqueue_plan
+from pycompute.opencl.event import WaitFor, wait_list
+from pycompute.opencl.target import resolve_queue, use
+from pycompute.ranges.base import as_length
+from pycompute.ranges.vector import Vector
+
+_NOT_READY = {
+    "new": "this graph is not recorded yet: record it in a `with` block",
+    "recording": "this graph is still being recorded: end its `with` block first",
+    "failed": "an error ended this graph's recording: record a new one",
+    "released": "this Graph has been released",
+}
+
+
+class _Choice(NamedTuple):
+    """With no flag, `then` always runs."""
+
+    flag: Vector | None
+    then: Graph
+    otherwise: Graph | None
+
+
+class _Section(NamedTuple):
+    """The commands between two choices, as one bound plan over all the graph's storages."""
+
+    preparations: list[Callable[[], None]]
+    plan: Plan
+
+
+class Graph(metaclass=PublicType):
+    """`with Graph(queue) as g:` records this thread's copies, kernels and algorithms, and runs none of them.
+
+    `queue` is a queue, context or device, by default the one in use. Numbers are frozen, while vectors and
+    host arrays are read at each run. A call that needs a value on the host is an error: give it `result=`.
+    The graph keeps its vectors, arrays and temporaries until it is dropped or released.
+    """
+
+    def __init__(self, queue: Any = None) -> None:
+        self._queue: Queue = resolve_queue(queue)
+        if not self._queue._ptr:
+            raise self._queue._released()
+        self._state = "new"
+        self._lock = new_lock()
+        self._recorder = Recorder(self._queue)
+        self._parts: list[_Section | _Choice] = []
+        self._others: list[Graph] = []
+        self._storages: list[Storage] = []
+        self._last: Event | None = None
+
+    def __enter__(self) -> Self:
+        if self._state != "new":
+            raise InvalidValueError("a graph is recorded once: make a new one", Status.INVALID_OPERATION)
+        self._state = "recording"
+        self._block = ExitStack()
+        self._block.enter_context(use(self._queue))
+        self._block.callback(hook.chosen.reset, hook.chosen.set(self._recorder))
+        observers.append(self._recorder)
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        recorder = self._recorder
+        observers.remove(recorder)
+        self._block.close()
+        recorder.close()
+        if kind is not None:
+            self._discard("failed")
+            return
+        self._storages = list(recorder.uses)
+        uses = bytes(READS | WRITES * write for write in recorder.uses.values())
+        for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _Choice)):
+            if is_choice:
+                self._add_choices([item for _, item in items if isinstance(item, _Choice)])
+            else:
+                self._parts.append(_section([item for _, item in items], uses))
+        recorder.items = []
+        self._last, self._state = recorder.last, "ready"
+
+    @public
+    def run(self, wait_for: WaitFor = None) -> Event:
+        """Enqueue the commands, after `wait_for`, the previous run and the vectors' other uses.
+
+        It blocks only to read a branch's flag. Host arrays are in use until the event has ended. While
+        another graph is being recorded, this one becomes a part of it.
+        """
+        waits = wait_list(wait_for)
+        if observers and isinstance(outer := hook.current(), Recorder):
+            self._require_runnable()
+            self._require_context(outer.queue)
+            outer.add(_Choice(None, self, None))
+            return outer.mark(waits)
+        return self._run(waits)._clone()
+
+    @public
+    def branch(self, flag: Vector, then: Graph, otherwise: Graph | None = None) -> None:
+        """Record, after the commands so far, a choice between two recorded graphs of this context.
+
+        Each run blocks there to read `flag`, a vector of one element, and takes `then` unless it is zero.
+        """
+        if self._state != "recording":
+            self._require_runnable()
+        choice = _Choice(self._checked_flag(flag, "flag"), then, otherwise)
+        for graph in (then,) if otherwise is None else (then, otherwise):
+            if not isinstance(graph, Graph):
+                raise InvalidTypeError(f"a branch chooses between graphs, not {type(graph).__name__}")
+            if self in graph._family():
+                raise InvalidValueError("a graph cannot branch to itself: use repeat for a loop")
+            graph._require_runnable()
+            graph._require_context(self._queue)
+        if self._state == "recording":
+            self._recorder.add(choice)
+        else:
+            with self._lock:
+                self._add_choices([choice])
+
+    @public
+    def repeat(self, times: int, until: Vector | None = None, *, wait_for: WaitFor = None) -> int:
+        """Run up to `times` times, and return the number of runs made.
+
+        `until` is a vector of one element. It is read after each run, which blocks, and ends the loop unless
+        it is zero. Without it this blocks no more than `run` does.
+        """
+        times, waits = as_length(times, "times"), wait_list(wait_for)
+        self._require_runnable()
+        if until is not None:
+            until = self._checked_flag(until, "until")
+            hook.current().need_host()
+        for done in range(1, times + 1):
+            event = self.run(waits)
+            waits = []
+            if until is not None and self._is_set(until, [event]):
+                return done
+        return times
+
+    @public
+    def release(self) -> None:
+        """Let go of the graph's memory and kernels now. Runs that are enqueued still end. Does not block."""
+        if self._state == "recording":
+            raise InvalidValueError(_NOT_READY[self._state], Status.INVALID_OPERATION)
+        with self._lock:
+            self._discard("released")
+
+    def __reduce__(self) -> NoReturn:
+        raise InvalidTypeError("a Graph belongs to its driver and cannot be copied or pickled")
+
+    def __repr__(self) -> str:
+        commands = sum(len(part.plan.commands) for part in self._parts if isinstance(part, _Section))
+        return (
+            f"<pycompute.Graph {f'of {commands} commands' if self._state == 'ready' else f'({self._state})'}>"
+        )
+
+    def _discard(self, state: str) -> None:
+        self._state, self._recorder, self._last = state, Recorder(self._queue), None
+        self._parts, self._others, self._storages = [], [], []
+
+    def _add_choices(self, choices: list[_Choice]) -> None:
+        self._parts += choices
+        named = [graph for choice in choices for graph in (choice.then, choice.otherwise) if graph]
+        self._others = list(dict.fromkeys(self._others + named))
+
+    def _family(self) -> Iterator[Graph]:
+        """This graph and each that it may run."""
+        found = [self]
+        for graph in found:
+            yield graph
+            found += [other for other in graph._others if other not in found]
+
+    def _require_runnable(self) -> None:
+        for graph in self._family() if self._others else (self,):
+            if graph._state != "ready":
+                raise InvalidValueError(_NOT_READY[graph._state], Status.INVALID_OPERATION)
+            if not graph._queue._ptr:
+                raise graph._queue._released()
+
+    def _require_context(self, queue: Queue) -> None:
+        if queue._context_ptr != self._queue._context_ptr:
+            raise InvalidValueError("a graph and its parts must share one context", Status.INVALID_CONTEXT)
+
+    def _checked_flag(self, flag: Any, name: str) -> Vector:
+        if not isinstance(flag, Vector) or flag.dtype.kind not in "biuf":
+            given = f"one of {flag.dtype}" if isinstance(flag, Vector) else type(flag).__name__
+            raise InvalidTypeError(f"{name} must be a Vector of bools or real numbers, not {given}")
+        if len(flag) != 1:
+            raise InvalidValueError(f"{name} must have one element, not {len(flag)}")
+        self._require_context(flag.queue)
+        return flag[:]  # the user's own may grow and move
+
+    def _is_set(self, flag: Vector, waits: list[Event]) -> bool:
+        value, region = np.empty(1, flag.dtype), flag._leaves[0]
+        region.storage.download(self._queue, value, region.offset, [] if self._queue._in_order else waits)
+        return bool(value[0])
+
+    def _run(self, waits: list[Event]) -> Event:
+        """Gives an event that the library goes on using."""
+        queue = self._queue
+        with self._lock:
+            self._require_runnable()
+            if not queue._in_order and self._last is not None and not has_ended(self._last):
+                waits = [*waits, self._last]
+            if not self._parts:
+                waits = [queue._marker(waits)]
+            for part in self._parts:
+                waits = [self._choose(part, waits) if isinstance(part, _Choice) else self._play(part, waits)]
+            self._last = waits[0]
+            return waits[0]
+
+    def _choose(self, choice: _Choice, waits: list[Event]) -> Event:
+        queue = self._queue
+        reached = queue._marker(waits)
+        graph = (
+            choice.then if choice.flag is None or self._is_set(choice.flag, [reached]) else choice.otherwise
+        )
+        if graph is None:
+            return reached
+        queue._flush()  # the other graph may have a queue of its own
+        event = graph._run([reached])
+        graph._queue._flush()
+        return queue._marker([event])
+
+    def _play(self, section: _Section, waits: list[Event]) -> Event:
+        queue, plan, owners = self._queue, section.plan, self._recorder.owners
+        for prepare in section.preparations:
+            prepare()
+        if not plan.commands:
+            return in_order(queue, self._storages, plan.uses, waits, queue._marker)
+        try:
+            event = enqueue_plan(plan, queue, self._storages, waits)
+        except BaseException:
+            queue._hold_until_idle(owners)  # the commands before the one that failed still run
+            raise
+        if owners:
+            lifetime.keep_until(event._ptr, owners)
+        return event
+
+
+def _section(items: list[object], uses: bytes) -> _Section:
+    commands = tuple(item for item in items if isinstance(item, Launch | Transfer))
+    return _Section([item.action for item in items if isinstance(item, Preparation)], Plan(commands, uses))

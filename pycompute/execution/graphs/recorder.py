@@ -1,0 +1,168 @@
+"""The hook that records a graph.
+
+A marker takes each command's place on the queue. So callers get real events, and vectors keep a true order
+with whatever other threads do meanwhile.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakSet
+
+from pycompute.errors import InvalidValueError, Status
+from pycompute.errors.user_calls import UserCall, call_in_progress
+from pycompute.execution.graphs.steps import TRANSFERS, blocking_if_reused, recorded_launch, recorded_transfer
+from pycompute.memory.pool import Pool
+from pycompute.memory.storage import Storage, in_order
+from pycompute.opencl import Event, Queue
+from pycompute.opencl.base.hook import Hook, Purpose
+from pycompute.opencl.enqueue.arguments import Argument
+from pycompute.opencl.enqueue.plan import Launch, Plan
+
+# A migration is only a hint, and a finaliser may unmap at any moment.
+_RUN_AT_ONCE = (
+    "clEnqueueMigrateMemObjects",
+    "clEnqueueSVMMigrateMem",
+    "clEnqueueUnmapMemObject",
+    "clEnqueueSVMUnmap",
+)
+_SMALLEST_BLOCK = 512
+
+
+class Preparation(NamedTuple):
+    action: Callable[[], None]
+
+
+class Arena:
+    """Lends a graph's temporaries. One that is dropped serves a later call of the graph, and nothing else."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._lent: WeakSet[Storage] = WeakSet()
+        self._idle: list[Storage] = []
+        self.escaped: list[object] = []
+
+    def reuse(self, nbytes: int) -> Storage | None:
+        # A result can outlive the graph, and should not then hold a far larger block.
+        most = 2 * max(nbytes, _SMALLEST_BLOCK)
+        for storage in self._idle:
+            if nbytes <= storage.nbytes <= most:
+                self._idle.remove(storage)
+                storage.nbytes = nbytes
+                return storage
+        return None
+
+    def lend(self, storage: Storage) -> Storage:
+        storage._pool = self
+        self._lent.add(storage)
+        return storage
+
+    def close(self) -> list[Storage]:
+        """All its memory, which now returns to the pool as any other does."""
+        alive = list(self._lent)
+        for storage in alive:
+            if storage._pool is self:
+                storage._pool = self._pool
+        idle, self._idle = self._idle, []
+        return alive + idle
+
+    def _take_back(self, storage: Storage) -> None:
+        heir = Storage(storage.context, None, 0)
+        storage._move_to(heir)
+        heir.nbytes, heir._pool = heir._block_bytes, self._pool
+        self._idle.append(heir)
+
+    def _forget(self, storage: Storage) -> None:
+        self._pool._forget(storage)
+        self.escaped.append(storage._memory)
+
+
+class Recorder(Hook):
+    """`items` are commands, preparations and the graph's own additions, each with its call."""
+
+    records = True
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue = queue
+        self.items: list[tuple[UserCall, object]] = []
+        self.uses: dict[Storage, bool] = {}  # whether it is written
+        self.handles: list[object] = []  # these must live as long as the graph
+        self.owners: list[object] = []  # and these until its last run has ended, too
+        self.last: Event | None = None
+        self._arena = Arena(queue.context.pool)
+
+    def close(self) -> None:
+        self.uses.update(dict.fromkeys(self._arena.close(), True))
+        self.handles += self._arena.escaped
+        if self.queue.device._quirks.reads_uploads_early:
+            everything = [item for _, item in self.items]
+            self.items = [(caller, blocking_if_reused(item, everything)) for caller, item in self.items]
+
+    def add(self, item: object) -> None:
+        self.items.append((call_in_progress("command"), item))
+
+    def mark(self, waits: list[Event]) -> Event:
+        """The event of a recorded command. Runs follow the last, and so all that any command waited for."""
+        event = self.queue._marker([*waits, self.last] if self.last and not self.queue._in_order else waits)
+        self.last = event._clone()
+        return event
+
+    def refuse(self, why: str) -> InvalidValueError:
+        """The error for the call in progress, which is left out of the graph altogether."""
+        caller = call_in_progress("command")
+        while self.items and self.items[-1][0] is caller:
+            self.items.pop()
+        return InvalidValueError(f"a graph cannot record this {caller.name}: {why}", Status.INVALID_OPERATION)
+
+    def command(
+        self, queue: Queue, function: Any, args: Sequence[Any], waits: list[Event], keep: object
+    ) -> Event:
+        if function.__name__ in _RUN_AT_ONCE:
+            return super().command(queue, function, args, waits, keep)
+        if function.__name__ not in TRANSFERS:
+            raise self.refuse("it maps memory on the host")
+        self._require_recordable(queue)
+        event = self.mark(waits)
+        self.add(recorded_transfer(function.__name__, args, call_in_progress("command").name))
+        if keep is not None:
+            self.owners.append(keep)
+        return event
+
+    def plan(self, plan: Plan, queue: Queue, storages: list[Storage], waits: list[Event]) -> Event:
+        self._require_recordable(queue)
+        name = call_in_progress("launch").name
+        launches = [recorded_launch(each, name) for each in plan.commands if isinstance(each, Launch)]
+        event = in_order(queue, storages, plan.uses, waits, self.mark)
+        for launch in filter(None, launches):
+            self.add(launch)
+        return event
+
+    def allocate(self, queue: Queue, nbytes: int, purpose: Purpose) -> Storage:
+        # The user may fill a vector from `empty` between runs, so that must share its memory with nothing.
+        if not nbytes or queue._ptr != self.queue._ptr or purpose == "user":
+            return super().allocate(queue, nbytes, purpose)
+        return self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
+
+    def used(self, storage: Storage, write: bool) -> None:
+        if storage._pool is not self._arena:
+            self.uses[storage] = write or self.uses.get(storage, False)
+
+    def passed(self, argument: Argument) -> None:
+        if argument.storage is not None:
+            self.used(argument.storage, argument.write)
+        if argument.source is not None:
+            self.handles.append(argument.source._clone())
+        if argument.owner() is not None:
+            self.owners.append(argument.owner())
+
+    def need_host(self) -> None:
+        raise self.refuse(
+            "it needs a value on the host, and nothing runs while recording. "
+            "Pass result=, a vector, to leave the value on the device, or make the call outside the graph"
+        )
+
+    def before_each_run(self, action: Callable[[], None]) -> None:
+        self.add(Preparation(action))
+
+    def _require_recordable(self, queue: Queue) -> None:
+        if queue.int_ptr != self.queue.int_ptr:
+            raise self.refuse("it runs on another queue than the graph's; name the graph's with on=")

@@ -1,0 +1,1 @@
+"""The targets "host" and "auto"."""

@@ -1,0 +1,1 @@
+"""Times each call's commands."""

@@ -1,0 +1,1 @@
+"""A host array with a copy on a device."""

@@ -1,3 +1,0 @@
-// The same code serves every strategy.
-
-#include "permutation.cl"

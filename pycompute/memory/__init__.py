@@ -1,0 +1,1 @@
+"""Device memory: its pool, the order of commands on it, and pinned host memory."""

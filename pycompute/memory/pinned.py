@@ -1,0 +1,145 @@
+"""Mapped and page-locked host memory, and large transfers through it."""
+
+import os
+from _thread import allocate_lock
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pycompute._native import lib
+from pycompute.errors import Error, OutOfMemoryError
+from pycompute.opencl.base import hook
+from pycompute.opencl.base.memory import Bytes
+from pycompute.opencl.buffer import Buffer
+from pycompute.opencl.enqueue import commands
+from pycompute.opencl.enqueue.commands import Linear
+from pycompute.opencl.event import Event
+from pycompute.opencl.svm import HostRegion
+
+if TYPE_CHECKING:
+    from pycompute.opencl.queue import Queue
+
+# A GPU reads page-locked memory ten times faster than ordinary memory, and one thread cannot copy into it
+# at that rate.
+CHUNK_BYTES = 8 << 20
+STAGED_BYTES = 2 * CHUNK_BYTES
+MAX_THREADS = 8
+
+
+class Mapped(HostRegion):
+    """A mapped region, which is unmapped at the latest when the last array over it is dropped."""
+
+    _open = False
+
+    def __init__(
+        self, queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
+    ) -> None:
+        hook.current().need_host()
+        # References of our own: the user may release theirs while the array is in use.
+        self._queue, self._memory = queue._clone(), memory._clone()
+        self._start, self.event = commands.map_region(queue, memory, offset, nbytes, flags, waits)
+        self._open = True
+        super().__init__(self._start, nbytes, None, writable=flags != lib.CL_MAP_READ)
+        self.event.wait()
+
+    def unmap(self) -> Event:
+        self._open = False
+        return commands.unmap(self._queue, self._memory, self._start, [self.event])
+
+    def __del__(self, suppress: type[suppress] = suppress, error: type[Error] = Error) -> None:
+        if self._open:
+            with suppress(error, TypeError, AttributeError):  # after a fork, or while Python shuts down
+                self.unmap()
+
+
+class Pinned(Mapped):
+    """Page-locked host memory."""
+
+    def __init__(self, queue: "Queue", nbytes: int) -> None:
+        flags = lib.CL_MEM_READ_WRITE | lib.CL_MEM_ALLOC_HOST_PTR
+        buffer = Buffer.__new__(Buffer)._create(queue.context, flags, nbytes)
+        # On a queue of its own, mapping does not wait for the user's commands.
+        private = type(queue)(queue.context, queue.device)
+        with hook.unhooked():
+            super().__init__(private, buffer, 0, nbytes, lib.CL_MAP_READ | lib.CL_MAP_WRITE, [])
+
+
+class Staging:
+    """A context's page-locked chunks, one for each copying thread. One transfer uses them at a time."""
+
+    def __init__(self, queue: "Queue") -> None:
+        self.lock = allocate_lock()
+        threads = min(MAX_THREADS, os.cpu_count() or 1)
+        self.chunks = np.split(Pinned(queue, threads * CHUNK_BYTES).array(), threads)
+
+
+def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
+    if host.size < STAGED_BYTES or queue.device._is_cpu or not isinstance(memory, Buffer):
+        return None
+    if hook.is_recording():
+        return None
+    base: object = host
+    while isinstance(base, np.ndarray):
+        base = base.base
+    if isinstance(base, Pinned):
+        return None
+    if not queue._ptr:
+        raise queue._released()
+    shared = queue.context._shared
+    if shared.staging is None:
+        with suppress(OutOfMemoryError):  # a plain transfer needs no such memory
+            shared.staging = Staging(queue)
+    return shared.staging
+
+
+def read(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:
+    """As `commands.read`, for a caller that will wait: a large transfer from a GPU blocks here."""
+
+    def move(start: int, part: Bytes, chunk: Bytes) -> None:
+        commands.read(queue, memory, offset + start, chunk, []).wait()
+        np.copyto(part, chunk)
+
+    staging = _staging_for(queue, memory, host)
+    if staging is None:
+        return commands.read(queue, memory, offset, host, waits)
+    return _in_chunks(queue, staging, host, move, waits)
+
+
+def write(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:
+    """As `commands.write`, for a caller that will wait."""
+
+    def move(start: int, part: Bytes, chunk: Bytes) -> None:
+        np.copyto(chunk, part)
+        commands.write(queue, memory, offset + start, chunk, []).wait()
+
+    staging = _staging_for(queue, memory, host)
+    if staging is None:
+        return commands.write(queue, memory, offset, host, waits)
+    return _in_chunks(queue, staging, host, move, waits)
+
+
+def _in_chunks(
+    queue: "Queue",
+    staging: Staging,
+    host: Bytes,
+    move: Callable[[int, Bytes, Bytes], None],
+    waits: list[Event],
+) -> Event:
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Smaller pieces keep every thread busy on a transfer of only a few chunks.
+    step = min(CHUNK_BYTES, -(-host.size // (len(staging.chunks) * 4096)) * 4096)
+    starts = iter(range(0, host.size, step))
+
+    def work(chunk: Bytes) -> None:
+        for start in starts:
+            part = host[start : start + step]
+            move(start, part, chunk[: part.size])
+
+    if waits or queue._in_order:
+        queue._marker(waits).wait()  # before the lock, so that a held queue holds up no other
+    with staging.lock, ThreadPoolExecutor(len(staging.chunks)) as threads:
+        list(threads.map(work, staging.chunks))
+    return queue._marker(waits)

@@ -1,0 +1,1 @@
+"""What every wrapper of an OpenCL object is built on."""

@@ -1,0 +1,87 @@
+"""The one hook through which graphs and the profiler see a queue's commands.
+
+Each place that offers something to it first tests `observers`, and so costs nothing while that is empty.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+from pycompute._native import allocate, register, run_plan
+from pycompute.errors.user_calls import observers
+from pycompute.opencl.base.waiting import open_user_events
+
+if TYPE_CHECKING:
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl.enqueue.arguments import Argument
+    from pycompute.opencl.enqueue.plan import Plan
+    from pycompute.opencl.event import Event
+    from pycompute.opencl.queue import Queue
+
+# Why memory is taken. A call's own commands write a temporary or a result before anything reads it.
+Purpose = Literal["user", "temporary", "result"]
+
+
+class Hook:
+    """This one lets everything through. No hook sees markers and barriers, which only keep order."""
+
+    # One that records puts a marker in each command's place, and sees only the thread or task that chose it.
+    records = False
+
+    def command(
+        self, queue: "Queue", function: Any, args: Sequence[Any], waits: list["Event"], keep: object
+    ) -> "Event":
+        """Any command but a launch."""
+        return queue._send(function, args, waits, keep)
+
+    def plan(self, plan: "Plan", queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":
+        """A bound plan that has commands."""
+        return cast("Event", run_plan(plan, queue, storages, waits))
+
+    def allocate(self, queue: "Queue", nbytes: int, purpose: Purpose) -> "Storage":
+        return cast("Storage", allocate(queue, nbytes))
+
+    def used(self, storage: "Storage", write: bool) -> None:
+        """The transfers so far use this memory."""
+
+    def passed(self, argument: "Argument") -> None:
+        """A user's kernel was launched with this."""
+
+    def built(self, start: int, end: int) -> None:
+        """A program was built from source, between these readings of `perf_counter_ns`."""
+
+    def need_host(self) -> None:
+        """The caller cannot go on until the host has values from the device."""
+
+    def before_each_run(self, action: Callable[[], None]) -> None:
+        """For a hook that records: have `action` prepare each run of the commands that follow."""
+        raise NotImplementedError
+
+
+PLAIN = Hook()
+chosen: ContextVar[Hook | None] = ContextVar("pycompute.hook", default=None)
+
+register(observers=observers, open_user_events=open_user_events)
+
+
+def current() -> Hook:
+    """The hook that this thread or task has chosen, or else one that watches them all."""
+    own = chosen.get()
+    if own is not None and (own is PLAIN or own in observers):  # a task can outlive the block that started it
+        return own
+    return next((hook for hook in tuple(observers) if not hook.records), PLAIN)
+
+
+def is_recording() -> bool:
+    return bool(observers) and current().records
+
+
+@contextmanager
+def unhooked() -> Iterator[None]:
+    """For the library's own housekeeping, which must run now and is no part of the user's work."""
+    token = chosen.set(PLAIN)
+    try:
+        yield
+    finally:
+        chosen.reset(token)

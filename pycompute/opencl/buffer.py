@@ -1,0 +1,107 @@
+"""Buffers and sub-buffers."""
+
+from typing import Any, Self
+
+from pycompute._native import ffi, lib
+from pycompute.errors import InvalidValueError, OutOfMemoryError, Status, public
+from pycompute.opencl.base.calls import NULL, create
+from pycompute.opencl.base.checks import choice, size_argument
+from pycompute.opencl.base.info import Info, number
+from pycompute.opencl.base.memory import ACCESS, Memory, host_bytes
+from pycompute.opencl.base.peer import is_pyopencl
+from pycompute.opencl.context import Context
+
+
+class Buffer(Memory):
+    """`nbytes` of device memory, with undefined contents. Some drivers allocate it only at its first use.
+
+    `access` is what kernels may do: "rw", "r" or "w". With `host`, a contiguous array, the buffer uses that
+    array's memory and keeps it alive; map the buffer to see a kernel's writes there.
+    """
+
+    _PYOPENCL = "Buffer"
+    _TYPES = (lib.CL_MEM_OBJECT_BUFFER,)
+
+    size = Info(number)
+    flags = Info(number)
+    offset = Info(number)
+    map_count = Info(number)
+    reference_count = Info(number)
+
+    def __init__(self, context: Context, nbytes: int, *, access: str = "rw", host: Any = None) -> None:
+        flags = choice(access, "access", ACCESS)
+        nbytes = size_argument(nbytes, "nbytes")
+        pointer = NULL
+        if host is not None:
+            host = host_bytes(host, writable=access != "r")
+            if nbytes > host.nbytes:
+                raise InvalidValueError(f"the host array has {host.nbytes} bytes, not {nbytes}")
+            flags |= lib.CL_MEM_USE_HOST_PTR
+            pointer = ffi.from_buffer(host)
+        context = Context._coerce(context)
+        check_size(context, nbytes)  # no freed memory would help with this
+        context.pool._with_room(self._create, context, flags, nbytes, pointer)._keep(host)
+
+    def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:
+        check_size(context, nbytes)
+        self._ptr = create(lib.clCreateBuffer, context.native_handle, flags, nbytes, pointer)
+        self._buffer_in = self._context_ptr = context._ptr
+        self._nbytes = nbytes
+        return self
+
+    def _describe(self) -> None:
+        super()._describe()
+        self._buffer_in = self._context_ptr
+
+    @classmethod
+    def _from_pyopencl(cls, foreign: Any) -> Self:
+        """The driver keeps a plain buffer alive. A host array or a pooled block is its Python object's."""
+        buffer = cls.from_int_ptr(foreign.int_ptr)
+        is_plain = is_pyopencl(foreign, "Buffer") and not buffer.flags & lib.CL_MEM_USE_HOST_PTR
+        return buffer if is_plain else buffer._keep(foreign)
+
+    @public
+    def sub_buffer(self, offset: int, nbytes: int, *, access: str | None = None) -> "Buffer":
+        """A buffer over a part of this one's memory, by default with the same access.
+
+        `offset` must be a multiple of the device's `mem_base_addr_align`, which counts bits.
+        """
+        offset, nbytes = size_argument(offset, "offset"), size_argument(nbytes, "nbytes", 1)
+        if offset + nbytes > self.nbytes:
+            raise InvalidValueError(
+                f"bytes {offset} to {offset + nbytes} lie outside a buffer of {self.nbytes}"
+            )
+        # OpenCL has no sub-buffers of sub-buffers.
+        root, origin = self._root()
+        alignment = min(device.mem_base_addr_align for device in self.context._devices) // 8
+        if (origin + offset) % alignment:
+            raise InvalidValueError(
+                f"a part of a buffer must start at a multiple of {alignment} bytes, not at {origin + offset}",
+                Status.MISALIGNED_SUB_BUFFER_OFFSET,
+            )
+        flags = self.flags & sum(ACCESS.values()) if access is None else choice(access, "access", ACCESS)
+        region = ffi.new("cl_buffer_region *", (origin + offset, nbytes))
+        parent = ffi.cast("cl_mem", root)
+        ptr = create(lib.clCreateSubBuffer, parent, flags, lib.CL_BUFFER_CREATE_TYPE_REGION, region)
+        return Buffer._own(ptr)._keep(self._owner)
+
+    def _root(self) -> tuple[int, int]:
+        """The handle of the whole buffer, and where in it this one starts."""
+        parent = number(self._query(lib.CL_MEM_ASSOCIATED_MEMOBJECT))
+        return (parent, self.offset) if parent else (self._ptr, 0)
+
+    def _summary(self) -> str:
+        return f"of {self._nbytes} bytes"
+
+
+def check_size(context: Context, nbytes: int) -> None:
+    """NVIDIA's driver accepts any size, and fails only at the first use."""
+    if not nbytes:
+        raise InvalidValueError("OpenCL has no empty allocation; ask for a byte", Status.INVALID_BUFFER_SIZE)
+    if not context._ptr:
+        raise context._released()
+    largest = context._shared.largest_buffer
+    if nbytes > largest:
+        raise OutOfMemoryError(
+            f"cannot allocate {nbytes:,} bytes: the device allows {largest:,} at once; work in parts"
+        )

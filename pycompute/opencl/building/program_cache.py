@@ -1,0 +1,137 @@
+"""Builds from source through a context's recent programs and the disk cache."""
+
+import functools
+from contextlib import suppress
+from time import perf_counter_ns
+
+from pycompute.errors import Error
+from pycompute.opencl.base import hook, lifetime, waiting
+from pycompute.opencl.building import disk_cache
+from pycompute.opencl.building.compiler_input import compiler_input
+from pycompute.opencl.building.compiling import compiled, described
+from pycompute.opencl.building.includes import find_includes
+from pycompute.opencl.building.options import BuildOptions, Options, parse_options
+from pycompute.opencl.building.signature import Parameter
+from pycompute.opencl.context import shared_by_handle
+from pycompute.opencl.device import Device
+from pycompute.opencl.program import Program
+
+MAX_RECENT = 64
+counts = {"builds": 0, "disk_hits": 0, "memory_hits": 0}
+
+
+def build_cached(program: Program, options: Options, devices: list[Device], typed: bool) -> None:
+    """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
+    parsed = parse_options(options)
+    waiting.expect_long_wait()
+    # Threads that want the same program then get one build and its hits.
+    with program._context._shared.building:
+        _build_cached(
+            program, parsed, devices, typed and all(device._version >= (1, 2) for device in devices)
+        )
+
+
+def _build_cached(program: Program, options: BuildOptions, devices: list[Device], typed: bool) -> None:
+    source, folder, context = program.source, program._folder, program._context
+    includes = find_includes(source, folder, options)
+    identities = [device._identity for device in devices]
+    key = disk_cache.key_of(source, includes, options.macros, options.flags, typed, identities)
+    recent = context._shared.programs
+    recent_key = f"{key} {[device._ptr for device in devices]}"
+
+    if built := recent.pop(recent_key, None):
+        counts["memory_hits"] += 1
+    elif built := _load(key, program, options.flags, devices):
+        counts["disk_hits"] += 1
+    else:
+        with compiler_input(source, program._name, folder, options, includes) as given:
+            start = perf_counter_ns()
+            built = described(context, given, devices, typed)
+            hook.current().built(start, perf_counter_ns())
+            counts["builds"] += 1
+            # The compiler read the includes for itself, and they may have been saved meanwhile.
+            if not includes.complete or includes != find_includes(source, folder, options):
+                program._become(built)
+                return
+            if _store(key, built, devices) and devices[0]._quirks.compiles_at_launch:
+                # PoCL compiles again at each new local size, and puts that work only in the first binary that
+                # a program is asked for. So launches get a twin, which is asked once they are over.
+                twin = compiled(context, given, devices, typed)
+                if includes == find_includes(source, folder, options):
+                    twin._signatures = built._signatures
+                    twin._save_again = functools.partial(_replace, key, devices)
+                    built = twin
+    recent[recent_key] = built
+    for oldest in list(recent)[:-MAX_RECENT]:
+        _retire(recent.pop(oldest, None))
+    program._become(built)
+
+
+def forget(program: Program) -> None:
+    """Before a handle is built anew, perhaps with other options: it may be one that the cache gave out."""
+    recent = program._context._shared.programs
+    for key, built in list(recent.items()):
+        if built == program:
+            recent.pop(key, None)
+
+
+def _retire(built: Program | None) -> None:
+    if built is not None and built._save_again is not None:
+        built._save_again(built)
+
+
+def _retire_all() -> None:
+    for shared in list(shared_by_handle.values()):
+        for built in list(shared.programs.values()):
+            _retire(built)
+
+
+lifetime.last_jobs.append(_retire_all)
+
+
+def _replace(key: str, devices: list[Device], built: Program) -> None:
+    if disk_cache.load(key) is not None:  # unless the cache was cleared or moved
+        _store(key, built, devices)
+
+
+def _store(key: str, built: Program, devices: list[Device]) -> bool:
+    """An entry is a line of JSON, and then the binaries."""
+    import json
+
+    if disk_cache.active_folder() is None:
+        return False
+    with suppress(Error):
+        binaries, listed = built.binaries, built.devices
+        # PoCL lists all of the context's devices, but gives binaries only for those that it built for.
+        if len(binaries) == len(listed) and all(device in listed for device in devices):
+            binaries = [binaries[listed.index(device)] for device in devices]
+        if len(binaries) == len(devices) and all(binaries):
+            head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
+            return disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
+    return False
+
+
+def _load(key: str, program: Program, options: str, devices: list[Device]) -> Program | None:
+    payload = disk_cache.load(key)
+    if payload is None:
+        return None
+    import json
+
+    line, _, rest = payload.partition(b"\n")
+    try:
+        head = json.loads(line)
+        if sum(head["sizes"]) != len(rest):
+            return None
+        binaries = []
+        for size in head["sizes"]:
+            binaries.append(rest[:size])
+            rest = rest[size:]
+        built = Program.from_binary(program._context, binaries, devices)
+        built._build(options, devices)
+        if head["kernels"] is not None:
+            built._signatures = {
+                name: [Parameter(*p) for p in listed] for name, listed in head["kernels"].items()
+            }
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, Error):
+        return None
+    return built

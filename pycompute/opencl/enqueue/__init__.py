@@ -1,0 +1,1 @@
+"""The commands of a queue: launches, transfers and plans."""

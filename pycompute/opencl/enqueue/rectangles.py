@@ -1,0 +1,323 @@
+"""The methods of `Queue` that move rectangles: parts of images, and of buffers seen as arrays.
+
+Shapes and origins are in NumPy's order, and count pixels or elements.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute._native import ffi, lib
+from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
+from pycompute.opencl.base.checks import device_dtype, sizes_argument
+from pycompute.opencl.base.memory import host_bytes
+from pycompute.opencl.buffer import Buffer
+from pycompute.opencl.enqueue.span import Span, span_of
+from pycompute.opencl.event import Event, WaitFor, wait_list
+from pycompute.opencl.image import Image, pixel_bytes_of
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from pycompute.opencl.queue import Queue
+
+Shape = int | Sequence[int]
+Sizes = tuple[int, ...]
+
+
+def _box(whole: Sizes, origin: Shape | None, shape: Shape | None) -> tuple[Sizes, Sizes]:
+    """A user's origin and shape, checked against the whole. By default they cover it to its end."""
+    start = (0,) * len(whole) if origin is None else sizes_argument(origin, "origin")
+    rest = tuple(size - first for size, first in zip(whole, start, strict=False))
+    extent = rest if shape is None else sizes_argument(shape, "shape")
+    same_rank = len(whole) == len(start) == len(extent) <= 3
+    if (
+        not whole
+        or not same_rank
+        or not all(0 < size <= room for size, room in zip(extent, rest, strict=True))
+    ):
+        raise InvalidValueError(
+            f"a region of shape {extent} at {start} is empty, or is out of bounds for shape {whole} "
+            "(which may have up to three dimensions)"
+        )
+    return start, extent
+
+
+def _xyz(sizes: Sizes, padding: int, itemsize: int = 1) -> list[int]:
+    """OpenCL's form: three numbers, the fastest axis first, which for buffers counts bytes."""
+    return [sizes[-1] * itemsize, *sizes[-2::-1], padding, padding][:3]
+
+
+def _image(queue: "Queue", image: Any) -> Image:
+    adopted = Image._coerce(image)
+    adopted._check_context(queue._context_ptr)
+    return adopted
+
+
+def _transfer_image(
+    queue: "Queue",
+    function: Any,
+    image: Any,
+    host: Any,
+    origin: Shape | None,
+    shape: Shape | None,
+    wait_for: WaitFor,
+) -> Event:
+    image = _image(queue, image)
+    start, extent = _box(image.shape, origin, shape)
+    raw = pixel_bytes_of(host, extent, image.element_size, writable=function is lib.clEnqueueReadImage)
+    args = image.native_handle, 0, _xyz(start, 0), _xyz(extent, 1), 0, 0, ffi.from_buffer(raw)
+    return queue._enqueue(function, args, wait_list(wait_for), (raw, image._owner))
+
+
+def _finished(event: Event, blocking: bool) -> Event:
+    if blocking:
+        event.wait()
+    return event
+
+
+def read_image(
+    self: "Queue",
+    image: Image,
+    host: Any,
+    origin: Shape | None = None,
+    shape: Shape | None = None,
+    *,
+    blocking: bool = True,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Fill the contiguous array `host` from a region of an image, by default all. Blocks if `blocking`."""
+    return _finished(
+        _transfer_image(self, lib.clEnqueueReadImage, image, host, origin, shape, wait_for), blocking
+    )
+
+
+def write_image(
+    self: "Queue",
+    image: Image,
+    host: Any,
+    origin: Shape | None = None,
+    shape: Shape | None = None,
+    *,
+    blocking: bool = True,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Copy the contiguous array `host` into a region of an image, by default all. Blocks if `blocking`."""
+    return _finished(
+        _transfer_image(self, lib.clEnqueueWriteImage, image, host, origin, shape, wait_for), blocking
+    )
+
+
+def fill_image(
+    self: "Queue",
+    image: Image,
+    pixel: Any,
+    origin: Shape | None = None,
+    shape: Shape | None = None,
+    *,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Set a region of an image to one pixel, given as the host would read it back. Does not block."""
+    image = _image(self, image)
+    start, extent = _box(image.shape, origin, shape)
+    # A row is written and then copied onward. This works on OpenCL 1.1, and for every format.
+    row_shape = (1,) * (len(extent) - 1) + extent[-1:]
+    row = np.empty(row_shape, image.dtype)
+    try:
+        row[...] = pixel
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidValueError(f"{pixel!r} is no pixel of type {image.dtype}: {error}") from None
+    event = write_image(self, image, row, start, row_shape, blocking=False, wait_for=wait_for)
+    done = list(row_shape)
+    for axis in reversed(range(len(extent) - 1)):
+        while done[axis] < extent[axis]:
+            target, step = list(start), list(done)
+            target[axis] += done[axis]
+            step[axis] = min(done[axis], extent[axis] - done[axis])
+            args = (
+                image.native_handle,
+                image.native_handle,
+                _xyz(start, 0),
+                _xyz(tuple(target), 0),
+                _xyz(tuple(step), 1),
+            )
+            event = self._enqueue(lib.clEnqueueCopyImage, args, [event], image._owner)
+            done[axis] += step[axis]
+    return event
+
+
+def copy_image(
+    self: "Queue",
+    source: Any,
+    target: Any,
+    shape: Shape | None = None,
+    *,
+    source_origin: Shape | None = None,
+    target_origin: Shape | None = None,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Copy a region between two images of one format, or between an image and a buffer. Does not block.
+
+    In a buffer the pixels lie packed in C order, and its origin is an offset in bytes.
+    """
+    waits = wait_list(wait_for)
+    if not Image._accepts(source):
+        return _copy_with_buffer(self, True, target, target_origin, source, source_origin, shape, waits)
+    if not Image._accepts(target):
+        return _copy_with_buffer(self, False, source, source_origin, target, target_origin, shape, waits)
+    source, target = _image(self, source), _image(self, target)
+    start, extent = _box(source.shape, source_origin, shape)
+    end, _ = _box(target.shape, target_origin, extent)
+    if source.format != target.format:
+        raise InvalidTypeError(f"{source} and {target} differ in format", Status.IMAGE_FORMAT_MISMATCH)
+    args = source.native_handle, target.native_handle, _xyz(start, 0), _xyz(end, 0), _xyz(extent, 1)
+    return self._enqueue(lib.clEnqueueCopyImage, args, waits, (source._owner, target._owner))
+
+
+def _copy_with_buffer(
+    queue: "Queue",
+    to_image: bool,
+    image: Any,
+    origin: Shape | None,
+    buffer: Any,
+    offset: Any,
+    shape: Shape | None,
+    waits: list[Event],
+) -> Event:
+    image = _image(queue, image)
+    start, extent = _box(image.shape, origin, shape)
+    span = span_of(buffer, queue).part(offset or 0, math.prod(extent) * image.element_size)
+    memory, box = _buffer_of(span), (_xyz(start, 0), _xyz(extent, 1))
+    if to_image:
+        function, args = (
+            lib.clEnqueueCopyBufferToImage,
+            [memory.native_handle, image.native_handle, span.offset, *box],
+        )
+    else:
+        function, args = (
+            lib.clEnqueueCopyImageToBuffer,
+            [image.native_handle, memory.native_handle, *box, span.offset],
+        )
+    span.order(queue, not to_image, waits)
+    return span.record(
+        queue, not to_image, queue._enqueue(function, args, waits, (image._owner, memory._owner))
+    )
+
+
+def _buffer_of(span: Span) -> Buffer:
+    if not isinstance(span.memory, Buffer):
+        raise UnsupportedError("OpenCL has no rectangular transfers for SVM; map it and use NumPy")
+    return span.memory
+
+
+class _Grid:
+    """A rectangle in device memory that holds a C-ordered array of shape `whole`."""
+
+    def __init__(
+        self,
+        queue: "Queue",
+        buffer: Any,
+        whole: Shape,
+        itemsize: int,
+        origin: Shape | None,
+        shape: Shape | None,
+    ) -> None:
+        sizes = sizes_argument(whole, "the buffer's shape")
+        start, self.shape = _box(sizes, origin, shape)
+        self.span = span_of(buffer, queue).part(0, math.prod(sizes) * itemsize)
+        self.memory = _buffer_of(self.span)
+        self.origin, self.region = _xyz(start, 0, itemsize), _xyz(self.shape, 1, itemsize)
+        self.origin[0] += self.span.offset
+        row, rows, _ = _xyz(sizes, 1, itemsize)
+        self.pitches = row, row * rows
+
+
+def _transfer_rect(
+    queue: "Queue",
+    write: bool,
+    buffer: Any,
+    host: Any,
+    buffer_shape: Shape,
+    origin: Shape | None,
+    wait_for: WaitFor,
+) -> Event:
+    if not isinstance(host, np.ndarray) or not host.flags.c_contiguous:
+        raise InvalidTypeError("host must be a NumPy array in C order, with the rectangle's shape")
+    raw = host_bytes(host, writable=not write)
+    grid = _Grid(queue, buffer, buffer_shape, host.itemsize, origin, host.shape)
+    waits = wait_list(wait_for)
+    grid.span.order(queue, write, waits)
+    function = lib.clEnqueueWriteBufferRect if write else lib.clEnqueueReadBufferRect
+    args = (
+        grid.memory.native_handle,
+        0,
+        grid.origin,
+        [0, 0, 0],
+        grid.region,
+        *grid.pitches,
+        0,
+        0,
+        ffi.from_buffer(raw),
+    )
+    return grid.span.record(queue, write, queue._enqueue(function, args, waits, (raw, grid.memory._owner)))
+
+
+def read_rect(
+    self: "Queue",
+    buffer: Any,
+    host: np.ndarray[Any, Any],
+    buffer_shape: Shape,
+    origin: Shape | None = None,
+    *,
+    blocking: bool = True,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Fill `host` from the rectangle of its shape at `origin`. Blocks if `blocking`.
+
+    The buffer is seen as a C-ordered array of `buffer_shape`, with the elements of `host`.
+    """
+    return _finished(_transfer_rect(self, False, buffer, host, buffer_shape, origin, wait_for), blocking)
+
+
+def write_rect(
+    self: "Queue",
+    buffer: Any,
+    host: np.ndarray[Any, Any],
+    buffer_shape: Shape,
+    origin: Shape | None = None,
+    *,
+    blocking: bool = True,
+    wait_for: WaitFor = None,
+) -> Event:
+    """The reverse of `read_rect`: copy `host` into the rectangle at `origin`. Blocks if `blocking`."""
+    return _finished(_transfer_rect(self, True, buffer, host, buffer_shape, origin, wait_for), blocking)
+
+
+def copy_rect(
+    self: "Queue",
+    source: Any,
+    target: Any,
+    shape: Shape,
+    dtype: "DTypeLike",
+    *,
+    source_shape: Shape,
+    target_shape: Shape,
+    source_origin: Shape | None = None,
+    target_origin: Shape | None = None,
+    wait_for: WaitFor = None,
+) -> Event:
+    """Copy a rectangle of `shape` between two buffers, each seen as a C-ordered array. Does not block."""
+    itemsize = device_dtype(dtype).itemsize
+    reading = _Grid(self, source, source_shape, itemsize, source_origin, shape)
+    writing = _Grid(self, target, target_shape, itemsize, target_origin, shape)
+    waits = wait_list(wait_for)
+    reading.span.order(self, False, waits)
+    writing.span.order(self, True, waits)
+    handles = reading.memory.native_handle, writing.memory.native_handle
+    args = *handles, reading.origin, writing.origin, reading.region, *reading.pitches, *writing.pitches
+    event = self._enqueue(
+        lib.clEnqueueCopyBufferRect, args, waits, (reading.memory._owner, writing.memory._owner)
+    )
+    return writing.span.record(self, True, reading.span.record(self, False, event))

@@ -1,0 +1,113 @@
+// What every kernel file may assume. Ahead of it stand the generated prelude and these constants:
+//   GROUP       work-items in a work-group
+//   EACH        elements that each work-item holds; a work-group's are a tile
+//   RUN         consecutive elements that a work-item moves with one wide access
+//   PTX         whether NVIDIA's inline PTX may be used
+//   SUB_GROUPS  whether OpenCL's sub-group functions may be used
+//   ONE_PASS    whether work-groups may wait for earlier ones
+//   UNROLLED    whether loops over a tile are unrolled
+//   HOST_COMPILER  whether chunked kernels may go beyond OpenCL C (`host_compiler` in opencl/quirks.py)
+//   WIDE_INDEX  whether counts need more than 30 bits
+//   PERSISTENT_SLOT_BYTES  the front of a queue's standing memory, which is for group/slots.cl
+// A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
+
+// Unrolling keeps a GPU's arrays in registers. Tile code on a CPU would only build more slowly.
+#if UNROLLED
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
+#if HOST_COMPILER
+#define CLANG_PRAGMA(text) _Pragma(text)
+#define OUT_OF_LINE static __attribute__((noinline))
+#else
+#define CLANG_PRAGMA(text)
+#define OUT_OF_LINE static
+#endif
+
+#if WIDE_INDEX
+typedef ulong index_t;
+#else
+typedef uint index_t;
+#endif
+
+#if GROUP == 1
+// The hint stops Intel's CPU driver from running the lone work-item as one lane of a masked vector.
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4))) void
+#elif SUB_GROUPS && defined(cl_intel_required_subgroup_size)
+// Intel might choose 8, which is less than a team of group/scan.cl.
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(16))) void
+#else
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#endif
+
+#define OPEN_ENV const Env env = ENV_INIT, *e = &env
+
+#define TILE (GROUP * EACH)
+#define ROWS (EACH / RUN)
+#if SUB_GROUPS
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+// OpenCL does not promise that a sub-group's local ids are consecutive.
+#define ITEM (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
+#else
+#define ITEM ((uint)get_local_id(0))
+#endif
+#define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
+
+INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+// Ends a kernel that can return before a barrier. If a branch that differs between work-items leads straight
+// to such a kernel's end, PoCL sends them all the way that the first one took.
+INLINE void end_together(void) {
+#if !UNROLLED
+  group_sync();
+#endif
+}
+
+// The place of the lowest bit that is set, or 32 if none is.
+INLINE uint lowest_bit(uint bits) { return popcount(~bits & (bits - 1)); }
+
+// How many of the `size` elements from `first` lie below n.
+INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
+
+// Whether an output whose length depends on the data may be written. If it could be too short, the host
+// runs the algorithm twice: the first run writes nothing but the length, which the second gets as `needed`.
+INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
+  return (needed ? *needed : n) <= capacity;
+}
+
+// Where this work-item's run in `row` starts within the tile. Neighbours touch neighbouring memory.
+INLINE uint run_start(int row) { return (row * GROUP + ITEM) * RUN; }
+
+// Reads a tile of `count` elements into `x[ROWS][RUN]`. A `whole` tile is full and aligned.
+#define LOAD_TILE(range, x, first, count, whole)                                                           \
+  UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
+    if (whole)                                                                                             \
+      range##_load_run(e, (first) + run_start(row), x[row]);                                               \
+    else                                                                                                   \
+      UNROLL for (int k = 0; k < RUN; k++) if (run_start(row) + k < (count))                               \
+          x[row][k] = range##_load(e, (first) + run_start(row) + k);                                       \
+  }
+
+// Left alone, NVIDIA's compiler gives each small element a register of its own. `run` is aligned as a word.
+INLINE void keep_packed(void *run, uint element_size) {
+#if PTX
+  typedef uint __attribute__((may_alias)) word;
+  if (element_size < 4 && element_size * RUN % 4 == 0)
+    UNROLL for (int k = 0; k < element_size * RUN / 4; k++) asm volatile("" : "+r"(((word *)run)[k]));
+#endif
+}
+
+// Compiles `statement` once for each value of the variable `flag`, so that, say, whole tiles run without
+// bounds checks.
+#define SPECIALISED(flag, statement)                                                                       \
+  if (flag) {                                                                                              \
+    const bool flag = true;                                                                                \
+    statement;                                                                                             \
+  } else {                                                                                                 \
+    const bool flag = false;                                                                               \
+    statement;                                                                                             \
+  }

@@ -1,0 +1,124 @@
+// How a merge sort divides `keys`, which is one segment or, if SEGMENTED, those between the `offsets`.
+//
+// Tiles of `span` elements cut the segments into pieces, and each piece is sorted first. That finishes a
+// segment that lies within a tile. The pieces of any other are merged in pairs, pass by pass, to and fro
+// between `keys` and `spare_keys`. They start on the side from which their last pass ends in `keys`.
+
+typedef keys_t element_t;
+
+INLINE element_t range_at(const Env *e, bool from_spare, bool of_y, ulong i) {
+  return from_spare ? spare_keys_load(e, i) : keys_load(e, i);
+}
+
+#if CONTIGUOUS
+INLINE global const element_t *range_address(const Env *e, bool from_spare, bool of_y, ulong i) {
+  return from_spare ? spare_keys_address(e, i) : keys_address(e, i);
+}
+#endif
+
+INLINE void range_put(const Env *e, bool from_spare, ulong i, element_t value) {
+  from_spare ? keys_store(e, i, value) : spare_keys_store(e, i, value);
+}
+
+#include "merging/ranges.cl"
+
+typedef struct {
+  ulong start, end;
+} Segment;
+
+// What holds the first element of a tile.
+typedef struct {
+  Segment segment;
+  ulong next_offset;
+} Head;
+
+// The heads follow it, one more than there are tiles. Without SEGMENTED there is no plan.
+typedef struct {
+  uint passes;
+  uint drawn, ended; // tasks of `merge_all_passes`
+  uint unsorted;     // from merge_sort/gpu_segment_order.cl
+} Plan;
+
+INLINE global Head *head_of(global Plan *plan, ulong tile) { return (global Head *)(plan + 1) + tile; }
+
+INLINE uint passes_of(Segment segment, ulong span) {
+  return segment.start < segment.end ? 64 - clz((segment.end - 1) / span - segment.start / span) : 0;
+}
+
+// The segment that holds the first element of the tile. Besides that one, only a `last` segment that starts
+// within the tile can go beyond it. Where there is none, the result is empty.
+INLINE Segment outer_segment(global Plan *plan, ulong n, ulong span, ulong tile, bool last) {
+  const Segment none = {0, 0};
+#if SEGMENTED
+  const Segment segment = head_of(plan, tile + last)->segment;
+  return !last || (tile * span < segment.start && segment.start < (tile + 1) * span) ? segment : none;
+#else
+  const Segment all = {0, n};
+  return last ? none : all;
+#endif
+}
+
+// One tile's share of a pass over a segment: it writes `first` to `end` of the merge of `runs`.
+typedef struct {
+  range_runs runs;
+  ulong first, end;
+  bool from_spare;
+} Piece;
+
+INLINE bool find_piece(Segment segment, ulong span, ulong tile, uint pass, Piece *piece) {
+  const uint passes = passes_of(segment, span);
+  const ulong width = span << pass, rank = tile - segment.start / span;
+  const ulong base = (tile - (rank & ((2ul << pass) - 1))) * span;
+  piece->runs.x = max(base, segment.start);
+  piece->runs.x_end = piece->runs.y = min(base + width, segment.end);
+  piece->runs.y_end = min(base + 2 * width, segment.end);
+  piece->first = max(tile * span, segment.start);
+  piece->end = min((tile + 1) * span, segment.end);
+  piece->from_spare = (passes - pass) % 2;
+  return pass < passes;
+}
+
+#if SEGMENTED
+
+#include "group/clear.cl"
+
+// The first offset from `low` to `high` that is beyond `place`.
+INLINE ulong offset_beyond(const Env *e, ulong low, ulong high, ulong place) {
+  while (low < high) {
+    const ulong middle = (low + high) / 2;
+    if ((ulong)offsets_load(e, middle) <= place)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+INLINE Segment segment_before(const Env *e, ulong offset, ulong offset_count) {
+  Segment segment = {0, 0};
+  if (0 < offset && offset < offset_count) {
+    segment.start = offsets_load(e, offset - 1);
+    segment.end = offsets_load(e, offset);
+  }
+  return segment;
+}
+
+// Bad offsets count as none at all, so that nothing moves.
+INLINE ulong usable_offsets(global const long *faults, ulong offset_count) {
+  return *faults ? 0 : offset_count;
+}
+
+kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global const long *faults,
+                       ulong offset_count) {
+  OPEN_ENV;
+  const ulong tile = get_global_id(0), usable = usable_offsets(faults, offset_count);
+  if (tile > tiles)
+    return;
+  const ulong next_offset = offset_beyond(e, 0, usable, tile * span);
+  const Head head = {segment_before(e, next_offset, usable), next_offset};
+  *head_of(plan, tile) = head;
+  if (head.segment.end <= (tile + 1) * span)
+    atomic_max(&plan->passes, passes_of(head.segment, span));
+}
+
+#endif

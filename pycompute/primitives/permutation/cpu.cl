@@ -1,0 +1,3 @@
+// The same code serves every strategy.
+
+#include "permutation/common.cl"

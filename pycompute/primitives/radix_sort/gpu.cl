@@ -1,0 +1,98 @@
+// Stable least-significant-digit radix sort of `keys`, and of `values` with them if HAS_VALUES.
+//
+// One read counts every digit. Then each pass moves the data between the ranges and their spare twins,
+// unless its digit is the same in all keys. With ONE_PASS this is Onesweep (Adinets and Merrill, 2022).
+
+#include "group/counts.cl"
+#include "group/clear.cl"
+#include "group/scan.cl"
+#include "radix_sort/gpu_rank.cl"
+#include "group/tally.cl"
+#include "radix_sort/key.cl"
+
+#define PASSES (KEY_BITS / 8)
+
+// Each work-item looks after some consecutive digits.
+#define OWNED DIVIDE_UP(DIGITS, GROUP)
+#define OWNERS DIVIDE_UP(DIGITS, OWNED)
+#define EACH_OWNED_DIGIT                                                                                   \
+  UNROLL for (uint slot = 0, digit = ITEM * OWNED; slot < OWNED; slot++, digit++) if (digit < DIGITS)
+
+// The head of the state, zero at the start. A row of DIGITS numbers per work-group follows it.
+typedef struct {
+  index_t starts[8][DIGITS]; // first each digit's count, then where its keys start
+  uint tickets[8];
+  uint moving; // bit p: pass p changes the order
+  uint unused[23];
+} Plan;
+
+INLINE global index_t *digit_rows(global Plan *plan) { return (global index_t *)(plan + 1); }
+
+INLINE bool in_spare_before(uint moving, uint pass) { return popcount(moving & ((1u << pass) - 1)) & 1; }
+
+INLINE uint digit_of(const Env *e, keys_t key, uint pass) { return (uint)(radix_of(e, key) >> 8 * pass) % DIGITS; }
+
+#include "radix_sort/gpu_plan.cl"
+#include "radix_sort/gpu_pass.cl"
+
+#define COPY_RUN(range)                                                                                    \
+  if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                               \
+    range##_t run[RUN];                                                                                    \
+    spare_##range##_load_run(e, first + run_start(0), run);                                                \
+    range##_store_run(e, first + run_start(0), run);                                                       \
+  } else {                                                                                                 \
+    for (uint k = ITEM; k < count; k += GROUP)                                                             \
+      range##_store(e, first + k, spare_##range##_load(e, first + k));                                     \
+  }
+
+// After an odd number of moves the data is in the spares.
+GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
+  OPEN_ENV;
+  if (!in_spare_before(plan->moving, PASSES))
+    return;
+  const ulong size = GROUP * RUN;
+  for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
+    const uint count = span_length(first, size, n);
+    const bool whole = count == size;
+    COPY_RUN(keys)
+#if HAS_VALUES
+    COPY_RUN(values)
+#endif
+  }
+}
+
+#if BYTES_ALONE
+
+// The last digit whose keys start at or before `place`.
+INLINE uint digit_at(global const index_t *starts, ulong place) {
+  uint digit = 0;
+  for (uint step = DIGITS / 2; step; step /= 2)
+    digit += starts[digit + step] <= place ? step : 0;
+  return digit;
+}
+
+// Bytes that are their own keys and carry no values can be written from their counts.
+GROUP_KERNEL fill_bytes(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
+  OPEN_ENV;
+  global const index_t *starts = plan->starts[0];
+  const uint flip = digit_of(e, 0, 0);
+  const ulong start = get_group_id(0) * span, end = plan->moving ? min(start + span, n) : start;
+  ulong digit_end = 0;
+  keys_t run[RUN];
+  for (ulong first = start + run_start(0); first < end; first += GROUP * RUN) {
+    if (first >= digit_end) {
+      const uint digit = digit_at(starts, first);
+      digit_end = digit + 1 < DIGITS ? min((ulong)starts[digit + 1], end) : end;
+      UNROLL for (int k = 0; k < RUN; k++) run[k] = digit ^ flip;
+    }
+    if (first + RUN > digit_end)
+      for (ulong i = first; i < min(first + RUN, end); i++)
+        keys_store(e, i, digit_at(starts, i) ^ flip);
+    else if (keys_wide(e) && span % RUN == 0)
+      keys_store_run(e, first, run);
+    else
+      UNROLL for (int k = 0; k < RUN; k++) keys_store(e, first + k, run[k]);
+  }
+}
+
+#endif

@@ -1,0 +1,225 @@
+// One pass of the radix sort: a tile is ordered by one digit in local memory, then written out so that
+// each digit's keys go to consecutive places.
+
+#if !HAS_VALUES
+typedef uchar values_t;
+#endif
+
+// Where memory sets the pace, each digit of each tile costs about a cache line more than its keys, so large
+// tiles pay. To fit the ROOM, all keys can be ranked before any is staged, over the counters, and they can be
+// staged in two rounds. Keys with values keep their places anyway.
+#define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + TEAMS * DIGITS * 4 > ROOM))
+#define ROUNDS (PTX && TILE * STAGED_SIZE > ROOM ? 2 : 1)
+#define ROUND_ROWS DIVIDE_UP(EACH, ROUNDS)
+#define STAGED (GROUP * ROUND_ROWS)
+
+typedef struct {
+#if RANKS_FIRST
+  union {
+#else
+  struct {
+#endif
+    Counters counters;
+    union {
+      keys_t keys[STAGED];
+      values_t values[STAGED];
+    } staged;
+  } room;
+  index_t shift[DIGITS]; // from a key's place in `staged` to its place in the output
+  GroupScan scan;
+  uint tile;
+} Shared;
+
+typedef struct {
+  uint pass;
+  bool from_spare;
+  ulong first;
+  uint count;
+} Tile;
+
+#include "radix_sort/gpu_digit_offsets.cl"
+
+// How many of this work-item's places lie within the tile: as it ranks them, and as it writes them out.
+INLINE int ranked_held(Tile t) { return DIVIDE_UP((int)(t.count - ranked_first()), (int)ranked_step()); }
+INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP); }
+
+// Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test, except on a
+// CPU: the second copy crashes the compiler of PoCL 5.
+#define EACH_ELEMENT(held, statement)                                                                      \
+  if (UNROLLED && t.count == TILE) {                                                                       \
+    UNROLL for (int k = 0; k < EACH; k++) statement;                                                       \
+  } else {                                                                                                 \
+    UNROLL for (int k = 0; k < EACH; k++) if (k < (held)) statement;                                       \
+  }
+
+#define LOAD_SHARE(range, x)                                                                               \
+  if (t.from_spare) {                                                                                      \
+    EACH_ELEMENT(ranked_held(t), x[k] = spare_##range##_load(e, t.first + ranked_first() + k * ranked_step())) \
+  } else {                                                                                                 \
+    EACH_ELEMENT(ranked_held(t), x[k] = range##_load(e, t.first + ranked_first() + k * ranked_step()))     \
+  }
+
+// Places past the end take the last digit, so they rank after every key and are never written.
+INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[EACH], int k) {
+  return whole || k < ranked_held(t) ? digit_of(e, keys[k], t.pass) : DIGITS - 1;
+}
+
+INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH]) {
+  UNROLL for (int k = 0; k < EACH; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
+}
+
+// Turns the teams' counters into their first places in `staged`.
+INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint starts[OWNED]) {
+  item_t owned = 0, start;
+  EACH_OWNED_DIGIT owned += counts[slot];
+  group_scan(e, &m->scan, owned, OWNERS, &start);
+  if (ITEM == 0)
+    start = 0;
+  EACH_OWNED_DIGIT {
+    starts[slot] = start;
+    UNROLL for (uint team = 0; team < TEAMS; team++) {
+      const uint count = m->room.counters.of[team][digit];
+      m->room.counters.of[team][digit] = start;
+      start += count;
+    }
+  }
+  group_sync();
+}
+
+// Values need their keys' places and digits again. Packing these halves and quarters the registers.
+typedef struct {
+  uint places[DIVIDE_UP(EACH, 2)];
+  uint digits[DIVIDE_UP(EACH, 4)];
+} Trail;
+
+INLINE uint place_in(Trail *trail, int k) { return trail->places[k / 2] >> k % 2 * 16 & 0xFFFF; }
+
+INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH], Trail *trail) {
+  UNROLL for (int k = 0; k < EACH; k++) {
+    const uint place = take_place(&m->room.counters, tile_digit(whole, e, t, keys, k));
+    if (!RANKS_FIRST)
+      m->room.staged.keys[place] = keys[k];
+    trail->places[k / 2] |= place << k % 2 * 16;
+  }
+}
+
+INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
+  const uint place = k * GROUP + ITEM;
+  const keys_t key = m->room.staged.keys[k % ROUND_ROWS * GROUP + ITEM];
+  const uint digit = digit_of(e, key, t.pass);
+  trail->digits[k / 4] |= digit << k % 4 * 8;
+  const index_t to = m->shift[digit] + place;
+  to_spare ? spare_keys_store(e, to, key) : keys_store(e, to, key);
+}
+
+#if HAS_VALUES
+INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
+  const uint place = k * GROUP + ITEM;
+  const values_t value = m->room.staged.values[k % ROUND_ROWS * GROUP + ITEM];
+  const index_t to = m->shift[trail->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
+  to_spare ? spare_values_store(e, to, value) : values_store(e, to, value);
+}
+#endif
+
+// Stages element `k` if its place belongs to this round.
+#define STAGE(range, round)                                                                                \
+  if (ROUNDS == 1 || place_in(&trail, k) - round * STAGED < STAGED)                                        \
+  m->room.staged.range[place_in(&trail, k) - round * STAGED] = range[k]
+
+#define WRITE_ROUND(write, round)                                                                          \
+  if (t.from_spare) {                                                                                      \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(false, e, m, t, &trail, k))           \
+  } else {                                                                                                 \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(true, e, m, t, &trail, k))            \
+  }
+
+INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
+  keys_t keys[EACH];
+  LOAD_SHARE(keys, keys)
+  clear_counters(&m->room.counters);
+  group_sync();
+  const bool whole = t.count == TILE;
+  SPECIALISED(whole, count_share(whole, e, m, t, keys))
+  group_sync();
+
+  uint counts[OWNED], starts[OWNED];
+  EACH_OWNED_DIGIT {
+    counts[slot] = 0;
+    UNROLL for (uint team = 0; team < TEAMS; team++) counts[slot] += m->room.counters.of[team][digit];
+    announce_count(plan, t, tile, digit, counts[slot]);
+  }
+  place_digits(e, m, counts, starts);
+
+  Trail trail = {{0}, {0}};
+#if PTX
+  // Keeping every digit from the count would take more registers than finding them again.
+  asm volatile("mov.b32 %0, %0;" : "+r"(t.pass));
+  SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &trail))
+#else
+  // The portable ranking has barriers, which must not stand in a branch.
+  stage_keys(false, e, m, t, keys, &trail);
+#endif
+#if RANKS_FIRST
+  group_sync();
+  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 0);
+#endif
+  // The values set out as soon as the keys have left their registers.
+#if HAS_VALUES
+  values_t values[EACH];
+#if ROUNDS == 1
+  LOAD_SHARE(values, values)
+#endif
+#endif
+  EACH_OWNED_DIGIT m->shift[digit] = digit_offset(plan, t, tile, offsets, slot, counts[slot]) - starts[slot];
+  group_sync();
+  WRITE_ROUND(write_key, 0)
+#if ROUNDS == 2
+  group_sync();
+  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 1);
+#if HAS_VALUES
+  LOAD_SHARE(values, values)
+#endif
+  group_sync();
+  WRITE_ROUND(write_key, 1)
+#endif
+
+#if HAS_VALUES
+  group_sync();
+  EACH_ELEMENT(ranked_held(t), STAGE(values, 0))
+  group_sync();
+  WRITE_ROUND(write_value, 0)
+#if ROUNDS == 2
+  group_sync();
+  EACH_ELEMENT(ranked_held(t), STAGE(values, 1))
+  group_sync();
+  WRITE_ROUND(write_value, 1)
+#endif
+#endif
+}
+
+// Each work-group sorts `span` consecutive elements, which with ONE_PASS is one tile.
+GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
+  OPEN_ENV;
+  local Shared m;
+  const uint moving = plan->moving;
+  const bool moves = moving >> pass & 1;
+#if ONE_PASS
+  if (!moves)
+    return;
+#endif
+  Tile t = {pass, in_spare_before(moving, pass)};
+  Offsets offsets;
+  const uint number = open_offsets(&m, plan, pass, &offsets);
+#if ONE_PASS
+  t.first = (ulong)number * TILE;
+  t.count = span_length(t.first, TILE, n);
+  sort_tile(e, &m, plan, t, number, &offsets);
+  end_together();
+#else
+  const ulong end = moves ? min((number + 1) * span, n) : 0;
+  for (t.first = number * span; t.first < end; t.first += TILE) {
+    t.count = span_length(t.first, TILE, n);
+    sort_tile(e, &m, plan, t, number, &offsets);
+  }
+#endif
+}

@@ -1,0 +1,1 @@
+#include "random/minstd/common.cl"

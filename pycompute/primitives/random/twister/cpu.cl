@@ -1,0 +1,1 @@
+#include "random/twister/common.cl"

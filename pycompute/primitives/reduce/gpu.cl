@@ -1,0 +1,101 @@
+// Each work-group folds `span` consecutive elements; then one work-group folds their totals.
+// COMMUTES says that `op` may be reordered. `init` is a one-element range, used if HAS_INIT.
+// NARROW_TERMS says that it sums integers of 1 or 2 bytes, so that a work-item's share fits 32 bits.
+
+typedef in_t item_t;
+#define combine op
+
+#include "group/tile_scan.cl"
+#include "group/span_totals.cl"
+#include "group/run_totals.cl"
+
+INLINE void finish(const Env *e, item_t total) {
+  if (ITEM == 0)
+    out_store(e, 0, HAS_INIT ? op(e, init_load(e, 0), total) : total);
+}
+
+#if COMMUTES
+
+typedef GroupScan Shared;
+
+// Folds this work-item's runs of a tile. It must have at least one element there.
+INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
+  item_t x[ROWS][RUN];
+  LOAD_TILE(in, x, first, count, whole)
+#if NARROW_TERMS
+  int total = 0;
+  UNROLL for (int k = 0; k < EACH; k++) if (whole || run_start(k / RUN) + k % RUN < count)
+    total += (int)x[k / RUN][k % RUN];
+#else
+  item_t total;
+  UNROLL for (int row = 0; row < ROWS; row++) if (whole || run_start(row) < count) {
+    const item_t run = fold_run(whole, e, x[row], row, count);
+    total = row ? op(e, total, run) : run;
+  }
+#endif
+  return total;
+}
+
+INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
+  item_t total, share, unused;
+  for (ulong first = start; first + run_start(0) < end; first += TILE) {
+    const uint count = span_length(first, TILE, end);
+    const bool whole = count == TILE && in_wide(e);
+    SPECIALISED(whole, share = fold_share(whole, e, first, count))
+    total = first == start ? share : op(e, total, share);
+  }
+  return group_scan(e, m, total, DIVIDE_UP(span_length(start, GROUP * RUN, end), RUN), &unused);
+}
+
+#else
+
+typedef TileScan Shared;
+
+INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
+  item_t total, unused;
+  for (ulong first = start; first < end; first += TILE) {
+    const uint count = span_length(first, TILE, end);
+    item_t x[ROWS][RUN];
+    const bool whole = count == TILE && in_wide(e);
+    SPECIALISED(whole, total_runs(whole, e, m, x, first, count))
+    const item_t tile = fold_runs(e, m, DIVIDE_UP(count, RUN), &unused);
+    total = first == start ? tile : op(e, total, tile);
+  }
+  return total;
+}
+
+#endif
+
+// With PTX the work-group after the last span folds the totals as they come, which spares a launch.
+GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
+  OPEN_ENV;
+  local Shared m;
+  const ulong start = get_group_id(0) * span;
+#if PTX
+  local GroupScan scan;
+  const uint tag = span < n ? launch_tag(state) : 0;
+  if (start >= n) {
+    finish(e, fold_totals(e, &scan, state, tag, 0, get_group_id(0)));
+    if (ITEM == 0)
+      retire_tag(state, tag);
+    return;
+  }
+#endif
+  const item_t total = fold_span(e, &m, start, min(start + span, n));
+  if (span >= n)
+    finish(e, total);
+  else if (ITEM == 0)
+#if PTX
+    publish(slots_of(state) + get_group_id(0), tag, total);
+#else
+    ((global item_t *)state)[get_group_id(0)] = total;
+#endif
+}
+
+#if !PTX
+GROUP_KERNEL reduce_totals(ENV_PARAMS global void *state, uint count) {
+  OPEN_ENV;
+  local GroupScan m;
+  finish(e, fold_totals(e, &m, state, 0, 0, count));
+}
+#endif

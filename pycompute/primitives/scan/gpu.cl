@@ -1,0 +1,56 @@
+// Inclusive or EXCLUSIVE scan of `in` by `op`. `init` is a one-element range, used if HAS_INIT; an
+// exclusive scan always has one. Elements stay in registers from their load to their store.
+
+typedef in_t item_t;
+#define combine op
+
+#include "group/across_tiles.cl"
+#include "group/run_totals.cl"
+
+INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][RUN], ulong first,
+                        uint count, item_t prefix) {
+  const bool has_prefix = HAS_INIT || first;
+  UNROLL for (int row = 0; row < ROWS; row++) {
+    if (!whole && run_start(row) >= count)
+      continue;
+    const bool leads = row == 0 && ITEM == 0;
+    item_t carry = prefix;
+    if (!leads) {
+      const item_t before = m->runs[run_number(row) - 1];
+      carry = has_prefix ? op(e, prefix, before) : before;
+    }
+    UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
+      const item_t next = k || has_prefix || !leads ? op(e, carry, x[row][k]) : x[row][k];
+      x[row][k] = EXCLUSIVE ? carry : next;
+      carry = next;
+      if (!whole)
+        out_store(e, first + run_start(row) + k, x[row][k]);
+    }
+    if (whole)
+      out_store_run(e, first + run_start(row), x[row]);
+  }
+}
+
+GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
+  OPEN_ENV;
+  local TileScan m;
+  local LookBack look_back;
+  const Turn turn = take_turn(&look_back, state);
+  const uint tile = turn.tile;
+  const ulong first = (ulong)tile * TILE;
+  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, RUN);
+  const bool whole = count == TILE && in_wide(e) && out_wide(e);
+
+  item_t x[ROWS][RUN] __attribute__((aligned(16))), before;
+  SPECIALISED(whole, total_runs(whole, e, &m, x, first, count))
+  UNROLL for (int row = 0; row < ROWS; row++) keep_packed(x[row], sizeof(item_t));
+  const item_t total = fold_runs(e, &m, runs, &before);
+  if (!share_total(turn, counting, total))
+    return;
+  scan_runs(e, &m, runs, before);
+  item_t prefix = tile_prefix(e, &look_back, turn, total);
+  if (HAS_INIT)
+    prefix = tile ? op(e, init_load(e, 0), prefix) : init_load(e, 0);
+  SPECIALISED(whole, finish_runs(whole, e, &m, x, first, count, prefix))
+  end_together();
+}

@@ -1,0 +1,111 @@
+"""Folds the elements between each two offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pycompute.primitives.common import (
+    divide_up,
+    fold_constants,
+    fresh_slots,
+    held_in_fold,
+    split_chunks,
+    split_tiles,
+    sum_constants,
+    term_constants,
+)
+from pycompute.primitives.copy import copy_range
+from pycompute.ranges.base import Operand, Range
+from pycompute.ranges.inner_views import Guarded
+from pycompute.runtime.call import Call, Kernels
+from pycompute.runtime.kernels.geometry import Geometry, Needs
+from pycompute.runtime.kernels.loader import Primitive
+
+_PLACE_BYTES = 8
+# One work-item's share of the list of long parts in segmented_reduce/gpu.cl.
+_LISTED_BYTES = 10
+# About as many as run at once.
+_ITEMS_PER_UNIT = 1024
+# Work-groups differ in speed with their segments, so long spans would leave the device idle at the end.
+_LONGEST_SPAN_BYTES = 1 << 17
+# One work-group checks this many offsets in less time than a launch takes.
+_MOST_CHECKED = 8192
+_CHECKED_AT_ONCE = 8
+
+
+class Check(NamedTuple):
+    bad: Range  # whether each offset is
+    faults: Range  # readable room for their number
+    run: Callable[[], object]  # puts it there, with launches of its own
+
+
+class _SegmentedReduce(Primitive):
+    name = "segmented_reduce"
+    roles = ("in", "offsets", "op", "init", "out", "bad", "faults")
+
+    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+        size, width = codes["in"].dtype.itemsize, codes["in"].width
+
+        def local_bytes(shape: Geometry) -> int:
+            return shape.group_scan_bytes(size) + shape.group * _LISTED_BYTES
+
+        return Needs("segmented", held_in_fold(codes["in"], codes["op"]), width, local_bytes, odd_rows=False)
+
+    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+        op = codes["op"]
+        own = {"HAS_INIT": options, "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
+        return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
+
+
+_SEGMENTED_REDUCE = _SegmentedReduce()
+
+
+def reduce_segments(
+    call: Call,
+    source: Range,
+    offsets: Range,
+    op: Operand,
+    init: Range,
+    has_init: bool,
+    target: Range,
+    check: Check,
+) -> None:
+    """An empty segment gets `init` in any case. If any offset is bad, no segment is written."""
+    n, segments, size = source._length, target._length, source.dtype.itemsize
+    if not n or not segments:
+        check.run()
+        copy_range(call, init._part(0, segments), Guarded(target, check.faults, segments))
+        return
+    operands = (source, offsets, op, init, target, check.bad, check.faults)
+    kernels = call.kernels(_SEGMENTED_REDUCE, operands, has_init)
+    module = kernels.module
+    if module.chunked:
+        groups, span = split_chunks(module, n)
+    else:
+        most_tiles = divide_up(_LONGEST_SPAN_BYTES, module.tile * (source._code.width or size))
+        groups, span = split_tiles(module, n, divide_up(_ITEMS_PER_UNIT, module.group), most_tiles)
+    if module.ptx:
+        _fold_at_once(call, kernels, n, groups, span, offsets._length, size)
+        return
+
+    checked = offsets._length if offsets._length <= _MOST_CHECKED else 0
+    if not checked:
+        check.run()
+    owned, totals = call.scratch((groups + 1) * _PLACE_BYTES), call.scratch(groups * 2 * size)
+    searchers = divide_up(groups + 1, module.group) + bool(checked)
+    kernels.launch("locate", searchers, owned, n, span, offsets._length, checked)
+    kernels.launch("fold_segments", groups, owned, totals, n, span)
+    if groups > 1:
+        kernels.launch("join_spans", 1 if module.chunked else groups, owned, totals, n, span)
+
+
+def _fold_at_once(
+    call: Call, kernels: Kernels, n: int, groups: int, span: int, boundaries: int, item_size: int
+) -> None:
+    """A checker's count takes no more room than a slot."""
+    module = kernels.module
+    checking = min(divide_up(boundaries, _CHECKED_AT_ONCE), module.units * _ITEMS_PER_UNIT)
+    checkers = divide_up(checking, module.group)
+    state = fresh_slots(call, kernels, checkers + groups, item_size)
+    kernels.launch("fold_at_once", checkers + groups, state, n, span, boundaries, checkers)

@@ -1,0 +1,1 @@
+"""NumPy, pyopencl, pandas, Arrow and DLPack data as ranges, and back."""

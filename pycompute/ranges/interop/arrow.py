@@ -1,0 +1,34 @@
+"""Arrow's PyCapsule protocol for a range, by way of pyarrow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.compiler.time_units import unit_of
+from pycompute.errors import InvalidTypeError
+from pycompute.opencl.base.peer import import_extra
+
+
+def to_arrow(values: np.ndarray[Any, Any]) -> Any:
+    """pyarrow's array of a host copy. Numbers are not copied again."""
+    arrow = import_extra("pyarrow", "arrow")
+    try:
+        return _column(arrow, values)
+    except arrow.ArrowNotImplementedError as error:
+        raise InvalidTypeError(f"Arrow has no type for {values.dtype}: {error}") from None
+
+
+def _column(arrow: Any, values: np.ndarray[Any, Any]) -> Any:
+    if values.ndim > 1:
+        flat = values.reshape(-1, *values.shape[2:])
+        return arrow.FixedSizeListArray.from_arrays(_column(arrow, flat), values.shape[1])
+    if values.dtype.names:
+        fields = [_column(arrow, values[name]) for name in values.dtype.names]
+        return arrow.StructArray.from_arrays(fields, values.dtype.names)
+    if values.dtype.kind in "mM":
+        # pyarrow overlooks the multiple in a unit such as ten seconds.
+        single = values.astype(f"{values.dtype.char}8[{unit_of(values.dtype)}]", copy=False)
+        return arrow.array(single, mask=np.isnat(values))
+    return arrow.array(np.ascontiguousarray(values))

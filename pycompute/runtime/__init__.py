@@ -1,0 +1,1 @@
+"""Runs one call: its context, plan, outputs, staged host data and kernels."""

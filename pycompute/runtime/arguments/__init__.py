@@ -1,0 +1,1 @@
+"""What the arguments that many algorithms share mean."""

@@ -1,0 +1,34 @@
+"""The offsets that mark segments: one more than there are segments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pycompute.compiler.symbolic import apply
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.ranges.base import Range
+from pycompute.ranges.inner_views import Neighbours
+from pycompute.ranges.interop.adopt import as_input
+from pycompute.ranges.makers import transformed
+
+
+def as_offsets(offsets: Any) -> Range:
+    bounds = as_input(offsets)
+    if not bounds._length:
+        raise InvalidValueError("offsets needs one more entry than there are segments, so at least one")
+    if bounds.dtype.kind not in "iu":
+        raise InvalidTypeError(f"offsets must be integers, not {bounds.dtype}")
+    return bounds
+
+
+def bad_offsets(offsets: Range, n: int, allow_empty: bool) -> Range:
+    """Whether each offset is out of order or outside 0 to `n`."""
+    most = apply(offsets.dtype.type, min(n, np.iinfo(offsets.dtype).max))
+
+    def is_bad(before: Any, offset: Any, first: Any) -> Any:
+        out_of_order = offset < before if allow_empty else (offset <= before) & ~first
+        return out_of_order | (offset < 0) | (offset > most)
+
+    return transformed(Neighbours(offsets), is_bad)

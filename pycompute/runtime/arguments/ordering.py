@@ -1,0 +1,114 @@
+"""What `key=`, `less=` and `reverse=` mean to every algorithm that orders."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from pycompute.compiler import Code, Function, bind
+from pycompute.compiler.composition import member, same_value
+from pycompute.compiler.dtypes import BOOL, DType
+from pycompute.compiler.ir.code import Step
+from pycompute.ranges.base import Range
+from pycompute.ranges.makers import bind_over
+
+# The kinds of key that a radix sort takes, with their numbers in radix_sort/key.cl.
+KEY_KINDS = {"b": 0, "u": 0, "i": 1, "f": 2, "m": 3, "M": 3}
+_KEPT = 512
+
+
+class Ordering:
+    """An order on the elements of `source`.
+
+    `less(a, b)` holds when element a goes strictly before element b, and `key(a)` is what is compared.
+    `radix` says that `key` and `reverse` alone give the order, as radix_sort/key.cl reads them. The functions
+    may capture vectors, so list the one that is used among a call's inputs and bind it with `call.function`.
+    """
+
+    __slots__ = ("_by_key", "_element", "_keyed", "key", "radix", "reverse")
+
+    def __init__(self, source: Range, key: Any, less: Any, reverse: Any) -> None:
+        self._element = element = source._code.dtype
+        self._keyed = key is not None
+        self.key = same_value(element) if key is None else bind_over(source, key)
+        self.reverse = bool(reverse)
+        self.radix = less is None and self.key.dtype.kind in KEY_KINDS
+        self._by_key = None if less is None else _given(less, self.key.dtype, self.reverse)
+
+    @property
+    def key_less(self) -> Function:
+        """`less` for two keys instead of two elements."""
+        return self._by_key or _natural(self.key.dtype, self.reverse)
+
+    @property
+    def less(self) -> Function:
+        by_key = self.key_less
+        return _through(self._element, self.key, by_key) if self._keyed else by_key
+
+
+def by_first_member(pairs: Range, less: Function) -> Function:
+    """`less` for the tuples of `pairs`, from that for their first members."""
+    return _through(pairs.dtype, member(pairs.dtype, 0), less)
+
+
+def _through(element: DType, key: Function, less: Function) -> Function:
+    return Function.composed(_composed(element, key._code, less._code), key, less)
+
+
+def _given(less: Any, key: DType, reverse: bool) -> Function:
+    given = bind(less, (key, key), result=BOOL)
+    given.require_pure()
+    if not reverse and key.kind not in "fmM":
+        return given
+    return Function.composed(_directed(key, given._code, reverse), given)
+
+
+@lru_cache(maxsize=_KEPT)
+def _natural(key: DType, reverse: bool) -> Function:
+    return bind(partial(_goes_before, reverse=reverse), (key, key), result=BOOL)
+
+
+def _goes_before(a: Any, b: Any, reverse: bool) -> Any:
+    kind = a.dtype.kind
+    if kind in "biu":
+        return a > b if reverse else a < b
+    if kind in "fmM":
+        return ~(a <= b if reverse else a >= b) & (a == a)
+    if kind == "c":
+        # As NumPy sorts: first by which halves are NaN.
+        fields = [(np.isnan(a.real), np.isnan(b.real), False), (np.isnan(a.imag), np.isnan(b.imag), False)]
+        fields += [(a.real, b.real, reverse), (a.imag, b.imag, reverse)]
+    else:
+        fields = [(x, y, reverse) for x, y in zip(a, b, strict=True)]
+    before = _goes_before(*fields.pop())
+    for x, y, backwards in reversed(fields):
+        before = _goes_before(x, y, backwards) | (~_goes_before(y, x, backwards) & before)
+    return before
+
+
+def _only_second_is_missing(a: Any, b: Any) -> Any:
+    return (a == a) & (b != b)
+
+
+@lru_cache(maxsize=_KEPT)
+def _directed(key: DType, less: Code, reverse: bool) -> Code:
+    """The user's `less`, turned round for `reverse`. A NaN or NaT goes after whatever it ties with."""
+    forwards, backwards = "{2}(e, {0}, {1})", "{2}(e, {1}, {0})"
+    if reverse:
+        forwards, backwards = backwards, forwards
+    steps = (Step("pc_p0", key), Step("pc_p1", key), Step("", BOOL, need=less))
+    if key.kind in "fmM":
+        missing = bind(_only_second_is_missing, (key, key))._code
+        last = Step(f"{{need}}(e, {{0}}, {{1}}) ? !{backwards} : {forwards}", BOOL, (0, 1, 2), missing)
+    else:
+        last = Step(forwards, BOOL, (0, 1, 2))
+    return Code((key, key), (*steps, last), len(steps), None)
+
+
+@lru_cache(maxsize=_KEPT)
+def _composed(element: DType, key: Code, less: Code) -> Code:
+    steps = (Step("pc_p0", element), Step("pc_p1", element), Step("", key.dtype, need=key))
+    last = Step("{need}(e, {2}(e, {0}), {2}(e, {1}))", BOOL, (0, 1, 2), less)
+    return Code((element, element), (*steps, last), len(steps), None)

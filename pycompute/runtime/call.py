@@ -1,0 +1,282 @@
+"""One call of an algorithm: its queue, the order of its commands, and the memory that they touch."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute import upward
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.opencl.enqueue.plan import OVERWRITES, READS, WRITES
+from pycompute.opencl.event import wait_list
+from pycompute.opencl.target import resolve_queue
+from pycompute.ranges.base import IN_STEP, STORED, Operand, Range
+from pycompute.ranges.captures import relocated_function
+from pycompute.ranges.layout import WIDEST_ACCESS
+from pycompute.ranges.region import DeviceRegion, HostRegion, Region
+from pycompute.ranges.vector import Vector, owner_of, vector_over
+from pycompute.runtime.call_context import CallContext
+from pycompute.runtime.kernels.loader import Module, Primitive, load
+from pycompute.runtime.plans.builder import PlanBuilder
+from pycompute.runtime.staging import Staging
+
+if TYPE_CHECKING:
+    from pycompute.compiler import Function
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl import Event, Queue
+    from pycompute.opencl.base.hook import Purpose
+
+_BYTE = np.dtype(np.uint8)
+# Use flags beside IN_STEP and STORED: what a stored region held before still matters, or is read.
+_KEEPS_OLD, _READS_OLD = 4, 8
+
+
+class Call:
+    """Used as `with Call(on, wait_for, inputs, outputs) as call`.
+
+    Bind what is written first (`write`, `update`), then what is read (`read`, `function`), and hand the bound
+    ranges to primitives. Binding puts host data on the device, and copies an input that an output overlaps.
+    The launches go into a plan. Unless that is being compiled for later calls too, leaving the block runs it,
+    and blocks only if host data took part.
+    """
+
+    __slots__ = (
+        "_builder",
+        "_context",
+        "_over_host",
+        "_scattered",
+        "_staging",
+        "_stored",
+        "_waits",
+        "defers",
+        "event",
+        "host_only",
+        "queue",
+    )
+
+    def __init__(
+        self, on: Any, wait_for: Any, inputs: tuple[Any, ...], outputs: tuple[Any, ...] = ()
+    ) -> None:
+        self._context = context = on if type(on) is CallContext else CallContext(on)
+        home, host = None, False
+        for operand in inputs:
+            for leaf in operand._leaves:
+                if leaf.queue is None:
+                    host = True
+                elif home is None:
+                    home = leaf.queue
+        self.host_only = host and home is None
+        if context.on is None and home is None:
+            home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
+        self.queue: Queue = home if context.on is None and home is not None else resolve_queue(context.on)
+        self.defers = context.defers
+        self.event: Event | None = None  # that of the last launch, once the block has ended
+        self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
+        self._builder = context.builder or PlanBuilder(self.queue)
+        self._over_host: list[Storage] = []  # the bound buffers that use host memory
+        self._scattered = False  # whether an output is written through a permutation
+        self._staging: Staging | None = None
+        self._stored: list[DeviceRegion] = []
+
+    def __enter__(self) -> Call:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._context.queue = self.queue
+        if kind is not None or self._context.builder is not None or not self._builder.launches:
+            return
+        if self._staging is None:
+            self._send()
+        else:
+            self._staging.finish(self._send)
+
+    def _send(self) -> Event:
+        self.event = self._context.last = event = self._builder.run(self._waits)
+        return event
+
+    def write(self, target: Range, fully: bool = True) -> Range:
+        """Bind an output. Without `fully`, some of its elements may keep their values."""
+        return self._bind_target(target, IN_STEP | STORED | (0 if fully else _KEEPS_OLD), shares=False)
+
+    def update(self, target: Range) -> Range:
+        """Bind a range that is read and written. It may share its elements with another such range."""
+        if not target._code.readable:
+            raise InvalidTypeError("a discard view cannot be read")
+        return self._bind_target(target, IN_STEP | STORED | _KEEPS_OLD | _READS_OLD, shares=True)
+
+    def read(self, source: Range, in_step: bool = False) -> Range:
+        """Bind an input. `in_step` promises that element i is read only for output i, before its store."""
+        if self._needs_relocation(source):
+            source = source._relocated(self._relocate_input, IN_STEP if in_step else 0)
+        self._note_reads(source)
+        return source
+
+    def function(self, function: Function) -> Operand:
+        """Bind the vectors that a function has captured."""
+        if not function._leaves:
+            return function
+        function.require_pure()
+        bound = relocated_function(function, self._relocate_input)
+        self._note_reads(bound)
+        return bound
+
+    def effects(self, function: Function) -> Operand:
+        """As `function`, but for one that may update vectors through atomics, and so is bound first."""
+        for region in function._writes:
+            self._claim(region, _KEEPS_OLD | _READS_OLD)
+
+        def relocate(region: Region, use: int) -> DeviceRegion:
+            if isinstance(region, DeviceRegion) and region in function._writes:
+                return region
+            return self._relocate_input(region, use)
+
+        bound = relocated_function(function, relocate)
+        self._note_reads(bound)
+        return bound
+
+    def vector(self, length: int, dtype: np.dtype[Any], purpose: Purpose = "temporary") -> Vector:
+        """A new vector, bound for reading and writing."""
+        return owner_of(self._builder.allocate(length * dtype.itemsize, purpose), self.queue, length, dtype)
+
+    def scratch(self, nbytes: int) -> int:
+        """The handle of memory that lasts until the call's commands end."""
+        return self._builder.allocate(nbytes, "temporary").handle if nbytes else 0
+
+    def persistent_scratch(self) -> int | None:
+        """The handle of the queue's buffer that kernels leave ready for the next, if it has one."""
+        return self._builder.persistent_scratch()
+
+    def kernels(
+        self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None
+    ) -> Kernels:
+        """The primitive, built for bound ranges and functions given in the order of its roles."""
+        codes: tuple[Any, ...] = ()
+        args: tuple[Any, ...] = ()
+        for operand in operands:
+            codes += (operand._code,)
+            args += operand._args
+        return Kernels(self, load(self.queue, primitive, codes, options), args)
+
+    def _bind_target(self, target: Range, use: int, shares: bool) -> Range:
+        if type(target) is Vector:
+            if self._stored:
+                self._refuse_double_store(target._leaves[0], shares)
+            self._claim(target._leaves[0], use, is_whole=hasattr(target, "_owner"))
+            return target
+        if not target._code.writable:
+            raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
+
+        def relocate(region: Region, use: int) -> DeviceRegion:
+            if not use & STORED:
+                return self._on_device(region, use)
+            self._scattered |= not use & IN_STEP
+            self._refuse_double_store(region, shares)
+            placed = self._on_device(region, use if use & IN_STEP else use | _KEEPS_OLD)
+            self._claim(placed, use if use & IN_STEP else use | _KEEPS_OLD)
+            return placed
+
+        def separate(region: Region, use: int) -> DeviceRegion:
+            # A permutation's indices are an input.
+            assert isinstance(region, DeviceRegion)
+            if not use & STORED:
+                region = self._relocate_input(region, 0)
+                self._builder.use(region.storage, READS)
+            return region
+
+        return target._relocated(relocate, use)._relocated(separate, use)
+
+    def _claim(self, region: DeviceRegion, use: int, is_whole: bool = False) -> None:
+        """`is_whole` says that no other part of the storage is in use."""
+        if region.storage.readonly:
+            raise InvalidValueError("cannot write to a vector over read-only memory")
+        if not self._admit(region.storage):
+            raise InvalidValueError(
+                "this call writes two buffers over the same host memory: slice one vector"
+            )
+        self._stored.append(region)
+        storage, flags = region.storage, WRITES | READS * bool(use & _READS_OLD)
+        if not use & _KEEPS_OLD and (is_whole or region.length * region.itemsize == storage.nbytes):
+            flags |= OVERWRITES
+        self._builder.use(storage, flags)
+
+    def _admit(self, storage: Storage) -> bool:
+        """False if another bound buffer uses the same host memory, which OpenCL leaves undefined."""
+        if storage.root or storage.svm or storage in self._over_host:
+            return True
+        if any(other.meets(storage.origin, storage.origin + storage.nbytes) for other in self._over_host):
+            return False
+        self._over_host.append(storage)
+        return True
+
+    def _refuse_double_store(self, region: Region, shares: bool) -> None:
+        for other in self._stored if self._staging is None else (*self._stored, *self._staging.stored):
+            if self._clash(region, other, shares):
+                raise InvalidValueError("two ranges that this call writes overlap in memory")
+
+    def _clash(self, region: Region, stored: Region, in_step: bool) -> bool:
+        if in_step and not self._scattered and region.in_step_with(stored):
+            return False
+        return region.overlaps(stored)
+
+    def _needs_relocation(self, source: Range) -> bool:
+        for leaf in source._leaves:
+            if leaf.queue is None or not leaf.root:  # host data, or a buffer over it
+                return True
+            for stored in self._stored:
+                if stored.root == leaf.root:
+                    return True
+        return False
+
+    def _relocate_input(self, region: Region, use: int) -> DeviceRegion:
+        placed = self._on_device(region, use)
+        if not self._admit(placed.storage):
+            return self._copied(placed)
+        for stored in self._stored:
+            if self._clash(placed, stored, bool(use & IN_STEP)):
+                return self._copied(placed)
+        return placed
+
+    def _on_device(self, region: Region, use: int) -> DeviceRegion:
+        if isinstance(region, DeviceRegion):
+            return region
+        assert isinstance(region, HostRegion)
+        if self._staging is None:
+            self._staging = Staging(self.queue, self._waits, self.defers, self._over_host)
+        stored = bool(use & STORED)
+        return self._staging.place(region, stored, needs_values=not stored or bool(use & _KEEPS_OLD))
+
+    def _copied(self, region: DeviceRegion) -> DeviceRegion:
+        """A copy of the bytes that `region` spans, with the same strides and alignment."""
+        low, high = region.extent()
+        shift, size = low % WIDEST_ACCESS, high - low
+        original = DeviceRegion(region.storage, self.queue, region.offset + low - region.start, 1, size, 1)
+        self._builder.use(region.storage, READS)
+        copy = self.vector(shift + size, _BYTE)
+        upward.copy_range(self, vector_over(original, _BYTE), copy._part(shift, size))
+        storage, offset = copy._leaves[0].storage, shift + region.start - low
+        return DeviceRegion(storage, self.queue, offset, region.stride, region.length, region.itemsize)
+
+    def _note_reads(self, operand: Operand) -> None:
+        for leaf in operand._leaves:
+            self._builder.use(leaf.storage, READS)
+
+
+class Kernels:
+    """A built primitive with the arguments of its ranges and functions, which every kernel takes first."""
+
+    __slots__ = ("_args", "_call", "module")
+
+    def __init__(self, call: Call, module: Module, args: tuple[Any, ...]) -> None:
+        self._call = call
+        self._args = args
+        self.module = module
+
+    def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
+        """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
+        group = group or self.module.group
+        self._call._builder.launch(self.module.kernels[name], groups * group, group, self._args + args)

@@ -1,0 +1,42 @@
+"""How one of the user's calls is to be run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pycompute.compiler.symbolic import NoPlanError
+
+if TYPE_CHECKING:
+    from pycompute.opencl import Event, Queue
+    from pycompute.ranges.vector import Vector
+    from pycompute.runtime.plans.builder import PlanBuilder
+
+
+class CallContext:
+    """What an algorithm gets as `on`, and hands to its `Call` and to the algorithms that it is made of.
+
+    Those then run on one queue, whatever `pc.use` says. `on` is the user's. If the context `defers`, the
+    final read is left to its maker. With a `builder`, the call is compiled into that, and not run.
+    """
+
+    __slots__ = ("builder", "defers", "last", "on", "queue")
+
+    def __init__(self, on: Any = None, defers: bool = False, builder: PlanBuilder | None = None) -> None:
+        self.on, self.defers, self.builder = on, defers, builder
+        # Where the call has run, and its last command.
+        self.queue: Queue | None = None
+        self.last: Event | None = None
+
+
+class DeferredResult(NamedTuple):
+    """A result that is `finish` of an array, once a vector that only this call knows has been read."""
+
+    vector: Vector
+    finish: Callable[[Any], Any]
+
+
+def refuse_plan(on: Any) -> None:
+    """For an algorithm that must run at each call, since it does more than launch."""
+    if type(on) is CallContext and on.builder is not None:
+        raise NoPlanError

@@ -1,0 +1,44 @@
+"""What the library keeps for each device of a context."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from pycompute.execution.host.costs import Costs
+    from pycompute.opencl.enqueue.plan import Plan
+    from pycompute.opencl.queue import Queue
+    from pycompute.runtime.kernels.loader import Module
+
+_T = TypeVar("_T")
+
+
+class DeviceState:
+    """Each table has a bound of its own, so filling one never empties another."""
+
+    __slots__ = ("costs", "modules", "plans", "reading_queue")
+
+    def __init__(self) -> None:
+        self.modules: dict[Hashable, Module] = {}
+        # By the key of csrc/lookup.c. None marks calls that can have no plan.
+        self.plans: dict[Hashable, tuple[Plan, ...] | None] = {}
+        self.costs: dict[Hashable, Costs] = {}
+        self.reading_queue: Queue | None = None
+
+    def forget_kernels(self) -> None:
+        self.modules.clear()
+        self.plans.clear()
+
+    def clear(self) -> None:
+        self.forget_kernels()
+        self.reading_queue = None
+
+
+def remember(table: dict[Hashable, _T], key: Hashable, value: _T, most: int) -> _T:
+    """Add an entry, and drop the oldest past `most`."""
+    table.pop(key, None)
+    table[key] = value
+    for old in list(table)[:-most] if len(table) > most else ():
+        table.pop(old, None)
+    return value

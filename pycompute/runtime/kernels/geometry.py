@@ -1,0 +1,87 @@
+"""Fits a tuned shape to a device's limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from pycompute.errors import UnsupportedError
+from pycompute.runtime.kernels import tuning
+from pycompute.runtime.kernels.strategy import CHUNKED
+
+if TYPE_CHECKING:
+    from pycompute.opencl import Device
+
+WARP = 32
+PORTABLE_TEAM = 16
+# For what the estimates leave out: a look-back's few items, and padding.
+_LOCAL_MARGIN = 256
+# A CPU moves a cache line at a time.
+_CPU_RUN_BYTES = 64
+# Kernels keep a bit for each element of a run in half a word.
+_RUN_LIMIT = 16
+
+
+class Geometry(NamedTuple):
+    group: int
+    each: int
+    run: int
+    ptx: bool = False
+    registers: int = 0
+
+    @property
+    def rows(self) -> int:
+        return self.each // self.run
+
+    @property
+    def teams(self) -> int:
+        return -(-self.group // (WARP if self.ptx else PORTABLE_TEAM))
+
+    def group_scan_bytes(self, item_size: int) -> int:
+        """Local memory for group/scan.cl and a look-back."""
+        return item_size * (3 + self.teams * (1 if self.ptx else PORTABLE_TEAM + 2))
+
+    def tile_scan_bytes(self, item_size: int) -> int:
+        """Local memory for group/tile_scan.cl and a look-back."""
+        return item_size * self.rows * self.group + self.group_scan_bytes(item_size)
+
+
+class Needs(NamedTuple):
+    """What one build of a primitive asks of its geometry."""
+
+    table: str  # its name in the tuning tables
+    size: int  # bytes that a work-item holds per element
+    width: int  # bytes per element of the widest memory that it moves
+    local_bytes: Callable[[Geometry], int]
+    in_runs: bool = True  # whether a work-item holds whole runs
+    odd_rows: bool = True  # whether it scans run totals in local memory
+
+
+def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
+    if strategy == CHUNKED:
+        run = min(_power_of_two_within(_CPU_RUN_BYTES // (needs.width or needs.size)), _RUN_LIMIT)
+        return Geometry(1, run, run)
+
+    nvidia = tuning.uses_ptx(device, strategy)
+    shape = tuning.look_up(device, strategy, needs)
+    run = _power_of_two_within(min(shape.run_bytes // (needs.width or needs.size), shape.each, _RUN_LIMIT))
+    step = run if needs.in_runs else 1
+    group, steps = min(shape.group, group_limit), shape.each // step
+    while True:
+        if needs.odd_rows and steps % 2 == 0:
+            steps -= 1
+        # The PTX look-back needs two whole warps.
+        ptx = nvidia and group % WARP == 0 and group >= 2 * WARP
+        geometry = Geometry(group, steps * step, run, ptx, shape.registers if nvidia else 0)
+        if needs.local_bytes(geometry) + _LOCAL_MARGIN <= device.local_mem_size:
+            return geometry
+        if steps > 1:
+            steps -= 1
+        elif group > 1:
+            group //= 2
+        else:
+            raise UnsupportedError(f"{device.name} has too little local memory for elements of this size")
+
+
+def _power_of_two_within(limit: int) -> int:
+    return 1 << max(limit.bit_length() - 1, 0)

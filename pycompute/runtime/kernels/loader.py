@@ -1,0 +1,205 @@
+"""Builds a primitive's `.cl` file for given ranges and functions, and remembers the result."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from pycompute.errors import UnsupportedError
+from pycompute.memory.persistent_scratch import PERSISTENT_SLOT_BYTES
+from pycompute.opencl.base.locks import new_lock
+from pycompute.opencl.building.disk_cache import key_of
+from pycompute.opencl.enqueue.library_kernel import LibraryKernel, build_library
+from pycompute.ranges.layout import Layout, Prelude
+from pycompute.runtime.device_state import remember
+from pycompute.runtime.kernels.geometry import Geometry, Needs, fit
+from pycompute.runtime.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
+from pycompute.runtime.kernels.volatile import with_volatile_members
+
+if TYPE_CHECKING:
+    from pycompute.opencl import Device, Program, Queue
+
+MODULES_KEPT = 1024
+DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
+
+_PRIMITIVES = os.path.join(os.path.dirname(__file__), "..", "..", "primitives")
+_building = new_lock()
+
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
+_SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
+_RANGE_FUNCTIONS = ("load", "store", "load_run", "store_run", "wide", "address", "fetch")
+
+
+class Primitive:
+    """The host side of `NAME/cpu.cl` and `NAME/gpu.cl`, in the folder `primitives`.
+
+    `roles` names the ranges and functions that the files use, in the order that they are passed. The methods
+    get their codes by role, and the options that were given to `load`.
+    """
+
+    name: str
+    roles: tuple[str, ...]
+
+    def needs(self, codes: dict[str, Any], options: Any) -> Needs:
+        raise NotImplementedError
+
+    def constants(self, codes: dict[str, Any], options: Any) -> dict[str, int | str]:
+        """Macros for the `.cl` files. WIDE_INDEX and STREAMS are off unless they are set here."""
+        return {}
+
+
+class Module:
+    """A built primitive: its kernels, and the geometry to launch them with."""
+
+    __slots__ = ("chunked", "group", "kernels", "one_pass", "ptx", "tile", "units")
+
+    def __init__(
+        self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, LibraryKernel]
+    ) -> None:
+        self.chunked = strategy == CHUNKED
+        self.one_pass = strategy == LOOKBACK
+        self.ptx = geometry.ptx
+        self.group = geometry.group
+        self.tile = geometry.group * geometry.each
+        self.units = units
+        self.kernels = kernels
+
+
+def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
+    key = (primitive, codes, options, forced_strategy())
+    module = queue._state.modules.get(key)
+    if module is not None:
+        return module
+    by_role = dict(zip(primitive.roles, codes, strict=False))
+    return remembered(
+        queue, key, partial(_build, queue, primitive, by_role, options, choose_strategy(queue.device))
+    )
+
+
+def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Module:
+    modules = queue._state.modules
+    # Threads that start on the same call would each build it.
+    with _building:
+        return modules.get(key) or remember(modules, key, build(), MODULES_KEPT)
+
+
+def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:
+    device = queue.device
+    body = _read(f"{primitive.name}/{'cpu' if strategy == CHUNKED else 'gpu'}.cl")
+    needs, group_limit = primitive.needs(codes, options), device.max_work_group_size
+    while True:
+        geometry = fit(device, strategy, needs, group_limit)
+        constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
+        constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
+        streams, fetches = bool(constants["STREAMS"]), bool(constants["HOST_COMPILER"])
+        prelude = Prelude(device.supports("fp64"), geometry.run, streams, fetches)
+        names = _emit_roles(prelude, codes)
+        macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
+        source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
+        registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
+        program = build_source(queue, source, registers, sub_groups=bool(constants["SUB_GROUPS"]))
+        kernels = _Kernels(program, prelude.codes, body)
+        unlimited = geometry.group == 1 or device._quirks.understates_group_limit
+        if unlimited or kernels.allow(device, geometry.group):
+            return Module(strategy, geometry, device.max_compute_units, kernels)
+        group_limit = geometry.group // 2
+
+
+def prelude_text(prelude: Prelude, device: Device) -> str:
+    """Raises an UnsupportedError for what the device lacks, where its compiler would only fail."""
+    for capability in sorted(prelude.capabilities):
+        device._require(capability)
+    return prelude.text()
+
+
+def build_source(
+    queue: Queue, source: str, options: str, folder: str | None = None, sub_groups: bool = False
+) -> Program:
+    """`folder` is where the source's includes are."""
+    device = queue.device
+    if device._quirks.cuts_loops_short:
+        raise UnsupportedError(
+            f"{device.name} in Mesa {device.driver_version} ends long loops early, which gives wrong "
+            "results. Install Mesa 25.0 or newer, or PoCL"
+        )
+    if device._quirks.drops_copied_stores:
+        source = with_volatile_members(source)
+    if dump := os.environ.get(DUMP_VARIABLE):
+        os.makedirs(dump, exist_ok=True)
+        with open(os.path.join(dump, f"{key_of(source)[:16]}.cl"), "wb") as file:
+            file.write(source.encode(errors="surrogateescape"))
+    language = "1.2" if not sub_groups else "3.0" if device._version >= (3, 0) else "2.0"
+    return build_library(queue, source, f"-cl-std=CL{language} {device._exact_options}{options}", folder)
+
+
+def _constants(
+    device: Device, strategy: str, geometry: Geometry, own: dict[str, int | str]
+) -> dict[str, int | str]:
+    host_compiler = strategy == CHUNKED and device._quirks.host_compiler
+    constants = {
+        "GROUP": geometry.group,
+        "EACH": geometry.each,
+        "RUN": geometry.run,
+        "PTX": geometry.ptx,
+        "ONE_PASS": strategy == LOOKBACK,
+        "UNROLLED": strategy == CHUNKED or not device._is_cpu,
+        "HOST_COMPILER": host_compiler,
+        "WIDE_INDEX": False,
+        "PERSISTENT_SLOT_BYTES": PERSISTENT_SLOT_BYTES,
+        **own,
+        "STREAMS": host_compiler and own.get("STREAMS", False),
+    }
+    return {name: value if isinstance(value, str) else int(value) for name, value in constants.items()}
+
+
+def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: dict[str, int | str]) -> bool:
+    """Only kernels that scan sums gain from them. The rest stays OpenCL C 1.2."""
+    sums = "SUM_TYPE" in constants or "#define SUM_TYPE" in body
+    able = device._version >= (2, 0) and not device._nvidia_capability and device.supports("sub_groups")
+    return sums and geometry.group > 1 and able and not device._quirks.sums_sub_groups_wrongly
+
+
+def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
+    """Defines each range and function, and returns the lines that give them their roles' names."""
+    lines = []
+    for role, code in codes.items():
+        name = code.emit(prelude)
+        if isinstance(code, Layout):
+            lines.append(f"typedef {prelude.type(code.dtype)} {role}_t;")
+            lines += [f"#define {role}_{function} {name}_{function}" for function in _RANGE_FUNCTIONS]
+        else:
+            lines.append(f"#define {role} {name}")
+    return "\n".join(lines) + "\n"
+
+
+class _Kernels(dict[str, LibraryKernel]):
+    """A program's kernels, made at first use with the parameters that their source declares."""
+
+    def __init__(self, program: Any, shared_codes: list[str], source: str) -> None:
+        self._program = program
+        self._codes = {
+            name: shared_codes + [_code_of(parameter) for parameter in parameters.split(",")]
+            for name, parameters in _KERNEL.findall(source)
+        }
+
+    def __missing__(self, name: str) -> LibraryKernel:
+        return self.setdefault(name, LibraryKernel(self._program, name, self._codes[name]))
+
+    def allow(self, device: Device, group: int) -> bool:
+        """Whether the compiler left every kernel enough registers for a work-group of this size."""
+        return all(self[name].work_group_size(device) >= group for name in self._program.kernel_names)
+
+
+def _code_of(parameter: str) -> str:
+    return "P" if "*" in parameter else _SCALAR_CODES[parameter.split()[0]]
+
+
+@lru_cache(maxsize=64)
+def _read(name: str) -> str:
+    """A kernel file with its includes in place, since drivers' own caches miss changes to included files."""
+    with open(os.path.join(_PRIMITIVES, name), encoding="utf-8") as file:
+        return _INCLUDE.sub(lambda found: _read(found[1]), file.read())

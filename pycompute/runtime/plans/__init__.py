@@ -1,0 +1,1 @@
+"""Compiles a call into the plan that csrc/plan.c runs."""

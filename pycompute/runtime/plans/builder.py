@@ -1,0 +1,51 @@
+"""Collects the memory and the launches of a call."""
+
+from __future__ import annotations
+
+from itertools import starmap
+from typing import TYPE_CHECKING, Any
+
+from pycompute._native import run_plan
+from pycompute.errors.user_calls import observers
+from pycompute.memory.persistent_scratch import persistent_scratch
+from pycompute.opencl.base import hook
+from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
+
+if TYPE_CHECKING:
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl import Event, Queue
+    from pycompute.opencl.base.hook import Purpose
+    from pycompute.opencl.enqueue.launcher import Launcher
+
+
+class PlanBuilder:
+    """Builds a bound plan, which runs once: its lengths are numbers, and its memory is taken at once."""
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue = queue
+        self.launches: list[Launch] = []
+        self.uses: dict[Any, int] = {}
+        self._sent: list[Event] = []
+
+    def allocate(self, nbytes: int, purpose: Purpose) -> Storage:
+        storage = self.queue.context.pool._allocate(self.queue, nbytes, purpose)
+        self.uses[storage] = WRITES | OVERWRITES | NEW
+        return storage
+
+    def use(self, storage: Storage, flags: int) -> None:
+        self.uses[storage] = self.uses.get(storage, 0) | flags
+
+    def persistent_scratch(self) -> int | None:
+        return persistent_scratch(self.queue) or None
+
+    def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
+        self.launches.append(Launch(kernel, size, group, None, args))
+
+    def run(self, waits: list[Event]) -> Event:
+        """Enqueue the plan, unless an interrupted attempt has."""
+        if not self._sent:
+            plan = Plan(tuple(self.launches), bytes(self.uses.values()))
+            # No Python runs between the enqueue and the note of it.
+            run = hook.current().plan if observers else run_plan
+            self._sent.extend(starmap(run, [(plan, self.queue, list(self.uses), waits)]))
+        return self._sent[0]

@@ -1,0 +1,170 @@
+"""What cannot be traced or held is refused, with its name, before anything is built."""
+
+import functools
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from tests.compiler.support import builds, run
+
+N = np.arange(4, dtype="int32")
+POINTS = np.zeros(2, [("x", "f4"), ("y", "f4"), ("n", "i4")])
+
+
+def halve(x):
+    while x > 1:
+        x = x // 2
+    return x
+
+
+def long_loop(x):
+    for _ in range(10**9):
+        x = x + 1
+    return x
+
+
+def imports_math(x):
+    import math
+
+    return math.sqrt(x)
+
+
+def raises(x):
+    if x < 0:
+        raise KeyError("negative")
+    return x
+
+
+def nested(value, depth):
+    return functools.reduce(lambda inner, _: (inner,), range(depth), value)
+
+
+@pytest.mark.parametrize(
+    ("f", "message"),
+    [
+        (lambda x: [1, 2][x], "index of a list"),
+        (lambda x: sum(range(x)), r"range\(x\)"),
+        (lambda x: N[x], "pc.asvector"),
+        (lambda x: {1: 2}[x], "dict key"),
+        (lambda x: print(x), "printed"),
+        (lambda x: f"{x}", "formatted"),
+        (lambda x: "text", "type str"),
+        (lambda x: x + N, "whole ndarray"),
+        (lambda x: x.bit_length(), "bit_length"),
+        (lambda x: x[0], "cannot be indexed"),
+        (lambda x: np.cumsum(x), "np.cumsum"),
+        (lambda x: np.add.reduce(x), r"np\.add\.reduce"),
+        (lambda x: np.add(x, 1, dtype="i8"), "dtype="),
+        (lambda x: math.factorial(x), "math.factorial"),
+        (imports_math, "global or closure name"),
+        (raises, "KeyError: 'negative'"),
+        (lambda x: None, "returns None"),
+        (lambda x: (x, x) if x else x, "different numbers of values"),
+        (lambda x: x if x else np.datetime64("2026"), "no common type"),
+        (lambda x: np.float32(x) & 1, "bitwise_and is not defined for float32"),
+        (lambda x: x**-1, "negative integer power"),
+        (lambda x: x + 2**31, "2147483648 does not fit int32"),
+        (lambda x: x + 1 // 0, "ZeroDivisionError"),
+        (lambda x: pc.cast(x, str), "cannot hold"),
+        (lambda x, y: x, "takes 2 arguments"),
+        (np.add, "takes 2 arguments"),
+        (3, "expected a function"),
+        (halve, "np.where"),
+        (lambda x: sum(1 if x >> bit & 1 else 0 for bit in range(9)), "256 paths"),
+        (long_loop, "limit of 20000 operations"),
+        (lambda x: (x,) * 257, "limit of 1024"),
+        (lambda x: nested(x, 1000), "limit of 16"),
+    ],
+)
+def test_untraceable_constructs_are_named(f, message):
+    before = builds()
+    with pytest.raises(pc.Error, match=message):
+        run(f, N)
+    assert builds() == before
+
+
+@pytest.mark.parametrize(
+    ("f", "message"),
+    [
+        (lambda p: p.z, "its fields are x, y, n"),
+        (lambda p: p["z"], "no field 'z'"),
+        (lambda p: p[3], "outside"),
+        (lambda p: p + p, "compute with their fields"),
+        (lambda p: 1 if p else 0, "no truth value"),
+        (lambda p: p == (1, 2), "different numbers of members"),
+        (lambda p: pc.cast(p, np.float32), "cannot convert"),
+    ],
+)
+def test_misused_structs(f, message):
+    with pytest.raises(pc.Error, match=message):
+        run(f, POINTS)
+
+
+def test_an_index_must_be_an_integer():
+    table = pc.asvector(N)
+    with pytest.raises(TypeError, match="must be an integer"):
+        run(lambda p: table[p.x], POINTS)
+
+
+def test_impure_functions_are_caught_where_it_shows():
+    counter, kept = itertools.count(), []
+    with pytest.raises(pc.Error, match="must be pure"):
+        run(lambda x: 1 if x > next(counter) else 2, N)
+    with pytest.raises(pc.Error, match="returns None"):
+        run(kept.append, N)
+    with pytest.raises(pc.Error, match="kept from another call"):
+        run(lambda x: x + kept[0], N)
+
+
+def test_a_failure_to_trace_obeys_the_policy():
+    with pc.error_policy("code"):
+        result = pc.transform(pc.asvector(N), lambda x: pc.cast(x, object))
+    assert pc.status(result) != 0
+    assert "cannot hold" in str(result.error)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "message"),
+    [
+        (object, "cannot hold"),
+        ("U3", "cannot hold"),
+        ("V8", "cannot hold"),
+        (np.longdouble, "cannot hold"),
+        ([("name", "S4")], "cannot hold"),
+        ([("none", "i4", 0)], "cannot hold"),
+        ("no such type", "not a dtype"),
+        ([("big", "u1", 1025)], "limit of 1024"),
+        ({"names": ["a", "b"], "formats": ["i4", "i4"], "offsets": [0, 2]}, "overlap"),
+        (functools.reduce(lambda inner, _: [("a", inner)], range(20), "i4"), "limit of 16"),
+    ],
+)
+def test_element_types_that_a_device_cannot_hold(dtype, message):
+    with pytest.raises(TypeError, match=message):
+        pc.empty(1, dtype)
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [
+        (300, "uint8"),
+        (-1, "uint64"),
+        (np.int64(300), "int8"),
+        (0.5, "int32"),
+        (math.nan, "int32"),
+        (2, "bool"),
+        (1e300, "float32"),
+        (1j, "float32"),
+        ("1", "int32"),
+        (None, "float32"),
+        (np.timedelta64(1500, "ms"), "m8[s]"),
+        ("soon", "M8[s]"),
+        ((1, 2), POINTS.dtype),
+        (1, POINTS.dtype),
+    ],
+)
+def test_values_that_do_not_fit(value, dtype):
+    with pytest.raises(pc.Error, match=r"does not fit|cannot be|is not a|members|tuple"):
+        pc.full(1, value, dtype)

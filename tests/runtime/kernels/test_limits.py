@@ -1,0 +1,109 @@
+"""The primitives at the edges of a device and of 32 bits, and within their allowance of memory."""
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from pycompute.primitives import common
+from tests.algorithms.test_conformance import BY_NAME, check
+from tests.opencl.support import need_pocl, run
+from tests.support import any_bits, assert_same, builds
+
+
+@pytest.mark.parametrize("name", ["copy_if", "sort_by_key", "reduce_by_key"])
+def test_wide_counts(name, strategy, rng, monkeypatch):
+    monkeypatch.setattr(common, "WIDE_LENGTH", 0)
+    for n in (33, 200_003):
+        check(BY_NAME[name], rng, n)
+
+
+@pytest.mark.parametrize("name", ["copy", "inclusive_scan", "copy_if", "sort", "reduce_by_key"])
+def test_a_long_range(name, rng):
+    check(BY_NAME[name], rng, 2**24 + 1)
+
+
+def test_a_sum_past_32_bits():
+    assert pc.reduce(pc.views.constant(2**32 + 5, 1, "u1")) == 2**32 + 5
+
+
+def test_past_4_gib(device, context):
+    n = 2**32 + 12_345
+    if device._is_cpu or device.max_mem_alloc_size < 4 * n:
+        pytest.skip("needs a GPU that can allocate 16 GiB at once")
+    context.pool.trim()
+    positions = pc.views.counting(n)
+    # Each byte value appears 2**24 times, and the first 12,345 positions add a few more.
+    x = pc.transform(positions, lambda i: i * 77, dtype="u1")
+    extra = np.bincount(np.arange(12_345) * 77 % 256)
+    assert pc.inclusive_scan(x, dtype="u4")[-1] == (np.arange(256) * (extra + 2**24)).sum() % 2**32
+    kept = pc.copy_if(x, lambda a: a != 0)
+    assert (len(kept), kept[-1]) == (n - 2**24 - extra[0], (n - 1) * 77 % 256)
+    keys, counts = pc.reduce_by_key(pc.sort(x), pc.views.constant(n, 1, "u4"), dtype="u4")
+    assert_same(keys, np.arange(256, dtype="u1"))
+    assert_same(counts, (extra + 2**24).astype("u4"))
+    del x, kept, keys, counts
+
+    n = 2**31 + 1001
+    shuffled = pc.transform(positions[:n], lambda i: i * 1_000_003 % n, dtype="u4")
+    assert pc.equal(pc.sort(shuffled), positions[:n])
+    pc.scatter(positions[:n], pc.views.counting(n, n - 1, -1), shuffled)
+    assert pc.equal(shuffled[::-1], positions[:n])
+
+
+@pytest.mark.forced
+@pytest.mark.parametrize("limit", [1, 12, 64])
+@pytest.mark.parametrize("forced", ["tiled", "lookback"])
+def test_small_work_groups(limit, forced):
+    """Only PoCL lets its limit be set."""
+    need_pocl()
+    script = f"""
+from tests.algorithms.test_conformance import BY_NAME, check
+assert pc.default_device().max_work_group_size == {limit}
+for name in ("reduce", "inclusive_scan", "copy_if", "sort_by_key", "reduce_by_key"):
+    check(BY_NAME[name], np.random.default_rng(1), 40_001)
+"""
+    run(
+        script,
+        PYCOMPUTE_DEVICE="portable",
+        PYCOMPUTE_STRATEGY=forced,
+        PYCOMPUTE_CACHE=0,
+        POCL_MAX_WORK_GROUP_SIZE=limit,
+    )
+
+
+def test_the_largest_element(strategy, rng):
+    wide = np.dtype([("key", "i4"), ("rest", "u4", 255)])
+    x = any_bits(rng, 700, wide)
+    assert_same(pc.copy_if(x, lambda s: s["key"] > 0), x[x["key"] > 0])
+    assert_same(pc.sort(x.copy(), key=lambda s: s["key"]), x[np.argsort(x["key"], kind="stable")])
+
+
+def test_extra_memory(strategy, context, rng):
+    n = 1 << 21
+    keys, values = pc.asvector(any_bits(rng, n, "i4")), pc.asvector(any_bits(rng, n, "u4"))
+    out, other = pc.empty(n, "i4"), pc.empty(n, "i8")
+    allowances = [
+        (lambda: pc.transform(keys, lambda a: a * a + a, out=out), 0.05),
+        (lambda: pc.reduce(keys), 0.05),
+        (lambda: pc.inclusive_scan(keys, out=other), 0.05),
+        (lambda: pc.copy_if(keys, lambda a: a > 0, out=out), 0.05),
+        (lambda: pc.reduce_by_key(keys, keys, out=(out, other)), 0.05),
+        (lambda: pc.sort(out.view("f4")), 1.15),
+        (lambda: pc.sort(out.view("u1")), 1.15),
+        (lambda: pc.sort_by_key(keys, values), 2 * 1.15),
+    ]
+    pool = context.pool
+    for call, share in allowances:
+        pool._peak = before = pool._in_use
+        call()
+        assert pool._peak - before <= share * 4 * n
+
+
+def test_new_numbers_and_offsets_build_nothing():
+    x = np.arange(1000, dtype="f4")
+    vector = pc.asvector(x)
+    pc.transform(vector, lambda a: a + 0.5)
+    before = builds()
+    for e in range(100):
+        assert_same(pc.transform(vector[e:], lambda a: a + e), x[e:] + e)  # noqa: B023
+    assert builds() - before <= 1
