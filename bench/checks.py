@@ -47,7 +47,7 @@ def assert_running_sums(x: np.ndarray, sums: np.ndarray) -> None:
 
 
 def changes(keys: np.ndarray) -> Marks:
-    """Marks the first key of each stretch of equal ones."""
+    """Marks the first key of each run of equal ones."""
 
     def marks(part: slice) -> np.ndarray:
         block = keys[part]

@@ -5,18 +5,18 @@
 // pycompute/runtime/parameters.py takes them. Whatever is not plainly understood here gets no key.
 
 #define MAX_WORDS 512
-#define MAX_LEAVES 128
+#define MAX_REGIONS 128
 
 // The first objects of a frame.
 enum { QUEUE, HOME, FIRST_PARAMETER };
-enum { IS_RANGE, IS_LEAF, IS_SINGLETON, IS_NUMBER, IS_TUPLE, IS_FACT, IS_KEYWORD };
+enum { IS_RANGE, IS_REGION, IS_SINGLETON, IS_NUMBER, IS_TUPLE, IS_FACT, IS_KEYWORD };
 
 typedef struct {
     Frame frame;
     PyObject *facts; // the part of the key that is compared as objects
-    PyObject *home;  // the queue of every leaf; borrowed
-    PyObject *leaves[MAX_LEAVES];
-    size_t leaf_count, word_count;
+    PyObject *home;  // the queue of every region; borrowed
+    PyObject *regions[MAX_REGIONS];
+    size_t region_count, word_count;
     uint64_t words[MAX_WORDS]; // the rest of the key
 } Description;
 
@@ -48,9 +48,9 @@ static int add_integer(Description *call, PyObject *value)
            !overflow;
 }
 
-static int describe_leaf(Description *call, PyObject *region)
+static int describe_region(Description *call, PyObject *region)
 {
-    if (!HAS_TYPE(region, python.region_type) || call->leaf_count == MAX_LEAVES)
+    if (!HAS_TYPE(region, python.region_type) || call->region_count == MAX_REGIONS)
         return 0;
     const Storage *storage = (Storage *)SLOT(region, storage);
     if (!IS_INSTANCE((PyObject *)storage, storage_type) || (call->home && call->home != SLOT(region, queue)))
@@ -58,8 +58,8 @@ static int describe_leaf(Description *call, PyObject *region)
     call->home = SLOT(region, queue);
 
     uint64_t same_region = 0, same_storage = 0, same_root = 0;
-    call->leaves[call->leaf_count++] = region;
-    while (call->leaves[same_region] != region)
+    call->regions[call->region_count++] = region;
+    while (call->regions[same_region] != region)
         same_region++;
     PyObject *storages = call->frame.storages;
     while ((Py_ssize_t)same_storage < PyList_Size(storages) && STORAGE_AT(storages, same_storage) != storage)
@@ -69,7 +69,7 @@ static int describe_leaf(Description *call, PyObject *region)
     while (STORAGE_AT(storages, same_root)->root != storage->root)
         same_root++;
     uint64_t traits = (uint64_t)((storage->root == 0) | storage->svm << 1 | storage->readonly << 2);
-    return add_words(call, IS_LEAF, ((same_region << 8 | same_storage) << 8 | same_root) << 8 | traits) &&
+    return add_words(call, IS_REGION, ((same_region << 8 | same_storage) << 8 | same_root) << 8 | traits) &&
            add_register(call, (int64_t)storage->origin) && add_register(call, (int64_t)storage->nbytes) &&
            add_integer(call, SLOT(region, offset)) && add_integer(call, SLOT(region, stride)) &&
            add_integer(call, SLOT(region, length));
@@ -78,8 +78,8 @@ static int describe_leaf(Description *call, PyObject *region)
 // `given` is the range itself, or the pyopencl array that it stands for.
 static int describe_range(Description *call, PyObject *range, PyObject *given)
 {
-    PyObject *args = SLOT(range, _args), *leaves = SLOT(range, _leaves), *objects = call->frame.objects;
-    if (!args || !leaves || !SLOT(range, _code))
+    PyObject *args = SLOT(range, _args), *regions = SLOT(range, _regions), *objects = call->frame.objects;
+    if (!args || !regions || !SLOT(range, _code))
         return 0;
     int owns = IS_INSTANCE(range, python.vector_type) && SLOT(range, _owner);
     int understood = add_words(call, IS_RANGE, (uint64_t)(owns | (range != given) << 1)) &&
@@ -89,16 +89,16 @@ static int describe_range(Description *call, PyObject *range, PyObject *given)
         PyObject *arg = PyTuple_GetItem(args, i);
         understood = PyBytes_Check(arg) ? !PyList_Append(objects, arg) : add_integer(call, arg);
     }
-    for (Py_ssize_t i = 0; understood && i < PyTuple_Size(leaves); i++)
-        understood = describe_leaf(call, PyTuple_GetItem(leaves, i));
+    for (Py_ssize_t i = 0; understood && i < PyTuple_Size(regions); i++)
+        understood = describe_region(call, PyTuple_GetItem(regions, i));
     return understood;
 }
 
 // A function, a dtype or one of NumPy's numbers, which Python walks as it does to skip a trace.
-static int describe_surveyed(Description *call, PyObject *value)
+static int describe_captures(Description *call, PyObject *value)
 {
     PyObject *variables = PyList_New(0);
-    PyObject *proved = variables ? PyObject_CallFunctionObjArgs(python.survey, value, call->facts, variables, NULL) : NULL;
+    PyObject *proved = variables ? PyObject_CallFunctionObjArgs(python.collect_captures, value, call->facts, variables, NULL) : NULL;
     int understood = proved == Py_True && add_words(call, IS_FACT, (uint64_t)PyList_Size(call->facts));
     for (Py_ssize_t i = 0; understood && i < PyList_Size(variables); i++) {
         PyObject *variable = PyList_GetItem(variables, i);
@@ -121,7 +121,7 @@ static int describe_value(Description *call, PyObject *value)
     if (HAS_TYPE(value, python.numpy_ufunc) || PyUnicode_CheckExact(value))
         return add_fact(call, value) && add_words(call, IS_FACT, (uint64_t)PyList_Size(call->facts));
     if (HAS_TYPE(value, python.function_type))
-        return describe_surveyed(call, value);
+        return describe_captures(call, value);
     if (PyTuple_CheckExact(value)) {
         int understood = add_words(call, IS_TUPLE, (uint64_t)PyTuple_Size(value));
         for (Py_ssize_t i = 0; understood && i < PyTuple_Size(value); i++)
@@ -133,7 +133,7 @@ static int describe_value(Description *call, PyObject *value)
     if (PyList_Check(value) || IS_INSTANCE(value, python.numpy_array))
         return 0;
     PyObject *vector = PyObject_CallFunctionObjArgs(python.adopt_range, value, NULL);
-    int understood = vector && (vector == Py_None ? describe_surveyed(call, value) : describe_range(call, vector, value));
+    int understood = vector && (vector == Py_None ? describe_captures(call, value) : describe_range(call, vector, value));
     Py_XDECREF(vector);
     return understood;
 }
@@ -235,7 +235,7 @@ static PyObject *launch_plan(PyObject *module, PyObject *const *args, Py_ssize_t
     Description call;
     Frame *frame = &call.frame;
     call.home = NULL;
-    call.leaf_count = call.word_count = frame->count = 0;
+    call.region_count = call.word_count = frame->count = 0;
     call.facts = PyList_New(0);
     frame->storages = PyList_New(0);
     frame->objects = Py_BuildValue("[OO]", Py_None, Py_None);

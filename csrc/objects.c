@@ -8,7 +8,7 @@
 #define EACH_REGISTERED(X)                                                                                  \
     X(event_type) X(observers) X(open_user_events) X(storage_type) X(pass_on_hazards) X(local_memory_type)  \
     X(adopted_queues) X(foreign_kinds) X(adopt_range) X(adopt_memory) X(range_type) X(vector_type)          \
-    X(region_type) X(place_type) X(survey) X(compile_plan) X(queue_of) X(wait_list) X(forced_strategy)
+    X(region_type) X(place_type) X(collect_captures) X(compile_plan) X(queue_of) X(wait_list) X(forced_strategy)
 
 #define EACH_NAME(X)                                                                                        \
     X(_quick) X(_owner) X(_plans) X(context) X(pool) X(int_ptr) X(nbytes) X(size) X(on) X(wait_for) X(last) \

@@ -1,6 +1,6 @@
 // Reads and makes the package's ranges through their `__slots__`. By name that would be half the cost of a call.
 
-#define RANGE_SLOTS(X) X(_args) X(_code) X(_leaves) X(_length) X(_owner)
+#define RANGE_SLOTS(X) X(_args) X(_code) X(_regions) X(_length) X(_owner)
 #define REGION_SLOTS(X) X(storage) X(queue) X(offset) X(root) X(start) X(stride) X(length) X(itemsize)
 
 static struct {
@@ -56,7 +56,7 @@ static PyObject *make_vector(PyObject *module, PyObject *const *args, Py_ssize_t
         SLOT(region, start) = PyLong_FromUnsignedLongLong(storage->origin + (uint64_t)PyLong_AsLongLong(args[3]));
         SLOT(vector, _code) = Py_NewRef(args[2]);
         SLOT(vector, _length) = Py_NewRef(args[5]);
-        SLOT(vector, _leaves) = PyTuple_Pack(1, region);
+        SLOT(vector, _regions) = PyTuple_Pack(1, region);
         SLOT(vector, _args) = PyTuple_Pack(args[7] == Py_True ? 3 : 2, handle, args[3], args[4]);
         SLOT(vector, _owner) = args[8] == Py_True ? Py_NewRef(Py_True) : NULL;
     }

@@ -20,7 +20,7 @@ def register(
     vector_type: type = ...,
     region_type: type = ...,
     place_type: type = ...,
-    survey: object = ...,
+    collect_captures: object = ...,
     compile_plan: object = ...,
     queue_of: object = ...,
     wait_list: object = ...,

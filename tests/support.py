@@ -29,8 +29,8 @@ def few_values(rng, n, dtype, count=7):
     return rng.integers(low, low + (2 if dtype.kind == "b" else count), n).astype(dtype)
 
 
-def stretches(rng, n, dtype):
-    """Keys in stretches: of one element, of a few, and over many tiles."""
+def keys_in_runs(rng, n, dtype):
+    """Keys in keys_in_runs: of one element, of a few, and over many tiles."""
     chance = np.repeat(rng.choice([1.0, 0.2, 0.02, 0.0], n // 5000 + 1), 5000)[:n]
     chance[:100] = 0.3
     return (np.cumsum(rng.random(n) < chance) % (2 if np.dtype(dtype).kind == "b" else 101)).astype(dtype)

@@ -15,7 +15,7 @@ from pycompute._cli import main
 from pycompute._cli.tune import session, trials, workers
 from pycompute._cli.tune.moves import neighbours
 from pycompute._cli.tune.search import SHORT_LENGTH, Search
-from pycompute._cli.tune.workers import Failure, OutOfTimeError, Workers
+from pycompute._cli.tune.workers import FailedTrial, OutOfTimeError, Workers
 from pycompute._cli.tune.workloads import WORKLOADS
 from pycompute.runtime.kernels import tuning, tuning_file
 from pycompute.runtime.kernels.geometry import Geometry
@@ -29,11 +29,11 @@ def search_with(seconds, wrong=lambda shape: False, unbuilt=lambda shape: False)
     """The shape that a whole search ends on, those that it built, and those that it rejected."""
 
     def geometry(shape):
-        return Geometry(shape.group, shape.each, 1, True, shape.registers)
+        return Geometry(shape.group, shape.items, 1, True, shape.registers)
 
     def build(shape):
         if unbuilt(shape):
-            return Failure("no")
+            return FailedTrial("no")
         nearby = {geometry(other): other for other in neighbours("copy", shape, geometry(shape))}
         return trials.Built(geometry(shape), nearby)
 
@@ -50,7 +50,7 @@ def search_with(seconds, wrong=lambda shape: False, unbuilt=lambda shape: False)
 
 
 def bowl(shape, n):
-    return 1 + abs(math.log(shape.group / 512)) + abs(math.log(shape.each / 32)) + (shape.registers != 64)
+    return 1 + abs(math.log(shape.group / 512)) + abs(math.log(shape.items / 32)) + (shape.registers != 64)
 
 
 def test_the_search_descends_to_the_best():
@@ -74,23 +74,23 @@ def test_noise_changes_nothing():
 
 def test_the_short_length_breaks_a_tie_but_buys_no_loss():
     def seconds(loss):
-        return lambda shape, n: shape.each if n == SHORT_LENGTH else 1 + loss(shape)
+        return lambda shape, n: shape.items if n == SHORT_LENGTH else 1 + loss(shape)
 
-    assert search_with(seconds(lambda shape: 0))[0].each < START.each
-    assert search_with(seconds(lambda shape: 0.05 * (shape.each < START.each)))[0] == START
+    assert search_with(seconds(lambda shape: 0))[0].items < START.items
+    assert search_with(seconds(lambda shape: 0.05 * (shape.items < START.items)))[0] == START
     # Each halving loses less than the margin, and two lose more.
-    assert search_with(seconds(lambda shape: 0.008 * abs(math.log2(8 / shape.each))))[0].each >= 4
+    assert search_with(seconds(lambda shape: 0.008 * abs(math.log2(8 / shape.items))))[0].items >= 4
 
 
 def test_workers_outlive_errors_crashes_and_hangs(monkeypatch):
     pool = Workers(2, math.inf)
     try:
         answers = dict(pool.run([(os._exit, 1), (math.sqrt, -1), (abs, -3)]))
-        assert answers[0] == Failure("the process crashed")
+        assert answers[0] == FailedTrial("the process crashed")
         assert answers[1].reason.startswith("ValueError")
         assert answers[2] == 3
         monkeypatch.setattr(workers, "JOB_SECONDS", 0.1)
-        assert pool.call(time.sleep, 60) == Failure("no answer in 0.1 s")
+        assert pool.call(time.sleep, 60) == FailedTrial("no answer in 0.1 s")
         pool._deadline = time.monotonic()
         with pytest.raises(OutOfTimeError):
             pool.call(time.sleep, 60)

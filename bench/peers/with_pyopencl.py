@@ -14,7 +14,7 @@ import pycompute as pc
 from bench.contenders import Contender
 from bench.memories import BufferMemory, BufferRange
 
-IN_LOWER_HALF, STARTS_STRETCH = "x[i] < 0x80000000u", "i == 0 || x[i] != x[i - 1]"
+IN_LOWER_HALF, STARTS_RUN = "x[i] < 0x80000000u", "i == 0 || x[i] != x[i - 1]"
 
 
 class PyOpenCL(Contender):
@@ -103,7 +103,7 @@ class PyOpenCL(Contender):
             np.uint32,
             arguments="const uint *x, const uint *values, uint *out",
             input_expr="values[i]",
-            is_segment_start_expr=STARTS_STRETCH,
+            is_segment_start_expr=STARTS_RUN,
             scan_expr="across_seg_boundary ? b : a + b",
             neutral="0",
             output_statement="out[i] = item;",
@@ -133,7 +133,7 @@ class PyOpenCL(Contender):
         return self._select(IN_LOWER_HALF, x, out)
 
     def case_unique_copy(self, x, out):
-        return self._select(STARTS_STRETCH, x, out)
+        return self._select(STARTS_RUN, x, out)
 
     def _sort(self, key, *arrays):
         names = ["keys", "values"][: len(arrays)]

@@ -127,7 +127,7 @@ def _operand(value: Any, element: np.dtype[Any]) -> Any:
 
 
 def _broadcast(operands: list[Any], targets: list[Range | None]) -> list[Any]:
-    """Stretch ranges of one element to the others' length. At least one operand comes back as a range."""
+    """Broadcast ranges of one element to the others' length. At least one operand comes back as a range."""
     ranges = {f"operand {k + 1}": each for k, each in enumerate(operands) if isinstance(each, Range)}
     sized = {name: each for name, each in ranges.items() if each._length != 1}
     sized |= {f"out[{k}]": each for k, each in enumerate(targets) if each is not None}
@@ -201,8 +201,8 @@ def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
 
 
 def _store_several(source: Range, outs: tuple[Any, ...], targets: list[Range | None]) -> tuple[Any, ...]:
-    leaves = [leaf for each in (source, *targets) if each is not None for leaf in each._leaves]
-    queue = resolve_queue(next((leaf.queue for leaf in leaves if leaf.queue), None))
+    regions = [region for each in (source, *targets) if each is not None for region in each._regions]
+    queue = resolve_queue(next((region.queue for region in regions if region.queue), None))
     members = []
     for place, target in enumerate(targets):
         dtype = source.dtype[place]

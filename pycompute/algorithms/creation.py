@@ -44,7 +44,7 @@ def asvector(data: Any, dtype: DTypeLike | None = None, *, on: Any = None) -> Ve
     vector = data if isinstance(data, Vector) else foreign_vector(data, dtype)
     if vector is None or (dtype is not None and element_type(dtype) != vector.dtype):
         return new_copy(data, dtype, on)
-    queue, old = vector.queue if on is None else resolve_queue(on), vector._leaves[0]
+    queue, old = vector.queue if on is None else resolve_queue(on), vector._regions[0]
     if queue is old.queue:
         return vector
     if queue.context != old.queue.context:
@@ -130,7 +130,7 @@ def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
     if source is None:
         return _uploaded(host_elements(data, wanted), resolve_queue(on))
     source = read_as(as_input(source), source.dtype if wanted is None else wanted)
-    home = next((leaf.queue for leaf in source._leaves if leaf.queue), None)
+    home = next((region.queue for region in source._regions if region.queue), None)
     queue = resolve_queue(home if on is None else on)
     if home is not None and home.context != queue.context:
         return _uploaded(np.asarray(source), queue)
@@ -141,7 +141,7 @@ def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
 def _uploaded(array: np.ndarray[Any, Any], queue: Queue) -> Vector:
     vector = allocate(queue, len(array), array.dtype)
     if len(array):
-        vector._leaves[0].storage.upload(queue, array, 0, [])
+        vector._regions[0].storage.upload(queue, array, 0, [])
     return vector
 
 

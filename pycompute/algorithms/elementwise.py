@@ -183,7 +183,7 @@ def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
         require_fit(source, output.dtype)
     with Call(on, wait_for, (source,), (output,)) as call:
         target = output.open(call, n, source._code.dtype)
-        copy_range(call, call.read(source, in_step=True), target)
+        copy_range(call, call.read(source, elementwise=True), target)
     return output.result(n)
 
 

@@ -21,7 +21,7 @@ from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
-from pycompute.runtime.outputs import LENGTH, Answer, Output
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Kept, New, On, Out, Source, WaitFor
@@ -50,11 +50,11 @@ def gather(
     Indices that are not integers are a TypeError. Takes a word for each chunk or work-group, for the check.
     """
     source, places, output = as_input(x), _as_indices(indices), CheckedOutput(out)
-    bounds, n = _Bounds(source._length, mode, result), places._length
+    bounds, n = _IndexMode(source._length, mode, result), places._length
     with Call(on, wait_for, (source, places), (output, bounds.answer)) as call:
         target = output.open(call, n, source.dtype)
         bounds.open(call, n)
-        places = call.read(places, in_step=True)
+        places = call.read(places, elementwise=True)
         taken = _permuted(call, call.read(source), bounds.resolved(places))
         copy_range(call, taken, bounds.guarded(call, target, places, None))
     return bounds.checked(output.result(n))
@@ -115,7 +115,7 @@ def _scatter(
 ) -> Any:
     table = as_range(out)
     output, size = Output(table), table._length
-    bounds = _Bounds(size, mode, result)
+    bounds = _IndexMode(size, mode, result)
     inputs = (source, places) if mask is None else (source, places, mask)
     with Call(on, wait_for, inputs, (output, bounds.answer)) as call:
         target = output.open_up_to(call, size, source.dtype)
@@ -158,7 +158,7 @@ def _typed(number: int, places: Range) -> Any:
     return apply(np.uint64 if places.dtype.kind == "u" else np.int64, number)
 
 
-class _Bounds:
+class _IndexMode:
     """What `mode` and `result` mean for indices into `size` elements."""
 
     def __init__(self, size: int, mode: str, result: Any) -> None:
@@ -168,7 +168,7 @@ class _Bounds:
         # No index can be brought into an empty range.
         self._mode = mode if size else "raise"
         self.checks = self._mode == "raise"
-        self.answer = Answer(result)
+        self.answer = ScalarOutput(result)
         self._reports = self.checks or result is not None
 
     def open(self, call: Call, most: int) -> None:

@@ -13,7 +13,7 @@ from pycompute.compiler.composition import (
     negation,
     only_where,
     same_value,
-    starts_stretch,
+    starts_run,
 )
 from pycompute.compiler.dtypes import BOOL
 from pycompute.errors import InvalidTypeError
@@ -26,7 +26,7 @@ from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput, output_pair
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Int, Kept, New, On, Operator, Out, Out2, Source, WaitFor
@@ -92,12 +92,12 @@ def unique_copy(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> Out:
-    """The first of each stretch of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
+    """The first of each run of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
 
     `pred(x[i - 1], x[i])` stands for `==` if it is given. Takes a count for each block or tile.
     """
     pairs = Neighbours(as_input(x))
-    return select(pairs, starts_stretch(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
+    return select(pairs, starts_run(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
 
 
 @algorithm
@@ -152,7 +152,7 @@ def partition_copy(
     given to receive it. New outputs are slices of ones that are as long as `x`. Takes a count for each chunk
     or tile.
     """
-    source, (passed, failed), answer = as_input(x), output_pair(out), Answer(result)
+    source, (passed, failed), answer = as_input(x), output_pair(out), ScalarOutput(result)
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
     with Call(on, wait_for, (source, test), (passed, failed, answer)) as call:
         front, back = passed.open_up_to(call, n, pick.dtype), failed.open_up_to(call, n, pick.dtype)
@@ -179,7 +179,7 @@ def stable_partition(
 
     Returns their number, and blocks for it unless `result` is given to receive it. Takes a copy of `x`.
     """
-    source, answer = as_input(x), Answer(result)
+    source, answer = as_input(x), ScalarOutput(result)
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
     with Call(on, wait_for, (source, test), (answer,)) as call:
         target, length = call.update(source), answer.open_length(call, n)
@@ -207,7 +207,7 @@ def select(
     source: Range, keep: Function, pick: Function, out: Any, result: Any, on: Any, wait_for: Any
 ) -> Any:
     """`pick` of each element for which `keep` holds."""
-    output, answer, n = Output(out), Answer(result), source._length
+    output, answer, n = Output(out), ScalarOutput(result), source._length
     with Call(on, wait_for, (source, keep, pick), (output, answer)) as call:
         target, length = output.open_up_to(call, n, pick.dtype), answer.open_length(call, n)
         select_range(call, call.read(source), call.function(keep), call.function(pick), target, length)

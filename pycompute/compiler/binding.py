@@ -8,7 +8,7 @@ from typing import Any
 
 from pycompute import upward
 from pycompute.compiler.dtypes import DType
-from pycompute.compiler.frontend.captures import Capturing, survey
+from pycompute.compiler.frontend.captures import Capturing, collect_captures
 from pycompute.compiler.frontend.symbols import reader
 from pycompute.compiler.ir.code import Code
 from pycompute.compiler.scalars import packer
@@ -21,11 +21,11 @@ _MAX_PLANS = 2048
 class Function:
     """An operand: a function's code, its kernel arguments, and the memory that it reads and writes."""
 
-    __slots__ = ("_args", "_code", "_leaves", "_writes", "dtype")
+    __slots__ = ("_args", "_code", "_regions", "_writes", "dtype")
 
     _code: Code
     _args: tuple[Any, ...]
-    _leaves: tuple[Any, ...]
+    _regions: tuple[Any, ...]
     _writes: tuple[Any, ...]
     dtype: DType
 
@@ -34,11 +34,11 @@ class Function:
         """`code`, which emits the codes of pure `parts` in this order, with their captures."""
         function = cls()
         function._code, function.dtype = code, code.dtype
-        function._args = function._leaves = function._writes = ()
+        function._args = function._regions = function._writes = ()
         for part in parts:
             part.require_pure()
             function._args += part._args
-            function._leaves += part._leaves
+            function._regions += part._regions
         return function
 
     def require_pure(self) -> None:
@@ -66,7 +66,7 @@ class _Plan:
 
     def fill(self, variables: list[Any]) -> Function:
         args: tuple[Any, ...] = ()
-        leaves: tuple[Any, ...] = ()
+        regions: tuple[Any, ...] = ()
         writes: tuple[Any, ...] = ()
         for read, pack in self._inputs:
             if pack is not None:
@@ -74,13 +74,13 @@ class _Plan:
             else:
                 table = read(variables)
                 args += table._args
-                leaves += table._leaves
+                regions += table._regions
         for read in self._written:
-            writes += read(variables)._leaves
+            writes += read(variables)._regions
         function = Function()
         function._code = self._code
         function._args = args
-        function._leaves = leaves
+        function._regions = regions
         function._writes = writes
         function.dtype = self._code.dtype
         return function
@@ -99,8 +99,8 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
     capturing = False
     if type(f) is Capturing:
         f, variables, capturing = f.function, f.variables, True
-        survey(f, facts, [])
-    elif not survey(f, facts, variables):
+        collect_captures(f, facts, [])
+    elif not collect_captures(f, facts, variables):
         return _Plan(upward.tracing.trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
     key = tuple(facts)
     plan = _plans.get(key)
@@ -115,14 +115,14 @@ def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spre
         with contextlib.suppress(Exception):  # a number no longer fits, or host arithmetic failed: see below
             return plan.fill(variables)
     # From here on the trace depends on the values. A user's function may even read a vector on the host.
-    if capturing and any(hasattr(each, "_leaves") for each in variables):
+    if capturing and any(hasattr(each, "_regions") for each in variables):
         raise NoPlanError
     variables = list(map(pinned, variables))
     if plan is not None and plan.pinned is not None and all(map(operator.is_, variables, plan.pinned)):
         return plan.fill(variables)
     fresh = _Plan(upward.tracing.trace(f, dtypes, result, spread, symbolic=False), variables)
     # Ranges change in place, and a plan must not keep their memory alive.
-    if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_leaves") for each in variables):
+    if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_regions") for each in variables):
         _remember(key, fresh, variables)
     return fresh.fill(variables)
 

@@ -112,7 +112,7 @@ def _guarded(test: Code, code: Code) -> Code | None:
     return splice.code(splice.append(code, guard=splice.append(test)))
 
 
-def starts_stretch(neighbours: DType, same: Any = None) -> Function:
+def starts_run(neighbours: DType, same: Any = None) -> Function:
     """For an element of `Neighbours`: whether it is the first, or not the `same` as the one before."""
     if same is None:
         same = equality(members(neighbours)[0])

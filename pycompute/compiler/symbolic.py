@@ -29,7 +29,7 @@ class NoPlanError(Exception):
     """The call depends on something that a plan cannot take as a parameter."""
 
 
-class Program:
+class PlanProgram:
     """What a plan computes before it launches. Its parameters are the first `registers` and `objects`."""
 
     def __init__(self, registers: int, objects: int) -> None:
@@ -105,7 +105,7 @@ class Size:
     __array_ufunc__ = None
     __hash__ = _refuse  # a cache would keep it beyond its program
 
-    def __init__(self, program: Program, register: int, value: int) -> None:
+    def __init__(self, program: PlanProgram, register: int, value: int) -> None:
         self.program, self.register, self.value = program, register, value
 
     __add__, __radd__ = _arithmetic(_ADD, operator.add)
@@ -171,7 +171,7 @@ class Parameter:
     __slots__ = ("index", "program", "value")
     __bool__ = __hash__ = __eq__ = __array__ = _refuse
 
-    def __init__(self, program: Program, index: int, value: Any) -> None:
+    def __init__(self, program: PlanProgram, index: int, value: Any) -> None:
         self.program, self.index, self.value = program, index, value
 
     def as_size(self) -> Size | int:

@@ -124,7 +124,7 @@ def collected(values: Any, dtype: DTypeLike | None, on: Any) -> Vector:
         return Vector(list(values) if holds_objects(values) else values, on=on)
     if not holds_objects(values):
         values = as_input(values)
-    home = next((leaf.queue for leaf in getattr(values, "_leaves", ()) if leaf.queue), on)
+    home = next((region.queue for region in getattr(values, "_regions", ()) if region.queue), on)
     return Vector(fitted(values, element_type(dtype), resolve_queue(home)), on=on)
 
 

@@ -24,7 +24,7 @@ _SMALLEST_BYTES = 512
 def append(vector: Vector, value: Any) -> None:
     n, element = vector._length, np.frombuffer(scalar_bytes(value, vector.dtype), np.uint8)
     grown = _with_room(vector, n + 1, n)
-    grown._leaves[0].storage.upload(vector.queue, element, n * element.size, None)
+    grown._regions[0].storage.upload(vector.queue, element, n * element.size, None)
     vector._take_over(grown)
 
 
@@ -46,7 +46,7 @@ def delete(vector: Vector, start: int, count: int, step: int) -> None:
         start, step = start + (count - 1) * step, -step
     moved, gap = vector._length - start - count, step - 1
     if gap:
-        # Each stretch of `gap` survivors has one more removed element ahead of it.
+        # Each run of `gap` survivors has one more removed element ahead of it.
         places = transformed(counting(moved), lambda k: start + k + np.minimum(k // gap + 1, count))
         _replace_tail(vector, start, [Permuted(vector, places)])
     else:
@@ -69,7 +69,7 @@ def _replace_tail(vector: Vector, kept: int, pieces: list[Range]) -> None:
     added = sum(piece._length for piece in pieces)
     grown = _with_room(vector, kept + added, kept)
     tail = grown._part(kept, added)
-    if len(pieces) > 1 and grown._leaves[0].storage is vector._leaves[0].storage:
+    if len(pieces) > 1 and grown._regions[0].storage is vector._regions[0].storage:
         # One piece would overwrite the next, and a failure between them would lose elements.
         pieces = [_joined(pieces, allocate(vector.queue, added, vector.dtype))]
     _joined(pieces, tail)
@@ -81,8 +81,8 @@ def _joined(pieces: list[Range], target: Vector) -> Vector:
     for piece in pieces:
         part = target._part(start, piece._length)
         if isinstance(piece, HostRange):
-            region = part._leaves[0]
-            array = np.ascontiguousarray(piece._leaves[0].array, part.dtype)
+            region = part._regions[0]
+            array = np.ascontiguousarray(piece._regions[0].array, part.dtype)
             region.storage.upload(region.queue, array, region.offset, None)
         else:
             store(piece, part, target.queue, None)

@@ -16,7 +16,7 @@ from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.commands import Linear
 from pycompute.opencl.event import Event
-from pycompute.opencl.svm import HostRegion
+from pycompute.opencl.svm import RawMemory
 
 if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
@@ -28,7 +28,7 @@ STAGED_BYTES = 2 * CHUNK_BYTES
 MAX_THREADS = 8
 
 
-class Mapped(HostRegion):
+class Mapped(RawMemory):
     """A mapped region, which is unmapped at the latest when the last array over it is dropped."""
 
     _open = False
@@ -66,7 +66,7 @@ class Pinned(Mapped):
             super().__init__(private, buffer, 0, nbytes, lib.CL_MAP_READ | lib.CL_MAP_WRITE, [])
 
 
-class Staging:
+class PinnedChunks:
     """A context's page-locked chunks, one for each copying thread. One transfer uses them at a time."""
 
     def __init__(self, queue: "Queue") -> None:
@@ -75,7 +75,7 @@ class Staging:
         self.chunks = np.split(Pinned(queue, threads * CHUNK_BYTES).array(), threads)
 
 
-def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
+def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> PinnedChunks | None:
     if host.size < STAGED_BYTES or queue.device._is_cpu or not isinstance(memory, Buffer):
         return None
     if hook.is_recording():
@@ -90,7 +90,7 @@ def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> Staging | None:
     shared = queue.context._shared
     if shared.staging is None:
         with suppress(OutOfMemoryError):  # a plain transfer needs no such memory
-            shared.staging = Staging(queue)
+            shared.staging = PinnedChunks(queue)
     return shared.staging
 
 
@@ -122,7 +122,7 @@ def write(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[
 
 def _in_chunks(
     queue: "Queue",
-    staging: Staging,
+    staging: PinnedChunks,
     host: Bytes,
     move: Callable[[int, Bytes, Bytes], None],
     waits: list[Event],

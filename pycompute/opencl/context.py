@@ -14,7 +14,7 @@ from pycompute.opencl.base.locks import new_lock
 from pycompute.opencl.device import Device
 
 if TYPE_CHECKING:
-    from pycompute.memory.pinned import Staging
+    from pycompute.memory.pinned import PinnedChunks
     from pycompute.memory.pool import Pool
     from pycompute.opencl.program import Program
     from pycompute.opencl.queue import Queue
@@ -32,7 +32,7 @@ class Shared:
         self.states: dict[int, upward.DeviceState] = {}  # by device
         self.programs: dict[str, Program] = {}
         self.queue: Queue | None = None
-        self.staging: Staging | None = None
+        self.staging: PinnedChunks | None = None
 
     def clear(self) -> None:
         self.pool._trim()

@@ -15,7 +15,7 @@ from pycompute.opencl.base.handle import Handle
 from pycompute.opencl.base.info import Info, number, query, text, words
 from pycompute.opencl.base.memory import other_context
 from pycompute.opencl.base.peer import is_pyopencl, register_pyopencl_classes
-from pycompute.opencl.building.signature import Parameter, Signatures, read_parameters
+from pycompute.opencl.building.signature import KernelParameter, Signatures, read_parameters
 from pycompute.opencl.context import Context
 from pycompute.opencl.device import Device
 from pycompute.opencl.enqueue.arguments import Argument, Geometry, apart, convert, geometry, quick_codes
@@ -102,7 +102,7 @@ class Kernel(NativeKernel, Handle):
         self._program = None
 
     @cached_property
-    def _parameters(self) -> Sequence[Parameter | None]:
+    def _parameters(self) -> Sequence[KernelParameter | None]:
         """None for each parameter that nothing is known of."""
         known = (self._signatures or {}).get(self._name)
         known = read_parameters(self.native_handle) if known is None else known
@@ -305,6 +305,6 @@ class Kernel(NativeKernel, Handle):
         return repr(self._name)
 
 
-def _declaration(parameter: Parameter) -> str:
+def _declaration(parameter: KernelParameter) -> str:
     star = "*" if parameter.kind in ("pointer", "local") else ""
     return f"{parameter.type} {star}{parameter.name}"

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-class HostRegion:
+class RawMemory:
     """Memory at an address, for NumPy to look at. Arrays over it keep it, and so `owner`, alive."""
 
     def __init__(self, start: int, nbytes: int, owner: object, writable: bool = True) -> None:
@@ -134,7 +134,7 @@ class SVM(Memory):
         """Fine-grained memory as a NumPy array, which keeps it alive."""
         if not self._fine_grained:
             raise UnsupportedError("the host must map coarse-grained SVM: use `with queue.map(svm) as array`")
-        return self._shaped(HostRegion(self.int_ptr, self._nbytes, self._owner).array())
+        return self._shaped(RawMemory(self.int_ptr, self._nbytes, self._owner).array())
 
     def _shaped(self, raw: Bytes) -> np.ndarray[Any, Any]:
         return raw.view(self.dtype).reshape(self._shape, order=self._order)
@@ -142,9 +142,7 @@ class SVM(Memory):
     @public
     def to_pyopencl(self) -> Any:
         """A `pyopencl.SVM` over the same memory, which keeps it alive."""
-        return import_pyopencl().SVM(
-            self._shaped(HostRegion(self.int_ptr, self._nbytes, self._owner).array())
-        )
+        return import_pyopencl().SVM(self._shaped(RawMemory(self.int_ptr, self._nbytes, self._owner).array()))
 
     def _summary(self) -> str:
         return f"of shape {self._shape}, {self.dtype}"

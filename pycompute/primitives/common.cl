@@ -1,7 +1,7 @@
 // What every kernel file may assume. Ahead of it stand the generated prelude and these constants:
 //   GROUP       work-items in a work-group
-//   EACH        elements that each work-item holds; a work-group's are a tile
-//   RUN         consecutive elements that a work-item moves with one wide access
+//   ITEMS_PER_THREAD        elements that each work-item holds; a work-group's are a tile
+//   VECTOR_WIDTH         consecutive elements that a work-item moves with one wide access
 //   PTX         whether NVIDIA's inline PTX may be used
 //   SUB_GROUPS  whether OpenCL's sub-group functions may be used
 //   ONE_PASS    whether work-groups may wait for earlier ones
@@ -44,8 +44,8 @@ typedef uint index_t;
 
 #define OPEN_ENV const Env env = ENV_INIT, *e = &env
 
-#define TILE (GROUP * EACH)
-#define ROWS (EACH / RUN)
+#define TILE (GROUP * ITEMS_PER_THREAD)
+#define ROWS (ITEMS_PER_THREAD / VECTOR_WIDTH)
 #if SUB_GROUPS
 #ifdef cl_khr_subgroups
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
@@ -80,24 +80,24 @@ INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
 }
 
 // Where this work-item's run in `row` starts within the tile. Neighbours touch neighbouring memory.
-INLINE uint run_start(int row) { return (row * GROUP + ITEM) * RUN; }
+INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; }
 
-// Reads a tile of `count` elements into `x[ROWS][RUN]`. A `whole` tile is full and aligned.
+// Reads a tile of `count` elements into `x[ROWS][VECTOR_WIDTH]`. A `whole` tile is full and aligned.
 #define LOAD_TILE(range, x, first, count, whole)                                                           \
   UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
     if (whole)                                                                                             \
-      range##_load_run(e, (first) + run_start(row), x[row]);                                               \
+      range##_load_vector(e, (first) + vector_start(row), x[row]);                                               \
     else                                                                                                   \
-      UNROLL for (int k = 0; k < RUN; k++) if (run_start(row) + k < (count))                               \
-          x[row][k] = range##_load(e, (first) + run_start(row) + k);                                       \
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (vector_start(row) + k < (count))                               \
+          x[row][k] = range##_load(e, (first) + vector_start(row) + k);                                       \
   }
 
 // Left alone, NVIDIA's compiler gives each small element a register of its own. `run` is aligned as a word.
 INLINE void keep_packed(void *run, uint element_size) {
 #if PTX
   typedef uint __attribute__((may_alias)) word;
-  if (element_size < 4 && element_size * RUN % 4 == 0)
-    UNROLL for (int k = 0; k < element_size * RUN / 4; k++) asm volatile("" : "+r"(((word *)run)[k]));
+  if (element_size < 4 && element_size * VECTOR_WIDTH % 4 == 0)
+    UNROLL for (int k = 0; k < element_size * VECTOR_WIDTH / 4; k++) asm volatile("" : "+r"(((word *)run)[k]));
 #endif
 }
 

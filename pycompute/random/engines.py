@@ -163,7 +163,7 @@ class _Computed(Engine):
 
     def _take_for_run(self, place: Vector, words: int) -> None:
         with self._lock:
-            place._leaves[0].storage.upload(place.queue, np.frombuffer(self._place(), np.uint8), 0, [])
+            place._regions[0].storage.upload(place.queue, np.frombuffer(self._place(), np.uint8), 0, [])
             self._skip(words)
 
 
@@ -247,9 +247,9 @@ class MT19937(Engine):
 
     def _move_to(self, home: Vector) -> None:
         """Bring the state back to a graph's vector, if `advance` or another context has taken it away."""
-        storage = home._leaves[0].storage
+        storage = home._regions[0].storage
         with self._lock:
-            if not isinstance(self._state, Vector) or self._state._leaves[0].storage is not storage:
+            if not isinstance(self._state, Vector) or self._state._regions[0].storage is not storage:
                 storage.upload(home.queue, np.asarray(self._state), 0, [])
                 self._state = home
 

@@ -10,7 +10,7 @@ from pycompute.compiler import element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.primitives.random import Distribution
 from pycompute.random.engines import Engine, Philox
-from pycompute.random.parameters import Parameters, count_of, result_type, returned
+from pycompute.random.parameters import DrawParameters, count_of, result_type, returned
 from pycompute.random.sampling import population_of, sample, shuffle_in_place
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.adopt import as_input
@@ -75,7 +75,7 @@ class Generator(metaclass=PublicType):
     ) -> Any:
         """Floats in [low, high). Rounding never gives `high`, unless it equals `low`."""
         output = Output(out)
-        given = Parameters(size, output, on, wait_for, low=low, high=high)
+        given = DrawParameters(size, output, on, wait_for, low=low, high=high)
         dtype = result_type(dtype, output, np.float64)
         shape = Distribution("UNIFORM", dtype.itemsize // 4)
         return self._draw(shape, *given.uniform(dtype), dtype, given.count, output, on, wait_for)
@@ -94,7 +94,7 @@ class Generator(metaclass=PublicType):
     ) -> Any:
         """Normal floats. They lie within 6.4 standard deviations in float32, and 8.3 in float64."""
         output = Output(out)
-        given = Parameters(size, output, on, wait_for, loc=loc, scale=scale)
+        given = DrawParameters(size, output, on, wait_for, loc=loc, scale=scale)
         dtype = result_type(dtype, output, np.float64)
         shape = Distribution("NORMAL", dtype.itemsize // 4)
         return self._draw(shape, *given.normal(dtype), dtype, given.count, output, on, wait_for)
@@ -116,7 +116,7 @@ class Generator(metaclass=PublicType):
         if high is None:
             low, high = 0, low
         output = Output(out)
-        given = Parameters(size, output, on, wait_for, low=low, high=high)
+        given = DrawParameters(size, output, on, wait_for, low=low, high=high)
         dtype = result_type(dtype, output, np.int64)
         first, last, span = given.integers(dtype, endpoint)
         # 32 spare bits or more keep every value's chance within 2**-32 of its fair share.
@@ -136,7 +136,7 @@ class Generator(metaclass=PublicType):
     ) -> Any:
         """True with the chance `p`, rounded to a multiple of 2**-32. Another number type gets 1 and 0."""
         output = Output(out)
-        given = Parameters(size, output, on, wait_for, p=p)
+        given = DrawParameters(size, output, on, wait_for, p=p)
         dtype = result_type(dtype, output, np.bool_)
         if dtype.kind not in "biuf" or dtype == np.float16:
             raise InvalidTypeError(f"bernoulli draws bools, integers, float32 or float64, not {dtype}")
@@ -207,7 +207,7 @@ class Generator(metaclass=PublicType):
         with self._engine._lock, Call(on, wait_for, (first, second), (output,)) as call:
             target = output.open(call, first._length, dtype)
             if target._length:
-                first, second = call.read(first, in_step=True), call.read(second, in_step=True)
+                first, second = call.read(first, elementwise=True), call.read(second, elementwise=True)
                 self._engine._draw(call, shape, first, second, target)
         return returned(output, count)
 

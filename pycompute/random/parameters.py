@@ -48,7 +48,7 @@ def result_type(dtype: DTypeLike | None, output: Output, default: type) -> np.dt
     return element_type(dtype)
 
 
-class Parameters:
+class DrawParameters:
     """The two parameters of a distribution, each one number or a range with a number for every value.
 
     The methods check them and give the ranges that the kernel reads. Checking a range blocks.

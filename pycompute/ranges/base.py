@@ -16,7 +16,7 @@ from pycompute.ranges.region import DeviceRegion, Region
 MAX_LENGTH = 1 << 62
 
 # How a region is used, as flags: element i is touched for position i alone; a store lands in it.
-IN_STEP = 1
+ELEMENTWISE = 1
 STORED = 2
 
 Relocate: TypeAlias = Callable[[Region, int], DeviceRegion]
@@ -30,15 +30,15 @@ class Operand(Protocol):
     @property
     def _args(self) -> tuple[Any, ...]: ...
     @property
-    def _leaves(self) -> tuple[Any, ...]: ...
+    def _regions(self) -> tuple[Any, ...]: ...
 
 
 class Range:
-    __slots__ = ("_args", "_code", "_leaves", "_length")
+    __slots__ = ("_args", "_code", "_length", "_regions")
 
     _args: tuple[Any, ...]
     _code: Layout
-    _leaves: tuple[Any, ...]
+    _regions: tuple[Any, ...]
     _length: int
     _makes: Any  # for type checkers alone: the kind of range that an algorithm makes from this one
     _depth = 0

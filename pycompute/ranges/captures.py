@@ -13,10 +13,10 @@ from pycompute.ranges.layout import LAYOUTS_KEPT, Prelude
 
 
 class _Rebound:
-    __slots__ = ("_args", "_code", "_leaves")
+    __slots__ = ("_args", "_code", "_regions")
 
-    def __init__(self, code: Code, args: tuple[Any, ...], leaves: tuple[Any, ...]) -> None:
-        self._code, self._args, self._leaves = code, args, leaves
+    def __init__(self, code: Code, args: tuple[Any, ...], regions: tuple[Any, ...]) -> None:
+        self._code, self._args, self._regions = code, args, regions
 
 
 class _Pointer(NamedTuple):
@@ -26,23 +26,25 @@ class _Pointer(NamedTuple):
 
 def relocated_function(function: Operand, relocate: Relocate) -> Operand:
     """`function` reading its captured vectors where `relocate` puts them, which keeps their layouts."""
-    if not function._leaves:
+    if not function._regions:
         return function
-    return rebound_function(function._code, function._args, [relocate(leaf, 0) for leaf in function._leaves])
+    return rebound_function(
+        function._code, function._args, [relocate(region, 0) for region in function._regions]
+    )
 
 
-def rebound_function(code: Code, args: Sequence[Any], leaves: Sequence[Any]) -> Operand:
-    """The function of this code and these arguments, reading its captured vectors from `leaves`."""
+def rebound_function(code: Code, args: Sequence[Any], regions: Sequence[Any]) -> Operand:
+    """The function of this code and these arguments, reading its captured vectors from `regions`."""
     args = list(args)
-    for region, pointer in zip(leaves, _pointers(code), strict=True):
+    for region, pointer in zip(regions, _pointers(code), strict=True):
         if region.storage.svm != pointer.svm:
             raise UnsupportedError("a function cannot read SVM that the same call writes: capture a pc.copy")
         args[pointer.place : pointer.place + 2] = region.storage.handle, region.offset
-    return _Rebound(code, tuple(args), tuple(leaves))
+    return _Rebound(code, tuple(args), tuple(regions))
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
 def _pointers(code: Code) -> list[_Pointer]:
-    source = Prelude(fp64=True, run=1)
+    source = Prelude(fp64=True, vector_width=1)
     code.emit(source)
     return [_Pointer(place, kind == "S") for place, kind in enumerate(source.codes) if kind in ("P", "S")]

@@ -28,5 +28,5 @@ def _refusing(kind: type) -> type:
     def refuse(*_: object) -> NoReturn:
         raise fork_error()
 
-    members = dict.fromkeys(("_args", "_leaves", "_owner", "_synced"), property(refuse))
+    members = dict.fromkeys(("_args", "_regions", "_owner", "_synced"), property(refuse))
     return type(kind.__name__, (kind,), {**members, "__slots__": (), "__module__": kind.__module__})

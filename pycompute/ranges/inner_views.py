@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler import tuple_dtype
-from pycompute.ranges.base import IN_STEP, Range, Relocate
+from pycompute.ranges.base import ELEMENTWISE, Range, Relocate
 from pycompute.ranges.layout import Layout, Writer
 from pycompute.ranges.view_layouts import interned
 
@@ -37,7 +37,7 @@ class _NeighboursLayout(_Wrapping):
         writer.load(
             f"{writer.type} v; v.{here} = v.{before} = {inner}_load(e, i); v.{first} = !i; "
             f"if (i) v.{before} = {inner}_load(e, i - 1); return v;",
-            f"{element} x[{writer.run + 1}]; {inner}_load_run(e, i, x + 1); "
+            f"{element} x[{writer.vector_width + 1}]; {inner}_load_vector(e, i, x + 1); "
             f"x[0] = {inner}_load(e, i - (i > 0)); "
             + writer.each(f"v[k].{before} = x[k]; v[k].{here} = x[k + 1]; v[k].{first} = !k && !i;"),
         )
@@ -48,17 +48,21 @@ class _ReversedLayout(_Wrapping):
 
     def define(self, writer: Writer) -> None:
         inner, length = self.inner.emit(writer.source), writer.source.parameter("long", "q")
-        run, start, last = f"{writer.type} x[{writer.run}];", f"{length} - {writer.run} - i", writer.run - 1
-        writer.wide(f"{inner}_wide(e) && {length} % {writer.run} == 0")
+        vector, start, last = (
+            f"{writer.type} x[{writer.vector_width}];",
+            f"{length} - {writer.vector_width} - i",
+            writer.vector_width - 1,
+        )
+        writer.wide(f"{inner}_wide(e) && {length} % {writer.vector_width} == 0")
         if self.readable:
             writer.load(
                 f"return {inner}_load(e, {length} - 1 - i);",
-                f"{run} {inner}_load_run(e, {start}, x); {writer.each(f'v[k] = x[{last} - k];')}",
+                f"{vector} {inner}_load_vector(e, {start}, x); {writer.each(f'v[k] = x[{last} - k];')}",
             )
         if self.writable:
             writer.store(
                 f"{inner}_store(e, {length} - 1 - i, v);",
-                f"{run} {writer.each(f'x[{last} - k] = v[k];')} {inner}_store_run(e, {start}, x);",
+                f"{vector} {writer.each(f'x[{last} - k] = v[k];')} {inner}_store_vector(e, {start}, x);",
             )
 
 
@@ -74,7 +78,7 @@ class _GuardedLayout(_Wrapping):
         inner, faults = self.inner.emit(writer.source), self.faults.emit(writer.source)
         allowed = f"if (!{faults}_load(e, 0))"
         writer.wide(f"{inner}_wide(e)")
-        writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_run(e, i, v);")
+        writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_vector(e, i, v);")
 
 
 class _PrefetchingLayout(_Wrapping):
@@ -111,7 +115,7 @@ class Positions(Range):
 
     def __init__(self, length: int, dtype: np.dtype[Any]) -> None:
         self._code = interned(_PositionsLayout, dtype)
-        self._args, self._leaves, self._length = (), (), length
+        self._args, self._regions, self._length = (), (), length
 
 
 class Prefetching(Range):
@@ -124,7 +128,7 @@ class Prefetching(Range):
 
     def __init__(self, indices: Range, table: Range) -> None:
         self._code = interned(_PrefetchingLayout, indices._code, table._code)
-        self._args, self._leaves = (*indices._args, indices._length, *table._args), indices._leaves
+        self._args, self._regions = (*indices._args, indices._length, *table._args), indices._regions
         self._length = indices._length
 
 
@@ -136,10 +140,10 @@ class Neighbours(Range):
     def __init__(self, inner: Range) -> None:
         self._inner = inner
         self._code = interned(_NeighboursLayout, inner._code)
-        self._args, self._leaves, self._length = inner._args, inner._leaves, inner._length
+        self._args, self._regions, self._length = inner._args, inner._regions, inner._length
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
-        return Neighbours(self._inner._relocated(relocate, use & ~IN_STEP))
+        return Neighbours(self._inner._relocated(relocate, use & ~ELEMENTWISE))
 
 
 class Reversed(Range):
@@ -150,10 +154,10 @@ class Reversed(Range):
     def __init__(self, inner: Range) -> None:
         self._inner = inner
         self._code = interned(_ReversedLayout, inner._code)
-        self._args, self._leaves, self._length = (*inner._args, inner._length), inner._leaves, inner._length
+        self._args, self._regions, self._length = (*inner._args, inner._length), inner._regions, inner._length
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
-        return Reversed(self._inner._relocated(relocate, use & ~IN_STEP))
+        return Reversed(self._inner._relocated(relocate, use & ~ELEMENTWISE))
 
 
 class Guarded(Range):
@@ -163,5 +167,5 @@ class Guarded(Range):
 
     def __init__(self, inner: Range, faults: Range, length: int) -> None:
         self._code = interned(_GuardedLayout, inner._code, faults._code)
-        self._args, self._leaves = inner._args + faults._args, inner._leaves + faults._leaves
+        self._args, self._regions = inner._args + faults._args, inner._regions + faults._regions
         self._length = length

@@ -3,12 +3,12 @@
 `emit` returns a prefix P and defines, for a kernel to use:
 
     T    P_load(e, i)             void P_store(e, i, value)
-    void P_load_run(e, i, out)    void P_store_run(e, i, values)
+    void P_load_vector(e, i, out)    void P_store_vector(e, i, values)
     bool P_wide(e)                void P_fetch(e, i)
 
-A run is `Prelude.run` consecutive elements that start at a multiple of that number. The run functions
-use the widest memory accesses, and may be called only when `P_wide` holds. On an `addressable` layout, a run
-may also start at any element whose address is aligned for it.
+A vector is `Prelude.vector_width` consecutive elements that start at a multiple of that number. The vector
+functions use the widest memory accesses, and may be called only when `P_wide` holds. On an `addressable`
+layout, a vector may also start at any element whose address is aligned for it.
 
 `P_fetch` asks a CPU to cache the memory behind an element. It reads nothing, so `i` may be anything.
 """
@@ -31,12 +31,12 @@ _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 class Prelude(Source):
     """The generated head of one program.
 
-    With `streams`, runs are stored past a CPU's caches. Only with `fetches` do ranges have `P_fetch`.
+    With `streams`, vectors are stored past a CPU's caches. Only with `fetches` do ranges have `P_fetch`.
     """
 
-    def __init__(self, fp64: bool, run: int, streams: bool = False, fetches: bool = False) -> None:
+    def __init__(self, fp64: bool, vector_width: int, streams: bool = False, fetches: bool = False) -> None:
         super().__init__(fp64)
-        self.run = run
+        self.vector_width = vector_width
         self.streams = streams
         self.fetches = fetches
 
@@ -46,28 +46,28 @@ class Writer:
 
     def __init__(self, source: Source, dtype: np.dtype[Any]) -> None:
         self.source = source
-        self.run = cast(Prelude, source).run
+        self.vector_width = cast(Prelude, source).vector_width
         self.streams = cast(Prelude, source).streams
         self.type = source.type(dtype)
         self.prefix = source.fresh("range")
         self.fetched: list[str] = []
 
     def each(self, statement: str) -> str:
-        """A loop over the places `k` of a run."""
-        return f'_Pragma("unroll") for (int k = 0; k < {self.run}; k++) {{ {statement} }}'
+        """A loop over the places `k` of a vector."""
+        return f'_Pragma("unroll") for (int k = 0; k < {self.vector_width}; k++) {{ {statement} }}'
 
     def wide(self, condition: str) -> None:
         self._define("bool", "wide(const Env *e)", f"return {condition};")
 
-    def load(self, single: str, run: str | None = None) -> None:
+    def load(self, single: str, vector: str | None = None) -> None:
         self._define(self.type, "load(const Env *e, ulong i)", single)
-        run = run or self.each(f"v[k] = {self.prefix}_load(e, i + k);")
-        self._define("void", f"load_run(const Env *e, ulong i, {self.type} *v)", run)
+        vector = vector or self.each(f"v[k] = {self.prefix}_load(e, i + k);")
+        self._define("void", f"load_vector(const Env *e, ulong i, {self.type} *v)", vector)
 
-    def store(self, single: str, run: str | None = None) -> None:
+    def store(self, single: str, vector: str | None = None) -> None:
         self._define("void", f"store(const Env *e, ulong i, {self.type} v)", single)
-        run = run or self.each(f"{self.prefix}_store(e, i + k, v[k]);")
-        self._define("void", f"store_run(const Env *e, ulong i, const {self.type} *v)", run)
+        vector = vector or self.each(f"{self.prefix}_store(e, i + k, v[k]);")
+        self._define("void", f"store_vector(const Env *e, ulong i, const {self.type} *v)", vector)
 
     def address(self, expression: str) -> None:
         pointer = f"global {self.type} *"
@@ -93,7 +93,7 @@ class Layout:
     readable = True
     writable = False
     addressable = False
-    # Bytes per element of the widest memory behind the range. It sets the length of a run, and with that
+    # Bytes per element of the widest memory behind the range. It sets the length of a vector, and with that
     # the bits of a float sum, so strides must not change it.
     width = 0
     # About how many simple operations one element takes to compute.
@@ -140,10 +140,10 @@ class Contiguous(_Memory):
         writer.address(f"(global {writer.type} *)({first}) + i")
         element = f"{writer.prefix}_address(e, i)"
 
-        nbytes = writer.run * self.dtype.itemsize
+        nbytes = writer.vector_width * self.dtype.itemsize
         size = min(nbytes & -nbytes, WIDEST_ACCESS)
         word, words = _WORDS[size], nbytes // size
-        union = f"union {{ {word} w[{words}]; {writer.type} v[{writer.run}]; }} u;"
+        union = f"union {{ {word} w[{words}]; {writer.type} v[{writer.vector_width}]; }} u;"
         each_word = f'_Pragma("unroll") for (int k = 0; k < {words}; k++)'
         memory = f"((global {word} *){element})[k]"
         put = f"__builtin_nontemporal_store(u.w[k], &{memory});" if writer.streams else f"{memory} = u.w[k];"

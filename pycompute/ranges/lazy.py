@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute.compiler import Traced
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
-from pycompute.ranges.base import IN_STEP, STORED, Operand, Range, Relocate
+from pycompute.ranges.base import ELEMENTWISE, STORED, Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.operators import Operators
@@ -69,7 +69,7 @@ class Uniform(View):
     __slots__ = ()
 
     def __init__(self, code: Layout, args: tuple[Any, ...], length: int) -> None:
-        self._code, self._args, self._leaves, self._length = code, args, (), length
+        self._code, self._args, self._regions, self._length = code, args, (), length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         return Uniform(self._code, self._args, length)
@@ -96,7 +96,7 @@ class Transformed(_Nested):
         self._function = function
         self._code = interned(TransformLayout, inner._code, function._code)
         self._args = inner._args + function._args
-        self._leaves = inner._leaves + function._leaves
+        self._regions = inner._regions + function._regions
         self._length = inner._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
@@ -114,7 +114,7 @@ class Cast(_Nested):
         self._depth = inner._depth
         self._inner = inner
         self._code = interned(CastLayout, inner._code, dtype, storing)
-        self._args, self._leaves, self._length = inner._args, inner._leaves, inner._length
+        self._args, self._regions, self._length = inner._args, inner._regions, inner._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         return Cast(self._inner._part(start, length, step), self.dtype, self._code.writable)
@@ -137,14 +137,14 @@ class Zipped(_Nested):
     def __init__(self, *members: Range) -> None:
         depth, codes = 0, []
         args: tuple[Any, ...] = ()
-        leaves: tuple[Any, ...] = ()
+        regions: tuple[Any, ...] = ()
         for member in members:  # one plain loop, since this is most of a small call's time
             depth = member._depth if member._depth > depth else depth
             codes.append(member._code)
             args += member._args
-            leaves += member._leaves
+            regions += member._regions
         self._depth, self._members, self._code = depth + 1, members, interned(ZipLayout, *codes)
-        self._args, self._leaves, self._length = args, leaves, members[0]._length
+        self._args, self._regions, self._length = args, regions, members[0]._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         return Zipped(*[member._part(start, length, step) for member in self._members])
@@ -166,12 +166,12 @@ class Permuted(_Nested):
         self._indices = indices
         self._code = interned(PermutationLayout, inner._code, indices._code)
         self._args = (*inner._args, inner._length, *indices._args)
-        self._leaves = inner._leaves + indices._leaves
+        self._regions = inner._regions + indices._regions
         self._length = indices._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         return Permuted(self._inner, self._indices._part(start, length, step))
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
-        inner = self._inner._relocated(relocate, use & ~IN_STEP)
+        inner = self._inner._relocated(relocate, use & ~ELEMENTWISE)
         return Permuted(inner, self._indices._relocated(relocate, use & ~STORED))

@@ -26,8 +26,8 @@ class PairedLayout(Layout):
         writer.wide(f"{left}_wide(e) && {right}_wide(e)")
         writer.load(
             f"return {function}(e, {left}_load(e, i), {right}_load(e, i));",
-            f"{source.type(self.left.dtype)} a[{writer.run}]; {left}_load_run(e, i, a); "
-            f"{source.type(self.right.dtype)} b[{writer.run}]; {right}_load_run(e, i, b); "
+            f"{source.type(self.left.dtype)} a[{writer.vector_width}]; {left}_load_vector(e, i, a); "
+            f"{source.type(self.right.dtype)} b[{writer.vector_width}]; {right}_load_vector(e, i, b); "
             + writer.each(f"v[k] = {function}(e, a[k], b[k]);"),
         )
 
@@ -43,7 +43,7 @@ class Paired(Range):
         self._function = function
         self._code = interned(PairedLayout, left._code, right._code, function._code)
         self._args = left._args + right._args + function._args
-        self._leaves = left._leaves + right._leaves + function._leaves
+        self._regions = left._regions + right._regions + function._regions
         self._length = min(left._length, right._length)
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:

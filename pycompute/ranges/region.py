@@ -47,7 +47,7 @@ class Region:
         # Interleaved slices and the fields of one struct share an extent but no byte.
         return bool(np.shares_memory(self._outline(), other._outline()))
 
-    def in_step_with(self, other: Region) -> bool:
+    def aliases_elementwise(self, other: Region) -> bool:
         """Whether element i of one can only meet element i of the other."""
         low = min(self.start, other.start)
         high = max(self.start + self.itemsize, other.start + other.itemsize)

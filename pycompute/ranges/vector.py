@@ -46,7 +46,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     # `_owner` is left unset on a vector that does not own its memory, which keeps slicing cheap.
     __slots__ = ("__weakref__", "_owner")
 
-    _leaves: tuple[DeviceRegion]
+    _regions: tuple[DeviceRegion]
     _makes: Vector
     _owner: bool
 
@@ -56,37 +56,37 @@ class Vector(Range, Operators, metaclass=PublicType):
     @property
     def queue(self) -> Queue:
         """The queue that algorithms use for this vector unless `on=` names another."""
-        return self._leaves[0].queue
+        return self._regions[0].queue
 
     @property
     def event(self) -> Event:
         """An event that ends with the last write to this vector's memory."""
-        region = self._leaves[0]
+        region = self._regions[0]
         return region.storage.last_write(region.queue)
 
     @property
     def capacity(self) -> int:
         """The length up to which the vector grows without moving to new memory."""
-        region = self._leaves[0]
+        region = self._regions[0]
         return region.storage.nbytes // region.itemsize if hasattr(self, "_owner") else self._length
 
     @public
     def to_numpy(self) -> NDArray[Any]:
         """A copy on the host. Blocks. A strided vector is first packed on the device."""
-        region = self._leaves[0]
+        region = self._regions[0]
         if region.stride != region.itemsize:
             return Vector(self)._download()
         return self._download()
 
     def _download(self) -> NDArray[Any]:
-        region, array = self._leaves[0], np.empty(self._length, self._code.dtype)
+        region, array = self._regions[0], np.empty(self._length, self._code.dtype)
         region.storage.download(region.queue, array, region.offset, None)
         return array
 
     @public
     def to_pyopencl(self) -> Any:
         """A `pyopencl.array.Array` over the same memory. Does not block."""
-        region = self._leaves[0]
+        region = self._regions[0]
         return make_array(region.storage, region.queue, self.dtype, len(self), region.stride, region.offset)
 
     @public
@@ -116,13 +116,13 @@ class Vector(Range, Operators, metaclass=PublicType):
                 f"field {name!r} is an array of shape {dtype.shape}, and a range has one dimension: "
                 f"read it in a function, as in lambda s: s[{name!r}][0]"
             )
-        return self._reshaped(offset, self._leaves[0].stride, self._length, dtype)
+        return self._reshaped(offset, self._regions[0].stride, self._length, dtype)
 
     @public
     def view(self, dtype: DTypeLike) -> Vector:
         """The same bytes as another element type. A different element size needs a contiguous vector."""
         dtype = native_type(dtype)
-        region = self._leaves[0]
+        region = self._regions[0]
         if dtype.itemsize == region.itemsize:
             return self._reshaped(0, region.stride, self._length, dtype)
         if region.stride != region.itemsize:
@@ -283,33 +283,33 @@ class Vector(Range, Operators, metaclass=PublicType):
 
     def _take_over(self, front: Vector) -> Self:
         """Become the owner of the memory that `front` is the start of, and take its length."""
-        self._code, self._args, self._leaves = front._code, front._args, front._leaves
+        self._code, self._args, self._regions = front._code, front._args, front._regions
         self._length, self._owner = front._length, True
         return self
 
     def _part(self, start: int, length: int, step: int = 1) -> Vector:
-        old, stride = self._leaves[0], self._leaves[0].stride
+        old, stride = self._regions[0], self._regions[0].stride
         if step != 1 or type(self._code) is not Contiguous:
             return self._reshaped(start * stride, stride * step, length, self._code.dtype)
         # The layout stays, and not looking it up halves the cost of a plain slice.
         offset, part = old.offset + start * stride, object.__new__(Vector)
         part._code, part._args, part._length = self._code, (old.storage.handle, offset), length
-        part._leaves = (DeviceRegion(old.storage, old.queue, offset, stride, length, stride),)
+        part._regions = (DeviceRegion(old.storage, old.queue, offset, stride, length, stride),)
         return part
 
     def _reshaped(self, shift: int, stride: int, length: int, dtype: np.dtype[Any]) -> Vector:
-        old = self._leaves[0]
+        old = self._regions[0]
         if length <= 1:
             stride = dtype.itemsize
         region = DeviceRegion(old.storage, old.queue, old.offset + shift, stride, length, dtype.itemsize)
         return vector_over(region, dtype)
 
     def _relocated(self, relocate: Relocate, use: int) -> Vector:
-        region = relocate(self._leaves[0], use)
-        return self if region is self._leaves[0] else vector_over(region, self._code.dtype)
+        region = relocate(self._regions[0], use)
+        return self if region is self._regions[0] else vector_over(region, self._code.dtype)
 
     def _memory(self) -> tuple[Storage, int, int, np.dtype[Any]]:
-        region = self._leaves[0]
+        region = self._regions[0]
         if region.stride != region.itemsize:
             raise InvalidValueError("a strided Vector cannot stand for a buffer: pack it with pc.copy")
         return region.storage, region.offset, self._length * region.itemsize, self.dtype
@@ -330,7 +330,7 @@ def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
     else:
         vector._code = unaligned if (region.start | stride) % align else strided
         vector._args = (storage.handle, region.offset, stride)
-    vector._leaves = (region,)
+    vector._regions = (region,)
     vector._length = region.length
     return vector
 

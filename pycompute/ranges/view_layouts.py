@@ -71,7 +71,7 @@ class TransformLayout(Layout):
         writer.wide(f"{inner}_wide(e)")
         writer.load(
             f"return {function}(e, {inner}_load(e, i));",
-            f"{writer.source.type(self.inner.dtype)} x[{writer.run}]; {inner}_load_run(e, i, x); "
+            f"{writer.source.type(self.inner.dtype)} x[{writer.vector_width}]; {inner}_load_vector(e, i, x); "
             + writer.each(f"v[k] = {function}(e, x[k]);"),
         )
 
@@ -96,7 +96,7 @@ class CastLayout(Layout):
     def define(self, writer: Writer) -> None:
         source, other = writer.source, self.inner.dtype
         inner = self.inner.emit(source)
-        run = f"{source.type(other)} x[{writer.run}];"
+        vector = f"{source.type(other)} x[{writer.vector_width}];"
         writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
         if self.readable:
@@ -104,13 +104,13 @@ class CastLayout(Layout):
             convert = writer.each(f"v[k] = {source.convert('x[k]', other, self.dtype)};")
             writer.load(
                 f"{source.type(other)} x = {inner}_load(e, i); return {loaded};",
-                f"{run} {inner}_load_run(e, i, x); {convert}",
+                f"{vector} {inner}_load_vector(e, i, x); {convert}",
             )
         else:
             convert = writer.each(f"x[k] = {source.convert('v[k]', self.dtype, other)};")
             writer.store(
                 f"{inner}_store(e, i, {source.convert('v', self.dtype, other)});",
-                f"{run} {convert} {inner}_store_run(e, i, x);",
+                f"{vector} {convert} {inner}_store_vector(e, i, x);",
             )
 
 
@@ -127,23 +127,25 @@ class ZipLayout(Layout):
 
     def define(self, writer: Writer) -> None:
         source = writer.source
-        wide, load, load_run, store, store_run = [], [], [], [], []
+        wide, load, load_vector, store, store_vector = [], [], [], [], []
         for place, member in enumerate(self.members):
             inner, field = member.emit(source), source.member(self.dtype, f"f{place}")
-            run = f"{source.type(member.dtype)} x[{writer.run}];"
+            vector = f"{source.type(member.dtype)} x[{writer.vector_width}];"
             writer.follows(inner)
             wide.append(f"{inner}_wide(e)")
             load.append(f"v.{field} = {inner}_load(e, i);")
-            load_run.append(f"{{ {run} {inner}_load_run(e, i, x); {writer.each(f'v[k].{field} = x[k];')} }}")
+            load_vector.append(
+                f"{{ {vector} {inner}_load_vector(e, i, x); {writer.each(f'v[k].{field} = x[k];')} }}"
+            )
             store.append(f"{inner}_store(e, i, v.{field});")
-            store_run.append(
-                f"{{ {run} {writer.each(f'x[k] = v[k].{field};')} {inner}_store_run(e, i, x); }}"
+            store_vector.append(
+                f"{{ {vector} {writer.each(f'x[k] = v[k].{field};')} {inner}_store_vector(e, i, x); }}"
             )
         writer.wide(" && ".join(wide))
         if self.readable:
-            writer.load(f"{writer.type} v; {' '.join(load)} return v;", "\n  ".join(load_run))
+            writer.load(f"{writer.type} v; {' '.join(load)} return v;", "\n  ".join(load_vector))
         if self.writable:
-            writer.store(" ".join(store), "\n  ".join(store_run))
+            writer.store(" ".join(store), "\n  ".join(store_vector))
 
 
 class PermutationLayout(Layout):
@@ -163,7 +165,9 @@ class PermutationLayout(Layout):
         inner = self.inner.emit(source)
         length = source.parameter("long", "q")
         indices = self.indices.emit(source)
-        run = f"{source.type(self.indices.dtype)} x[{writer.run}]; {indices}_load_run(e, i, x);"
+        vector = (
+            f"{source.type(self.indices.dtype)} x[{writer.vector_width}]; {indices}_load_vector(e, i, x);"
+        )
 
         def position(index: str) -> str:
             if self.indices.dtype.kind == "u":
@@ -176,10 +180,11 @@ class PermutationLayout(Layout):
         if self.readable:
             element = f"{inner}_load(e, j < 0 ? 0 : j < {length} ? j : {length} - 1)"
             writer.load(
-                f"{single} return {element};", run + writer.each(f"{position('x[k]')} v[k] = {element};")
+                f"{single} return {element};", vector + writer.each(f"{position('x[k]')} v[k] = {element};")
             )
         if self.writable:
             store = f"if (j >= 0 && j < {length}) {inner}_store"
             writer.store(
-                f"{single} {store}(e, j, v);", run + writer.each(f"{position('x[k]')} {store}(e, j, v[k]);")
+                f"{single} {store}(e, j, v);",
+                vector + writer.each(f"{position('x[k]')} {store}(e, j, v[k]);"),
             )

@@ -13,7 +13,7 @@ from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.opencl.enqueue.plan import OVERWRITES, READS, WRITES
 from pycompute.opencl.event import wait_list
 from pycompute.opencl.target import resolve_queue
-from pycompute.ranges.base import IN_STEP, STORED, Operand, Range
+from pycompute.ranges.base import ELEMENTWISE, STORED, Operand, Range
 from pycompute.ranges.captures import relocated_function
 from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pycompute.opencl.base.hook import Purpose
 
 _BYTE = np.dtype(np.uint8)
-# Use flags beside IN_STEP and STORED: what a stored region held before still matters, or is read.
+# Use flags beside ELEMENTWISE and STORED: what a stored region held before still matters, or is read.
 _KEEPS_OLD, _READS_OLD = 4, 8
 
 
@@ -63,14 +63,14 @@ class Call:
         self._context = context = on if type(on) is CallContext else CallContext(on)
         home, host = None, False
         for operand in inputs:
-            for leaf in operand._leaves:
-                if leaf.queue is None:
+            for region in operand._regions:
+                if region.queue is None:
                     host = True
                 elif home is None:
-                    home = leaf.queue
+                    home = region.queue
         self.host_only = host and home is None
         if context.on is None and home is None:
-            home = next((leaf.queue for out in outputs for leaf in out._leaves if leaf.queue), None)
+            home = next((region.queue for out in outputs for region in out._regions if region.queue), None)
         self.queue: Queue = home if context.on is None and home is not None else resolve_queue(context.on)
         self.defers = context.defers
         self.event: Event | None = None  # that of the last launch, once the block has ended
@@ -101,24 +101,24 @@ class Call:
 
     def write(self, target: Range, fully: bool = True) -> Range:
         """Bind an output. Without `fully`, some of its elements may keep their values."""
-        return self._bind_target(target, IN_STEP | STORED | (0 if fully else _KEEPS_OLD), shares=False)
+        return self._bind_target(target, ELEMENTWISE | STORED | (0 if fully else _KEEPS_OLD), shares=False)
 
     def update(self, target: Range) -> Range:
         """Bind a range that is read and written. It may share its elements with another such range."""
         if not target._code.readable:
             raise InvalidTypeError("a discard view cannot be read")
-        return self._bind_target(target, IN_STEP | STORED | _KEEPS_OLD | _READS_OLD, shares=True)
+        return self._bind_target(target, ELEMENTWISE | STORED | _KEEPS_OLD | _READS_OLD, shares=True)
 
-    def read(self, source: Range, in_step: bool = False) -> Range:
-        """Bind an input. `in_step` promises that element i is read only for output i, before its store."""
+    def read(self, source: Range, elementwise: bool = False) -> Range:
+        """Bind an input. With `elementwise`, element i is read only for output i, before its store."""
         if self._needs_relocation(source):
-            source = source._relocated(self._relocate_input, IN_STEP if in_step else 0)
+            source = source._relocated(self._relocate_input, ELEMENTWISE if elementwise else 0)
         self._note_reads(source)
         return source
 
     def function(self, function: Function) -> Operand:
         """Bind the vectors that a function has captured."""
-        if not function._leaves:
+        if not function._regions:
             return function
         function.require_pure()
         bound = relocated_function(function, self._relocate_input)
@@ -165,8 +165,8 @@ class Call:
     def _bind_target(self, target: Range, use: int, shares: bool) -> Range:
         if type(target) is Vector:
             if self._stored:
-                self._refuse_double_store(target._leaves[0], shares)
-            self._claim(target._leaves[0], use, is_whole=hasattr(target, "_owner"))
+                self._refuse_double_store(target._regions[0], shares)
+            self._claim(target._regions[0], use, is_whole=hasattr(target, "_owner"))
             return target
         if not target._code.writable:
             raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
@@ -174,10 +174,10 @@ class Call:
         def relocate(region: Region, use: int) -> DeviceRegion:
             if not use & STORED:
                 return self._on_device(region, use)
-            self._scattered |= not use & IN_STEP
+            self._scattered |= not use & ELEMENTWISE
             self._refuse_double_store(region, shares)
-            placed = self._on_device(region, use if use & IN_STEP else use | _KEEPS_OLD)
-            self._claim(placed, use if use & IN_STEP else use | _KEEPS_OLD)
+            placed = self._on_device(region, use if use & ELEMENTWISE else use | _KEEPS_OLD)
+            self._claim(placed, use if use & ELEMENTWISE else use | _KEEPS_OLD)
             return placed
 
         def separate(region: Region, use: int) -> DeviceRegion:
@@ -218,17 +218,17 @@ class Call:
             if self._clash(region, other, shares):
                 raise InvalidValueError("two ranges that this call writes overlap in memory")
 
-    def _clash(self, region: Region, stored: Region, in_step: bool) -> bool:
-        if in_step and not self._scattered and region.in_step_with(stored):
+    def _clash(self, region: Region, stored: Region, elementwise: bool) -> bool:
+        if elementwise and not self._scattered and region.aliases_elementwise(stored):
             return False
         return region.overlaps(stored)
 
     def _needs_relocation(self, source: Range) -> bool:
-        for leaf in source._leaves:
-            if leaf.queue is None or not leaf.root:  # host data, or a buffer over it
+        for region in source._regions:
+            if region.queue is None or not region.root:  # host data, or a buffer over it
                 return True
             for stored in self._stored:
-                if stored.root == leaf.root:
+                if stored.root == region.root:
                     return True
         return False
 
@@ -237,7 +237,7 @@ class Call:
         if not self._admit(placed.storage):
             return self._copied(placed)
         for stored in self._stored:
-            if self._clash(placed, stored, bool(use & IN_STEP)):
+            if self._clash(placed, stored, bool(use & ELEMENTWISE)):
                 return self._copied(placed)
         return placed
 
@@ -258,12 +258,12 @@ class Call:
         self._builder.use(region.storage, READS)
         copy = self.vector(shift + size, _BYTE)
         upward.copy_range(self, vector_over(original, _BYTE), copy._part(shift, size))
-        storage, offset = copy._leaves[0].storage, shift + region.start - low
+        storage, offset = copy._regions[0].storage, shift + region.start - low
         return DeviceRegion(storage, self.queue, offset, region.stride, region.length, region.itemsize)
 
     def _note_reads(self, operand: Operand) -> None:
-        for leaf in operand._leaves:
-            self._builder.use(leaf.storage, READS)
+        for region in operand._regions:
+            self._builder.use(region.storage, READS)
 
 
 class Kernels:

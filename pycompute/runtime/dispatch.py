@@ -104,7 +104,7 @@ def first_placed(values: Sequence[Any]) -> Any:
         if type(value) in _PLAIN:
             continue
         if isinstance(value, Range):
-            if hasattr(value, "_target") or any(leaf.queue is not None for leaf in value._leaves):
+            if hasattr(value, "_target") or any(region.queue is not None for region in value._regions):
                 return value
         elif is_pyopencl(value, "Array", "pyopencl.array"):
             return value
@@ -120,8 +120,8 @@ def device_target(
         if isinstance(value, np.ndarray):
             length, nbytes = max(length, value.size), nbytes + value.nbytes
         elif isinstance(value, Range):
-            for leaf in value._leaves:
-                length, nbytes = max(length, leaf.length), nbytes + leaf.length * leaf.itemsize
+            for region in value._regions:
+                length, nbytes = max(length, region.length), nbytes + region.length * region.itemsize
         elif isinstance(value, Sized):  # a pandas column, a buffer or a list
             length, nbytes = max(length, len(value)), nbytes + getattr(value, "nbytes", 8 * len(value))
     return oversize_target(function, args, kwargs, length, nbytes)

@@ -28,13 +28,13 @@ LENGTH = np.dtype(np.int64)
 class Output:
     """The user's `out`, or a new range if that is None."""
 
-    __slots__ = ("_deferred", "_given", "_host", "_leaves", "_made", "_name", "_range")
+    __slots__ = ("_deferred", "_given", "_host", "_made", "_name", "_range", "_regions")
 
     def __init__(self, out: Any, name: str = "out") -> None:
         self._given = out
         self._name = name
         self._range = None if out is None else out if type(out) is Vector else as_range(out)
-        self._leaves = () if self._range is None else self._range._leaves
+        self._regions = () if self._range is None else self._range._regions
 
     @staticmethod
     def finished(out: Any, name: str, made: Vector | None) -> Output:
@@ -56,7 +56,7 @@ class Output:
             if call.host_only and not self._deferred:
                 self._made: Any = np.empty(length, dtype)
                 target = host_range(self._made)
-                target._leaves[0].is_result = True
+                target._regions[0].is_result = True
                 return call.write(target)
             self._made = made = call.vector(length, dtype, "result")
             return made
@@ -131,7 +131,7 @@ class Output:
         return written_from(target, dtype)
 
 
-class Answer(Output):
+class ScalarOutput(Output):
     """A single value: read back to the host, or left in the user's `result` with no blocking."""
 
     __slots__ = ()

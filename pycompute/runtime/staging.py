@@ -17,7 +17,7 @@ from pycompute.opencl.base.interrupts import run_to_completion
 from pycompute.opencl.base.memory import host_bytes
 from pycompute.opencl.base.waiting import has_open_user_event
 from pycompute.opencl.enqueue import commands
-from pycompute.opencl.svm import HostRegion as RawMemory
+from pycompute.opencl.svm import RawMemory
 from pycompute.ranges.region import DeviceRegion, HostRegion
 
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from pycompute.opencl import Event, Queue
 
 # Below this, wrapping an array in a buffer costs more than copying it.
-LEND_BYTES = 1 << 16
+ZERO_COPY_BYTES = 1 << 16
 # Intel's driver copies host memory that does not start at a multiple of this. No element needs more.
-_LENT_ALIGNMENT = 128
+_ZERO_COPY_ALIGNMENT = 128
 
 
 class Staging:
@@ -46,15 +46,15 @@ class Staging:
         self._queue = queue
         self._deferred = deferred
         self._over_host = over_host
-        self._lent: list[Storage] = []
+        self._zero_copy: list[Storage] = []
         self._returns: list[tuple[HostRegion, DeviceRegion]] = []
 
     def place(self, host: HostRegion, stored: bool, needs_values: bool) -> DeviceRegion:
         if stored:
             host.prepare_for_writing()
-        elif self._deferred and host.array.nbytes >= LEND_BYTES:
+        elif self._deferred and host.array.nbytes >= ZERO_COPY_BYTES:
             return self._snapshot(host)
-        placed = self._lend(host, stored) or self._copy(host, needs_values)
+        placed = self._wrap(host, stored) or self._copy(host, needs_values)
         if stored:
             self.stored.append(host)
             self._returns.append((host, placed))
@@ -65,7 +65,7 @@ class Staging:
 
         After Ctrl-C the user's data is all old or all new.
         """
-        if any(placed.storage in self._lent and not host.is_result for host, placed in self._returns):
+        if any(placed.storage in self._zero_copy and not host.is_result for host, placed in self._returns):
             run_to_completion(lambda: self._write_back(self._fetch(send())))
         else:
             run_to_completion(partial(self._write_back, self._fetch(send())))
@@ -75,13 +75,13 @@ class Staging:
         fetched: list[NDArray[Any] | None] = []
         for host, placed in self._returns:
             packed = None
-            if placed.storage in self._lent:
+            if placed.storage in self._zero_copy:
                 placed.storage.sync_host(self._queue, [])
-            elif host.array.nbytes < LEND_BYTES or not _is_plain(host):
+            elif host.array.nbytes < ZERO_COPY_BYTES or not _is_plain(host):
                 packed = np.empty(host.length, host.dtype)
                 placed.storage.download(self._queue, packed, 0, [])
             fetched.append(packed)
-        if self._lent or any(packed is None for packed in fetched):
+        if self._zero_copy or any(packed is None for packed in fetched):
             last.wait()
         for _, placed in self._returns:
             hazards.report(placed.storage)
@@ -91,7 +91,7 @@ class Staging:
         for (host, placed), packed in zip(self._returns, fetched, strict=True):
             if packed is not None:
                 host.array[...] = packed
-            elif placed.storage not in self._lent:
+            elif placed.storage not in self._zero_copy:
                 placed.storage.download(self._queue, host.array, 0, [])
             host.update_source()
 
@@ -100,14 +100,14 @@ class Staging:
         for event in events:
             event.wait()
 
-    def _lend(self, host: HostRegion, stored: bool) -> DeviceRegion | None:
+    def _wrap(self, host: HostRegion, stored: bool) -> DeviceRegion | None:
         queue = self._queue
-        if not (queue.device._is_cpu and host.array.nbytes >= LEND_BYTES and _has_device_elements(host)):
+        if not (queue.device._is_cpu and host.array.nbytes >= ZERO_COPY_BYTES and _has_device_elements(host)):
             return None
         if stored and not host.is_result and has_open_user_event():
             return None  # the queue may be held for good, and Ctrl-C must then leave the array as it was
         low, high = host.extent()
-        # Only a driver that never copies may be lent bytes between or before the elements.
+        # Only a driver that never copies may be given bytes between or before the elements.
         if not (queue.device._quirks.uses_host_memory_in_place or host.stride == host.itemsize):
             return None
         storage = self._buffer_over(host, low, high, stored)
@@ -119,18 +119,18 @@ class Staging:
 
     def _buffer_over(self, host: HostRegion, low: int, high: int, stored: bool) -> Storage | None:
         """OpenCL leaves two buffers over the same host memory undefined, so one serves, or there is none."""
-        for storage in self._lent:
+        for storage in self._zero_copy:
             if storage.origin <= low and high <= storage.origin + storage.nbytes:
                 return None if stored and storage.readonly else storage
         queue = self._queue
         if queue.device._quirks.uses_host_memory_in_place:
-            low -= low % _LENT_ALIGNMENT
-        taken = any(storage.meets(low, high) for storage in (*self._lent, *self._over_host))
+            low -= low % _ZERO_COPY_ALIGNMENT
+        taken = any(storage.meets(low, high) for storage in (*self._zero_copy, *self._over_host))
         if taken or high - low > queue.context._shared.largest_buffer:
             return None
         memory = RawMemory(low, high - low, host.array, stored).array()
-        self._lent.append(Storage.over_host(queue.context, memory, stored))
-        return self._lent[-1]
+        self._zero_copy.append(Storage.over_host(queue.context, memory, stored))
+        return self._zero_copy[-1]
 
     def _copy(self, host: HostRegion, needs_values: bool) -> DeviceRegion:
         storage = self._queue.context.pool._allocate(
@@ -141,10 +141,10 @@ class Staging:
         return self._region(storage, host)
 
     def _snapshot(self, host: HostRegion) -> DeviceRegion:
-        """A private copy, since lending and a large upload would both wait for the queue."""
+        """A private copy, since a zero-copy buffer and a large upload would both wait for the queue."""
         nbytes = host.length * host.dtype.itemsize
-        room = np.empty(nbytes + _LENT_ALIGNMENT, np.uint8)
-        copy = room[-room.ctypes.data % _LENT_ALIGNMENT :][:nbytes].view(host.dtype)
+        room = np.empty(nbytes + _ZERO_COPY_ALIGNMENT, np.uint8)
+        copy = room[-room.ctypes.data % _ZERO_COPY_ALIGNMENT :][:nbytes].view(host.dtype)
         copy[...] = host.array
         return self._region(Storage.over_host(self._queue.context, copy, writable=False), host)
 
@@ -159,7 +159,7 @@ class RecordedStaging(Staging):
     def _wait_for(self, events: list[Event]) -> None:
         """The runs follow these events anyway."""
 
-    def _lend(self, host: HostRegion, stored: bool) -> None:
+    def _wrap(self, host: HostRegion, stored: bool) -> None:
         if host.array.dtype != host.dtype:
             raise InvalidValueError(
                 f"a graph cannot convert {host.array.dtype} at each run: pass an array of {host.dtype}"

@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from pycompute.primitives import common
-from tests.support import any_bits, assert_same, few_values, stretches
+from tests.support import any_bits, assert_same, few_values, keys_in_runs
 
 N = 100_000
 
@@ -50,7 +50,7 @@ def test_matrix_products(strategy, rng):
     assert pc.reduce(matrices, matrix_product).item() == products[-1]
     assert pc.inclusive_scan(matrices, matrix_product).to_numpy().tolist() == products
 
-    keys = stretches(rng, N, "i4")
+    keys = keys_in_runs(rng, N, "i4")
     heads = np.flatnonzero(np.diff(keys)) + 1
     by_key = running_products(members, set(heads.tolist()))
     totals = pc.reduce_by_key(keys, matrices, matrix_product)[1]
@@ -147,7 +147,7 @@ def test_init_comes_first(strategy, rng):
     assert_same(pc.inclusive_scan(x, init=10), np.cumsum(x) + 10)
 
 
-def test_each_nan_key_is_its_own_stretch():
+def test_each_nan_key_is_its_own_run():
     keys, totals = pc.reduce_by_key(np.array([-0.0, 0.0, np.nan, np.nan, 1.0]), np.arange(5.0))
     assert_same(keys, np.array([-0.0, np.nan, np.nan, 1.0]))
     assert_same(totals, np.array([1.0, 2.0, 3.0, 4.0]))

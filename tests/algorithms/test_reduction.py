@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
-from tests.support import any_bits, assert_same, builds, few_values, stretches
+from tests.support import any_bits, assert_same, builds, few_values, keys_in_runs
 
 
 def compose(f, g):
@@ -149,13 +149,13 @@ def test_an_empty_range_has_no_extreme():
 
 
 def test_scans_by_key_keep_the_order_of_operands(strategy, rng):
-    keys, (a, b) = stretches(rng, 70_000, "i4"), maps(rng, 70_000)
+    keys, (a, b) = keys_in_runs(rng, 70_000, "i4"), maps(rng, 70_000)
     edges = [0, *(np.flatnonzero(np.diff(keys)) + 1), len(keys)]
     expected = [total for i, j in pairwise(edges) for total in running_maps(a[i:j], b[i:j])]
     assert pc.inclusive_scan_by_key(keys, pc.views.zip(a, b), compose).tolist() == expected
 
 
-def test_scans_by_key_start_each_stretch_from_init():
+def test_scans_by_key_start_each_run_from_init():
     keys, values = np.float32([1, 1, np.nan, np.nan, 2, 2]), np.int32([1, 9, 3, 8, 7, 2])
     assert pc.inclusive_scan_by_key(keys, values, max, init=5).tolist() == [5, 9, 5, 8, 7, 7]
     assert pc.exclusive_scan_by_key(keys, values).tolist() == [0, 1, 0, 0, 0, 7]

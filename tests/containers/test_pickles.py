@@ -33,12 +33,12 @@ def test_format_1_opens():
 def test_pickles_name_only_public_classes():
     modules = set()
 
-    class Recorder(pickle.Unpickler):
+    class GraphCapture(pickle.Unpickler):
         def find_class(self, module, name):
             modules.add(module)
             return super().find_class(module, name)
 
-    Recorder(io.BytesIO(pickle.dumps(pickle.loads(STORED)))).load()
+    GraphCapture(io.BytesIO(pickle.dumps(pickle.loads(STORED)))).load()
     assert modules == {"numpy", "pycompute", "pycompute.containers", "pycompute.random"}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.runtime.kernels.volatile import with_volatile_members
-from tests.support import any_bits, assert_same, stretches
+from tests.support import any_bits, assert_same, keys_in_runs
 
 
 def test_set_operations():
@@ -32,7 +32,7 @@ def test_zipped_ranges(rng):
 
 def test_structs_that_the_compiler_pads(rng):
     """A kernel pairs each 2-byte value with a 4-byte count."""
-    keys, values = stretches(rng, 5000, "i4"), any_bits(rng, 5000, [("low", "u1"), ("high", "u1")])
+    keys, values = keys_in_runs(rng, 5000, "i4"), any_bits(rng, 5000, [("low", "u1"), ("high", "u1")])
     totals = pc.reduce_by_key(keys, values, lambda s, t: (s["low"] ^ t["low"], s["high"] + t["high"]))[1]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     assert_same(totals["low"], np.bitwise_xor.reduceat(values["low"], starts))

@@ -97,7 +97,7 @@ def test_real_calls_pass_it_on_and_change_no_data(failure, call):
 def test_a_misspelt_name_is_an_attribute_error(failure):
     with pytest.raises(AttributeError, match=r"MEM_OBJECT_ALLOCATION_FAILURE.*to_numby"):
         failure.to_numby()
-    assert not hasattr(failure, "_leaves")
+    assert not hasattr(failure, "_regions")
     assert status(failure)
 
 

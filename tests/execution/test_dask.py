@@ -13,7 +13,7 @@ import pytest
 import pycompute as pc
 import pycompute.dask as pcd
 from tests.execution.groups import affine, affine_maps, floats_with_ties
-from tests.support import assert_same, stable_order, stretches
+from tests.support import assert_same, keys_in_runs, stable_order
 
 distributed = pytest.importorskip("distributed")
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
@@ -55,7 +55,7 @@ def test_a_pipeline(client, rng):
 
 
 def test_operators_need_not_commute(client, rng):
-    keys, values = stretches(rng, N, np.int32), affine_maps(rng, N)
+    keys, values = keys_in_runs(rng, N, np.int32), affine_maps(rng, N)
     assert_same(pcd.inclusive_scan(blocks(values), affine).compute(), pc.inclusive_scan(values, affine))
     found = pcd.reduce_by_key(blocks(keys), da.from_array(values, 6000), affine)
     assert_all_same(found, pc.reduce_by_key(keys, values, affine))

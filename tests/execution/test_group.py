@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from tests.execution.groups import MIB, affine, affine_maps, floats_with_ties, working_devices
-from tests.support import assert_same, stable_order, stretches
+from tests.support import assert_same, keys_in_runs, stable_order
 
 N = 300_007
 SAXPY = """kernel void saxpy(global float *y, global const float *x, float a)
@@ -64,7 +64,11 @@ def test_operators_need_not_commute(group, rng):
     assert pc.exclusive_scan(x, affine, init=init, out=x, on=group) is x
     assert_same(x, expected)
     values = affine_maps(rng, N)
-    for keys in (stretches(rng, N, np.int32), np.zeros(N, np.int32), np.arange(N, dtype=np.int32) // 90_000):
+    for keys in (
+        keys_in_runs(rng, N, np.int32),
+        np.zeros(N, np.int32),
+        np.arange(N, dtype=np.int32) // 90_000,
+    ):
         found = pc.reduce_by_key(keys, values, affine, on=group)
         for part, whole in zip(found, pc.reduce_by_key(keys, values, affine), strict=True):
             assert_same(part, whole)

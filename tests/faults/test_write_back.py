@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.runtime.staging import LEND_BYTES
+from pycompute.runtime.staging import ZERO_COPY_BYTES
 
-LARGE = LEND_BYTES // 4 + 3
+LARGE = ZERO_COPY_BYTES // 4 + 3
 
 
 def interrupted(nth, call):

@@ -71,4 +71,4 @@ def test_a_long_chain_of_waits_that_succeed_leaves_nothing_behind(queue):
         for _ in range(500):
             pc.transform(x, lambda a: a + 1, out=x, wait_for=gate)
     assert_same(x, np.full(4, 500))
-    assert x._leaves[0].storage.hazard is None
+    assert x._regions[0].storage.hazard is None

@@ -257,7 +257,7 @@ def test_plans_are_few_and_hold_no_memory(rng, planned, monkeypatch, queue):
         planned(partial(pc.histogram, x, bins, (0, 1)))
     assert [len(plans) for plans in queue._plans.values()] == [1, 3]
     assert modules.items() <= queue._state.modules.items()
-    storages = [weakref.ref(vector._leaves[0].storage) for vector in (x, out)]
+    storages = [weakref.ref(vector._regions[0].storage) for vector in (x, out)]
     del x, out
     gc.collect()
     assert [storage() for storage in storages] == [None, None]

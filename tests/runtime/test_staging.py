@@ -9,10 +9,10 @@ import pycompute as pc
 from pycompute.memory.storage import Storage
 from pycompute.ranges.interop.host import host_range
 from pycompute.runtime.call import Kernels
-from pycompute.runtime.staging import LEND_BYTES, Staging
+from pycompute.runtime.staging import ZERO_COPY_BYTES, Staging
 from tests.support import assert_same
 
-N = LEND_BYTES // 4 + 5
+N = ZERO_COPY_BYTES // 4 + 5
 PARTS = [
     np.s_[:N],
     np.s_[1 : N + 1],
@@ -31,7 +31,7 @@ def whole(rng):
 def test_the_driver_gets_the_array_itself(queue, whole, part):
     if not queue.device._quirks.uses_host_memory_in_place:
         pytest.skip("this driver may copy host memory")
-    region = host_range(whole[part])._leaves[0]
+    region = host_range(whole[part])._regions[0]
     placed = Staging(queue, []).place(region, stored=False, needs_values=True)
     assert (placed.root, placed.start, placed.stride) == (0, region.start, region.stride)
     assert placed.storage.origin % (queue.device.mem_base_addr_align // 8) == 0

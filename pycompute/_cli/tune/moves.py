@@ -12,24 +12,24 @@ _REGISTER_LIMITS = (0, 40, 64, 80, 128)
 
 def neighbours(table: str, shape: Shape, geometry: Geometry) -> list[Shape]:
     """`geometry` is what `shape` came to on the device, and steps start from that."""
-    start = shape._replace(group=geometry.group, each=geometry.each)
+    start = shape._replace(group=geometry.group, items=geometry.items)
     return [other for other in _steps(start, geometry) if is_allowed(table, other)]
 
 
 def _steps(shape: Shape, geometry: Geometry) -> Iterator[Shape]:
-    group, each, registers, run_bytes = shape
+    group, items, registers, vector_bytes = shape
     for factor in _EACH_FACTORS:
-        yield shape._replace(each=round(each * factor))
+        yield shape._replace(items=round(items * factor))
     # Some kernels hold an odd number of runs.
-    yield shape._replace(each=each + 2 * geometry.run)
-    yield shape._replace(each=each - 2 * geometry.run)
+    yield shape._replace(items=items + 2 * geometry.vector_width)
+    yield shape._replace(items=items - 2 * geometry.vector_width)
     yield shape._replace(group=group // 2)
     yield shape._replace(group=group * 2)
-    yield shape._replace(run_bytes=run_bytes // 2)
-    yield shape._replace(run_bytes=run_bytes * 2)
+    yield shape._replace(vector_bytes=vector_bytes // 2)
+    yield shape._replace(vector_bytes=vector_bytes * 2)
     # The same tile in other proportions, which no single step would reach without a loss.
-    yield Shape(group // 2, each * 2, min(registers * 2, 255), run_bytes)
-    yield Shape(group * 2, each // 2, registers // 2, run_bytes)
+    yield Shape(group // 2, items * 2, min(registers * 2, 255), vector_bytes)
+    yield Shape(group * 2, items // 2, registers // 2, vector_bytes)
     if geometry.ptx:
         for limit in _REGISTER_LIMITS:
             yield shape._replace(registers=limit)

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable
 
 from pycompute._cli.tune.trials import Built, Timing
-from pycompute._cli.tune.workers import Failure
+from pycompute._cli.tune.workers import FailedTrial
 from pycompute.runtime.kernels.geometry import Geometry
 from pycompute.runtime.kernels.tuning_file import Shape, Slot
 
@@ -24,7 +24,7 @@ class Search:
         slot: Slot,
         shape: Shape,
         length: int,
-        measure: Callable[[Slot, Shape, int], Timing | Failure],
+        measure: Callable[[Slot, Shape, int], Timing | FailedTrial],
         report: Callable[[Slot, Shape, str], None],
     ) -> None:
         self.slot, self.shape, self.length = slot, shape, length
@@ -38,10 +38,10 @@ class Search:
         # The product of the gains since the fastest shape, so that ties cannot add up to a loss.
         self._lag = 1.0
 
-    def advance(self, outcomes: dict[Shape, Built | Failure]) -> None:
+    def advance(self, outcomes: dict[Shape, Built | FailedTrial]) -> None:
         built = {}
         for shape, outcome in outcomes.items():
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, FailedTrial):
                 self._fail(shape, outcome.reason)
             else:
                 built[shape] = outcome
@@ -99,7 +99,7 @@ class Search:
             if shape in self._failed:
                 continue
             timing = self._measure(self.slot, shape, n)
-            if isinstance(timing, Failure):
+            if isinstance(timing, FailedTrial):
                 self._fail(shape, timing.reason)
             # The present shape is the first at each length.
             elif timing.checksum != self._checksums.setdefault(n, timing.checksum):

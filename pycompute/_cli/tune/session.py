@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pycompute._cli.tune import trials
 from pycompute._cli.tune.progress import Progress
 from pycompute._cli.tune.search import Search
-from pycompute._cli.tune.workers import Failure, Workers
+from pycompute._cli.tune.workers import FailedTrial, Workers
 from pycompute.opencl import Device
 from pycompute.runtime.kernels import tuning_file
 from pycompute.runtime.kernels.tuning_file import Entry, Shape, Slot
@@ -28,7 +28,7 @@ _FIRST_SLOTS = {Slot("reduce_by_key", 8)}
 def describe(slot: Slot, shape: Shape) -> str:
     registers = f", {shape.registers} registers" if shape.registers else ""
     name = f"{slot.table}:{slot.size}"
-    return f"{name:<20} {shape.group} x {shape.each}, runs of {shape.run_bytes} bytes{registers}"
+    return f"{name:<20} {shape.group} x {shape.items}, vectors of {shape.vector_bytes} bytes{registers}"
 
 
 class Session:
@@ -67,9 +67,9 @@ class Session:
                 batch.append(search)
         return batch
 
-    def _build(self, batch: list[Search]) -> dict[Slot, dict[Shape, trials.Built | Failure]]:
+    def _build(self, batch: list[Search]) -> dict[Slot, dict[Shape, trials.Built | FailedTrial]]:
         jobs = [(trials.build, search.slot, shape) for search in batch for shape in search.candidates]
-        outcomes: dict[Slot, dict[Shape, trials.Built | Failure]] = {search.slot: {} for search in batch}
+        outcomes: dict[Slot, dict[Shape, trials.Built | FailedTrial]] = {search.slot: {} for search in batch}
         self._show("building")
         for index, outcome in self._builders.run(jobs):
             _, slot, shape = jobs[index]
@@ -78,7 +78,7 @@ class Session:
             self._show("building")
         return outcomes
 
-    def _advance(self, search: Search, outcomes: dict[Shape, trials.Built | Failure]) -> None:
+    def _advance(self, search: Search, outcomes: dict[Shape, trials.Built | FailedTrial]) -> None:
         before = search.shape
         search.advance(outcomes)
         entries = tuning_file.read_saved(self._path)
@@ -93,9 +93,9 @@ class Session:
                 self._progress.say(f"{line:<68} {search.seconds * 1000:8.3f} ms  {verdict}")
         tuning_file.save(self._path, entries)
 
-    def _measure(self, slot: Slot, shape: Shape, n: int) -> trials.Timing | Failure:
+    def _measure(self, slot: Slot, shape: Shape, n: int) -> trials.Timing | FailedTrial:
         self._show(f"timing {slot.table}")
-        timing: trials.Timing | Failure = self._timer.call(trials.measure, slot, shape, n)
+        timing: trials.Timing | FailedTrial = self._timer.call(trials.measure, slot, shape, n)
         return timing
 
     def _report(self, slot: Slot, shape: Shape, reason: str) -> None:

@@ -52,7 +52,7 @@ def build(slot: Slot, shape: Shape) -> Built:
     nearby: dict[Geometry, Shape] = {}
     for other in neighbours(slot.table, shape, geometry):
         fitted = _fitted(needs, other)
-        nearby.setdefault(fitted, other._replace(group=fitted.group, each=fitted.each))
+        nearby.setdefault(fitted, other._replace(group=fitted.group, items=fitted.items))
     return Built(geometry, nearby)
 
 

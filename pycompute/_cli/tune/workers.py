@@ -14,7 +14,7 @@ Job = tuple[Callable[..., Any], *tuple[Any, ...]]
 JOB_SECONDS = 60
 
 
-class Failure(NamedTuple):
+class FailedTrial(NamedTuple):
     reason: str
 
 
@@ -30,7 +30,7 @@ def _serve(connection: Any) -> None:
             try:
                 answer = function(*arguments)
             except Exception as error:
-                answer = Failure(f"{type(error).__name__}: {error}".splitlines()[0])
+                answer = FailedTrial(f"{type(error).__name__}: {error}".splitlines()[0])
             connection.send(answer)
     except (EOFError, OSError):  # the parent is gone
         return
@@ -47,11 +47,11 @@ class _Worker:
 
     def answer(self) -> Any:
         if not self.connection.poll():
-            return Failure(f"no answer in {JOB_SECONDS} s")
+            return FailedTrial(f"no answer in {JOB_SECONDS} s")
         try:
             return self.connection.recv()
         except (EOFError, OSError):
-            return Failure("the process crashed")
+            return FailedTrial("the process crashed")
 
 
 class Workers:
@@ -63,7 +63,7 @@ class Workers:
         self._all: list[_Worker] = []
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
-        """Each job's index with its answer or a `Failure`, as they finish."""
+        """Each job's index with its answer or a `FailedTrial`, as they finish."""
         waiting = deque(enumerate(jobs))
         busy: dict[_Worker, tuple[int, float]] = {}
         while waiting or busy:
@@ -79,7 +79,7 @@ class Workers:
                 if worker.connection in ready or time.monotonic() >= due:
                     del busy[worker]
                     answer = worker.answer()
-                    if isinstance(answer, Failure):
+                    if isinstance(answer, FailedTrial):
                         self._end([worker])  # a failed launch may have left its context unusable
                     yield index, answer
 

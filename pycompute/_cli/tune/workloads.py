@@ -13,7 +13,7 @@ from pycompute.runtime.kernels.tuning_file import Slot
 
 _DTYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
-_STRETCH = 16
+_RUN = 16
 _SHORT_SEGMENT = 100
 _LONG_SEGMENT = 4096
 _BINS = 256
@@ -66,9 +66,9 @@ def _pairs(n: int, size: int) -> tuple[Any, Any]:
     return *_random(n, min(size, 8)), _column(n, _DTYPES[size], lambda i: i)
 
 
-def _stretches(n: int, size: int) -> tuple[Any, Any]:
+def _runs(n: int, size: int) -> tuple[Any, Any]:
     key_size = 8 if size == 16 else 4
-    return _column(n, _DTYPES[key_size], lambda i: i // _STRETCH), *_random(n, size - key_size)
+    return _column(n, _DTYPES[key_size], lambda i: i // _RUN), *_random(n, size - key_size)
 
 
 def _segments(n: int, size: int) -> tuple[Any, Any]:
@@ -95,7 +95,7 @@ def _sums_between(x: Any, offsets: Any) -> Any:
 
 
 def _sums_by_key(keys: Any, values: Any) -> tuple[Any, Any]:
-    return keys[::_STRETCH], _sums_between(values, [*range(0, len(keys), _STRETCH), len(keys)])
+    return keys[::_RUN], _sums_between(values, [*range(0, len(keys), _RUN), len(keys)])
 
 
 def _sorted_between(x: Any, offsets: Any) -> Any:
@@ -123,7 +123,7 @@ WORKLOADS = {
         sorts=True,
     ),
     "reduce_by_key": Workload(
-        _stretches,
+        _runs,
         lambda keys, values, *out: pc.reduce_by_key(keys, values, out=out),
         _sums_by_key,
         sizes=(8, 12, 16),

@@ -1,4 +1,4 @@
-"""Algorithms over stretches of adjacent equal keys."""
+"""Algorithms over runs of adjacent equal keys."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.compiler import Function, alignment, bind
-from pycompute.compiler.composition import chained, equality, member, parameter, starts_stretch
+from pycompute.compiler.composition import chained, equality, member, parameter, starts_run
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.symbolic import apply
-from pycompute.primitives.reduce_by_key import reduce_stretches
+from pycompute.primitives.reduce_by_key import reduce_runs
 from pycompute.primitives.scan import scan_range
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.inner_views import Neighbours
@@ -20,7 +20,7 @@ from pycompute.ranges.makers import constant, discarding, transformed
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput, output_pair
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -40,15 +40,15 @@ def reduce_by_key(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> tuple[Out, Out2]:
-    """The first key of each stretch of adjacent equal keys, and the fold of its values by `op`.
+    """The first key of each run of adjacent equal keys, and the fold of its values by `op`.
 
-    Keys are compared with `==`, so each NaN is a stretch of its own. `out` is a pair that needs room only for
+    Keys are compared with `==`, so each NaN is a run of its own. `out` is a pair that needs room only for
     the results. Blocks for their length, unless `result` is given to receive it. New outputs are slices of
     ones that are as long as `keys`. Unequal lengths are a ValueError. Takes a total for each chunk or tile.
     """
     keys, values = as_input(keys), as_input(values)
     n = common_length(keys=keys, values=values)
-    (unique, totals), answer = output_pair(out), Answer(result)
+    (unique, totals), answer = output_pair(out), ScalarOutput(result)
     fold = Fold(op, values.dtype, totals.dtype if dtype is None else dtype)
     with Call(on, wait_for, (keys, values, fold.function), (unique, totals, answer)) as call:
         targets = (
@@ -57,9 +57,7 @@ def reduce_by_key(
         )
         length = answer.open_length(call, n)
         keys, values = call.read(keys), fold.inputs(call.read(values))
-        reduce_stretches(
-            call, keys, values, equality(keys.dtype), call.function(fold.function), targets, length
-        )
+        reduce_runs(call, keys, values, equality(keys.dtype), call.function(fold.function), targets, length)
     return answer.then(lambda a, b, count: (a.result(count), b.result(count)), unique, totals)
 
 
@@ -72,7 +70,7 @@ def run_length_encode(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> tuple[Out, Out2]:
-    """The first element of each stretch of adjacent equal ones, and the stretch's length as an int64.
+    """The first element of each run of adjacent equal ones, and the run's length as an int64.
 
     `out`, `result`, blocking and memory are as for `reduce_by_key`.
     """
@@ -94,7 +92,7 @@ def inclusive_scan_by_key(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> Out:
-    """`inclusive_scan` of `values`, afresh for each stretch of adjacent equal keys.
+    """`inclusive_scan` of `values`, afresh for each run of adjacent equal keys.
 
     Does not block. Unequal lengths are a ValueError. Takes a total for each block or tile. If `out` overlaps
     `keys`, it copies those too.
@@ -114,7 +112,7 @@ def exclusive_scan_by_key(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> Out:
-    """`exclusive_scan` of `values`, started afresh for each stretch of adjacent equal keys.
+    """`exclusive_scan` of `values`, started afresh for each run of adjacent equal keys.
 
     Does not block. Takes a copy of an input that `out` overlaps. Unequal lengths are a ValueError.
     """
@@ -132,7 +130,7 @@ def _scan_by_key(
         fold.start_from_identity("an exclusive scan")
     # A flag as wide as the value's alignment leaves no padding for a kernel to move.
     flag, neighbours = np.dtype(f"u{alignment(fold.working)}"), Neighbours(keys)
-    heads = read_as(Transformed(neighbours, starts_stretch(neighbours.dtype)), flag)
+    heads = read_as(Transformed(neighbours, starts_run(neighbours.dtype)), flag)
     terms = fold.inputs(values)
     if exclusive:
         terms = transformed(Neighbours(terms), lambda adjacent: adjacent[0])
@@ -142,7 +140,7 @@ def _scan_by_key(
     with Call(on, wait_for, (pairs, fold.function), (output,)) as call:
         target = Zipped(written_from(output.open(call, n, fold.dtype), fold.working), discarding(n, flag))
         pairs, function = (
-            call.read(pairs, in_step=True),
+            call.read(pairs, elementwise=True),
             call.function(_restarting(pairs.dtype, fold.function)),
         )
         scan_range(call, pairs, function, constant(1, 0, pairs.dtype), False, False, target)
@@ -150,7 +148,7 @@ def _scan_by_key(
 
 
 def _starting_from_init(pair: DType, fold: Fold, exclusive: bool) -> Function:
-    """Puts `init` in place of each stretch's first term, or before it."""
+    """Puts `init` in place of each run's first term, or before it."""
     start = apply(_widened, fold.init, fold.dtype, fold.working)
     term, head = member(pair, 0), member(pair, 1)
     opening = bind(lambda _: start, (pair,))

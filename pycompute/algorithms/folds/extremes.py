@@ -13,7 +13,7 @@ from pycompute.ranges.lazy import Transformed
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import Answer
+from pycompute.runtime.outputs import ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Int, Ints, On, Operator, WaitFor
@@ -80,7 +80,7 @@ def _extremes(
     x: Any, key: Any, less: Any, directions: tuple[bool, ...], result: Any, on: Any, wait_for: Any
 ) -> Any:
     """For each `reverse` in `directions`, the first of the elements that would be sorted last."""
-    source, answer = as_input(x), Answer(result)
+    source, answer = as_input(x), ScalarOutput(result)
     require_elements(source._length)
     answer.require_integers(source._length - 1)
     orders = [Ordering(source, key, less, reverse) for reverse in directions]

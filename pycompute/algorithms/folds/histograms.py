@@ -22,7 +22,7 @@ from pycompute.ranges.makers import constant, counting, transformed
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput, output_pair
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import On, WaitFor
@@ -51,7 +51,7 @@ def histogram(
     that leaves `out` unchanged. With `result` it does not block, and puts 0 there if the edges were good.
     Extra memory is a table of counts, on a CPU a few for each core.
     """
-    source, (counts, out_edges), status = _real(as_input(x), "x"), output_pair(out), Answer(result)
+    source, (counts, out_edges), status = _real(as_input(x), "x"), output_pair(out), ScalarOutput(result)
     given, number, ends = binning(source, bins, range)
     counts.require_integers(source._length)
     checked = bool(ends) or isinstance(given, HostRange)
@@ -124,7 +124,7 @@ def _given_edges(bins: Any) -> Range:
         raise UnsupportedError(f"bins={bins!r} is not supported: pass np.histogram_bin_edges of a sample")
     edges = _real(as_input(bins), "bins")
     if isinstance(edges, HostRange):
-        array = edges._leaves[0].array
+        array = edges._regions[0].array
         report(int(np.any(array != array) or np.any(array[:-1] > array[1:])), False, len(array) - 1)
     return edges
 

@@ -22,7 +22,7 @@ from pycompute.ranges.makers import bind_over, constant, transformed
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer
+from pycompute.runtime.outputs import LENGTH, ScalarOutput
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -46,7 +46,7 @@ def reduce(
     An empty range gives `init`, else the operator's identity, else a ValueError. Blocks, unless `result` is
     given. Takes a total for each chunk or tile.
     """
-    source, answer = as_input(x), Answer(result)
+    source, answer = as_input(x), ScalarOutput(result)
     fold = Fold(op, source._code.dtype, answer.dtype if dtype is None else dtype, init)
     with Call(on, wait_for, (source, fold.function), (answer,)) as call:
         target = answer.open_one(call, fold.dtype)
@@ -71,7 +71,7 @@ def accumulate(
     parallel for integer and bool sums, products, extremes and bit operations, and serial for all else.
     Blocks, unless `result` is given. Takes a total for each chunk or tile.
     """
-    source, answer = as_input(x), Answer(result)
+    source, answer = as_input(x), ScalarOutput(result)
     if dtype is None:
         dtype = answer.dtype
     total = bind_operator(op, source.dtype, None).dtype if dtype is None else element_type(dtype)
@@ -140,7 +140,7 @@ def inner_product(
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
     product = bind_over(Zipped(left, right), f).dtype
-    total = Fold(op, product, Answer(result).dtype if dtype is None else dtype).dtype
+    total = Fold(op, product, ScalarOutput(result).dtype if dtype is None else dtype).dtype
     terms = products(left, right, f, total)
     return reduce(terms, op, init=init, dtype=total, result=result, on=on, wait_for=wait_for)
 
@@ -177,7 +177,7 @@ def count_if(
 
 
 def _count(source: Range, test: Function, result: Any, on: Any, wait_for: Any) -> Any:
-    flags, answer = Transformed(source, test), Answer(result)
+    flags, answer = Transformed(source, test), ScalarOutput(result)
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_length(call, flags._length)
         count_into(call, call.read(flags), target)

@@ -82,6 +82,6 @@ def _scan(x: Any, op: Any, init: Any, dtype: Any, out: Any, on: Any, wait_for: A
         fold.start_from_identity("an exclusive scan")
     with Call(on, wait_for, (source, fold.function), (output,)) as call:
         target = written_from(output.open(call, source._length, fold.dtype), fold.working)
-        inputs, function = fold.inputs(call.read(source, in_step=True)), call.function(fold.function)
+        inputs, function = fold.inputs(call.read(source, elementwise=True)), call.function(fold.function)
         scan_range(call, inputs, function, fold.first(), fold.init is not None, exclusive, target)
     return output.result(source._length)

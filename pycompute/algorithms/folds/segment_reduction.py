@@ -19,7 +19,7 @@ from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer
+from pycompute.runtime.outputs import LENGTH, ScalarOutput
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -46,7 +46,12 @@ def segmented_reduce(
     identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
     `result` is given to receive the number of bad offsets. Takes two totals for each chunk or span.
     """
-    source, bounds, output, answer = as_input(x), as_offsets(offsets), CheckedOutput(out), Answer(result)
+    source, bounds, output, answer = (
+        as_input(x),
+        as_offsets(offsets),
+        CheckedOutput(out),
+        ScalarOutput(result),
+    )
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
     has_init, n, segments = fold.init is not None, source._length, bounds._length - 1
     if not has_init:

@@ -18,7 +18,7 @@ from pycompute.ranges.pairs import Paired, without_first
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer
+from pycompute.runtime.outputs import LENGTH, ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Bool, On, Operator, WaitFor
@@ -63,7 +63,7 @@ def prev_permutation(
 
 
 def _step(source: Range, less: Function, onwards: bool, result: Any, on: Any, wait_for: Any) -> Any:
-    answer, n = Answer(result), source._length
+    answer, n = ScalarOutput(result), source._length
     with Call(on, wait_for, (source, less), (answer,)) as call:
         items, target = call.update(source), answer.open_one(call, BOOL)
         test, places = call.function(less), call.vector(2, LENGTH)

@@ -14,7 +14,7 @@ from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer
+from pycompute.runtime.outputs import LENGTH, ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Kept, On, Operator, WaitFor
@@ -37,7 +37,7 @@ def segmented_sort(
     Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
     check, unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
     """
-    keys, bounds, answer = as_input(x), as_offsets(offsets), Answer(result)
+    keys, bounds, answer = as_input(x), as_offsets(offsets), ScalarOutput(result)
     order = Ordering(keys, key, less, reverse)
     before = order.less
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:

@@ -25,7 +25,7 @@ from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.arguments.promotion import of_one_type
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer, Output
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Bool, New, On, Operator, Out, Source, WaitFor
@@ -128,7 +128,7 @@ def includes(
 
     Blocks, unless `result` is given. Takes under 1% of extra memory.
     """
-    (first, second), answer = of_one_type(x, y), Answer(result)
+    (first, second), answer = of_one_type(x, y), ScalarOutput(result)
     before = Ordering(first, key, less, reverse).less
     with Call(on, wait_for, (first, second, before), (answer,)) as call:
         target, missing = answer.open_one(call, BOOL), call.vector(1, LENGTH)
@@ -152,7 +152,7 @@ def is_permutation(
     Neither needs to be sorted. A NaN equals nothing, and unequal lengths give False. Blocks, unless `result`
     is given. Takes three copies of the keys of one input, and at most 15% beside.
     """
-    (first, second), answer = of_one_type(x, y), Answer(result)
+    (first, second), answer = of_one_type(x, y), ScalarOutput(result)
     if key is not None:
         first, second = transformed(first, key), transformed(second, key)
     with Call(on, wait_for, (first, second), (answer,)) as call:
@@ -177,7 +177,7 @@ def _combine(
     on: Any,
     wait_for: Any,
 ) -> Any:
-    (first, second), output, answer = of_one_type(x, y), Output(out), Answer(result)
+    (first, second), output, answer = of_one_type(x, y), Output(out), ScalarOutput(result)
     before, most = Ordering(first, key, less, reverse).less, most_kept(first, second, keeps)
     with Call(on, wait_for, (first, second, before), (output, answer)) as call:
         target, length = output.open_up_to(call, most, first.dtype), answer.open_length(call, most)

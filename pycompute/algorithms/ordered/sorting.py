@@ -96,7 +96,7 @@ def argsort(
     with Call(on, wait_for, (source,) if order.radix else (source, order.key_less), (output,)) as call:
         target = output.open(call, n, LENGTH)
         keys, positions = call.vector(n, source.dtype), call.vector(n, narrow)
-        copy_range(call, call.read(source, in_step=True), keys)
+        copy_range(call, call.read(source, elementwise=True), keys)
         copy_range(call, counting(n, dtype=narrow), positions)
         sort_range(call, keys, positions, Ordering(keys, None, less, reverse))
         copy_range(call, read_as(positions, LENGTH), target)

@@ -24,7 +24,7 @@ from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.arguments.promotion import of_one_type
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer, Output, output_pair
+from pycompute.runtime.outputs import LENGTH, Output, ScalarOutput, output_pair
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Int, On, Operator, WaitFor
@@ -119,7 +119,7 @@ def equal_range(
         outputs = output_pair(out)
         query.run((LOWER_BOUND, UPPER_BOUND), outputs, on, wait_for)
         return tuple(output.result(query.values._length) for output in outputs)
-    answer = Answer(result)
+    answer = ScalarOutput(result)
     answer.require_integers(query.keys._length)
     with Call(on, wait_for, (query.keys, query.less), (answer,)) as call:
         both = answer.open_positions(call, 2)
@@ -140,7 +140,7 @@ def partition_point(
 
     Blocks, unless `result` is given. Takes no extra memory.
     """
-    flags, answer = flags_of(x, pred), Answer(result)
+    flags, answer = flags_of(x, pred), ScalarOutput(result)
     before = relation(operator.gt, flags, flags)
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_length(call, flags._length)
@@ -173,7 +173,7 @@ class _Query:
             output = Output(out)
             self.run((question,), (output,), on, wait_for)
             return output.result(self.values._length)
-        answer, asks_presence = Answer(result), question == PRESENCE
+        answer, asks_presence = ScalarOutput(result), question == PRESENCE
         with Call(on, wait_for, (self.keys, self.less), (answer,)) as call:
             target = (
                 answer.open_one(call, BOOL) if asks_presence else answer.open_length(call, self.keys._length)

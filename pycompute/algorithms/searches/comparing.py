@@ -17,7 +17,7 @@ from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.arguments.promotion import of_one_type
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import Answer
+from pycompute.runtime.outputs import ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Bool, Int, On, Operator, WaitFor
@@ -129,7 +129,7 @@ def lexicographical_compare(
     work-group.
     """
     left, right = of_one_type(x, y, only_ordered=True)
-    before, answer = Ordering(left, key, less, reverse).less, Answer(result)
+    before, answer = Ordering(left, key, less, reverse).less, ScalarOutput(result)
     with Call(on, wait_for, (left, right, before), (answer,)) as call:
         target = answer.open_one(call, BOOL)
         left, right, test = call.read(left), call.read(right), call.function(before)
@@ -179,7 +179,7 @@ def _decide(
     flags: Range, wanted: bool, verdicts: tuple[bool, bool], result: Any, on: Any, wait_for: Any
 ) -> Any:
     """The first of `verdicts` if some flag is `wanted`, else the second."""
-    answer = Answer(result)
+    answer = ScalarOutput(result)
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_one(call, BOOL)
         _find_verdict(call, call.read(flags), wanted, verdicts, target)
@@ -187,7 +187,7 @@ def _decide(
 
 
 def _in_order(source: Range, less: Function, result: Any, on: Any, wait_for: Any) -> Any:
-    answer = Answer(result)
+    answer = ScalarOutput(result)
     with Call(on, wait_for, (source, less), (answer,)) as call:
         target = answer.open_one(call, BOOL)
         source = call.read(source)

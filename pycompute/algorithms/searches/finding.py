@@ -22,7 +22,7 @@ from pycompute.ranges.pairs import Paired, without_first
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
-from pycompute.runtime.outputs import LENGTH, Answer
+from pycompute.runtime.outputs import LENGTH, ScalarOutput
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Int, On, Operator, WaitFor
@@ -76,7 +76,7 @@ def adjacent_find(
 
     Blocks, unless `result` is given. Takes a word for each chunk or work-group.
     """
-    source, answer = as_input(x), Answer(result)
+    source, answer = as_input(x), ScalarOutput(result)
     test, n = relation(pred, source, source), source._length
     with Call(on, wait_for, (source, test), (answer,)) as call:
         target = answer.open_length(call, n)
@@ -150,7 +150,7 @@ def relation(pred: Any, left: Range, right: Range) -> Function:
 
 
 def first_position(flags: Range, wanted: bool, result: Any, on: Any, wait_for: Any) -> Any:
-    answer, n = Answer(result), flags._length
+    answer, n = ScalarOutput(result), flags._length
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_length(call, n)
         find_flag(call, call.read(flags), wanted, counting(n), constant(1, n, LENGTH), target)
@@ -171,7 +171,7 @@ def _equal_to(source: Range, value: Any) -> Range:
 
 
 def _search(text: Range, pattern: Range, pred: Any, last: bool, result: Any, on: Any, wait_for: Any) -> Any:
-    answer, same = Answer(result), relation(pred, text, pattern)
+    answer, same = ScalarOutput(result), relation(pred, text, pattern)
     n, m = text._length, pattern._length
     with Call(on, wait_for, (text, pattern, same), (answer,)) as call:
         target = answer.open_length(call, n)
@@ -194,10 +194,10 @@ def _ends_match(whole: Pattern) -> Range:
 
 
 def _search_long_run(flags: Range, run: int, result: Any, on: Any, wait_for: Any) -> Any:
-    """Folds stretches into their first and last unflagged position, and the first run between such two."""
-    answer, n = Answer(result), flags._length
+    """Folds spans into their first and last unflagged position, and the first run between such two."""
+    answer, n = ScalarOutput(result), flags._length
 
-    def stretch(flag: Any, i: Any) -> Any:
+    def span(flag: Any, i: Any) -> Any:
         return np.where(flag, n, i), np.where(flag, -1, i), np.int64(n)
 
     def join(a: Any, b: Any) -> Any:
@@ -207,10 +207,10 @@ def _search_long_run(flags: Range, run: int, result: Any, on: Any, wait_for: Any
     def first_run(first: Any, last: Any, between: Any) -> Any:
         return np.where(first >= run, 0, min(between, np.where(n - last > run, last + 1, n)))
 
-    stretches = transformed(Zipped(flags, counting(n)), stretch)
-    fold = Fold(join, stretches.dtype, stretches.dtype)
-    with Call(on, wait_for, (stretches,), (answer,)) as call:
+    spans = transformed(Zipped(flags, counting(n)), span)
+    fold = Fold(join, spans.dtype, spans.dtype)
+    with Call(on, wait_for, (spans,), (answer,)) as call:
         target, total = answer.open_length(call, n), call.vector(1, fold.dtype)
-        fold_into(call, call.read(stretches), fold, total)
+        fold_into(call, call.read(spans), fold, total)
         copy_range(call, transformed(total, first_run), target)
     return answer.value(int)

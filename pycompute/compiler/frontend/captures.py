@@ -1,7 +1,7 @@
 """What a function captures: reading it to skip a trace, and replacing it to make one.
 
-`survey` and `Shadow` walk a function's captures in the same order, which is how a Symbol finds its value
-in a later call.
+`collect_captures` and `FunctionRewriter` walk a function's captures in the same order, which is how a Symbol
+finds its value in a later call.
 """
 
 from __future__ import annotations
@@ -39,14 +39,14 @@ class Capturing(NamedTuple):
     variables: list[Any]
 
 
-def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
+def collect_captures(value: Any, key: list[Any], variables: list[Any]) -> bool:
     """Add all that could change a trace to `key`, and the numbers and ranges to `variables`.
 
     False if the value may hold other state, in which case nothing is proved about it.
     """
     kind = type(value)
     if kind is not FunctionType:
-        return _survey_object(value, key, variables)
+        return _collect_object(value, key, variables)
     summary = summaries.get(id(value.__code__)) or summarise(value.__code__)
     if not summary.transparent or value.__dict__ or len(key) > _MAX_KEY:
         key.append(value)
@@ -67,27 +67,29 @@ def survey(value: Any, key: list[Any], variables: list[Any]) -> bool:
             key.append(capture)
             if (place, capture) not in summary.pure_modules and not _is_pure_module(summary, place, capture):
                 return False
-        elif not survey(capture, key, variables):
+        elif not collect_captures(capture, key, variables):
             return False
     return True
 
 
-def _survey_object(value: Any, key: list[Any], variables: list[Any]) -> bool:
+def _collect_object(value: Any, key: list[Any], variables: list[Any]) -> bool:
     kind = type(value)
     if kind in _CONSTANTS:
         key.append(value)
     elif kind in SYMBOLIC:
         variables.append(value)
-        return _survey_object(value.value, key, [])
+        return _collect_object(value.value, key, [])
     elif kind in _NUMBERS or kind in _TIMES:
         key.append((kind, value.dtype.str) if kind in _TIMES else kind)
         variables.append(value)
     elif kind is tuple:
         key.append(("tuple", len(value)))
-        return len(key) + len(value) < _MAX_KEY and all(survey(each, key, variables) for each in value)
+        return len(key) + len(value) < _MAX_KEY and all(
+            collect_captures(each, key, variables) for each in value
+        )
     elif kind is partial:
         key.append((partial, *value.keywords))
-        return survey((value.func, value.args, tuple(value.keywords.values())), key, variables)
+        return collect_captures((value.func, value.args, tuple(value.keywords.values())), key, variables)
     elif _is_pure(value):
         key.append((kind, value))
     elif _is_range(value):
@@ -117,7 +119,7 @@ def _captured(function: Any, summary: Summary) -> list[Any]:
 
 
 def _is_range(value: Any) -> bool:
-    return hasattr(type(value), "__getitem__") and hasattr(value, "_leaves")
+    return hasattr(type(value), "__getitem__") and hasattr(value, "_regions")
 
 
 @cache
@@ -160,7 +162,7 @@ def _is_pure_module(summary: Summary, place: int, module: ModuleType) -> bool:
     return pure
 
 
-class Shadow:
+class FunctionRewriter:
     """Makes private copies of functions, in which `math`, `min` and the like take traced values.
 
     If `symbolic`, captured numbers and ranges become Symbols too. The user's objects are never changed.
@@ -181,7 +183,7 @@ class Shadow:
         if kind is BuiltinFunctionType or kind is type:
             return stand_ins().get(value, value)
         if kind is ModuleType:
-            return _ModuleShadow(value)
+            return _ModuleStandIn(value)
         if kind is MethodType:
             return MethodType(self.of(value.__func__), value.__self__)
         if kind is partial:
@@ -208,7 +210,7 @@ class Shadow:
         namespace = {"__builtins__": function.__builtins__} if self._symbolic else dict(function.__globals__)
         copy = FunctionType(function.__code__, namespace, function.__name__, None, cells)
         copy.__dict__ = function.__dict__
-        if not self._symbolic:  # `survey` visits a function once for each use, and allows no cycle
+        if not self._symbolic:  # `collect_captures` visits a function once for each use, and allows no cycle
             self._copies[function] = copy
         values = iter([self._captured(value, summary) for value in _captured(function, summary)])
         for cell, value in zip(cells, values, strict=False):
@@ -232,9 +234,9 @@ def _is_library(module: str) -> bool:
     return module.startswith(_LIBRARY) or module.partition(".")[0] in sys.stdlib_module_names
 
 
-class _ModuleShadow:
+class _ModuleStandIn:
     def __init__(self, module: ModuleType) -> None:
         self.__module = module
 
     def __getattr__(self, name: str) -> Any:
-        return Shadow(symbolic=False).of(getattr(self.__module, name))
+        return FunctionRewriter(symbolic=False).of(getattr(self.__module, name))

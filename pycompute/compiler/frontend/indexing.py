@@ -13,7 +13,7 @@ from pycompute.compiler.frontend.numbers import constant, zero
 from pycompute.compiler.frontend.structs import assemble, part, parts, read_member
 from pycompute.compiler.frontend.symbols import length_of, plain
 from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Argument, Step
+from pycompute.compiler.ir.code import NumberArgument, Step
 from pycompute.compiler.ir.graph import MAX_RANGE_ARGUMENTS, compute, current
 from pycompute.compiler.scalars import packer
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
@@ -67,7 +67,7 @@ def capture(table: Any) -> tuple[Traced, Traced]:
     code = plain(table)._code
     identity = graph.identify(table)
     prefix = graph.add(Step("", code.dtype, (), code), identity)
-    length = graph.add(Step("", UINT64, (), Argument(UINT64)), ("length", identity))
+    length = graph.add(Step("", UINT64, (), NumberArgument(UINT64)), ("length", identity))
     if prefix._index not in graph.bound:
         graph.range_arguments += len(plain(table)._args) + 1
     if graph.range_arguments > MAX_RANGE_ARGUMENTS:

@@ -15,7 +15,7 @@ from pycompute.compiler.frontend.bytecode import summarise
 from pycompute.compiler.frontend.structs import assemble
 from pycompute.compiler.frontend.symbols import Symbol, ValueNeededError, plain
 from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Argument, Step
+from pycompute.compiler.ir.code import NumberArgument, Step
 from pycompute.compiler.ir.graph import compute, current
 from pycompute.compiler.scalars import as_scalar, packer, scalar_bytes
 from pycompute.errors import InvalidTypeError
@@ -26,13 +26,13 @@ MAX_ARGUMENTS = 64
 
 def operand(value: Any) -> Any:
     """A Traced, a Symbol, or a NumPy or Python scalar; anything else is an error."""
-    if isinstance(value, Traced) or (isinstance(value, Symbol) and not hasattr(value._value, "_leaves")):
+    if isinstance(value, Traced) or (isinstance(value, Symbol) and not hasattr(value._value, "_regions")):
         return value
     value = as_scalar(value)
     if isinstance(value, np.generic | int | float | complex):
         return value
     name = type(value).__name__
-    if hasattr(value, "_leaves") or isinstance(value, np.ndarray):
+    if hasattr(value, "_regions") or isinstance(value, np.ndarray):
         raise InvalidTypeError(
             f"a traced function cannot compute with a whole {name}; "
             "pass it through pc.views.zip, or index a device vector with a traced value"
@@ -88,7 +88,7 @@ def number(value: Any, dtype: DType) -> Traced:
         if place is None:
             return _literal(data, dtype)
         identity = (place, graph.visit(place), data)
-    step = Step("", dtype, (), Argument(dtype))
+    step = Step("", dtype, (), NumberArgument(dtype))
     if len(graph.bound) >= MAX_ARGUMENTS and not graph.has(step, identity):
         if isinstance(value, Symbol):
             raise ValueNeededError

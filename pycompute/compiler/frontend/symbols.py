@@ -39,7 +39,7 @@ class Symbol:
         return NotImplemented if isinstance(other, Traced) else self._refuse()
 
     def __getitem__(self, index: Any) -> Traced:
-        if not isinstance(index, Traced) or not hasattr(self._value, "_leaves"):
+        if not isinstance(index, Traced) or not hasattr(self._value, "_regions"):
             self._refuse()
         return index._lookup(self)
 

@@ -16,7 +16,7 @@ from pycompute.errors import InvalidTypeError
 from pycompute.errors.callers import is_within
 
 if TYPE_CHECKING:
-    from pycompute.compiler.ir.graph import Graph
+    from pycompute.compiler.ir.graph import Tracer
 
 _BY_NAME = "works only when a plain function calls it by a global or closure name; use"
 
@@ -54,7 +54,7 @@ class Traced:
 
     __slots__ = ("_graph", "_index", "dtype")
 
-    def __init__(self, graph: Graph, index: int, dtype: DType) -> None:
+    def __init__(self, graph: Tracer, index: int, dtype: DType) -> None:
         self._graph = graph
         self._index = index
         self.dtype = dtype

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pycompute.compiler.dtypes import BOOL, DType, element_type, is_tuple, members, tuple_dtype
-from pycompute.compiler.frontend.captures import Shadow
+from pycompute.compiler.frontend.captures import FunctionRewriter
 from pycompute.compiler.frontend.choices import as_common, common_type, select
 from pycompute.compiler.frontend.numbers import constant, fits, operand
 from pycompute.compiler.frontend.opencl import OpenCLFunction
 from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Argument, Code, Step, intern_code
-from pycompute.compiler.ir.graph import MAX_PATHS, Graph, active, not_pure, too_many_paths
+from pycompute.compiler.ir.code import Code, NumberArgument, Step, intern_code
+from pycompute.compiler.ir.graph import MAX_PATHS, Tracer, active, not_pure, too_many_paths
 from pycompute.compiler.lowering.casts import convert, host_cast
 from pycompute.errors import Error, InvalidTypeError
 
@@ -34,7 +34,7 @@ def trace(f: Any, dtypes: tuple[DType, ...], result: DType | None, spread: bool,
     """Trace `f` for parameters of these types. Whatever goes wrong becomes a pycompute error."""
     if not callable(f):
         raise InvalidTypeError(f"expected a function, not {type(f).__name__}")
-    graph = Graph(symbolic)
+    graph = Tracer(symbolic)
     token = active.set(graph)
     try:
         parameters = [graph.add(Step(f"pc_p{k}", dtype)) for k, dtype in enumerate(dtypes)]
@@ -61,7 +61,7 @@ def _name(f: Any) -> str:
 def _traceable(f: Any, symbolic: bool) -> Any:
     if isinstance(type(f).__call__, FunctionType):
         f = MethodType(type(f).__call__, f)
-    return Shadow(symbolic).of(f)
+    return FunctionRewriter(symbolic).of(f)
 
 
 def _arity(f: Any) -> range:
@@ -98,7 +98,7 @@ def _arguments(f: Any, parameters: list[Traced], spread: bool) -> list[Traced]:
     return parameters
 
 
-def _explore(graph: Graph, f: Callable[..., Any], arguments: list[Traced]) -> tuple[list[Path], list[Any]]:
+def _explore(graph: Tracer, f: Callable[..., Any], arguments: list[Traced]) -> tuple[list[Path], list[Any]]:
     """Every path, depth first and true before false, with what the function returns on it."""
     paths: list[Path] = []
     leaves = []
@@ -143,7 +143,7 @@ def _as_result(leaf: Any, common: DType, result: DType) -> Traced:
     return convert(host_cast(operand(leaf), common), result)
 
 
-def _join(graph: Graph, paths: list[Path], values: list[Traced]) -> Traced:
+def _join(graph: Tracer, paths: list[Path], values: list[Traced]) -> Traced:
     """Fold the tree of paths from its leaves. A false side is complete as soon as its last leaf is seen."""
     waiting: list[Traced] = []
     for path, value in zip(paths, values, strict=True):
@@ -155,7 +155,7 @@ def _join(graph: Graph, paths: list[Path], values: list[Traced]) -> Traced:
     return waiting.pop()
 
 
-def _finish(graph: Graph, dtypes: tuple[DType, ...], root: int) -> Trace:
+def _finish(graph: Tracer, dtypes: tuple[DType, ...], root: int) -> Trace:
     """Drop the steps that nothing uses, and number the rest afresh."""
     live = {root, *graph.effects.values()}
     for index in reversed(range(len(graph.steps))):
@@ -168,7 +168,7 @@ def _finish(graph: Graph, dtypes: tuple[DType, ...], root: int) -> Trace:
         template, dtype, used, need = graph.steps[index]
         steps.append(Step(template, dtype, tuple([numbers[each] for each in used]), need))
         if index in graph.bound:
-            inputs.append((graph.bound[index], dtype if isinstance(need, Argument) else None))
+            inputs.append((graph.bound[index], dtype if isinstance(need, NumberArgument) else None))
     own_type = dtypes == (graph.steps[root].dtype,) * 2
     code = intern_code(dtypes, tuple(steps), numbers[root], graph.builtins.get(root) if own_type else None)
     return Trace(code, inputs, [graph.bound[index] for index in sorted(graph.written)])

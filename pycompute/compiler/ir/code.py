@@ -26,7 +26,7 @@ COMMUTING = frozenset(
 )
 
 
-class Need(Protocol):
+class Dependency(Protocol):
     """Something that a step refers to by name: a helper, a kernel argument or a captured range."""
 
     def emit(self, source: Source) -> str: ...
@@ -45,7 +45,7 @@ class Helper(NamedTuple):
         return self.name
 
 
-class Argument(NamedTuple):
+class NumberArgument(NamedTuple):
     """A number that is passed to the kernel."""
 
     dtype: DType
@@ -63,7 +63,7 @@ class Step(NamedTuple):
     template: str
     dtype: DType
     inputs: tuple[int, ...] = ()
-    need: Need | None = None
+    need: Dependency | None = None
 
 
 class Code:

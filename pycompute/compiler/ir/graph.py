@@ -9,7 +9,7 @@ from typing import Any
 
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Need, Step
+from pycompute.compiler.ir.code import Dependency, Step
 from pycompute.errors import InvalidTypeError, InvalidValueError
 
 MAX_PATHS = 256
@@ -17,10 +17,10 @@ MAX_STEPS = 20_000
 MAX_RANGE_ARGUMENTS = 256  # of a view, and of all the ranges that a function captures
 _MAX_WORK = 500_000  # every path runs the function from its start
 
-active: ContextVar[Graph | None] = ContextVar("pycompute_trace", default=None)
+active: ContextVar[Tracer | None] = ContextVar("pycompute_trace", default=None)
 
 
-class Graph:
+class Tracer:
     """The steps of all paths through a function. Equal steps are recorded once."""
 
     def __init__(self, symbolic: bool) -> None:
@@ -117,7 +117,7 @@ def not_pure() -> InvalidTypeError:
     return InvalidTypeError("the function did something else when it was run again; it must be pure")
 
 
-def current() -> Graph:
+def current() -> Tracer:
     """The trace that this thread is making."""
     graph = active.get()
     if graph is None:
@@ -132,6 +132,6 @@ def index_of(value: Traced) -> int:
     return value._index
 
 
-def compute(template: str, dtype: DType, *inputs: Traced, need: Need | None = None) -> Traced:
+def compute(template: str, dtype: DType, *inputs: Traced, need: Dependency | None = None) -> Traced:
     """The value of a C expression."""
     return current().add(Step(template, dtype, tuple(map(index_of, inputs)), need))

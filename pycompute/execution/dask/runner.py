@@ -27,13 +27,13 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.interop.host import host_range, require_one_dimension
 
 
-class _Pending:
+class _TaskResult:
     """The result of a task in the graph."""
 
     def __init__(self, runner: DaskRunner, key: Any) -> None:
         self.runner, self.key = runner, key
 
-    def __getitem__(self, place: int) -> _Pending:
+    def __getitem__(self, place: int) -> _TaskResult:
         return self.runner.add(itemgetter(place), self)
 
 
@@ -68,7 +68,7 @@ class DaskRunner:
                 x = x.rechunk(first.chunks)
             self._inputs.append(x)
         return [
-            [self.add(partial(_checked, dtype=x.dtype), _Pending(self, key)) for key in x.__dask_keys__()]
+            [self.add(partial(_checked, dtype=x.dtype), _TaskResult(self, key)) for key in x.__dask_keys__()]
             for x in self._inputs
         ]
 
@@ -101,16 +101,16 @@ class DaskRunner:
     def deliver(self, arrays: Any, outs: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(arrays[place] for place in range(len(outs)))
 
-    def add(self, function: Task, *values: Any) -> _Pending:
+    def add(self, function: Task, *values: Any) -> _TaskResult:
         key = (self._name, len(self._tasks))
         self._tasks[key] = (function, *map(_keys, values))
-        return _Pending(self, key)
+        return _TaskResult(self, key)
 
     def collection(self, result: Any) -> Any:
         """A definition's result as Dask's users know it."""
         if isinstance(result, tuple):
             return tuple(map(self.collection, result))
-        if not isinstance(result, _Pending):
+        if not isinstance(result, _TaskResult):
             return result
         name = f"value-{result.key[1]}-{self._name}"
         return DelayedValue(name, self._graph(name, {name: result.key}))
@@ -124,7 +124,7 @@ class DaskRunner:
 def _keys(value: Any) -> Any:
     if isinstance(value, list):
         return [_keys(each) for each in value]
-    return value.key if isinstance(value, _Pending) else value
+    return value.key if isinstance(value, _TaskResult) else value
 
 
 def frozen(argument: Any) -> Any:

@@ -37,7 +37,7 @@ _SHORTEST_TIMED = 1 << 14
 _BAR_WIDTH = 30
 
 
-class Span(NamedTuple):
+class Share(NamedTuple):
     member: int
     start: int
     stop: int
@@ -51,7 +51,7 @@ class _Block(NamedTuple):
     """Sliced only by the thread that needs it, since a slice across shards is a copy."""
 
     source: Range
-    span: Span
+    span: Share
 
     def sliced(self) -> Range:
         return self.source._part(self.span.start, self.span.length)
@@ -64,8 +64,8 @@ class GroupRunner:
 
     def __init__(self, group: DeviceGroup, label: str, work: Hashable) -> None:
         self._group, self._label, self._work = group, label, work
-        self._spans: list[Span] = []
-        self._leaves: list[Region] = []
+        self._spans: list[Share] = []
+        self._regions: list[Region] = []
         self._streams = self._timed = False
         self._passes = 0
 
@@ -75,9 +75,9 @@ class GroupRunner:
     def split(self, inputs: dict[str, Any], makes: Sequence[DType], folds: bool = False) -> list[list[Any]]:
         group, sources = self._group, {name: as_input(x) for name, x in inputs.items()}
         length = common_length(**sources)
-        self._leaves = [leaf for source in sources.values() for leaf in source._leaves]
+        self._regions = [region for source in sources.values() for region in source._regions]
         dtypes = [*(source.dtype for source in sources.values()), *makes]
-        sizes = [leaf.itemsize for leaf in self._leaves] or [1]
+        sizes = [region.itemsize for region in self._regions] or [1]
         sizes += [dtype.itemsize for dtype in makes]
 
         # Floats round differently on unlike drivers, and when sums are cut elsewhere.
@@ -107,7 +107,7 @@ class GroupRunner:
     def keep(self, task: Task, columns: Sequence[Sequence[Any]], dtypes: Sequence[DType]) -> list[Any]:
         if not self._streams:
             return self.each(task, *columns)
-        arrays = [scratch(self._spans[-1].stop, dtype, self._leaves) for dtype in dtypes]
+        arrays = [scratch(self._spans[-1].stop, dtype, self._regions) for dtype in dtypes]
 
         def spill(block: int, vectors: Any) -> tuple[Any, ...]:
             _, start, stop = self._spans[block]
@@ -127,7 +127,7 @@ class GroupRunner:
     ) -> tuple[Any, ...]:
         most = self._spans[-1].stop
         sinks = [
-            Sink(self._group, out, dtype, most, lengths != "at most", self._leaves)
+            Sink(self._group, out, dtype, most, lengths != "at most", self._regions)
             for out, dtype in zip(outs, dtypes, strict=True)
         ]
         require_separate(sinks, may_be_same=lengths != "at most")
@@ -148,10 +148,10 @@ class GroupRunner:
 
     def deliver(self, arrays: Any, outs: Sequence[Any]) -> tuple[Any, ...]:
         # Results this small are of more use on the host than in shards.
-        leaves = [leaf for leaf in self._leaves if not isinstance(leaf, Shards)]
-        leaves = leaves or list(as_range(arrays[0])._leaves)
+        regions = [region for region in self._regions if not isinstance(region, Shards)]
+        regions = regions or list(as_range(arrays[0])._regions)
         sinks = [
-            Sink(self._group, out, array.dtype, len(array), True, leaves)
+            Sink(self._group, out, array.dtype, len(array), True, regions)
             for out, array in zip(outs, arrays, strict=True)
         ]
         require_separate(sinks, may_be_same=False)
@@ -159,15 +159,15 @@ class GroupRunner:
             sink.write(0, 0, array)
         return _committed(sinks, [len(array) for array in arrays])
 
-    def _resident_spans(self) -> list[Span]:
+    def _resident_spans(self) -> list[Share]:
         """The shards of the first input that already lies on this group's devices."""
         members = {queue: member for member, lanes in enumerate(self._group._lanes) for queue in lanes}
-        for leaf in self._leaves:
-            if isinstance(leaf, Shards) and all(shard.queue in members for shard in leaf.vectors):
-                bounds = pairwise(np.cumsum([0, *map(len, leaf.vectors)]).tolist())
+        for region in self._regions:
+            if isinstance(region, Shards) and all(shard.queue in members for shard in region.vectors):
+                bounds = pairwise(np.cumsum([0, *map(len, region.vectors)]).tolist())
                 return [
-                    Span(members[shard.queue], *ends)
-                    for shard, ends in zip(leaf.vectors, bounds, strict=True)
+                    Share(members[shard.queue], *ends)
+                    for shard, ends in zip(region.vectors, bounds, strict=True)
                 ]
         return []
 
@@ -271,18 +271,18 @@ class GroupRunner:
             sys.stderr.flush()
 
 
-def cut(length: int, shares: Sequence[float], rounds: int) -> list[Span]:
+def cut(length: int, shares: Sequence[float], rounds: int) -> list[Share]:
     """Each device in turn gets its share of each round. There is at least one span, and no needless one."""
     step = -(-length // rounds)
     within = [int(step * before) for before in np.cumsum([0, *shares[:-1]])]
     starts = [min(step * turn + offset, length) for turn in range(rounds) for offset in within]
-    spans = [Span(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
-    return [span for span in spans if span.length] or [Span(0, 0, 0)]
+    spans = [Share(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
+    return [span for span in spans if span.length] or [Share(0, 0, 0)]
 
 
-def _divided(span: Span, longest: int) -> list[Span]:
+def _divided(span: Share, longest: int) -> list[Share]:
     starts = range(span.start, span.stop, longest)
-    return [Span(span.member, start, min(start + longest, span.stop)) for start in starts]
+    return [Share(span.member, start, min(start + longest, span.stop)) for start in starts]
 
 
 def _committed(sinks: list[Sink], lengths: list[int]) -> tuple[Any, ...]:

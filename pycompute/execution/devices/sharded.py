@@ -71,19 +71,19 @@ class ShardedVector(Range):
 
     __slots__ = ("_target",)
 
-    _leaves: tuple[Shards]
+    _regions: tuple[Shards]
     _makes: ShardedVector
 
     def __init__(self, group: DeviceGroup, shards: Shards) -> None:
         self._target = group
         self._code = memory_layouts(shards.vectors[0].dtype, False)[1]
-        self._args, self._leaves = (0, 0), (shards,)
+        self._args, self._regions = (0, 0), (shards,)
         self._length = shards.length
 
     @property
     def shards(self) -> tuple[Vector, ...]:
         """The parts, in order. An algorithm that writes this vector replaces them with new ones."""
-        return tuple(self._leaves[0].vectors)
+        return tuple(self._regions[0].vectors)
 
     @public
     def to_numpy(self) -> NDArray[Any]:
@@ -116,7 +116,7 @@ class ShardedVector(Range):
         """A slice of one shard if that holds it all, and else a read-only copy on the host."""
         if step != 1:
             raise UnsupportedError("a sharded vector cannot be sliced with a step: slice its shards")
-        parts = list(self._leaves[0].between(start, start + length)) or [self.shards[0][:0]]
+        parts = list(self._regions[0].between(start, start + length)) or [self.shards[0][:0]]
         if len(parts) == 1:
             return parts[0]
         array = concatenated([on_host(part) for part in parts])

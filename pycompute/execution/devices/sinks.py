@@ -25,16 +25,16 @@ if TYPE_CHECKING:
     from pycompute.execution.devices.group import DeviceGroup
 
 
-def scratch(length: int, dtype: DType, leaves: list[Region]) -> np.ndarray[Any, Any]:
-    """Host memory for a call on `leaves`. Data in a mapped file may not fit in RAM, so it gets a file too."""
-    if not length or not any(map(_is_mapped, leaves)):
+def scratch(length: int, dtype: DType, regions: list[Region]) -> np.ndarray[Any, Any]:
+    """Host memory for a call on `regions`. Data in a mapped file may not fit in RAM, so it gets a file."""
+    if not length or not any(map(_is_mapped, regions)):
         return np.empty(length, dtype)
     with tempfile.TemporaryFile() as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=length))
 
 
-def _is_mapped(leaf: Region) -> bool:
-    owner: Any = leaf.array if isinstance(leaf, HostRegion) else None
+def _is_mapped(region: Region) -> bool:
+    owner: Any = region.array if isinstance(region, HostRegion) else None
     while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
         owner = owner.base
     return isinstance(owner, np.memmap)
@@ -42,8 +42,8 @@ def _is_mapped(leaf: Region) -> bool:
 
 def download(vector: Vector, array: np.ndarray[Any, Any]) -> None:
     target = host_range(array)
-    if array.dtype == vector.dtype and array.flags.c_contiguous and not target._leaves[0].skips_fields():
-        region = vector._leaves[0]
+    if array.dtype == vector.dtype and array.flags.c_contiguous and not target._regions[0].skips_fields():
+        region = vector._regions[0]
         region.storage.download(region.queue, array, region.offset, [])
     else:
         _assign(target, vector.to_numpy())
@@ -57,12 +57,12 @@ class Sink:
     ) -> None:
         self._group, self._dtype, self._output = group, dtype, Output(out)
         self._target = target = self._output._range
-        self._home = next((leaf.queue for leaf in inputs if leaf.queue), None)
+        self._home = next((region.queue for region in inputs if region.queue), None)
         self._shards: dict[int, Vector] = {}
         self._array: np.ndarray[Any, Any] | None = None
         self._staged = False
         if target is None:
-            if inputs and not any(isinstance(leaf, Shards) for leaf in inputs):
+            if inputs and not any(isinstance(region, Shards) for region in inputs):
                 self._array = np.empty(most, dtype)
             return
         _require_writable(target)
@@ -71,10 +71,10 @@ class Sink:
             self._output._require_room(most)
         # An `out` that proves too short must be left as it was.
         roomy = _is_array(target) and len(target) >= most
-        if roomy and not any(target._leaves[0].overlaps(leaf) for leaf in inputs):
-            self._array = target._leaves[0].array
+        if roomy and not any(target._regions[0].overlaps(region) for region in inputs):
+            self._array = target._regions[0].array
         elif not isinstance(target, ShardedVector):
-            self._array, self._staged = scratch(most, dtype, [*inputs, *target._leaves]), True
+            self._array, self._staged = scratch(most, dtype, [*inputs, *target._regions]), True
 
     def write(self, block: int, start: int, values: Any) -> None:
         """Take a vector or an array. Many threads may call this. Too short an `out` is found at the end."""
@@ -100,7 +100,7 @@ class Sink:
             shards = [self._shards[block] for block in sorted(self._shards)]
             if target is None:
                 return ShardedVector(self._group, Shards(shards))
-            whole = target._leaves[0]
+            whole = target._regions[0]
             whole.replace_front(shards)
             return target if length == len(target) else ShardedVector(self._group, Front(whole, length))
         if target is None:
@@ -114,26 +114,26 @@ class Sink:
 def require_separate(sinks: list[Sink], may_be_same: bool) -> None:
     regions = [region for sink in sinks if sink._target is not None for region in _written(sink._target)]
     for first, second in combinations(regions, 2):
-        if first.overlaps(second) and not (may_be_same and first.in_step_with(second)):
+        if first.overlaps(second) and not (may_be_same and first.aliases_elementwise(second)):
             raise InvalidValueError("two ranges that this call writes overlap in memory")
 
 
 def _written(target: Range) -> list[Region]:
     if isinstance(target, Zipped):
         return [region for member in target._members for region in _written(member)]
-    return list(target._leaves) if isinstance(target, HostRange | Vector | ShardedVector) else []
+    return list(target._regions) if isinstance(target, HostRange | Vector | ShardedVector) else []
 
 
 def _is_array(target: Range) -> bool:
-    return type(target) is HostRange and target._leaves[0].source is None
+    return type(target) is HostRange and target._regions[0].source is None
 
 
 def _require_writable(target: Range) -> None:
     if not target._code.writable:
         raise InvalidTypeError("this view cannot be written to: only zip, permutation and discard can")
     if type(target) is HostRange:
-        target._leaves[0].prepare_for_writing()
-    if isinstance(target, Vector) and target._leaves[0].storage.readonly:
+        target._regions[0].prepare_for_writing()
+    if isinstance(target, Vector) and target._regions[0].storage.readonly:
         raise InvalidValueError("cannot write to a vector over read-only memory")
     for member in target._members if isinstance(target, Zipped) else ():
         _require_writable(member)
@@ -142,14 +142,14 @@ def _require_writable(target: Range) -> None:
 def _assign(target: Range, values: np.ndarray[Any, Any]) -> None:
     """Write the front of any range. Host arrays are written with no device, which they may not fit."""
     if type(target) is HostRange:
-        front = target._part(0, len(values))._leaves[0]
+        front = target._part(0, len(values))._regions[0]
         front.array[...] = values
         front.update_source()
     elif isinstance(target, Zipped):
         for member, name in zip(target._members, values.dtype.names or (), strict=True):
             _assign(member, values[name])
     elif isinstance(target, ShardedVector):
-        for part in target._leaves[0].between(0, len(values)):
+        for part in target._regions[0].between(0, len(values)):
             _assign(part, values[: len(part)])
             values = values[len(part) :]
     elif not isinstance(target._code, DiscardLayout):

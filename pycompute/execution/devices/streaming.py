@@ -41,7 +41,7 @@ def streaming_target(
 
 def _host_arrays(value: Any) -> list[np.ndarray[Any, Any]]:
     if isinstance(value, Range):
-        return [leaf.array for leaf in value._leaves if isinstance(leaf, HostRegion)]
+        return [region.array for region in value._regions if isinstance(region, HostRegion)]
     if isinstance(value, np.ndarray):
         return [value]
     # No one value has this many members, so it is data: a pandas column, a buffer or a list.

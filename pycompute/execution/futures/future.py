@@ -123,7 +123,7 @@ def _has_ended(event: Event) -> bool:
 
 def _resolved(outcome: Any, queue: Queue) -> Any:
     if isinstance(outcome, DeferredResult):
-        region = outcome.vector._leaves[0]
+        region = outcome.vector._regions[0]
         array = np.empty(region.length, outcome.vector.dtype)
         region.storage.download(_reading_queue(queue), array, region.offset, [])
         return _resolved(outcome.finish(array), queue)

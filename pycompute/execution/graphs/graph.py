@@ -12,7 +12,7 @@ import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
 from pycompute.errors.user_calls import observers
-from pycompute.execution.graphs.recorder import Preparation, Recorder
+from pycompute.execution.graphs.recorder import GraphCapture, Preparation
 from pycompute.memory.storage import Storage, has_ended, in_order
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base import hook, lifetime
@@ -60,7 +60,7 @@ class Graph(metaclass=PublicType):
             raise self._queue._released()
         self._state = "new"
         self._lock = new_lock()
-        self._recorder = Recorder(self._queue)
+        self._recorder = GraphCapture(self._queue)
         self._parts: list[_Section | _Choice] = []
         self._others: list[Graph] = []
         self._storages: list[Storage] = []
@@ -104,7 +104,7 @@ class Graph(metaclass=PublicType):
         another graph is being recorded, this one becomes a part of it.
         """
         waits = wait_list(wait_for)
-        if observers and isinstance(outer := hook.current(), Recorder):
+        if observers and isinstance(outer := hook.current(), GraphCapture):
             self._require_runnable()
             self._require_context(outer.queue)
             outer.add(_Choice(None, self, None))
@@ -170,7 +170,7 @@ class Graph(metaclass=PublicType):
         )
 
     def _discard(self, state: str) -> None:
-        self._state, self._recorder, self._last = state, Recorder(self._queue), None
+        self._state, self._recorder, self._last = state, GraphCapture(self._queue), None
         self._parts, self._others, self._storages = [], [], []
 
     def _add_choices(self, choices: list[_Choice]) -> None:
@@ -206,7 +206,7 @@ class Graph(metaclass=PublicType):
         return flag[:]  # the user's own may grow and move
 
     def _is_set(self, flag: Vector, waits: list[Event]) -> bool:
-        value, region = np.empty(1, flag.dtype), flag._leaves[0]
+        value, region = np.empty(1, flag.dtype), flag._regions[0]
         region.storage.download(self._queue, value, region.offset, [] if self._queue._in_order else waits)
         return bool(value[0])
 

@@ -76,7 +76,7 @@ class Arena:
         self.escaped.append(storage._memory)
 
 
-class Recorder(Hook):
+class GraphCapture(Hook):
     """`items` are commands, preparations and the graph's own additions, each with its call."""
 
     records = True

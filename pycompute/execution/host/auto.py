@@ -89,7 +89,7 @@ def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
         source = as_range(x)
         if type(source) is not HostRange:
             return _UNFIT
-        x = source._leaves[0].array
+        x = source._regions[0].array
     if x.size <= SHORT:
         return _SHORT
     if x.dtype.kind not in "biuf" or x.ndim != 1:

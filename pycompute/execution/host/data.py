@@ -35,7 +35,7 @@ class Data:
                 f'"host" takes arrays, lists, buffers and SyncedVectors, not a {type(given).__name__}: '
                 "pass np.asarray of it"
             )
-        self.region: HostRegion = found._leaves[0]
+        self.region: HostRegion = found._regions[0]
         if self.region.dtype.kind not in "biuf":
             raise UnsupportedError(f'"host" takes real numbers and bools, not {self.region.dtype}')
         self.values: NDArray[Any] = self.region.array.astype(self.region.dtype, copy=False)
@@ -64,7 +64,7 @@ class Data:
         else:
             np.copyto(self.region.array[:length], values, casting="unsafe")
             if self.region.source is not None:
-                self.range._part(0, length)._leaves[0].update_source()
+                self.range._part(0, length)._regions[0].update_source()
 
 
 def write_all(*writes: tuple[Data, NDArray[Any]]) -> None:
@@ -88,7 +88,7 @@ def require_separate(first: Data, second: Data, may_be_same: bool = False) -> No
     first.require_writable()
     second.require_writable()
     if first.region.overlaps(second.region) and not (
-        may_be_same and first.region.in_step_with(second.region)
+        may_be_same and first.region.aliases_elementwise(second.region)
     ):
         raise InvalidValueError("two ranges that this call writes overlap in memory")
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pycompute.compiler import Function, cast
 from pycompute.compiler.dtypes import DType
-from pycompute.compiler.frontend.captures import Shadow
+from pycompute.compiler.frontend.captures import FunctionRewriter
 from pycompute.compiler.frontend.stand_ins import _UFUNC_NAMES, StandIn, dtype_of
 from pycompute.errors import UnsupportedError
 
@@ -23,7 +23,7 @@ _ELEMENTWISE = (np.where, np.clip, np.round, np.around, np.real, np.imag)
 
 def evaluate(f: Any, bound: Function, values: NDArray[Any]) -> NDArray[Any]:
     """`f` of each value, which may be `values` itself. `bound` has passed the device's checks of `f`."""
-    if bound._leaves:
+    if bound._regions:
         raise UnsupportedError('"host" cannot run a function that reads a device vector')
     if bound.dtype.kind not in "biuf":
         raise UnsupportedError(f'"host" runs functions that give real numbers and bools, not {bound.dtype}')
@@ -31,7 +31,7 @@ def evaluate(f: Any, bound: Function, values: NDArray[Any]) -> NDArray[Any]:
         if type(f) is np.ufunc:
             result = f(values)
         else:
-            result = _over_paths(_HostShadow(symbolic=False).of(f), values, bound.dtype)
+            result = _over_paths(_HostRewriter(symbolic=False).of(f), values, bound.dtype)
     except MemoryError:
         raise
     except Exception as error:
@@ -177,7 +177,7 @@ def _stand_ins() -> dict[Any, Any]:
     return table
 
 
-class _HostShadow(Shadow):
+class _HostRewriter(FunctionRewriter):
     def of(self, value: Any) -> Any:
         if value is cast or type(value) in (BuiltinFunctionType, type):
             return _stand_ins().get(value, value)
@@ -189,4 +189,4 @@ class _HostModule:
         self.__module = module
 
     def __getattr__(self, name: str) -> Any:
-        return _HostShadow(symbolic=False).of(getattr(self.__module, name))
+        return _HostRewriter(symbolic=False).of(getattr(self.__module, name))

@@ -176,8 +176,11 @@ def _sizes(values: Sequence[Any], nested: bool = False) -> Iterator[tuple[object
     """The bytes of each piece of memory among a call's arguments, under a key that tells it from the rest."""
     for value in values:
         if isinstance(value, Range):
-            for leaf in value._leaves:
-                yield (leaf.root, leaf.start, leaf.stride, leaf.length), leaf.length * leaf.itemsize
+            for region in value._regions:
+                yield (
+                    (region.root, region.start, region.stride, region.length),
+                    region.length * region.itemsize,
+                )
         elif isinstance(value, np.ndarray | Buffer | SVM) or is_pyopencl(value, "Array", "pyopencl.array"):
             yield id(value), int(value.nbytes)
         elif isinstance(value, tuple) and not nested:

@@ -53,7 +53,7 @@ def owned(block: Any, queue: Queue) -> Vector:
     """A copy of a block, which a task may change."""
     source = as_input(block)
     return new_copy(
-        source._leaves[0].array if type(source) is HostRange else local(source, queue), None, queue
+        source._regions[0].array if type(source) is HostRange else local(source, queue), None, queue
     )
 
 
@@ -64,7 +64,7 @@ def joined(parts: Sequence[Any], dtype: DType, queue: Queue) -> Vector:
         if isinstance(part, Vector) and part.queue.context == queue.context:
             store(part, whole._part(start, len(part)), queue, None)
         else:
-            whole._leaves[0].storage.upload(queue, on_host(part), start * dtype.itemsize, [])
+            whole._regions[0].storage.upload(queue, on_host(part), start * dtype.itemsize, [])
         start += len(part)
     return whole
 

@@ -97,7 +97,7 @@ def _scanned(queue: Queue, block: Any, carry: Any, scan: Task, fold: _Folding) -
 def reduce_by_key(
     runner: Runner, algorithm: Task, keys: Any, values: Any, op: Any, dtype: Any, out: Any
 ) -> tuple[Any, ...]:
-    """A stretch that crosses blocks belongs to the first of them.
+    """A run that crosses blocks belongs to the first of them.
 
     Blocks are reduced twice, which takes no more transfers than keeping their results would, and no memory.
     """
@@ -110,25 +110,25 @@ def reduce_by_key(
     return runner.emit(partial(_sewn, fold=fold), columns, [unique._given, totals._given], dtypes, "at most")
 
 
-def _stretches(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector, Vector]:
+def _runs(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector, Vector]:
     return by_key.reduce_by_key(
         local(keys, queue), fold.terms(local(values, queue)), fold.op, dtype=fold.working, on=queue
     )
 
 
 def _edges(queue: Queue, keys: Any, values: Any, fold: _Folding) -> list[Any]:
-    """The keys and the totals of a block's first and last stretch, which may be one, or none."""
+    """The keys and the totals of a block's first and last run, which may be one, or none."""
     return [
         concatenated([each[:1].to_numpy(), each[1:][-1:].to_numpy()])
-        for each in _stretches(queue, keys, values, fold)
+        for each in _runs(queue, keys, values, fold)
     ]
 
 
 def _seams(queue: Queue, edges: list[Any], fold: _Folding) -> list[tuple[int, Any]]:
-    """For each block, how many stretches an earlier block takes, and the whole total of its last or None."""
+    """For each block, how many runs an earlier block takes, and the whole total of its last or None."""
     keys, totals = (concatenated(column) for column in zip(*edges, strict=True))
     counts = [len(own) for own, _ in edges]
-    # Other stretches may lie between the two edges of a block, so a new tag keeps them apart.
+    # Other runs may lie between the two edges of a block, so a new tag keeps them apart.
     tags = np.cumsum([place for count in counts for place in range(count)], dtype=np.int64)
     tagged = zipped(keys, tags)
     merged = by_key.reduce_by_key(tagged, totals, fold.op, dtype=fold.working, on=queue)[1]
@@ -142,7 +142,7 @@ def _seams(queue: Queue, edges: list[Any], fold: _Folding) -> list[tuple[int, An
 
 
 def _sewn(queue: Queue, keys: Any, values: Any, seam: Any, fold: _Folding) -> tuple[Vector, Vector]:
-    (unique, totals), (taken, last) = _stretches(queue, keys, values, fold), seam
+    (unique, totals), (taken, last) = _runs(queue, keys, values, fold), seam
     if last is not None:
         totals[-1] = last
     if fold.working != fold.dtype:

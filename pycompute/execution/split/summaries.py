@@ -58,7 +58,7 @@ def histogram(runner: Runner, algorithm: Task, x: Any, bins: Any, range: Any, ou
     counts, edges = output_pair(out)
     counts.require_integers(len(runner.describe(x)))
     has_edges = isinstance(bins, Range) or np.iterable(bins)
-    if hasattr(bins, "_leaves") or hasattr(bins, "base_data"):
+    if hasattr(bins, "_regions") or hasattr(bins, "base_data"):
         bins = Vector(bins).to_numpy()
     (blocks,) = runner.split({"x": x}, [])
     if range is None and not has_edges:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pycompute.errors import BuildError
 from pycompute.opencl.building.compiler_input import CompilerInput
 from pycompute.opencl.building.signature import (
-    Parameter,
+    KernelParameter,
     Signatures,
     describable,
     probe_source,
@@ -61,6 +61,6 @@ def _with_typedefs(
     for index, name in enumerate(types):
         fields[name] = probed_type(probe.kernel(f"pc_probe{index}").compile_work_group_size(device))
     return {
-        kernel: [Parameter(*p[:4], *fields[p.type]) if p.type in fields else p for p in parameters]
+        kernel: [KernelParameter(*p[:4], *fields[p.type]) if p.type in fields else p for p in parameters]
         for kernel, parameters in signatures.items()
     }

@@ -11,7 +11,7 @@ from pycompute.opencl.building.compiler_input import compiler_input
 from pycompute.opencl.building.compiling import compiled, described
 from pycompute.opencl.building.includes import find_includes
 from pycompute.opencl.building.options import BuildOptions, Options, parse_options
-from pycompute.opencl.building.signature import Parameter
+from pycompute.opencl.building.signature import KernelParameter
 from pycompute.opencl.context import shared_by_handle
 from pycompute.opencl.device import Device
 from pycompute.opencl.program import Program
@@ -130,7 +130,7 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
         built._build(options, devices)
         if head["kernels"] is not None:
             built._signatures = {
-                name: [Parameter(*p) for p in listed] for name, listed in head["kernels"].items()
+                name: [KernelParameter(*p) for p in listed] for name, listed in head["kernels"].items()
             }
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, Error):
         return None

@@ -26,7 +26,7 @@ SCALARS = {
 WIDTHS = (1, 2, 3, 4, 8, 16)
 
 
-class Parameter(NamedTuple):
+class KernelParameter(NamedTuple):
     name: str
     kind: str  # "value", "pointer", "local", "image", "sampler" or "pipe"
     type: str  # of the value, or of what a pointer points to
@@ -36,7 +36,7 @@ class Parameter(NamedTuple):
     size: int  # of `type` in bytes, or 0 if unknown
 
 
-Signatures = dict[str, list[Parameter]]
+Signatures = dict[str, list[KernelParameter]]
 
 
 # NVIDIA's compiler writes broken argument info for a kernel with no parameters, and then fails the build.
@@ -63,7 +63,7 @@ def builtin_type(name: str) -> tuple[str, int, int]:
     return SCALARS[scalar], width, np.dtype(SCALARS[scalar]).itemsize * (4 if width == 3 else width)
 
 
-def read_parameters(kernel: Any) -> list[Parameter] | None:
+def read_parameters(kernel: Any) -> list[KernelParameter] | None:
     """None if the driver has no argument info for this cl_kernel."""
     count = number(query(lib.clGetKernelInfo, kernel, lib.CL_KERNEL_NUM_ARGS))
     try:
@@ -74,7 +74,7 @@ def read_parameters(kernel: Any) -> list[Parameter] | None:
         raise
 
 
-def _read_parameter(kernel: Any, index: int) -> Parameter:
+def _read_parameter(kernel: Any, index: int) -> KernelParameter:
     def ask(constant: int) -> bytes:
         return query(lib.clGetKernelArgInfo, kernel, index, constant)
 
@@ -95,7 +95,7 @@ def _read_parameter(kernel: Any, index: int) -> Parameter:
     # A typedef can hide the star, and then the name is not that of the element.
     hidden = kind == "pointer" and not declared.endswith("*")
     element = "void" if hidden else declared.removesuffix("*").strip()
-    return Parameter(text(ask(lib.CL_KERNEL_ARG_NAME)), kind, element, const, *builtin_type(element))
+    return KernelParameter(text(ask(lib.CL_KERNEL_ARG_NAME)), kind, element, const, *builtin_type(element))
 
 
 def unknown_types(signatures: Signatures) -> list[str]:

@@ -12,7 +12,7 @@ from pycompute.opencl.base.checks import size_argument, sizes_argument
 from pycompute.opencl.base.memory import Memory, other_context
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.buffer import Buffer
-from pycompute.opencl.building.signature import Parameter
+from pycompute.opencl.building.signature import KernelParameter
 from pycompute.opencl.enqueue.launcher import BUFFER, LOCAL_BYTES, MEMORY_HANDLE, SVM_ADDRESS
 from pycompute.opencl.enqueue.span import span_of
 from pycompute.opencl.event import Event
@@ -78,7 +78,7 @@ def geometry(global_size: Any, local_size: Any, global_offset: Any) -> Geometry:
     return sizes, group, offset
 
 
-def quick_codes(parameters: dict[int, Parameter | None]) -> dict[int, str] | None:
+def quick_codes(parameters: dict[int, KernelParameter | None]) -> dict[int, str] | None:
     """The codes with which C can check and pass these parameters itself, if it can all of them."""
     codes = {}
     for index, parameter in parameters.items():
@@ -98,7 +98,7 @@ def quick_codes(parameters: dict[int, Parameter | None]) -> dict[int, str] | Non
     return codes
 
 
-def convert(parameter: Parameter | None, value: Any, queue: "Queue") -> Argument:
+def convert(parameter: KernelParameter | None, value: Any, queue: "Queue") -> Argument:
     """`parameter` is None for a kernel without argument info."""
     kind = _guess_kind(value) if parameter is None else parameter.kind
     if kind == "value":
@@ -130,7 +130,7 @@ def _guess_kind(value: object) -> str:
     return "value" if is_value or (isinstance(value, np.ndarray) and not value.ndim) else "pointer"
 
 
-def _pack_value(parameter: Parameter | None, value: Any) -> bytes:
+def _pack_value(parameter: KernelParameter | None, value: Any) -> bytes:
     if parameter is not None and parameter.code and parameter.width == 1:
         return _pack_numbers(parameter, [value])
     if parameter is not None and parameter.code:
@@ -160,7 +160,7 @@ def _pack_value(parameter: Parameter | None, value: Any) -> bytes:
     return packed
 
 
-def _pack_numbers(parameter: Parameter, values: list[Any]) -> bytes:
+def _pack_numbers(parameter: KernelParameter, values: list[Any]) -> bytes:
     if len(values) != parameter.width:
         raise InvalidTypeError(
             f"expected {parameter.width} numbers, not {len(values)}", Status.INVALID_ARG_VALUE
@@ -186,7 +186,7 @@ def _number(value: Any, floating: bool) -> int | float:
     raise InvalidTypeError(f"expected {wanted}, not {type(value).__name__}", Status.INVALID_ARG_VALUE)
 
 
-def _pointer(parameter: Parameter | None, value: Any, queue: "Queue") -> Argument:
+def _pointer(parameter: KernelParameter | None, value: Any, queue: "Queue") -> Argument:
     if value is None:
         return Argument(MEMORY_HANDLE, 0)
     span = span_of(value, queue)
@@ -221,7 +221,7 @@ def apart(arguments: dict[int, Argument]) -> dict[int, Argument]:
 
 
 @functools.lru_cache(maxsize=256)
-def _can_point_to(parameter: Parameter, dtype: np.dtype[Any]) -> bool:
+def _can_point_to(parameter: KernelParameter, dtype: np.dtype[Any]) -> bool:
     """Scalars must agree, however they are grouped: float* takes float4 or complex64 data."""
     if not parameter.code:
         return parameter.size in (0, dtype.itemsize)

@@ -16,7 +16,7 @@ class _Accumulate(Primitive):
 
     def needs(self, codes: dict[str, Any], options: bool) -> Needs:
         size = codes["in"].dtype.itemsize
-        return Needs("accumulate", size, size, lambda shape: shape.group * shape.each * size, False, False)
+        return Needs("accumulate", size, size, lambda shape: shape.group * shape.items * size, False, False)
 
     def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
         return {"HAS_INIT": options}

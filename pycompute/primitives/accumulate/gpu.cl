@@ -18,7 +18,7 @@ GROUP_KERNEL accumulate(ENV_PARAMS ulong n) {
 #endif
   for (ulong first = !HAS_INIT; first < n; first += TILE) {
     const uint count = span_length(first, TILE, n);
-    UNROLL for (int k = 0; k < EACH; k++) if (k * GROUP + ITEM < count)
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k * GROUP + ITEM < count)
       tile[k * GROUP + ITEM] = in_load(e, first + k * GROUP + ITEM);
     group_sync();
     if (ITEM == 0) {

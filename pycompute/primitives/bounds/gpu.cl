@@ -1,12 +1,12 @@
-// A work-item runs EACH searches.
+// A work-item runs ITEMS_PER_THREAD searches.
 
 #include "bounds/common.cl"
 
 INLINE void search_tile(const Env *e, ulong first, uint count, index_t length) {
   const index_t zero = hidden_zero();
-  values_t values[EACH];
-  index_t places[EACH];
-  UNROLL for (int k = 0; k < EACH; k++) {
+  values_t values[ITEMS_PER_THREAD];
+  index_t places[ITEMS_PER_THREAD];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     values[k] = values_load(e, first + min(k * GROUP + ITEM, count - 1));
     places[k] = 0;
   }
@@ -14,11 +14,11 @@ INLINE void search_tile(const Env *e, ulong first, uint count, index_t length) {
   // The answer is among the `choices` positions from `places[k]`.
   for (index_t choices = length + 1; choices > 1;) {
     const index_t step = step_among(choices);
-    UNROLL for (int k = 0; k < EACH; k++) places[k] += advance(e, values[k], places[k], step, zero);
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) places[k] += advance(e, values[k], places[k], step, zero);
     choices -= step;
   }
 
-  UNROLL for (int k = 0; k < EACH; k++) if (k * GROUP + ITEM < count)
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k * GROUP + ITEM < count)
     out_store(e, first + k * GROUP + ITEM, answer_at(e, values[k], places[k], length));
 }
 

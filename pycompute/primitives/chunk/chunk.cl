@@ -12,7 +12,7 @@
 #define FETCH(range, i)
 #endif
 // In elements. The hardware's own prefetcher stops at the end of each page.
-#define PAGE_AHEAD (64 * RUN)
+#define PAGE_AHEAD (64 * VECTOR_WIDTH)
 
 // How often to look for what another core is about to post: for about as long as its block takes.
 #define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)

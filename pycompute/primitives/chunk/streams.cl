@@ -1,10 +1,10 @@
 // Only runs are streamed. Plain memory takes one at any place whose address is aligned.
 
-// Whether `out` can be stored in runs from `*first`, which may have to move on by up to RUN places.
+// Whether `out` can be stored in runs from `*first`, which may have to move on by up to VECTOR_WIDTH places.
 INLINE bool find_first_run(const Env *e, ulong *first, ulong end) {
 #if STREAMS && OUT_ADDRESSABLE
   if (!out_wide(e)) {
-    const ulong stop = min(*first + RUN, end);
+    const ulong stop = min(*first + VECTOR_WIDTH, end);
     while (*first < stop && (size_t)out_address(e, *first) % 16)
       ++*first;
     return (size_t)out_address(e, *first) % 16 == 0;

@@ -54,7 +54,7 @@ def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, 
     if not module.chunked:
         return "copy", divide_up(n, module.tile), module.group, (n,)
     generated = (
-        not source._leaves and n >= SMALLEST_CHUNK and queue.device._quirks.generates_across_work_items
+        not source._regions and n >= SMALLEST_CHUNK and queue.device._quirks.generates_across_work_items
     )
     if source._code.cost > COSTLY or generated:
         group = min(_GENERATED_GROUP if generated else _COSTLY_GROUP, queue.device.max_work_group_size)

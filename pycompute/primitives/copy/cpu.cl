@@ -3,7 +3,7 @@
 #include "chunk/chunk.cl"
 #include "chunk/streams.cl"
 
-#define BATCH (4 * RUN)
+#define BATCH (4 * VECTOR_WIDTH)
 
 // Loading a batch before storing it lets the compiler vectorise without knowing that the two are apart. It does
 // that reliably only for a loop that is not unrolled first.
@@ -11,7 +11,7 @@ INLINE void copy_batch(const Env *e, ulong first, bool wide) {
   in_t x[BATCH];
   _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) x[k] = in_load(e, positive(first) + k);
   if (wide)
-    UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x + k);
+    UNROLL for (ulong k = 0; k < BATCH; k += VECTOR_WIDTH) out_store_vector(e, first + k, x + k);
   else
     _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) out_store(e, first + k, x[k]);
 }
@@ -25,10 +25,10 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
     out_store(e, lead, in_load(e, lead));
 #if ONLY_MOVES
   // With nothing to compute, a view's own runs are quicker.
-  for (; in_wide(e) && out_wide(e) && i + RUN <= end; i += RUN) {
-    in_t x[RUN];
-    in_load_run(e, i, x);
-    out_store_run(e, i, x);
+  for (; in_wide(e) && out_wide(e) && i + VECTOR_WIDTH <= end; i += VECTOR_WIDTH) {
+    in_t x[VECTOR_WIDTH];
+    in_load_vector(e, i, x);
+    out_store_vector(e, i, x);
   }
 #endif
   // With no memory to read, the plain loop vectorises as it is.

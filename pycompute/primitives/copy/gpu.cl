@@ -6,14 +6,14 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n) {
   const ulong first = (ulong)get_group_id(0) * TILE;
   const uint count = span_length(first, TILE, n);
   if (count == TILE && in_wide(e) && out_wide(e)) {
-    in_t x[ROWS][RUN];
+    in_t x[ROWS][VECTOR_WIDTH];
     LOAD_TILE(in, x, first, count, true)
-    UNROLL for (int row = 0; row < ROWS; row++) out_store_run(e, first + run_start(row), x[row]);
+    UNROLL for (int row = 0; row < ROWS; row++) out_store_vector(e, first + vector_start(row), x[row]);
   } else {
-    in_t x[EACH];
-    UNROLL for (int k = 0; k < EACH; k++) if (k * GROUP + ITEM < count)
+    in_t x[ITEMS_PER_THREAD];
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k * GROUP + ITEM < count)
       x[k] = in_load(e, first + k * GROUP + ITEM);
-    UNROLL for (int k = 0; k < EACH; k++) if (k * GROUP + ITEM < count)
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k * GROUP + ITEM < count)
       out_store(e, first + k * GROUP + ITEM, x[k]);
   }
 }

@@ -5,20 +5,20 @@
 
 // A work-item meets its keys in rising order, so a tie needs no look at the positions.
 INLINE void offer_share(bool whole, const Env *e, item_t *best, ulong first, uint count) {
-  keys_t x[ROWS][RUN];
+  keys_t x[ROWS][VECTOR_WIDTH];
   LOAD_TILE(keys, x, first, count, whole)
   EACH_END {
     int found = -1;
     UNROLL for (int row = 0; row < ROWS; row++) {
-      UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (whole || vector_start(row) + k < count) {
         if (gives_way(e, side, best->keys[side], x[row][k])) {
           best->keys[side] = x[row][k];
-          found = row * GROUP * RUN + k;
+          found = row * GROUP * VECTOR_WIDTH + k;
         }
       }
     }
     if (found >= 0)
-      best->places[side] = first + run_start(0) + found;
+      best->places[side] = first + vector_start(0) + found;
   }
 }
 

@@ -1,9 +1,9 @@
-// Merging within a tile that is in local memory. Each work-item makes EACH consecutive elements of the
-// result; EACH is odd, which spreads their places over all banks.
+// Merging within a tile that is in local memory. Each work-item makes ITEMS_PER_THREAD consecutive elements of the
+// result; ITEMS_PER_THREAD is odd, which spreads their places over all banks.
 
 // A work-item that has run out of elements goes on reading, but compares and keeps nothing.
 typedef struct {
-  element_t at[TILE + EACH + 2];
+  element_t at[TILE + ITEMS_PER_THREAD + 2];
 } Tile;
 
 typedef uint tile_place;
@@ -15,7 +15,7 @@ INLINE element_t tile_at(const Env *e, tile_source tile, bool of_y, uint i) { re
 #define PATH(name) tile_##name
 #include "merging/path.cl"
 
-#define OWN_START (ITEM * EACH)
+#define OWN_START (ITEM * ITEMS_PER_THREAD)
 
 // Whether place `k * GROUP + ITEM` is below `count`. Here and in the addresses below, k only ever adds a
 // constant, so that no register is spent on each place.
@@ -30,8 +30,8 @@ INLINE void load_runs(bool whole, const Env *e, bool from_spare, local Tile *til
   global const element_t *x_run = range_address(e, from_spare, false, x);
   global const element_t *y_run = range_address(e, from_spare, true, y);
 #endif
-  element_t held[EACH];
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count)) {
+  element_t held[ITEMS_PER_THREAD];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (whole || is_below(k, count)) {
     const bool of_y = !is_below(k, x_count);
 #if CONTIGUOUS
     held[k] = (of_y ? y_run : x_run)[k * GROUP];
@@ -40,20 +40,20 @@ INLINE void load_runs(bool whole, const Env *e, bool from_spare, local Tile *til
                    : range_at(e, from_spare, false, x + k * GROUP);
 #endif
   }
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count))
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (whole || is_below(k, count))
     (tile->at + ITEM)[k * GROUP] = held[k];
 }
 
 INLINE void store_tile(bool whole, const Env *e, bool from_spare, local const Tile *tile, ulong first,
                        uint count) {
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || is_below(k, count))
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (whole || is_below(k, count))
     range_put(e, from_spare, first + ITEM + k * GROUP, (tile->at + ITEM)[k * GROUP]);
 }
 
-INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken, element_t own[EACH]) {
+INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken, element_t own[ITEMS_PER_THREAD]) {
   tile_cut at = tile_merge_path(e, tile, runs, taken);
   element_t x = tile->at[at.x], y = tile->at[at.y];
-  UNROLL for (int k = 0; k < EACH; k++) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     // Written as choices between values, since neighbours would take different branches.
     const bool has_x = at.x < runs.x_end, has_y = at.y < runs.y_end;
     const bool y_less = has_x & has_y && less(e, y, x), y_first = y_less | (has_y & !has_x);
@@ -67,16 +67,16 @@ INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint
   }
 }
 
-INLINE void put_own(bool full, local Tile *tile, uint first, uint count, const element_t own[EACH]) {
-  UNROLL for (int k = 0; k < EACH; k++) if (full || k < count) (tile->at + first)[k] = own[k];
+INLINE void put_own(bool full, local Tile *tile, uint first, uint count, const element_t own[ITEMS_PER_THREAD]) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (full || k < count) (tile->at + first)[k] = own[k];
 }
 
 // Merges `start` to `middle` with `middle` to `end`, in place. Different work-items may merge different
 // runs. With `full`, all of this work-item's places lie in its runs. A barrier must follow.
 INLINE void merge_in_tile(const Env *e, local Tile *tile, uint start, uint middle, uint end, bool full) {
   const tile_runs runs = {start, middle, middle, end};
-  const uint first = max(OWN_START, start), count = sub_sat(min(OWN_START + EACH, end), first);
-  element_t own[EACH];
+  const uint first = max(OWN_START, start), count = sub_sat(min(OWN_START + ITEMS_PER_THREAD, end), first);
+  element_t own[ITEMS_PER_THREAD];
   group_sync();
   if (count)
     merge_own(e, tile, runs, first - start, own);

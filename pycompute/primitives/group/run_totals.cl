@@ -1,14 +1,14 @@
 // The first step of a scan or a reduction: load a tile of `in` and fold each of its runs.
 
-INLINE item_t fold_run(bool whole, const Env *e, item_t run[RUN], int row, uint count) {
+INLINE item_t fold_run(bool whole, const Env *e, item_t run[VECTOR_WIDTH], int row, uint count) {
   item_t total = run[0];
   // NVIDIA's compiler does not unroll this loop if it starts at 1, and then the tile leaves its registers.
-  UNROLL for (int k = 0; k < RUN; k++) if (k && (whole || run_start(row) + k < count))
+  UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k && (whole || vector_start(row) + k < count))
     total = combine(e, total, run[k]);
   return total;
 }
 
-INLINE void total_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][RUN], ulong first,
+INLINE void total_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][VECTOR_WIDTH], ulong first,
                        uint count) {
   LOAD_TILE(in, x, first, count, whole)
   UNROLL for (int row = 0; row < ROWS; row++) m->runs[run_number(row)] = fold_run(whole, e, x[row], row, count);

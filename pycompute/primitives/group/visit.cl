@@ -4,13 +4,13 @@
   for (ulong first = (start); first < (end); first += TILE) {                                              \
     const uint count = span_length(first, TILE, (end));                                                    \
     if (count == TILE) {                                                                                   \
-      range##_t held[EACH];                                                                                \
+      range##_t held[ITEMS_PER_THREAD];                                                                                \
       if (range##_wide(e))                                                                                 \
         UNROLL for (int row = 0; row < ROWS; row++)                                                        \
-            range##_load_run(e, first + run_start(row), held + row * RUN);                                 \
+            range##_load_vector(e, first + vector_start(row), held + row * VECTOR_WIDTH);                                 \
       else                                                                                                 \
-        UNROLL for (int k = 0; k < EACH; k++) held[k] = range##_load(e, first + k * GROUP + ITEM);         \
-      UNROLL for (int k = 0; k < EACH; k++) {                                                              \
+        UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) held[k] = range##_load(e, first + k * GROUP + ITEM);         \
+      UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {                                                              \
         const range##_t element = held[k];                                                                 \
         statement;                                                                                         \
       }                                                                                                    \

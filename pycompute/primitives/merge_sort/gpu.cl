@@ -6,25 +6,25 @@
 
 // This work-item's places that lie from `start` to `end` of the tile, a bit for each.
 INLINE uint own_bits(uint start, uint end) {
-  const uint low = min(sub_sat(start, OWN_START), (uint)EACH);
-  const uint high = min(sub_sat(end, OWN_START), (uint)EACH);
+  const uint low = min(sub_sat(start, OWN_START), (uint)ITEMS_PER_THREAD);
+  const uint high = min(sub_sat(end, OWN_START), (uint)ITEMS_PER_THREAD);
   return ((1u << high) - 1) >> low << low;
 }
 
 // Odd-even transposition, which is stable because it swaps only neighbours. Bit k of `joined` says that
 // element k is in one segment with the element before it.
 INLINE void sort_own(bool all_joined, const Env *e, local Tile *tile, uint joined) {
-  element_t own[EACH];
-  UNROLL for (int k = 0; k < EACH; k++) own[k] = (tile->at + OWN_START)[k];
-  UNROLL for (int round = 0; round < EACH; round++) {
-    UNROLL for (int k = 1; k < EACH; k++) if ((k + round) % 2) {
+  element_t own[ITEMS_PER_THREAD];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) own[k] = (tile->at + OWN_START)[k];
+  UNROLL for (int round = 0; round < ITEMS_PER_THREAD; round++) {
+    UNROLL for (int k = 1; k < ITEMS_PER_THREAD; k++) if ((k + round) % 2) {
       const element_t earlier = own[k - 1], later = own[k];
       const bool swapped = (all_joined || joined >> k & 1) && less(e, later, earlier);
       own[k - 1] = swapped ? later : earlier;
       own[k] = swapped ? earlier : later;
     }
   }
-  put_own(true, tile, OWN_START, EACH, own);
+  put_own(true, tile, OWN_START, ITEMS_PER_THREAD, own);
 }
 
 #if SEGMENTED
@@ -52,7 +52,7 @@ INLINE uint find_segments(const Env *e, local Segments *m, global const Head *he
   for (ulong offset = low + ITEM; offset < high; offset += GROUP) {
     const uint place = offsets_load(e, offset) - first;
     if (place < count)
-      atomic_or(&m->starts[place / EACH], 1u << place % EACH);
+      atomic_or(&m->starts[place / ITEMS_PER_THREAD], 1u << place % ITEMS_PER_THREAD);
   }
   group_sync();
   const uint start = within_tile(offsets_load(e, 0), first, count);
@@ -81,9 +81,9 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
 #endif
   SPECIALISED(all_joined, sort_own(all_joined, e, &m, joined))
 
-  for (uint items = 1; items * EACH < count; items *= 2) {
-    const uint leader = ITEM & -(2 * items), middle = min((leader + items) * EACH, count);
-    uint start = leader * EACH, end = min(middle + items * EACH, count);
+  for (uint items = 1; items * ITEMS_PER_THREAD < count; items *= 2) {
+    const uint leader = ITEM & -(2 * items), middle = min((leader + items) * ITEMS_PER_THREAD, count);
+    uint start = leader * ITEMS_PER_THREAD, end = min(middle + items * ITEMS_PER_THREAD, count);
 #if SEGMENTED
     // Only the segment that crosses the middle has anything to merge.
     const ushort2 reach = middle < count ? segments.reach[leader + items] : (ushort2)0;

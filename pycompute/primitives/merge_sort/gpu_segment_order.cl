@@ -4,7 +4,7 @@
 // Bit k: this work-item's element in row k of the tile is less than the one before it.
 INLINE uint falls_in_tile(bool whole, const Env *e, ulong first, ulong low, ulong high) {
   uint falls = 0;
-  UNROLL for (int k = 0; k < EACH; k++) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     const ulong i = first + ITEM + k * GROUP;
     if (whole || (low < i && i < high))
       falls |= (uint)(bool)less(e, keys_load(e, i), keys_load(e, i - 1)) << k;

@@ -68,7 +68,7 @@ typedef struct {
 INLINE void find_strays(const Env *e, Strays *strays, ulong first, uint count, radix_t pivot, bool on_left) {
 #if ADDRESSABLE
   const ulong ahead = first + (on_left ? PAGE_AHEAD : -PAGE_AHEAD);
-  for (int k = 0; k < LISTED; k += RUN)
+  for (int k = 0; k < LISTED; k += VECTOR_WIDTH)
     PREFETCH(keys_address(e, ahead + k), true);
 #endif
   uchar *next = strays->offsets;

@@ -66,11 +66,11 @@ GROUP_KERNEL count_sides(ENV_PARAMS global const Choice *choice, global Sides *s
 // Bit k of `marks[row]` says that key k of the run lies below, and bit 16 + k that it is equal.
 INLINE void mark_runs(bool whole, const Env *e, local TileScan *m, uint marks[ROWS], ulong first, uint count,
                       radix_t prefix, radix_t mask) {
-  keys_t keys[ROWS][RUN];
+  keys_t keys[ROWS][VECTOR_WIDTH];
   LOAD_TILE(keys, keys, first, count, whole)
   UNROLL for (int row = 0; row < ROWS; row++) {
     marks[row] = 0;
-    UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (whole || vector_start(row) + k < count) {
       const radix_t chosen = radix_of(e, keys[row][k]) & mask;
       marks[row] |= (chosen < prefix ? 1 : chosen == prefix ? ONE_EQUAL : 0) << k;
     }
@@ -89,7 +89,7 @@ INLINE void write_run(const Env *e, Places next, uint marks, ulong first, ulong 
   if (!marks && next.above >= room)
     return;
   // Unrolled, this takes over a hundred registers.
-  _Pragma("unroll 1") for (int k = 0; k < RUN; k++) {
+  _Pragma("unroll 1") for (int k = 0; k < VECTOR_WIDTH; k++) {
     const index_t place = take_place(&next, marks >> k & 1, marks >> k & ONE_EQUAL, hidden_zero());
     if (place < room && first + k < end)
       out_store(e, place, carried_load(e, first + k));
@@ -122,8 +122,8 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
     group_sync();
     UNROLL for (int row = 0; row < ROWS; row++) {
       const item_t earlier = run_number(row) ? m.runs[run_number(row) - 1] : 0;
-      const Places next = places_after(places, earlier, run_start(row));
-      write_run(e, next, marks[row], first + run_start(row), end, room);
+      const Places next = places_after(places, earlier, vector_start(row));
+      write_run(e, next, marks[row], first + vector_start(row), end, room);
     }
     places = places_after(places, total, count);
     group_sync();

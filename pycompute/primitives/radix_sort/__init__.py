@@ -46,16 +46,16 @@ class _RadixSort(Primitive):
         size, index_size = _staged_size(codes), 8 if options[1] else 4
 
         def local_bytes(geometry: Geometry) -> int:
-            counters, staged = _DIGITS * 4 * geometry.teams, geometry.group * geometry.each * size
+            counters, staged = _DIGITS * 4 * geometry.teams, geometry.group * geometry.items * size
             room = counters + staged
             # See RANKS_FIRST and ROUNDS in radix_sort/gpu_pass.cl.
             if geometry.ptx and ("values" in codes or room > _ROOM_BYTES):
                 rounds = 2 if staged > _ROOM_BYTES else 1
-                room = max(counters, geometry.group * divide_up(geometry.each, rounds) * size)
+                room = max(counters, geometry.group * divide_up(geometry.items, rounds) * size)
             return room + _DIGITS * index_size + geometry.group_scan_bytes(index_size)
 
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
-        return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_runs=False, odd_rows=False)
+        return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_vectors=False, odd_rows=False)
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> dict[str, int | str]:
         return {

@@ -37,9 +37,9 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) { return (uint)(radix_
 
 #define COPY_RUN(range)                                                                                    \
   if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                               \
-    range##_t run[RUN];                                                                                    \
-    spare_##range##_load_run(e, first + run_start(0), run);                                                \
-    range##_store_run(e, first + run_start(0), run);                                                       \
+    range##_t run[VECTOR_WIDTH];                                                                                    \
+    spare_##range##_load_vector(e, first + vector_start(0), run);                                                \
+    range##_store_vector(e, first + vector_start(0), run);                                                       \
   } else {                                                                                                 \
     for (uint k = ITEM; k < count; k += GROUP)                                                             \
       range##_store(e, first + k, spare_##range##_load(e, first + k));                                     \
@@ -50,7 +50,7 @@ GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
   if (!in_spare_before(plan->moving, PASSES))
     return;
-  const ulong size = GROUP * RUN;
+  const ulong size = GROUP * VECTOR_WIDTH;
   for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
     const uint count = span_length(first, size, n);
     const bool whole = count == size;
@@ -78,20 +78,20 @@ GROUP_KERNEL fill_bytes(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
   const uint flip = digit_of(e, 0, 0);
   const ulong start = get_group_id(0) * span, end = plan->moving ? min(start + span, n) : start;
   ulong digit_end = 0;
-  keys_t run[RUN];
-  for (ulong first = start + run_start(0); first < end; first += GROUP * RUN) {
+  keys_t run[VECTOR_WIDTH];
+  for (ulong first = start + vector_start(0); first < end; first += GROUP * VECTOR_WIDTH) {
     if (first >= digit_end) {
       const uint digit = digit_at(starts, first);
       digit_end = digit + 1 < DIGITS ? min((ulong)starts[digit + 1], end) : end;
-      UNROLL for (int k = 0; k < RUN; k++) run[k] = digit ^ flip;
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) run[k] = digit ^ flip;
     }
-    if (first + RUN > digit_end)
-      for (ulong i = first; i < min(first + RUN, end); i++)
+    if (first + VECTOR_WIDTH > digit_end)
+      for (ulong i = first; i < min(first + VECTOR_WIDTH, end); i++)
         keys_store(e, i, digit_at(starts, i) ^ flip);
-    else if (keys_wide(e) && span % RUN == 0)
-      keys_store_run(e, first, run);
+    else if (keys_wide(e) && span % VECTOR_WIDTH == 0)
+      keys_store_vector(e, first, run);
     else
-      UNROLL for (int k = 0; k < RUN; k++) keys_store(e, first + k, run[k]);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) keys_store(e, first + k, run[k]);
   }
 }
 

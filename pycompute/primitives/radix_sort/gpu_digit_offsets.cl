@@ -85,11 +85,11 @@ GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint
   EACH_OWNED_DIGIT counts[digit] = 0;
   group_sync();
   const ulong start = get_group_id(0) * span, end = plan->moving >> pass & 1 ? min(start + span, n) : 0;
-  for (ulong i = start + ITEM; i < end; i += EACH * GROUP) {
-    keys_t keys[EACH];
-    UNROLL for (int k = 0; k < EACH; k++) if (i + k * GROUP < end)
+  for (ulong i = start + ITEM; i < end; i += ITEMS_PER_THREAD * GROUP) {
+    keys_t keys[ITEMS_PER_THREAD];
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (i + k * GROUP < end)
       keys[k] = from_spare ? spare_keys_load(e, i + k * GROUP) : keys_load(e, i + k * GROUP);
-    UNROLL for (int k = 0; k < EACH; k++) if (i + k * GROUP < end)
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (i + k * GROUP < end)
       atomic_inc(&counts[digit_of(e, keys[k], pass)]);
   }
   group_sync();

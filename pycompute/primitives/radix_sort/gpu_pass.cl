@@ -10,7 +10,7 @@ typedef uchar values_t;
 // staged in two rounds. Keys with values keep their places anyway.
 #define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + TEAMS * DIGITS * 4 > ROOM))
 #define ROUNDS (PTX && TILE * STAGED_SIZE > ROOM ? 2 : 1)
-#define ROUND_ROWS DIVIDE_UP(EACH, ROUNDS)
+#define ROUND_ROWS DIVIDE_UP(ITEMS_PER_THREAD, ROUNDS)
 #define STAGED (GROUP * ROUND_ROWS)
 
 typedef struct {
@@ -47,9 +47,9 @@ INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP)
 // CPU: the second copy crashes the compiler of PoCL 5.
 #define EACH_ELEMENT(held, statement)                                                                      \
   if (UNROLLED && t.count == TILE) {                                                                       \
-    UNROLL for (int k = 0; k < EACH; k++) statement;                                                       \
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) statement;                                                       \
   } else {                                                                                                 \
-    UNROLL for (int k = 0; k < EACH; k++) if (k < (held)) statement;                                       \
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k < (held)) statement;                                       \
   }
 
 #define LOAD_SHARE(range, x)                                                                               \
@@ -60,12 +60,12 @@ INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP)
   }
 
 // Places past the end take the last digit, so they rank after every key and are never written.
-INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[EACH], int k) {
+INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[ITEMS_PER_THREAD], int k) {
   return whole || k < ranked_held(t) ? digit_of(e, keys[k], t.pass) : DIGITS - 1;
 }
 
-INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH]) {
-  UNROLL for (int k = 0; k < EACH; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
+INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[ITEMS_PER_THREAD]) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
 }
 
 // Turns the teams' counters into their first places in `staged`.
@@ -88,14 +88,14 @@ INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint
 
 // Values need their keys' places and digits again. Packing these halves and quarters the registers.
 typedef struct {
-  uint places[DIVIDE_UP(EACH, 2)];
-  uint digits[DIVIDE_UP(EACH, 4)];
+  uint places[DIVIDE_UP(ITEMS_PER_THREAD, 2)];
+  uint digits[DIVIDE_UP(ITEMS_PER_THREAD, 4)];
 } Trail;
 
 INLINE uint place_in(Trail *trail, int k) { return trail->places[k / 2] >> k % 2 * 16 & 0xFFFF; }
 
-INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[EACH], Trail *trail) {
-  UNROLL for (int k = 0; k < EACH; k++) {
+INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[ITEMS_PER_THREAD], Trail *trail) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     const uint place = take_place(&m->room.counters, tile_digit(whole, e, t, keys, k));
     if (!RANKS_FIRST)
       m->room.staged.keys[place] = keys[k];
@@ -134,7 +134,7 @@ INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Tile t, Tr
   }
 
 INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
-  keys_t keys[EACH];
+  keys_t keys[ITEMS_PER_THREAD];
   LOAD_SHARE(keys, keys)
   clear_counters(&m->room.counters);
   group_sync();
@@ -161,11 +161,11 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 #endif
 #if RANKS_FIRST
   group_sync();
-  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 0);
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) STAGE(keys, 0);
 #endif
   // The values set out as soon as the keys have left their registers.
 #if HAS_VALUES
-  values_t values[EACH];
+  values_t values[ITEMS_PER_THREAD];
 #if ROUNDS == 1
   LOAD_SHARE(values, values)
 #endif
@@ -175,7 +175,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   WRITE_ROUND(write_key, 0)
 #if ROUNDS == 2
   group_sync();
-  UNROLL for (int k = 0; k < EACH; k++) STAGE(keys, 1);
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) STAGE(keys, 1);
 #if HAS_VALUES
   LOAD_SHARE(values, values)
 #endif

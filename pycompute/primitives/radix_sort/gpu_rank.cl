@@ -14,7 +14,7 @@ typedef struct {
 } Counters;
 
 // This work-item's elements lie `ranked_step` apart in the tile. The last team may be short.
-INLINE uint ranked_first(void) { return TEAM_ID * TEAM * EACH + MEMBER; }
+INLINE uint ranked_first(void) { return TEAM_ID * TEAM * ITEMS_PER_THREAD + MEMBER; }
 INLINE uint ranked_step(void) { return GROUP % TEAM && TEAM_ID == TEAMS - 1 ? GROUP % TEAM : TEAM; }
 
 INLINE void clear_counters(local Counters *m) {

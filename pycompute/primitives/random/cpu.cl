@@ -57,9 +57,9 @@ GROUP_KERNEL draw(ENV_PARAMS ulong n, ulong span) {
     const uint *words = (const uint *)batch + fill_batch(e, i * WORDS, count * WORDS, batch);
     uint k = 0;
     if (all_wide(e))
-      for (; k + RUN <= count; k += RUN)
+      for (; k + VECTOR_WIDTH <= count; k += VECTOR_WIDTH)
         write_run(e, vload16(0, words + k * WORDS), i + k, n, true);
-    for (; k < count; k += RUN)
+    for (; k < count; k += VECTOR_WIDTH)
       write_run(e, vload16(0, words + k * WORDS), i + k, n, false);
   }
   end_streams();

@@ -4,19 +4,19 @@
 #if DRAW_UNIFORM || DRAW_NORMAL
 
 #if WORDS == 1
-typedef WIDE(float, RUN) reals_t;
-typedef WIDE(uint, RUN) bits_t;
-#define as_reals WIDE(as_float, RUN)
-#define as_bits WIDE(as_uint, RUN)
+typedef WIDE(float, VECTOR_WIDTH) reals_t;
+typedef WIDE(uint, VECTOR_WIDTH) bits_t;
+#define as_reals WIDE(as_float, VECTOR_WIDTH)
+#define as_bits WIDE(as_uint, VECTOR_WIDTH)
 
 INLINE reals_t unit_interval(bits_t bits) {
-  return WIDE(convert_float, RUN)(WIDE(as_int, RUN)(bits >> 8)) * 0x1p-24f;
+  return WIDE(convert_float, VECTOR_WIDTH)(WIDE(as_int, VECTOR_WIDTH)(bits >> 8)) * 0x1p-24f;
 }
 #else
-typedef WIDE(double, RUN) reals_t;
-typedef WIDE(ulong, RUN) bits_t;
-#define as_reals WIDE(as_double, RUN)
-#define as_bits WIDE(as_ulong, RUN)
+typedef WIDE(double, VECTOR_WIDTH) reals_t;
+typedef WIDE(ulong, VECTOR_WIDTH) bits_t;
+#define as_reals WIDE(as_double, VECTOR_WIDTH)
+#define as_bits WIDE(as_ulong, VECTOR_WIDTH)
 
 // The bits become the fraction of a number in [1, 2): many CPUs cannot convert a vector of 64-bit integers.
 INLINE reals_t unit_interval(bits_t bits) { return as_reals(bits >> 12 | as_ulong(1.0)) - 1.0; }
@@ -28,12 +28,12 @@ INLINE reals_t unit_interval(bits_t bits) { return as_reals(bits >> 12 | as_ulon
 
 typedef union {
   reals_t all;
-  out_t each[RUN];
+  out_t each[VECTOR_WIDTH];
 } Reals;
 
 INLINE void draw_run(words_t words, const first_t *first, const second_t *second, out_t *values) {
   Reals a, b, x;
-  _Pragma("unroll") for (int k = 0; k < RUN; k++) a.each[k] = first[k], b.each[k] = second[k];
+  _Pragma("unroll") for (int k = 0; k < VECTOR_WIDTH; k++) a.each[k] = first[k], b.each[k] = second[k];
 #if DRAW_NORMAL
   x.all = a.all + b.all * standard_normal(as_bits(words));
 #else
@@ -41,7 +41,7 @@ INLINE void draw_run(words_t words, const first_t *first, const second_t *second
   x.all = a.all + (b.all - a.all) * unit_interval(as_bits(words));
   x.all = x.all < b.all ? x.all : a.all;
 #endif
-  _Pragma("unroll") for (int k = 0; k < RUN; k++) values[k] = x.each[k];
+  _Pragma("unroll") for (int k = 0; k < VECTOR_WIDTH; k++) values[k] = x.each[k];
 }
 
 #else
@@ -69,10 +69,10 @@ INLINE out_t draw_one(const uint *words, first_t first, second_t second) {
 INLINE void draw_run(words_t words, const first_t *first, const second_t *second, out_t *values) {
   union {
     words_t all;
-    uint each[RUN * WORDS];
+    uint each[VECTOR_WIDTH * WORDS];
   } u;
   u.all = words;
-  _Pragma("unroll") for (int k = 0; k < RUN; k++)
+  _Pragma("unroll") for (int k = 0; k < VECTOR_WIDTH; k++)
     values[k] = draw_one(u.each + k * WORDS, first[k], second[k]);
 }
 
@@ -82,21 +82,21 @@ INLINE bool all_wide(const Env *e) { return first_wide(e) && second_wide(e) && o
 
 // Writes the run that starts at i, or as much of it as lies below n. A `whole` run is full and aligned.
 INLINE void write_run(const Env *e, words_t words, ulong i, ulong n, bool whole) {
-  first_t first[RUN];
-  second_t second[RUN];
-  out_t values[RUN];
+  first_t first[VECTOR_WIDTH];
+  second_t second[VECTOR_WIDTH];
+  out_t values[VECTOR_WIDTH];
   if (whole) {
-    first_load_run(e, i, first);
-    second_load_run(e, i, second);
+    first_load_vector(e, i, first);
+    second_load_vector(e, i, second);
   } else {
-    UNROLL for (int k = 0; k < RUN; k++) {
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) {
       first[k] = first_load(e, min(i + k, n - 1));
       second[k] = second_load(e, min(i + k, n - 1));
     }
   }
   draw_run(words, first, second, values);
   if (whole)
-    out_store_run(e, i, values);
+    out_store_vector(e, i, values);
   else
-    UNROLL for (int k = 0; k < RUN; k++) if (i + k < n) out_store(e, i + k, values[k]);
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (i + k < n) out_store(e, i + k, values[k]);
 }

@@ -1,6 +1,6 @@
 // Draws n values. A run takes four words, which a work-item makes in its registers.
 
-#if RUN * WORDS != 4
+#if VECTOR_WIDTH * WORDS != 4
 #error "the tuning table leaves a work-item less than one block"
 #endif
 
@@ -46,11 +46,11 @@ GROUP_KERNEL draw(ENV_PARAMS ulong n) {
   const ulong tile = (ulong)get_group_id(0) * TILE;
   if (n - tile >= TILE && all_wide(e)) {
     UNROLL for (int row = 0; row < ROWS; row++) {
-      const ulong i = tile + run_start(row);
+      const ulong i = tile + vector_start(row);
       write_run(e, words_from(e, i * WORDS, n * WORDS), i, n, true);
     }
   } else {
-    for (ulong i = tile + run_start(0); i < min(tile + TILE, n); i += GROUP * RUN)
+    for (ulong i = tile + vector_start(0); i < min(tile + TILE, n); i += GROUP * VECTOR_WIDTH)
       write_run(e, words_from(e, i * WORDS, n * WORDS), i, n, false);
   }
 }

@@ -22,7 +22,7 @@ constant float ARTANH[] = {1.0f / 7, 1.0f / 5, 1.0f / 3, 1.0f};
 
 // The middle of one of 2^31 equal parts of (0, 1). It may round up to 1, but never down to 0.
 INLINE reals_t inside_unit(bits_t bits) {
-  return WIDE(convert_float, RUN)(WIDE(as_int, RUN)(bits & 0x7FFFFFFFu)) * 0x1p-31f + 0x1p-32f;
+  return WIDE(convert_float, VECTOR_WIDTH)(WIDE(as_int, VECTOR_WIDTH)(bits & 0x7FFFFFFFu)) * 0x1p-31f + 0x1p-32f;
 }
 
 #else

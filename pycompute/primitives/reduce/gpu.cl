@@ -20,15 +20,15 @@ typedef GroupScan Shared;
 
 // Folds this work-item's runs of a tile. It must have at least one element there.
 INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
-  item_t x[ROWS][RUN];
+  item_t x[ROWS][VECTOR_WIDTH];
   LOAD_TILE(in, x, first, count, whole)
 #if NARROW_TERMS
   int total = 0;
-  UNROLL for (int k = 0; k < EACH; k++) if (whole || run_start(k / RUN) + k % RUN < count)
-    total += (int)x[k / RUN][k % RUN];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (whole || vector_start(k / VECTOR_WIDTH) + k % VECTOR_WIDTH < count)
+    total += (int)x[k / VECTOR_WIDTH][k % VECTOR_WIDTH];
 #else
   item_t total;
-  UNROLL for (int row = 0; row < ROWS; row++) if (whole || run_start(row) < count) {
+  UNROLL for (int row = 0; row < ROWS; row++) if (whole || vector_start(row) < count) {
     const item_t run = fold_run(whole, e, x[row], row, count);
     total = row ? op(e, total, run) : run;
   }
@@ -38,13 +38,13 @@ INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
 
 INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
   item_t total, share, unused;
-  for (ulong first = start; first + run_start(0) < end; first += TILE) {
+  for (ulong first = start; first + vector_start(0) < end; first += TILE) {
     const uint count = span_length(first, TILE, end);
     const bool whole = count == TILE && in_wide(e);
     SPECIALISED(whole, share = fold_share(whole, e, first, count))
     total = first == start ? share : op(e, total, share);
   }
-  return group_scan(e, m, total, DIVIDE_UP(span_length(start, GROUP * RUN, end), RUN), &unused);
+  return group_scan(e, m, total, DIVIDE_UP(span_length(start, GROUP * VECTOR_WIDTH, end), VECTOR_WIDTH), &unused);
 }
 
 #else
@@ -55,10 +55,10 @@ INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
   item_t total, unused;
   for (ulong first = start; first < end; first += TILE) {
     const uint count = span_length(first, TILE, end);
-    item_t x[ROWS][RUN];
+    item_t x[ROWS][VECTOR_WIDTH];
     const bool whole = count == TILE && in_wide(e);
     SPECIALISED(whole, total_runs(whole, e, m, x, first, count))
-    const item_t tile = fold_runs(e, m, DIVIDE_UP(count, RUN), &unused);
+    const item_t tile = fold_runs(e, m, DIVIDE_UP(count, VECTOR_WIDTH), &unused);
     total = first == start ? tile : op(e, total, tile);
   }
   return total;

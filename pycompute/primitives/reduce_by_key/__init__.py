@@ -1,4 +1,4 @@
-"""Folds the values of each stretch of equal keys."""
+"""Folds the values of each run of equal keys."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class _ReduceByKey(Primitive):
         size, width = keys.dtype.itemsize + values.dtype.itemsize, max(keys.width, values.width)
 
         def local_bytes(geometry: Geometry) -> int:
-            staged: int = geometry.group * geometry.run * size * 33 // 32
+            staged: int = geometry.group * geometry.vector_width * size * 33 // 32
             return geometry.tile_scan_bytes(item_size) + staged
 
         return Needs("reduce_by_key", size, width, local_bytes)
@@ -56,7 +56,7 @@ class _ReduceByKey(Primitive):
 _REDUCE_BY_KEY = _ReduceByKey()
 
 
-def reduce_stretches(
+def reduce_runs(
     call: Call,
     keys: Range,
     values: Range,
@@ -65,7 +65,7 @@ def reduce_stretches(
     targets: tuple[Range, Range],
     length: Range,
 ) -> None:
-    """`targets` get each stretch's first key and its total. If one is too short, only `length` is written."""
+    """`targets` get each run's first key and its total. If one is too short, only `length` is written."""
     n, capacity = keys._length, min(targets[0]._length, targets[1]._length)
     if not n:
         copy_range(call, constant(1, 0, length.dtype), length)

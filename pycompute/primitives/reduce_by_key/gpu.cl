@@ -17,8 +17,8 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) {
 #include "group/across_tiles.cl"
 
 typedef struct {
-  keys_t keys[ROWS][RUN];
-  values_t values[ROWS][RUN];
+  keys_t keys[ROWS][VECTOR_WIDTH];
+  values_t values[ROWS][VECTOR_WIDTH];
   uint heads[ROWS]; // bit k: element k of the run starts a stretch
 } Share;
 
@@ -28,21 +28,21 @@ typedef struct {
 
 // For each head of one row: its key, and the total of the stretch that it ends.
 typedef struct {
-  keys_t keys[PADDED(GROUP * RUN)];
-  values_t totals[PADDED(GROUP * RUN)];
+  keys_t keys[PADDED(GROUP * VECTOR_WIDTH)];
+  values_t totals[PADDED(GROUP * VECTOR_WIDTH)];
 } Staged;
 
 #if PTX
 // Long runs make single loads slow. So a warp reads neighbouring elements, and trades them through `buffer`.
 #define LOAD_ACROSS(range, x)                                                                              \
-  UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < RUN; k++)                         \
-    if (row * GROUP * RUN + k * WARP < (int)(count - across))                                              \
-      x[row][k] = range##_load(e, first + across + row * GROUP * RUN + k * WARP);
+  UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < VECTOR_WIDTH; k++)                         \
+    if (row * GROUP * VECTOR_WIDTH + k * WARP < (int)(count - across))                                              \
+      x[row][k] = range##_load(e, first + across + row * GROUP * VECTOR_WIDTH + k * WARP);
 #define TRADE(buffer, x)                                                                                   \
   UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
-    UNROLL for (int k = 0; k < RUN; k++) buffer[PADDED(across) + PADDED(k * WARP)] = x[row][k];            \
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) buffer[PADDED(across) + PADDED(k * WARP)] = x[row][k];            \
     warp_sync();                                                                                           \
-    UNROLL for (int k = 0; k < RUN; k++) x[row][k] = buffer[PADDED(ITEM * RUN) + k];                       \
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = buffer[PADDED(ITEM * VECTOR_WIDTH) + k];                       \
     warp_sync();                                                                                           \
   }
 #endif
@@ -50,7 +50,7 @@ typedef struct {
 INLINE void load_share(bool whole, const Env *e, local Staged *staged, Share *x, ulong first, uint count) {
 #if PTX
   if (!whole) {
-    const uint across = WARP_ID * WARP * RUN + LANE;
+    const uint across = WARP_ID * WARP * VECTOR_WIDTH + LANE;
     LOAD_ACROSS(keys, x->keys)
     LOAD_ACROSS(values, x->values)
     TRADE(staged->keys, x->keys)
@@ -71,13 +71,13 @@ INLINE void total_runs(bool whole, const Env *e, local TileScan *m, local Staged
   load_share(whole, e, staged, x, first, count);
   UNROLL for (int row = 0; row < ROWS; row++) {
     x->heads[row] = 0;
-    if (!whole && run_start(row) >= count)
+    if (!whole && vector_start(row) >= count)
       continue;
-    const ulong start = first + run_start(row);
+    const ulong start = first + vector_start(row);
     const bool leads = row == 0 && start == 0;
     uint heads = leads | !same(e, keys_load(e, start - !leads), x->keys[row][0]);
     values_t open = x->values[row][0];
-    UNROLL for (int k = 1; k < RUN; k++) if (whole || run_start(row) + k < count) {
+    UNROLL for (int k = 1; k < VECTOR_WIDTH; k++) if (whole || vector_start(row) + k < count) {
       const bool head = !same(e, x->keys[row][k - 1], x->keys[row][k]);
       heads |= (uint)head << k;
       open = head ? x->values[row][k] : op(e, open, x->values[row][k]);
@@ -103,7 +103,7 @@ INLINE void end_stretches(bool direct, const Env *e, local TileScan *m, local St
     open = has_prefix ? combine(e, prefix, before).open : before.open;
     place += before.heads - row_start;
   }
-  UNROLL for (int k = 0; k < RUN; k++) {
+  UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) {
     if (x->heads[row] >> k & 1) {
       if (direct) {
         if (row || k || place)
@@ -149,7 +149,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   const Turn turn = take_turn(&look_back, state);
   const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;
-  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, RUN);
+  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, VECTOR_WIDTH);
   const bool whole = count == TILE && keys_wide(e) && values_wide(e);
 
   Share x;

@@ -66,7 +66,7 @@ def _can_fold_late(source: Range, op: Operand, target: Range) -> bool:
     """A late block may be half overwritten, and a user's function need not be safe on such values."""
     if op._code.builtin and source._code.addressable:
         return True
-    return not any(read.overlaps(written) for read in source._leaves for written in target._leaves)
+    return not any(read.overlaps(written) for read in source._regions for written in target._regions)
 
 
 def _scan_blocks(call: Call, kernels: Kernels, n: int, size: int, one_pass: bool) -> None:

@@ -11,7 +11,7 @@
 #include "group/clear.cl"
 
 // Elements between two additions to the cascade, where rounding matters.
-#define SCAN_STRETCH (16 * RUN)
+#define SCAN_STRETCH (16 * VECTOR_WIDTH)
 
 // Scans one element at a time from `carry`, which the very first element may lack.
 INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
@@ -27,13 +27,13 @@ INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
 // then summed apart from the carry, which both rounds less and lets neighbouring runs overlap in the core.
 INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
   FETCH(in, i + ahead);
-  item_t x[RUN], y[RUN];
-  UNROLL for (int k = 0; k < RUN; k++) x[k] = in_load(e, i + k);
+  item_t x[VECTOR_WIDTH], y[VECTOR_WIDTH];
+  UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[k] = in_load(e, i + k);
 
   if (!INEXACT)
     x[0] = op(e, carry, x[0]);
-  UNROLL for (int k = 1; k < RUN; k++) x[k] = op(e, x[k - 1], x[k]);
-  UNROLL for (int k = 0; k < RUN; k++) {
+  UNROLL for (int k = 1; k < VECTOR_WIDTH; k++) x[k] = op(e, x[k - 1], x[k]);
+  UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) {
     if (EXCLUSIVE && k == 0)
       y[k] = carry;
     else
@@ -41,10 +41,10 @@ INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wi
   }
 
   if (wide)
-    out_store_run(e, i, y);
+    out_store_vector(e, i, y);
   else
-    UNROLL for (int k = 0; k < RUN; k++) out_store(e, i + k, y[k]);
-  return x[RUN - 1];
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) out_store(e, i + k, y[k]);
+  return x[VECTOR_WIDTH - 1];
 }
 
 #if SMALL_SUM_BYTES
@@ -83,7 +83,7 @@ INLINE item_t scan_batch(const Env *e, ulong first, ulong ahead, item_t carry, b
     before += sums.sf;
   }
   if (wide)
-    UNROLL for (ulong k = 0; k < BATCH; k += RUN) out_store_run(e, first + k, x.each + k);
+    UNROLL for (ulong k = 0; k < BATCH; k += VECTOR_WIDTH) out_store_vector(e, first + k, x.each + k);
   else
     _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) out_store(e, first + k, x.each[k]);
   return before.s0;
@@ -100,7 +100,7 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong a
   for (ulong first = start; first < end; first += SCAN_STRETCH) {
     const ulong stop = min(first + SCAN_STRETCH, end);
     item_t total = scan_run(e, first, ahead, carry, wide);
-    for (ulong i = first + RUN; i < stop; i += RUN)
+    for (ulong i = first + VECTOR_WIDTH; i < stop; i += VECTOR_WIDTH)
       total = op(e, total, scan_run(e, i, ahead, op(e, carry, total), wide));
     cascade_add(e, &stretches, total);
     carry = op(e, prefix, cascade_total(e, &stretches));
@@ -110,7 +110,7 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong a
   for (; start + BATCH <= end; start += BATCH)
     carry = scan_batch(e, start, ahead, carry, wide);
 #endif
-  for (ulong i = start; i < end; i += RUN)
+  for (ulong i = start; i < end; i += VECTOR_WIDTH)
     carry = scan_run(e, i, ahead, carry, wide);
 #endif
   return carry;
@@ -120,10 +120,10 @@ INLINE void scan_block(const Env *e, ulong start, ulong end, ulong ahead, const 
   item_t carry = init_load(e, 0);
   if (start)
     carry = HAS_INIT ? op(e, carry, cascade_total(e, before)) : cascade_total(e, before);
-  ulong first = start || HAS_INIT ? start : min((ulong)RUN, end);
+  ulong first = start || HAS_INIT ? start : min((ulong)VECTOR_WIDTH, end);
   // Where rounding matters, runs must start at the same places wherever `out` lies.
   const bool wide = INEXACT ? out_wide(e) : find_first_run(e, &first, end);
-  const ulong last = end - (end - first) % RUN;
+  const ulong last = end - (end - first) % VECTOR_WIDTH;
   carry = scan_singly(e, start, first, carry);
   SPECIALISED(wide, carry = scan_runs(wide, e, first, last, ahead, carry))
   scan_singly(e, last, end, carry);

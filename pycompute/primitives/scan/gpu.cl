@@ -7,11 +7,11 @@ typedef in_t item_t;
 #include "group/across_tiles.cl"
 #include "group/run_totals.cl"
 
-INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][RUN], ulong first,
+INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][VECTOR_WIDTH], ulong first,
                         uint count, item_t prefix) {
   const bool has_prefix = HAS_INIT || first;
   UNROLL for (int row = 0; row < ROWS; row++) {
-    if (!whole && run_start(row) >= count)
+    if (!whole && vector_start(row) >= count)
       continue;
     const bool leads = row == 0 && ITEM == 0;
     item_t carry = prefix;
@@ -19,15 +19,15 @@ INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[RO
       const item_t before = m->runs[run_number(row) - 1];
       carry = has_prefix ? op(e, prefix, before) : before;
     }
-    UNROLL for (int k = 0; k < RUN; k++) if (whole || run_start(row) + k < count) {
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (whole || vector_start(row) + k < count) {
       const item_t next = k || has_prefix || !leads ? op(e, carry, x[row][k]) : x[row][k];
       x[row][k] = EXCLUSIVE ? carry : next;
       carry = next;
       if (!whole)
-        out_store(e, first + run_start(row) + k, x[row][k]);
+        out_store(e, first + vector_start(row) + k, x[row][k]);
     }
     if (whole)
-      out_store_run(e, first + run_start(row), x[row]);
+      out_store_vector(e, first + vector_start(row), x[row]);
   }
 }
 
@@ -38,10 +38,10 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   const Turn turn = take_turn(&look_back, state);
   const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;
-  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, RUN);
+  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, VECTOR_WIDTH);
   const bool whole = count == TILE && in_wide(e) && out_wide(e);
 
-  item_t x[ROWS][RUN] __attribute__((aligned(16))), before;
+  item_t x[ROWS][VECTOR_WIDTH] __attribute__((aligned(16))), before;
   SPECIALISED(whole, total_runs(whole, e, &m, x, first, count))
   UNROLL for (int row = 0; row < ROWS; row++) keep_packed(x[row], sizeof(item_t));
   const item_t total = fold_runs(e, &m, runs, &before);

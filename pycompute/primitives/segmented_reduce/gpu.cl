@@ -46,7 +46,7 @@ INLINE uint crew_size(Span span) {
   const uint parts = min(span.high - span.low, (ulong)UINT_MAX);
   if (parts < LARGEST_CREW || LARGEST_CREW == 1)
     return 1;
-  const uint loads = (uint)(span.end - span.start) / (CREW_ROWS * RUN) / parts;
+  const uint loads = (uint)(span.end - span.start) / (CREW_ROWS * VECTOR_WIDTH) / parts;
   return min(1u << (32 - clz(loads)), (uint)LARGEST_CREW);
 }
 
@@ -63,7 +63,7 @@ INLINE void fold_parts(const Env *e, local Shared *m, Span span) {
     group_sync();
 
     // The more parts there are, the more crews are busy while each folds its own.
-    const uint longest = crew * CREW_ROWS * RUN * (2 + span_length(batch, GROUP, span.high) / 16);
+    const uint longest = crew * CREW_ROWS * VECTOR_WIDTH * (2 + span_length(batch, GROUP, span.high) / 16);
     const bool is_long = part.to - part.from > longest, is_short = part.from < part.to && !is_long;
     const item_t own = fold_in_crews(e, span, is_short ? part : (Part){0, 0}, crew);
     if (is_short) {

@@ -14,23 +14,23 @@ typedef struct {
 // Short parts would leave most of a tall tile's rows idle.
 #define CREW_ROWS (ROWS < 6 ? ROWS : 6)
 
-INLINE uint run_floor(uint place) { return place / RUN * RUN; }
+INLINE uint run_floor(uint place) { return place / VECTOR_WIDTH * VECTOR_WIDTH; }
 
 // Folds what `part` has of `rows` runs that lie `stride` apart. It has some of the first run.
 INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint first, int stride, Part part) {
   const int skipped = part.from - first, left = part.to - first;
-  item_t x[ROWS][RUN], total;
+  item_t x[ROWS][VECTOR_WIDTH], total;
   UNROLL for (int row = 0; row < ROWS; row++) if (row < rows) {
     // A needless load is cheaper than one under a condition, which takes registers of its own.
     const ulong place = start + (row * stride < left ? first + row * stride : 0);
     if (wide)
-      in_load_run(e, place, x[row]);
+      in_load_vector(e, place, x[row]);
     else
-      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, place + k);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = in_load(e, place + k);
   }
   UNROLL for (int row = 0; row < ROWS; row++) if (!row || (row < rows && row * stride < left)) {
     item_t run = x[row][0];
-    UNROLL for (int k = 0; k < RUN; k++) if (k && row * stride + k < left)
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k && row * stride + k < left)
       run = row || k > skipped ? op(e, run, x[row][k]) : x[row][k];
     total = row ? op(e, total, run) : run;
   }
@@ -41,14 +41,14 @@ INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint fir
 INLINE item_t fold_share(int rows, const Env *e, Span span, uint first, uint stride, Part part) {
   const bool wide = in_wide(e);
   // The input may end in a run that is not whole.
-  const Part in_runs = {part.from, min(part.to, run_floor(span.end - span.start))};
+  const Part in_vectors = {part.from, min(part.to, run_floor(span.end - span.start))};
   item_t total, next;
-  for (uint at = first; at < in_runs.to; at += rows * stride) {
-    SPECIALISED(wide, next = fold_rows(wide, rows, e, span.start, at, stride, in_runs))
+  for (uint at = first; at < in_vectors.to; at += rows * stride) {
+    SPECIALISED(wide, next = fold_rows(wide, rows, e, span.start, at, stride, in_vectors))
     total = at == first ? next : op(e, total, next);
   }
-  if (first <= in_runs.to && (in_runs.to - first) % stride == 0)
-    _Pragma("unroll 1") for (uint at = max(part.from, in_runs.to); at < part.to; at++) {
+  if (first <= in_vectors.to && (in_vectors.to - first) % stride == 0)
+    _Pragma("unroll 1") for (uint at = max(part.from, in_vectors.to); at < part.to; at++) {
       next = in_load(e, span.start + at);
       total = at == max(part.from, first) ? next : op(e, total, next);
     }
@@ -57,14 +57,14 @@ INLINE item_t fold_share(int rows, const Env *e, Span span, uint first, uint str
 
 // The share of work-item `place` among `size`. Only the first `active` have one; none do of a part of zeros.
 INLINE item_t fold_among(int rows, const Env *e, Span span, Part part, uint place, uint size, uint *active) {
-  const uint first = run_floor(part.from), runs = DIVIDE_UP(part.to - first, RUN);
+  const uint first = run_floor(part.from), runs = DIVIDE_UP(part.to - first, VECTOR_WIDTH);
 #if COMMUTES
   *active = min(runs, size);
-  return fold_share(rows, e, span, first + place * RUN, size * RUN, part);
+  return fold_share(rows, e, span, first + place * VECTOR_WIDTH, size * VECTOR_WIDTH, part);
 #else
-  const uint each = max(DIVIDE_UP(runs, size), 1u), own = first + place * each * RUN;
+  const uint each = max(DIVIDE_UP(runs, size), 1u), own = first + place * each * VECTOR_WIDTH;
   *active = DIVIDE_UP(runs, each);
-  return fold_share(rows, e, span, own, RUN, (Part){max(own, part.from), min(own + each * RUN, part.to)});
+  return fold_share(rows, e, span, own, VECTOR_WIDTH, (Part){max(own, part.from), min(own + each * VECTOR_WIDTH, part.to)});
 #endif
 }
 
@@ -107,7 +107,7 @@ INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
 #define LARGEST_CREW 1
 
 INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
-  return fold_share(CREW_ROWS, e, span, run_floor(own.from), RUN, own);
+  return fold_share(CREW_ROWS, e, span, run_floor(own.from), VECTOR_WIDTH, own);
 }
 
 #endif

@@ -26,7 +26,7 @@ _PACKED_BYTES = 1 << 18
 _PORTABLE_PACKED_BYTES = 1 << 12
 
 
-class _Options(NamedTuple):
+class _SelectOptions(NamedTuple):
     wide: bool
     streams: bool
     packed: int
@@ -36,15 +36,15 @@ class _Select(Primitive):
     name = "select"
     roles = ("in", "keep", "pick", "out", "length")
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _SelectOptions) -> Needs:
         size, width, index_size = codes["out"].dtype.itemsize, codes["in"].width, 8 if options.wide else 4
 
         def local_bytes(geometry: Geometry) -> int:
-            return max(geometry.tile_scan_bytes(index_size), geometry.group * geometry.each * size)
+            return max(geometry.tile_scan_bytes(index_size), geometry.group * geometry.items * size)
 
         return Needs("select", max(size, width), width, local_bytes)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _SelectOptions) -> dict[str, int | str]:
         return {
             "WIDE_INDEX": options.wide,
             "STREAMS": options.streams,
@@ -67,7 +67,7 @@ def select_range(
 
     room = _PACKED_BYTES if call.queue.device._quirks.host_compiler else _PORTABLE_PACKED_BYTES
     packed = divide_up(room, 2 * target.dtype.itemsize)
-    options = _Options(is_wide(n), is_streamed(call.queue, target), packed)
+    options = _SelectOptions(is_wide(n), is_streamed(call.queue, target), packed)
 
     def run(length: Range, needed: int) -> None:
         kernels = call.kernels(_SELECT, (source, keep, pick, target, length), options)

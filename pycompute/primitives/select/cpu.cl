@@ -26,16 +26,16 @@ INLINE void write_singly(const Env *e, Backlog *b, ulong count) {
   b->place += count;
 }
 
-// Writes up to `most` runs. The place is a multiple of RUN.
+// Writes up to `most` runs. The place is a multiple of VECTOR_WIDTH.
 INLINE void write_runs(const Env *e, Backlog *b, ulong most) {
-  const ulong runs = min(most, (b->stop - b->place) / RUN);
-  _Pragma("unroll 1") for (ulong left = runs; left; left--, b->place += RUN, b->next += RUN) {
-    out_t run[RUN];
-    UNROLL for (int k = 0; k < RUN; k++) run[k] = value_of(b->next[k]);
+  const ulong runs = min(most, (b->stop - b->place) / VECTOR_WIDTH);
+  _Pragma("unroll 1") for (ulong left = runs; left; left--, b->place += VECTOR_WIDTH, b->next += VECTOR_WIDTH) {
+    out_t run[VECTOR_WIDTH];
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) run[k] = value_of(b->next[k]);
     if (out_wide(e))
-      out_store_run(e, b->place, run);
+      out_store_vector(e, b->place, run);
     else
-      UNROLL for (int k = 0; k < RUN; k++) out_store(e, b->place + k, run[k]);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) out_store(e, b->place + k, run[k]);
   }
 }
 
@@ -52,7 +52,7 @@ INLINE bool load_slot(const Env *e, ulong i, slot_t *slot) {
 
 // Returns false only if nothing is kept.
 INLINE bool load_batch(const Env *e, ulong first, slot_t *batch, uchar marks[4]) {
-  UNROLL for (int k = 0; k < BATCH; k += RUN) FETCH(in, first + k + PAGE_AHEAD);
+  UNROLL for (int k = 0; k < BATCH; k += VECTOR_WIDTH) FETCH(in, first + k + PAGE_AHEAD);
   first = positive(first);
 #if IN_LANES && OUT_BYTES <= 2
   // Small elements are tested in narrow lanes. A product gathers eight such flags in its top byte.
@@ -79,7 +79,7 @@ INLINE slot_t *pack_stride(const Env *e, ulong first, slot_t *next) {
 
 // Returns how many elements are kept. Writes the backlog at an even pace meanwhile.
 INLINE uint pack_block(const Env *e, slot_t *slots, ulong i, ulong end, Backlog *backlog) {
-  const ulong pace = DIVIDE_UP((backlog->stop - backlog->place) * STRIDE, (end - i) * RUN);
+  const ulong pace = DIVIDE_UP((backlog->stop - backlog->place) * STRIDE, (end - i) * VECTOR_WIDTH);
   slot_t *next = slots;
   while (i < end) {
     for (; i && i + STRIDE <= end; i += STRIDE) {
@@ -125,7 +125,7 @@ GROUP_KERNEL select_kept(ENV_PARAMS global uint *board, ulong n, ulong span, glo
     for (; passed < block; passed++)
       place += posted_count(e, board + 1 + passed, passed * span, span);
     backlog = (Backlog){slots[side], min(place, room), min(place + count, room)};
-    write_singly(e, &backlog, min(-backlog.place % RUN, backlog.stop - backlog.place));
+    write_singly(e, &backlog, min(-backlog.place % VECTOR_WIDTH, backlog.stop - backlog.place));
     place += count;
     if (end == n)
       length_store(e, 0, place);

@@ -9,9 +9,9 @@ typedef union {
 } Shared;
 
 // Bit k of the result says that element k of the run is kept.
-INLINE uint mark_run(const Env *e, local Shared *m, in_t x[RUN], out_t picked[RUN], int row, uint held) {
+INLINE uint mark_run(const Env *e, local Shared *m, in_t x[VECTOR_WIDTH], out_t picked[VECTOR_WIDTH], int row, uint held) {
   uint marks = 0;
-  UNROLL for (int k = 0; k < RUN; k++) if (k < held) {
+  UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k < held) {
     marks |= (uint)(keep(e, x[k]) != 0) << k;
     picked[k] = pick(e, x[k]);
   }
@@ -21,31 +21,31 @@ INLINE uint mark_run(const Env *e, local Shared *m, in_t x[RUN], out_t picked[RU
 }
 
 // Without a test for each element, a view of neighbours loads each of them once, `aligned` or not.
-INLINE void mark_full_tile(bool aligned, const Env *e, local Shared *m, out_t picked[ROWS][RUN],
+INLINE void mark_full_tile(bool aligned, const Env *e, local Shared *m, out_t picked[ROWS][VECTOR_WIDTH],
                            uint marks[ROWS], ulong first) {
-  in_t x[ROWS][RUN];
+  in_t x[ROWS][VECTOR_WIDTH];
   UNROLL for (int row = 0; row < ROWS; row++) {
     if (aligned)
-      in_load_run(e, first + run_start(row), x[row]);
+      in_load_vector(e, first + vector_start(row), x[row]);
     else
-      UNROLL for (int k = 0; k < RUN; k++) x[row][k] = in_load(e, first + run_start(row) + k);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = in_load(e, first + vector_start(row) + k);
   }
-  UNROLL for (int row = 0; row < ROWS; row++) marks[row] = mark_run(e, m, x[row], picked[row], row, RUN);
+  UNROLL for (int row = 0; row < ROWS; row++) marks[row] = mark_run(e, m, x[row], picked[row], row, VECTOR_WIDTH);
 }
 
 // A row at a time, so that this rare case does not set the kernel's need for registers.
-INLINE void mark_any_tile(const Env *e, local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS], ulong first,
+INLINE void mark_any_tile(const Env *e, local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint marks[ROWS], ulong first,
                           uint count) {
   UNROLL for (int row = 0; row < ROWS; row++) {
-    const uint held = sub_sat(count, run_start(row));
-    in_t x[RUN];
-    UNROLL for (int k = 0; k < RUN; k++) if (k < held) x[k] = in_load(e, first + run_start(row) + k);
+    const uint held = sub_sat(count, vector_start(row));
+    in_t x[VECTOR_WIDTH];
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k < held) x[k] = in_load(e, first + vector_start(row) + k);
     marks[row] = mark_run(e, m, x, picked[row], row, held);
   }
 }
 
 // Packs the kept elements in local memory, so that the writes to `out` are coalesced.
-INLINE void pack_kept(local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS]) {
+INLINE void pack_kept(local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint marks[ROWS]) {
   group_sync();
   // A tile has fewer than 2**16 elements, so a run's place shares a register with its marks.
   UNROLL for (int row = 0; row < ROWS; row++) if (run_number(row))
@@ -53,7 +53,7 @@ INLINE void pack_kept(local Shared *m, out_t picked[ROWS][RUN], uint marks[ROWS]
   group_sync();
   UNROLL for (int row = 0; row < ROWS; row++) {
     uint place = marks[row] >> 16;
-    UNROLL for (int k = 0; k < RUN; k++) if (marks[row] >> k & 1) m->kept[place++] = picked[row][k];
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (marks[row] >> k & 1) m->kept[place++] = picked[row][k];
   }
 }
 
@@ -67,7 +67,7 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n);
 
-  out_t picked[ROWS][RUN] __attribute__((aligned(16)));
+  out_t picked[ROWS][VECTOR_WIDTH] __attribute__((aligned(16)));
   uint marks[ROWS];
   item_t before;
   const bool aligned = in_wide(e);

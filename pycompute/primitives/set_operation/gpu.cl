@@ -16,12 +16,12 @@ kernel void cut_tiles(ENV_PARAMS global range_cut *cuts, ulong n, ulong x_length
 
 // Steps over one element or one pair at a time. Returns a bit for each step whose element is kept.
 INLINE uint mark_own(const Env *e, local const Tile *tile, uint x_count, uint count, uint keeps,
-                     element_t own[EACH]) {
+                     element_t own[ITEMS_PER_THREAD]) {
   const tile_runs runs = {0, x_count, x_count, count};
   tile_cut at = tile_balanced_path(e, tile, runs, min(OWN_START, count));
-  const uint stop = x_count + min(OWN_START + EACH, count);
+  const uint stop = x_count + min(OWN_START + ITEMS_PER_THREAD, count);
   uint marks = 0;
-  UNROLL for (int k = 0; k < EACH; k++) {
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     const element_t x = tile->at[at.x], y = tile->at[at.y];
     const bool has_x = at.x < x_count, has_y = at.y < count;
     const bool x_less = has_x & has_y && less(e, x, y), y_less = has_x & has_y && less(e, y, x);
@@ -50,14 +50,14 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
     m.at[TILE] = x_count > TILE ? x_load(e, part.x_end - 1) : y_load(e, part.y_end - 1);
   group_sync();
 
-  element_t own[EACH];
+  element_t own[ITEMS_PER_THREAD];
   const uint marks = mark_own(e, &m, x_count, count, keeps, own);
   item_t before;
   const item_t total = group_scan(e, &scan, popcount(marks), GROUP, &before);
   if (!share_total(turn, counting, total))
     return;
   uint place = ITEM ? before : 0;
-  UNROLL for (int k = 0; k < EACH; k++) if (marks >> k & 1) m.at[place++] = own[k];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (marks >> k & 1) m.at[place++] = own[k];
   const item_t prefix = tile_prefix(e, &look_back, turn, total);
   const ulong start = tile ? prefix : 0;
 

@@ -115,7 +115,7 @@ def _pair(value: Any, name: str) -> tuple[int, int]:
 
 
 def _why_not_shared(vector: Vector, version: tuple[int, int] | None) -> str | None:
-    region = vector._leaves[0]
+    region = vector._regions[0]
     if not region.length:
         return None
     if region.storage.svm:
@@ -129,7 +129,7 @@ def _why_not_shared(vector: Vector, version: tuple[int, int] | None) -> str | No
 
 def _outline(vector: Vector) -> tuple[NDArray[Any], int, int]:
     """An array that is never read, with the vector's layout and a reference to it; the cl_mem; the offset."""
-    region = vector._leaves[0]
+    region = vector._regions[0]
     storage, queue = region.storage, region.queue
     # The consumer gets no event, and may write, so every command on the memory must have ended.
     waits: list[Event] = []
@@ -149,7 +149,7 @@ def _outline(vector: Vector) -> tuple[NDArray[Any], int, int]:
 
 def _host_copy(vector: Vector) -> NDArray[Any]:
     """As `to_numpy`, at the alignment that dlpack.h asks for."""
-    region = vector._leaves[0]
+    region = vector._regions[0]
     if region.stride != region.itemsize:
         return _host_copy(Vector(vector))
     nbytes = region.length * region.itemsize

@@ -32,15 +32,15 @@ class HostRange(Range):
     def __init__(self, region: HostRegion) -> None:
         self._code = memory_layouts(region.dtype, False)[1]
         self._args = (0, 0)
-        self._leaves = (region,)
+        self._regions = (region,)
         self._length = region.length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
-        region = self._leaves[0]
+        region = self._regions[0]
         return HostRange(HostRegion(region.array[start::step][:length], region.dtype, region.source))
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
-        return vector_over(relocate(self._leaves[0], use), self.dtype)
+        return vector_over(relocate(self._regions[0], use), self.dtype)
 
 
 def host_range(data: Any) -> HostRange:
@@ -53,7 +53,7 @@ def host_range(data: Any) -> HostRange:
 def require_fit(source: Range, dtype: DType) -> None:
     """Refuse host times that would wrap as `dtype`. Checking a device's would block."""
     if type(source) is HostRange:
-        require_fitting_times(source._leaves[0].array, dtype)
+        require_fitting_times(source._regions[0].array, dtype)
 
 
 def host_array(data: Any, dtype: DType | None = None) -> Array:

@@ -36,7 +36,7 @@ class KernelFile(NamedTuple):
     reading: object
 
 
-class _Kernels(dict[str, LibraryKernel]):
+class _CustomKernels(dict[str, LibraryKernel]):
     def __init__(self, program: Program, codes: list[str]) -> None:
         self._program, self._codes = program, [*codes, "I"]
 
@@ -49,14 +49,14 @@ def load_custom(
 ) -> Module:
     def build() -> Module:
         device = queue.device
-        prelude = Prelude(device.supports("fp64"), run=1)
+        prelude = Prelude(device.supports("fp64"), vector_width=1)
         lines = [line for role in roles for line in _define(prelude, *role)]
         lines += [f"#define {name} {value}" for name, value in constants]
         lines.append(with_line_directive(file.text, file.name))
         source = prelude_text(prelude, device) + _FRAME + "\n".join(lines)
         program = build_source(queue, source, "", file.folder)
         geometry = Geometry(min(DEFAULT_GROUP, device.max_work_group_size), 1, 1)
-        return Module(TILED, geometry, device.max_compute_units, _Kernels(program, prelude.codes))
+        return Module(TILED, geometry, device.max_compute_units, _CustomKernels(program, prelude.codes))
 
     return remembered(queue, (file, roles, constants), build)
 

@@ -17,21 +17,21 @@ PORTABLE_TEAM = 16
 # For what the estimates leave out: a look-back's few items, and padding.
 _LOCAL_MARGIN = 256
 # A CPU moves a cache line at a time.
-_CPU_RUN_BYTES = 64
+_CPU_VECTOR_BYTES = 64
 # Kernels keep a bit for each element of a run in half a word.
-_RUN_LIMIT = 16
+_WIDEST_VECTOR = 16
 
 
 class Geometry(NamedTuple):
     group: int
-    each: int
-    run: int
+    items: int
+    vector_width: int
     ptx: bool = False
     registers: int = 0
 
     @property
     def rows(self) -> int:
-        return self.each // self.run
+        return self.items // self.vector_width
 
     @property
     def teams(self) -> int:
@@ -53,26 +53,30 @@ class Needs(NamedTuple):
     size: int  # bytes that a work-item holds per element
     width: int  # bytes per element of the widest memory that it moves
     local_bytes: Callable[[Geometry], int]
-    in_runs: bool = True  # whether a work-item holds whole runs
+    in_vectors: bool = True  # whether a work-item holds whole runs
     odd_rows: bool = True  # whether it scans run totals in local memory
 
 
 def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
     if strategy == CHUNKED:
-        run = min(_power_of_two_within(_CPU_RUN_BYTES // (needs.width or needs.size)), _RUN_LIMIT)
-        return Geometry(1, run, run)
+        vector_width = min(
+            _power_of_two_within(_CPU_VECTOR_BYTES // (needs.width or needs.size)), _WIDEST_VECTOR
+        )
+        return Geometry(1, vector_width, vector_width)
 
     nvidia = tuning.uses_ptx(device, strategy)
     shape = tuning.look_up(device, strategy, needs)
-    run = _power_of_two_within(min(shape.run_bytes // (needs.width or needs.size), shape.each, _RUN_LIMIT))
-    step = run if needs.in_runs else 1
-    group, steps = min(shape.group, group_limit), shape.each // step
+    vector_width = _power_of_two_within(
+        min(shape.vector_bytes // (needs.width or needs.size), shape.items, _WIDEST_VECTOR)
+    )
+    step = vector_width if needs.in_vectors else 1
+    group, steps = min(shape.group, group_limit), shape.items // step
     while True:
         if needs.odd_rows and steps % 2 == 0:
             steps -= 1
         # The PTX look-back needs two whole warps.
         ptx = nvidia and group % WARP == 0 and group >= 2 * WARP
-        geometry = Geometry(group, steps * step, run, ptx, shape.registers if nvidia else 0)
+        geometry = Geometry(group, steps * step, vector_width, ptx, shape.registers if nvidia else 0)
         if needs.local_bytes(geometry) + _LOCAL_MARGIN <= device.local_mem_size:
             return geometry
         if steps > 1:

@@ -31,7 +31,7 @@ _building = new_lock()
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
 _SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
-_RANGE_FUNCTIONS = ("load", "store", "load_run", "store_run", "wide", "address", "fetch")
+_RANGE_FUNCTIONS = ("load", "store", "load_vector", "store_vector", "wide", "address", "fetch")
 
 
 class Primitive:
@@ -64,7 +64,7 @@ class Module:
         self.one_pass = strategy == LOOKBACK
         self.ptx = geometry.ptx
         self.group = geometry.group
-        self.tile = geometry.group * geometry.each
+        self.tile = geometry.group * geometry.items
         self.units = units
         self.kernels = kernels
 
@@ -96,7 +96,7 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
         constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
         streams, fetches = bool(constants["STREAMS"]), bool(constants["HOST_COMPILER"])
-        prelude = Prelude(device.supports("fp64"), geometry.run, streams, fetches)
+        prelude = Prelude(device.supports("fp64"), geometry.vector_width, streams, fetches)
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
@@ -142,8 +142,8 @@ def _constants(
     host_compiler = strategy == CHUNKED and device._quirks.host_compiler
     constants = {
         "GROUP": geometry.group,
-        "EACH": geometry.each,
-        "RUN": geometry.run,
+        "ITEMS_PER_THREAD": geometry.items,
+        "VECTOR_WIDTH": geometry.vector_width,
         "PTX": geometry.ptx,
         "ONE_PASS": strategy == LOOKBACK,
         "UNROLLED": strategy == CHUNKED or not device._is_cpu,

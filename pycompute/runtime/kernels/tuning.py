@@ -56,7 +56,7 @@ def look_up(device: Device, strategy: str, needs: Needs) -> Shape:
     shape = (_saved(path) if path else {}).get(slot, entries[slot]).shape
     if needs.size <= slot.size:
         return shape
-    return shape._replace(each=max(shape.each * slot.size // needs.size, 1))
+    return shape._replace(items=max(shape.items * slot.size // needs.size, 1))
 
 
 @contextmanager

@@ -15,18 +15,18 @@ MAX_BYTES = 1 << 17
 
 _KERNELS = os.path.dirname(__file__)
 _GROUPS = (64, 128, 192, 256, 384, 512, 768, 1024)
-_RUN_BYTES = (16, 32, 64)
+_VECTOR_BYTES = (16, 32, 64)
 _REGISTERS_PER_GROUP = 1 << 16
-_MOST_EACH = 128
+_MOST_ITEMS = 128
 # These kernels keep a bit for each of a work-item's elements in one word.
 _MOST_MARKED = {"merge": 31, "merge_sort": 31, "segmented_sort": 31, "set_operation": 31, "find": 64}
 
 
 class Shape(NamedTuple):
     group: int  # work-items in a work-group
-    each: int  # elements that a work-item holds
+    items: int  # elements that a work-item holds
     registers: int = 0  # NVIDIA's limit per work-item; 0 leaves it to the compiler
-    run_bytes: int = 16  # consecutive bytes that a work-item moves
+    vector_bytes: int = 16  # consecutive bytes that a work-item moves
 
 
 class Slot(NamedTuple):
@@ -45,10 +45,10 @@ def is_allowed(table: str, shape: Shape) -> bool:
     return (
         all(type(number) is int for number in shape)
         and shape.group in _GROUPS
-        and 1 <= shape.each <= _MOST_MARKED.get(table, _MOST_EACH)
+        and 1 <= shape.items <= _MOST_MARKED.get(table, _MOST_ITEMS)
         and (shape.registers == 0 or 32 <= shape.registers <= min(_REGISTERS_PER_GROUP // shape.group, 255))
-        and shape.group * shape.each < 1 << 16  # kernels keep places within a tile in 16 bits
-        and shape.run_bytes in _RUN_BYTES
+        and shape.group * shape.items < 1 << 16  # kernels keep places within a tile in 16 bits
+        and shape.vector_bytes in _VECTOR_BYTES
     )
 
 

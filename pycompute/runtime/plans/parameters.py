@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pycompute._native import register
-from pycompute.compiler.frontend.captures import Capturing, survey
-from pycompute.compiler.symbolic import NoPlanError, Parameter, Program, Size, pinned
+from pycompute.compiler.frontend.captures import Capturing, collect_captures
+from pycompute.compiler.symbolic import NoPlanError, Parameter, PlanProgram, Size, pinned
 from pycompute.memory.storage import Storage
 from pycompute.opencl import Queue
 from pycompute.opencl.enqueue.plan import Place
@@ -56,7 +56,7 @@ class Parameters:
     def __init__(self, registers: Sequence[int], objects: list[Any], storages: list[Storage]) -> None:
         self.queue: Queue = objects[QUEUE]
         self.home: Queue = objects[HOME]
-        self.program = program = Program(len(registers), len(objects))
+        self.program = program = PlanProgram(len(registers), len(objects))
         self.storages: list[SymbolicStorage] = []
         # By id: each symbolic range, and the place of the argument that it stands for.
         self.mentions: dict[int, tuple[Range, Parameter]] = {}
@@ -90,7 +90,7 @@ class Parameters:
         if isinstance(value, Range) or adopt_range(value) is not None:
             return self._range()
         variables: list[Any] = []
-        survey(value, [], variables)
+        collect_captures(value, [], variables)
         if len(variables) == 1 and variables[0] is value:
             return next(self._objects) if name in _SYMBOLIC_NAMES else pinned(next(self._objects))
         captures = [self._range() if isinstance(each, Range) else next(self._objects) for each in variables]
@@ -99,7 +99,7 @@ class Parameters:
     def _range(self) -> Range:
         given, real, length = next(self._objects), next(self._objects).value, next(self._sizes)
         args = tuple(next(self._objects if type(arg) is bytes else self._sizes) for arg in real._args)
-        symbolic = _rebuilt(real, args, tuple(map(self._region, real._leaves)), length)
+        symbolic = _rebuilt(real, args, tuple(map(self._region, real._regions)), length)
         if given.value is not real:
             symbolic.__class__ = _ForeignVector
         elif isinstance(symbolic, Vector) and hasattr(real, "_owner"):
@@ -117,11 +117,11 @@ class Parameters:
         return self._regions.setdefault(id(real), region)
 
 
-def _rebuilt(real: Range, args: tuple[Any, ...], leaves: tuple[Any, ...], length: Any) -> Range:
+def _rebuilt(real: Range, args: tuple[Any, ...], regions: tuple[Any, ...], length: Any) -> Range:
     """A range like `real`, made of these arguments and regions."""
     if isinstance(real, Vector):
-        vector, (region,) = object.__new__(Vector), leaves
-        vector._code, vector._leaves, vector._length = real._code, (region,), region.length
+        vector, (region,) = object.__new__(Vector), regions
+        vector._code, vector._regions, vector._length = real._code, (region,), region.length
         vector._args = (region.storage.handle, region.offset, region.stride)[: len(args)]
         return vector
     if type(real) in (Uniform, Counting):
@@ -129,20 +129,24 @@ def _rebuilt(real: Range, args: tuple[Any, ...], leaves: tuple[Any, ...], length
     if type(real) is Zipped:
         members = []
         for member in real._members:
-            members.append(_rebuilt(member, args[: len(member._args)], leaves[: len(member._leaves)], length))
-            args, leaves = args[len(member._args) :], leaves[len(member._leaves) :]
+            members.append(
+                _rebuilt(member, args[: len(member._args)], regions[: len(member._regions)], length)
+            )
+            args, regions = args[len(member._args) :], regions[len(member._regions) :]
         return Zipped(*members)
     if not isinstance(real, Cast | Transformed | Permuted):
         raise NoPlanError
-    count, leaf_count = len(real._inner._args), len(real._inner._leaves)
+    count, region_count = len(real._inner._args), len(real._inner._regions)
     inner = _rebuilt(
-        real._inner, args[:count], leaves[:leaf_count], args[count] if type(real) is Permuted else length
+        real._inner, args[:count], regions[:region_count], args[count] if type(real) is Permuted else length
     )
     if isinstance(real, Cast):
         return Cast(inner, real.dtype, real._code.writable)
     if isinstance(real, Transformed):
-        return Transformed(inner, rebound_function(real._function._code, args[count:], leaves[leaf_count:]))
-    return Permuted(inner, _rebuilt(real._indices, args[count + 1 :], leaves[leaf_count:], length))
+        return Transformed(
+            inner, rebound_function(real._function._code, args[count:], regions[region_count:])
+        )
+    return Permuted(inner, _rebuilt(real._indices, args[count + 1 :], regions[region_count:], length))
 
 
-register(survey=survey, range_type=Range)
+register(collect_captures=collect_captures, range_type=Range)

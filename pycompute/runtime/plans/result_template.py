@@ -59,7 +59,7 @@ class _Template:
         return Place.of(Place.OBJECT, self._program.object_count + len(self.steps) - 1)
 
     def _vector(self, vector: Vector) -> Place:
-        region = vector._leaves[0]
+        region = vector._regions[0]
         storage: Any = region.storage
         if type(storage) is not SymbolicStorage:
             raise NoPlanError

@@ -7,7 +7,7 @@ import numpy as np
 import pycompute as pc
 from tests.algorithms.entry import Entry, calling
 from tests.algorithms.table.spine import bits, heads, running_sum, summable
-from tests.support import any_bits, few_values, stretches
+from tests.support import any_bits, few_values, keys_in_runs
 
 
 def few(rng, n, dtype):
@@ -15,7 +15,7 @@ def few(rng, n, dtype):
 
 
 def runs(rng, n, dtype):
-    return (stretches(rng, n, dtype),)
+    return (keys_in_runs(rng, n, dtype),)
 
 
 def two(rng, n, dtype):
@@ -23,7 +23,7 @@ def two(rng, n, dtype):
 
 
 def keyed(rng, n, dtype):
-    return stretches(rng, n, "i4"), *summable(rng, n, dtype)
+    return keys_in_runs(rng, n, "i4"), *summable(rng, n, dtype)
 
 
 def with_indices(rng, n, dtype):
@@ -44,7 +44,7 @@ def with_mask(rng, n, dtype):
 
 def with_offsets(rng, n, dtype):
     """Segments that are empty, short and over many tiles, with some elements outside them all."""
-    starts = heads(stretches(rng, n + 1, "i4"))[n % 2 :]
+    starts = heads(keys_in_runs(rng, n + 1, "i4"))[n % 2 :]
     offsets = np.concatenate([np.repeat(starts, rng.choice([1, 1, 1, 2], len(starts))), [n] * (n % 3)])
     return *summable(rng, n, dtype), offsets.astype("i8") if len(offsets) else np.zeros(1, "i8")
 

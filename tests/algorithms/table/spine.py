@@ -4,7 +4,7 @@ import numpy as np
 
 import pycompute as pc
 from tests.algorithms.entry import Entry
-from tests.support import NUMBERS, any_bits, few_values, stable_order, stretches
+from tests.support import NUMBERS, any_bits, few_values, keys_in_runs, stable_order
 
 
 def bits(rng, n, dtype):
@@ -88,7 +88,7 @@ ENTRIES = [
     ),
     Entry(
         "copy_if-mask",
-        lambda rng, n, dtype: (any_bits(rng, n, dtype), stretches(rng, n, "?")),
+        lambda rng, n, dtype: (any_bits(rng, n, dtype), keys_in_runs(rng, n, "?")),
         lambda x, mask, **k: pc.copy_if(x, mask=mask, **k),
         lambda x, mask: x[mask],
         ("f8",),
@@ -106,7 +106,7 @@ ENTRIES = [
     Entry("argsort", lambda *a: keys_and_values(*a)[:1], pc.argsort, stable_order, ("i4", "u1"), outputs=1),
     Entry(
         "reduce_by_key",
-        lambda rng, n, dtype: (stretches(rng, n, dtype), *summable(rng, n, dtype)),
+        lambda rng, n, dtype: (keys_in_runs(rng, n, dtype), *summable(rng, n, dtype)),
         pc.reduce_by_key,
         reduce_by_key,
         starting_with("i4"),

@@ -57,7 +57,7 @@ def test_saved_then_vendor_then_default(path, monkeypatch):
     vendor, default = read_shipped("nvidia"), read_shipped("default")
     assert shape_of(gpu()) == shape_of(gpu(), size=3) == MINE
     assert shape_of(gpu(), size=8) == vendor["scan", 8].shape
-    assert shape_of(gpu(), size=1024).each == 1
+    assert shape_of(gpu(), size=1024).items == 1
     assert shape_of(gpu(driver="2")) == vendor[SCAN].shape
     assert shape_of(gpu(), "tiled") == shape_of(gpu(0, "2")) == default[SCAN].shape
     monkeypatch.setenv("PYCOMPUTE_CACHE", "0")

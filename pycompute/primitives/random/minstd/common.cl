@@ -22,11 +22,11 @@ GROUP_KERNEL generate(ENV_PARAMS ulong n, ulong span) {
   OPEN_ENV;
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
   const uint next_lane = leap(GROUP), next_tile = leap(TILE);
-  uint x[EACH];
+  uint x[ITEMS_PER_THREAD];
   x[0] = times(state_load(e, 0), leap(start + ITEM + 1));
-  UNROLL for (int k = 1; k < EACH; k++) x[k] = times(x[k - 1], next_lane);
+  UNROLL for (int k = 1; k < ITEMS_PER_THREAD; k++) x[k] = times(x[k - 1], next_lane);
   for (ulong i = start + ITEM; i < end; i += TILE) {
-    UNROLL for (int k = 0; k < EACH; k++) {
+    UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
       if (i + k * GROUP < end)
         out_store(e, i + k * GROUP, x[k]);
       x[k] = times(x[k], next_tile);
