@@ -23,13 +23,16 @@ from pycompute.runtime.dispatch import is_algorithm
 
 # Each page's title, and the modules whose names it takes. The first match wins.
 PAGES = {
-    "functions": ("Functions and extensions", ("lang", "types", "algorithms.custom", "algorithms.sources")),
+    "functions": (
+        "Functions and extensions",
+        ("compiler", "types", "algorithms.custom", "algorithms.sources"),
+    ),
     "ranges": ("Vectors and views", ("ranges", "views", "algorithms.creation")),
     "algorithms": ("Algorithms", ("algorithms",)),
     "containers": ("Containers", ("containers",)),
     "random": ("Random numbers", ("random",)),
-    "execution": ("Execution", ("execution", "core.target")),
-    "opencl": ("OpenCL objects", ("core", "cache", "cl")),
+    "execution": ("Execution", ("execution", "opencl.target")),
+    "opencl": ("OpenCL objects", ("opencl", "memory", "cache", "cl")),
     "errors": ("Errors", ("errors",)),
     "dask": ("Dask", ("dask",)),
 }

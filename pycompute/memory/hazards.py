@@ -113,6 +113,8 @@ def report(storage: Storage) -> None:
     if hazard.error is None or storage.reports_once:
         storage.hazard = None
     if hazard.error is not None:
+        if storage.reports_once and storage.written is not None and lib.pc_wait(storage.written._ptr):
+            storage.written = None  # a read would report the failed command again
         raise copy.copy(hazard.error)  # each raise gets a traceback of its own
 
 

@@ -61,7 +61,7 @@ def test_keys_and_values_move_together(form, target, rng, queue):
         assert is_old or np.array_equal(ours, np.sort(keys)), nth
         assert np.array_equal(values, -np.asarray(ours)), nth
         outcomes.add(is_old)
-    assert outcomes == {True, False}
+    assert outcomes == ({False} if form == "vectors" else {True, False})  # a plan is enqueued in one step
 
 
 def test_a_real_signal_during_a_sort_of_a_long_list(rng):

@@ -1,5 +1,6 @@
 """A call that blocks returns once its commands have ended, with its own value."""
 
+import gc
 import threading
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.memory import storage
+from pycompute.opencl.base import lifetime
 from tests.runtime.support import N, numbers
 from tests.support import assert_same
 
@@ -105,8 +107,11 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, planned, monkeypatch, 
     waited = not out.event.done
     gate.complete()
     assert waited
-    assert context.pool._in_use <= in_use
     assert_same(out[: (array > 0).sum()], array[array > 0])
+    queue.finish()
+    lifetime.sweep(100)  # what the interrupted call's frames held goes once the queue is idle
+    gc.collect()
+    assert context.pool._in_use <= in_use
 
 
 def test_threads(rng):

@@ -141,8 +141,7 @@ def _common_type(items: Sequence[Any], kinds: set[type], what: str) -> DType:
     for item in present:
         if isinstance(item, str | bytes):
             raise InvalidTypeError(
-                f"a device cannot hold text, and this {what} has an object of type "
-                f"{np.asarray(item).dtype}: {TEXT_CURE}"
+                f"a device cannot hold text, and this {what} has a {type(item).__name__} object: {TEXT_CURE}"
             )
         if hasattr(item, "__len__"):
             raise InvalidValueError(
