@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.errors import InvalidValueError, PublicType, public
+from pycompute.errors import InvalidValueError, PublicType, UnsupportedError, public
+from pycompute.execution.declarations import SPLITTABLE
 from pycompute.execution.devices.group_runner import GroupRunner, cut
 from pycompute.execution.devices.sharded import ShardedVector, Shards
 from pycompute.execution.devices.user_kernel import launch
-from pycompute.execution.split import table
 from pycompute.execution.split.blocks import blaming, owned
 from pycompute.opencl import Context, Device, Queue
 from pycompute.opencl.base.peer import is_pyopencl
@@ -91,13 +91,19 @@ class DeviceGroup(Target, metaclass=PublicType):
         context: CallContext,
     ) -> Any:
         name = algorithm.__name__
-        arguments = table.named_arguments(name, args, kwargs)
+        declared = SPLITTABLE.get(name)
+        if declared is None:
+            raise UnsupportedError(
+                f"{name} cannot be split into parts, so run it on one device. These can: "
+                + ", ".join(sorted(SPLITTABLE))
+            )
+        arguments = declared.named_arguments(args, kwargs)
         _wait(arguments.pop("wait_for"))
         work: tuple[Any, ...] = (
             name,
             *[getattr(value, "__code__", type(value)) for value in arguments.values()],
         )
-        return table.run(GroupRunner(self, name, work), name, arguments)
+        return declared.run_split(GroupRunner(self, name, work), arguments)
 
     def _memory_of(self, queue: Queue) -> int:
         """The bytes that a call may take on a queue's device."""

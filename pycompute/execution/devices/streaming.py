@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.dtypes import MAX_ELEMENT_BYTES
+from pycompute.execution.declarations import SPLITTABLE
 from pycompute.execution.devices.group import DeviceGroup, free_memory
-from pycompute.execution.split.table import ALGORITHMS
 from pycompute.opencl import Queue
 from pycompute.opencl.target import Target
 from pycompute.ranges.base import Range
@@ -27,7 +27,7 @@ def streaming_target(
     algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], queue: Queue
 ) -> Target | None:
     """A group of the queue's device if the call may not fit on it and can be split, and otherwise None."""
-    if algorithm.__name__ not in ALGORITHMS or kwargs.get("result") is not None:
+    if algorithm.__name__ not in SPLITTABLE or kwargs.get("result") is not None:
         return None
     arrays = [array for value in operands(args, kwargs) for array in _host_arrays(value)]
     length = max((array.size for array in arrays), default=0)

@@ -11,6 +11,7 @@ import numpy as np
 from pycompute.compiler import bind
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import Error, InvalidTypeError, UnsupportedError, public
+from pycompute.execution.declarations import ON_HOST, Declaration
 from pycompute.execution.host import target as host
 from pycompute.execution.host.costs import costs_of
 from pycompute.opencl.base import hook
@@ -23,7 +24,6 @@ from pycompute.runtime.dispatch import device_target, first_placed, is_algorithm
 
 # NumPy has ended so short a call before a kernel could start, so nothing need be measured or built.
 SHORT = 256
-_FOLDS = frozenset({"reduce", "inclusive_scan", "exclusive_scan", "partial_sum"})
 
 
 class Choice:
@@ -80,7 +80,8 @@ def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
     """The quicker side. The host may yet refuse the call's function or options."""
     if hook.is_recording():
         return _RECORDED
-    if name not in host.ALGORITHMS:
+    declared = ON_HOST.get(name)
+    if declared is None:
         return _LACKING
     if first_placed(operands(args, kwargs)) is not None:
         return _PLACED
@@ -95,19 +96,23 @@ def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
     if x.dtype.kind not in "biuf" or x.ndim != 1:
         return _UNFIT
     dtype, length = x.dtype if x.dtype.isnative else x.dtype.newbyteorder(), x.size
+    probe = declared.probe if kwargs.get("key") is None else declared.keyed_probe
+    assert probe is not None
     try:
-        costs = costs_of(resolve_queue(None), name, kwargs.get("key") is not None, dtype, length)
+        costs = costs_of(resolve_queue(None), probe, dtype, length)
     except Error as error:
         return Choice("host", f"the device could not be measured: {error}")
-    on_host = (costs.host + costs.operation * _further_operations(name, dtype, args, kwargs)) * length
+    on_host = (costs.host + costs.operation * _further_operations(declared, dtype, args, kwargs)) * length
     on_device = costs.device * length
     target = "host" if on_host <= on_device else "device"
     return Choice(target, "it is measured to be quicker, with transfers counted", on_host, on_device)
 
 
-def _further_operations(name: str, dtype: DType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
+def _further_operations(
+    declared: Declaration, dtype: DType, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> int:
     """Each is one more pass of NumPy's over the data, where a kernel stays bound by its memory."""
-    f = args[1] if len(args) > 1 and name not in _FOLDS else None
+    f = args[1] if len(args) > 1 and declared.maps_elements else None
     if not callable(f):
         f = kwargs.get("f") or kwargs.get("pred") or kwargs.get("key") if kwargs else None
     if f is None or "mask" in kwargs:

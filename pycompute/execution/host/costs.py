@@ -12,10 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pycompute.algorithms import elementwise, selection
-from pycompute.algorithms.folds import extremes, histograms, reduction, scans
-from pycompute.algorithms.ordered import sorting
-from pycompute.algorithms.searches import comparing
 from pycompute.compiler.dtypes import DType
 from pycompute.opencl import Queue
 from pycompute.opencl.base import hook
@@ -33,30 +29,17 @@ _SECONDS_FOR_ROUNDS = 0.1
 _CLOSE = 2
 _PATIENCE_WHEN_CLOSE = 4
 
-Probe = Callable[[NDArray[Any], Any], object]
 
-_PROBES: dict[str, Probe] = {
-    "copy": lambda x, on: elementwise.copy(x, on=on),
-    "fill": lambda x, on: elementwise.fill(x, 1, on=on),
-    "transform": lambda x, on: elementwise.transform(x, lambda a: a * a, on=on),
-    "reduce": lambda x, on: reduction.reduce(x, on=on),
-    "transform_reduce": lambda x, on: reduction.transform_reduce(x, lambda a: a * a, on=on),
-    "count_if": lambda x, on: reduction.count_if(x, lambda a: a > 50, on=on),
-    "any_of": lambda x, on: comparing.any_of(x, lambda a: a > 100, on=on),
-    "min_element": lambda x, on: extremes.min_element(x, on=on),
-    "inclusive_scan": lambda x, on: scans.inclusive_scan(x, on=on),
-    "copy_if": lambda x, on: selection.copy_if(x, lambda a: a > 50, on=on),
-    "histogram": lambda x, on: histograms.histogram(x, 100, (0, 100), on=on),
-    "sort": lambda x, on: sorting.sort(x, on=on),
-    "argsort": lambda x, on: sorting.argsort(x, on=on),
-}
-_COSTS_AS = {
-    "count": "count_if",
-    "max_element": "min_element",
-    "sort_by_key": "argsort",
-    **dict.fromkeys(("exclusive_scan", "partial_sum"), "inclusive_scan"),
-    **dict.fromkeys(("all_of", "none_of", "find", "find_if", "find_if_not"), "any_of"),
-}
+class Probe(NamedTuple):
+    """The call that is timed for an algorithm: `algorithm(sample, *args)`."""
+
+    algorithm: Callable[..., Any]
+    args: tuple[Any, ...] = ()
+    sorts: bool = False
+    in_place: bool = False  # each round needs a fresh sample
+
+
+_ONE_OPERATION = Probe(lambda x, on: np.maximum(x, x))
 
 
 class Costs(NamedTuple):
@@ -71,13 +54,12 @@ class Costs(NamedTuple):
         return max(self.host, self.device) < _CLOSE * min(self.host, self.device)
 
 
-def costs_of(queue: Queue, name: str, keyed: bool, dtype: DType, length: int) -> Costs:
+def costs_of(queue: Queue, probe: Probe, dtype: DType, length: int) -> Costs:
     """The costs at the nearest power of two or, for a close call, between the two around `length`.
 
     The first use of each on a device measures it, and blocks.
     """
-    probe = "argsort" if keyed and name == "sort" else _COSTS_AS.get(name, name)
-    longest = _LONGEST_SORT if "sort" in probe else _LONGEST
+    longest = _LONGEST_SORT if probe.sorts else _LONGEST
     nearest = _costs_at(queue, probe, dtype, min(1 << round(math.log2(length)), longest))
     low = 1 << (length.bit_length() - 1)
     if not (nearest.are_close and low < length < longest):
@@ -88,11 +70,12 @@ def costs_of(queue: Queue, name: str, keyed: bool, dtype: DType, length: int) ->
     return Costs(*[a + (b - a) * share for a, b in zip(below, above, strict=True)])
 
 
-def _costs_at(queue: Queue, probe: str, dtype: DType, length: int) -> Costs:
-    place = (probe, dtype, length)
+def _costs_at(queue: Queue, probe: Probe, dtype: DType, length: int) -> Costs:
+    name = probe.algorithm.__name__
+    place = (name, dtype, length)
     known = queue._state.costs.get(place)
     if known is None:
-        key = disk_cache.key_of("costs", VERSION, np.__version__, _identity(queue), probe, dtype.str, length)
+        key = disk_cache.key_of("costs", VERSION, np.__version__, _identity(queue), name, dtype.str, length)
         known = _stored(key)
         if known is None:
             with hook.unhooked():
@@ -115,19 +98,17 @@ def _stored(key: str) -> Costs | None:
     return costs if all(0 < cost < math.inf for cost in costs) else None
 
 
-def _measured(queue: Queue, name: str, dtype: DType, length: int) -> Costs:
-    probe, sample = _PROBES[name], _sample(dtype, length, "sort" in name)
+def _measured(queue: Queue, probe: Probe, dtype: DType, length: int) -> Costs:
+    sample = _sample(dtype, length, probe.sorts)
     # The user's queue may be busy or held.
     private = Queue(queue.context, queue.device)
-    probe(sample.copy(), private)
+    _time(probe, sample, private)
     rounds: list[Costs] = []
     start = perf_counter()
     # The sides take turns, so that a busy spell of the machine slows both.
     while True:
-        host, device = (
-            _time(probe, sample.copy() if name == "sort" else sample, on) for on in ("host", private)
-        )
-        rounds.append(Costs(host, device, _time(lambda x, _: np.maximum(x, x), sample, None)))
+        host, device = (_time(probe, sample, on) for on in ("host", private))
+        rounds.append(Costs(host, device, _time(_ONE_OPERATION, sample, None)))
         costs = Costs(*map(median_low, zip(*rounds, strict=True)))
         patience = _PATIENCE_WHEN_CLOSE if costs.are_close else 1
         out_of_time = perf_counter() - start > patience * _SECONDS_FOR_ROUNDS
@@ -144,6 +125,8 @@ def _sample(dtype: DType, length: int, all_bits: bool) -> NDArray[Any]:
 
 def _time(probe: Probe, x: NDArray[Any], on: Any) -> float:
     """The seconds for each element."""
+    if probe.in_place:
+        x = x.copy()
     start = perf_counter()
-    probe(x, on)
+    probe.algorithm(x, *probe.args, on=on)
     return (perf_counter() - start) / len(x)

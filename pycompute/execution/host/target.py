@@ -5,22 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pycompute.errors import UnsupportedError
-from pycompute.execution.host import algorithms as host_algorithms
+from pycompute.execution.declarations import ON_HOST
 from pycompute.opencl.base import hook
 from pycompute.opencl.event import wait_list
 from pycompute.opencl.target import Target
 from pycompute.runtime.call_context import CallContext
-
-# A float that overflows or an integer divided by zero does not warn on a device either.
-ALGORITHMS: dict[str, Callable[..., Any]] = {
-    name: np.errstate(all="ignore")(function)
-    for name, function in vars(host_algorithms).items()
-    if getattr(function, "__module__", None) == host_algorithms.__name__ and not name.startswith("_")
-}
-ALGORITHMS["partial_sum"] = ALGORITHMS["inclusive_scan"]
 
 
 class Host(Target):
@@ -32,22 +22,22 @@ class Host(Target):
         context: CallContext,
     ) -> Any:
         """An UnsupportedError comes before anything is written."""
-        run = ALGORITHMS.get(algorithm.__name__)
-        if run is None:
-            listed = ", ".join(sorted(ALGORITHMS))
+        declared = ON_HOST.get(algorithm.__name__)
+        if declared is None or declared.host is None:
+            listed = ", ".join(sorted(ON_HOST))
             raise UnsupportedError(
                 f'"host" has no {algorithm.__name__}: use "auto" or a device. It has {listed}'
             )
         if hook.is_recording():
             raise UnsupportedError('a graph cannot record a call on "host"')
         if not kwargs:
-            return run(*args)
+            return declared.host(*args)
         options = dict(kwargs)
         if options.pop("result", None) is not None:
             raise UnsupportedError('"host" returns its value, and takes no result=')
         for event in wait_list(options.pop("wait_for", None)):
             event.wait()
-        return run(*args, **options)
+        return declared.host(*args, **options)
 
 
 HOST = Host()

@@ -16,19 +16,17 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.vector import Vector
 from pycompute.runtime.outputs import output_pair
 
-_VERDICTS: dict[str, Task] = {"count": sum, "count_if": sum, "all_of": all, "any_of": any, "none_of": all}
 
-
-def tally(runner: Runner, algorithm: Task, x: Any, **options: Any) -> Any:
+def tally(combine: Task, runner: Runner, algorithm: Task, x: Any, **options: Any) -> Any:
     answers = runner.each(partial(_asked, ask=partial(algorithm, **options)), *runner.split({"x": x}, []))
-    return runner.once(partial(_verdict, combine=_VERDICTS[algorithm.__name__]), answers)
+    return runner.once(partial(_combined, combine=combine), answers)
 
 
 def _asked(queue: Queue, block: Any, ask: Task) -> Any:
     return ask(local(block, queue), on=queue)
 
 
-def _verdict(queue: Queue, answers: list[Any], combine: Task) -> Any:
+def _combined(queue: Queue, answers: list[Any], combine: Task) -> Any:
     return combine(answers)
 
 
