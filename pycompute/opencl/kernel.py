@@ -155,7 +155,8 @@ class Kernel(NativeKernel, Handle):
                 with suppress(Error):  # pyopencl has types that no vector can have
                     value = args[index]
                     vector: Any = value if hasattr(value, "_code") else upward.adopt_memory(value)
-                    quick._layouts[index].add(vector._code)
+                    if len(vector._args) == 2:  # misaligned vectors share their layout with strided ones
+                        quick._layouts[index].add(vector._code)
         self._quick = quick
 
     if TYPE_CHECKING:

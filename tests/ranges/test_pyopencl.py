@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import weakref
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
@@ -41,6 +41,11 @@ def theirs(context):
 @pytest.fixture(scope="module")
 def add(context):
     return pc.Program(context, ADD).build().kernel("add")
+
+
+@pytest.fixture(scope="module")
+def their_add(theirs):
+    return cl.Program(theirs.context, ADD).build(cache_dir=False).add
 
 
 def allocator_of(kind, theirs):
@@ -230,6 +235,35 @@ def test_their_arithmetic_follows_our_work_on_another_queue(theirs, queue, add):
         array = vector.to_pyopencl()
         assert stays_pending(queue, cl.enqueue_marker(array.queue))
     assert_same(array, DATA + 1)
+
+
+@pytest.mark.parametrize("place", ["first", "second", "captured", "adopted"])
+def test_we_follow_their_kernel_on_another_queue(theirs, queue, their_add, place):
+    """pyopencl's kernels leave no event on an array, and the call runs on the queue of `w`."""
+    w, b = pc.asvector(np.ones_like(DATA)), cla.to_device(theirs, DATA)
+    adopted = pc.from_pyopencl(b)
+    call = {
+        "first": lambda: pc.submit(pc.inner_product, b, w, on=queue),
+        "second": lambda: pc.submit(pc.inner_product, w, b),
+        "captured": lambda: pc.submit(pc.transform_reduce, w, lambda i: adopted[i]),
+        "adopted": lambda: pc.submit(pc.inner_product, w, adopted),
+    }[place]
+    for step in (1, 2, 3):  # the first compiles a plan, and the last is profiled, so it has none
+        with pc.profile() if step == 3 else nullcontext():
+            with held(theirs.context) as gate:
+                their_add(theirs, (1024,), None, b.data, np.uint32(1), wait_for=[gate])
+                total = call()
+                assert stays_pending(queue, queue.marker().to_pyopencl())
+            assert total.result() == (1024 * (DATA[1] + step) if place == "captured" else (DATA + step).sum())
+
+
+def test_their_kernel_follows_our_read_on_another_queue(theirs, queue, their_add):
+    b = cla.to_device(theirs, DATA)
+    with held(theirs.context) as gate:
+        before = pc.copy(b, on=queue, wait_for=gate)
+        assert stays_pending(theirs, their_add(theirs, (1024,), None, b.data, np.uint32(1)))
+    assert_same(before, DATA)
+    assert_same(b, DATA + 1)
 
 
 def test_many_calls_neither_block_nor_pile_up_events(theirs, queue, add):
