@@ -32,7 +32,7 @@ static PyObject *own_queue(PyObject *queue)
 // Python has noted the layouts that suit each pointer. A vector with an offset needs a sub-buffer.
 static int read_vector(KernelCall *call, size_t index, PyObject *vector)
 {
-    PyObject *leaves = SLOT(vector, _regions), *region = leaves ? PyTuple_GetItem(leaves, 0) : NULL;
+    PyObject *regions = SLOT(vector, _regions), *region = regions ? PyTuple_GetItem(regions, 0) : NULL;
     if (!region || PyLong_AsLongLong(SLOT(region, offset)) ||
         PySet_Contains(PyTuple_GetItem(call->launcher->layouts, (Py_ssize_t)index), SLOT(vector, _code)) != 1)
         return 0;

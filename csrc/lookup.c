@@ -2,7 +2,7 @@
 //
 // The key holds all that shapes the plan: the algorithm, types, layouts, functions' code, options, and which
 // ranges share memory. Lengths, offsets, numbers and buffers go into the frame as parameters, in the order in which
-// pycompute/runtime/parameters.py takes them. Whatever is not plainly understood here gets no key.
+// pycompute/runtime/plans/parameters.py takes them. Whatever is not plainly understood here gets no key.
 
 #define MAX_WORDS 512
 #define MAX_REGIONS 128

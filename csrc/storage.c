@@ -1,6 +1,6 @@
 // The order of commands on one piece of memory: a read follows the last write, and a write every earlier use.
 
-// How a command uses a storage, as in pycompute/opencl/plan.py.
+// How a command uses a storage, as in pycompute/opencl/enqueue/plan.py.
 enum { READS = 1, WRITES = 2 };
 
 typedef struct {

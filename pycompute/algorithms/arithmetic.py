@@ -36,7 +36,7 @@ _HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)
 _ARRAY_UFUNC = np.ndarray.__array_ufunc__
 _WEAK = (int, float, complex)
 _POWERS = (np.power, np.float_power)
-# As NumPy's own `**` does, which also keeps these exact.
+# NumPy's `**` uses these ufuncs for these exponents too, which keeps the results exact.
 _SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
 _DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": True}
 _NO_KEYWORDS: dict[str, Any] = {}
@@ -109,7 +109,7 @@ def contains(source: Range, value: Any) -> bool:
 
 
 def _overrides_ufuncs(value: Any) -> bool:
-    """Whether NEP 13 leaves the operation to this value's class. Columns are ranges, and so ours."""
+    """Whether NEP 13 leaves the operation to this value's class. We handle columns ourselves."""
     override = getattr(type(value), "__array_ufunc__", _ARRAY_UFUNC)
     return not (override is _ARRAY_UFUNC or isinstance(value, Range) or is_column(value))
 

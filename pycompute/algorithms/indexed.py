@@ -132,7 +132,7 @@ def _scatter(
 
 
 def _masked(places: Range, mask: Range, size: int) -> Range:
-    """A permutation drops a store past its end."""
+    """The indices, with the unchosen ones moved past the end, where a permutation drops its store."""
     past = _typed(size, places)
     return transformed(Zipped(mask, places), lambda chosen, i: np.where(chosen, i, past))
 
@@ -154,7 +154,7 @@ def _as_indices(indices: Any) -> Range:
 
 
 def _typed(number: int, places: Range) -> Any:
-    """A 64-bit scalar that meets these indices without becoming a float."""
+    """`number` as a 64-bit scalar of the indices' sign, since int64 with uint64 would promote to a float."""
     return apply(np.uint64 if places.dtype.kind == "u" else np.int64, number)
 
 

@@ -187,7 +187,7 @@ def stable_partition(
         old = call.vector(n, source.dtype)
         copy_range(call, target, old)
         select_range(call, old, keep, pick, target, length)
-        # Filled from the back, the second part needs no word of where it starts.
+        # The rejected elements are written from the back, so their kernel need not know how many passed.
         select_range(call, Reversed(old), drop, pick, Reversed(target), discarding(1, LENGTH))
     return answer.value(int)
 

@@ -75,7 +75,7 @@ def _always_fits(source: np.dtype[Any], target: np.dtype[Any]) -> bool:
 
 
 def _survives(before: Any, after: Any) -> Any:
-    """Traced."""
+    """Whether a cast kept an element's value. It is traced, and runs on the device."""
     kind = after.dtype.kind
     if kind == "V":
         verdict = True

@@ -103,7 +103,7 @@ def _with_room(vector: Vector, n: int, kept: int) -> Vector:
 
 def _moved(vector: Vector, capacity: int, kept: int) -> Vector:
     if kept and is_recording():
-        # The vector would move now, and its elements only at a run.
+        # The vector would point to the new memory now, but its elements be copied only when the graph runs.
         raise InvalidValueError(
             "a graph cannot record a vector's growth into new memory: call reserve before the graph",
             Status.INVALID_OPERATION,

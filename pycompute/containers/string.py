@@ -177,7 +177,7 @@ def _sifted(places: Range, text: Vector, pattern: Vector, first: int, last: int)
 
 
 def _count_apart(places: Vector, width: int) -> int:
-    """How many occurrences a left-to-right search takes, by doubling the leap from each to a later one."""
+    """The number of occurrences that a left-to-right search takes without overlap, by pointer jumping."""
     total = len(places)
     if width == 1:
         return total

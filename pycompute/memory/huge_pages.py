@@ -18,7 +18,7 @@ LEAST_BYTES = 1 << 22
 
 
 def advise(queue: "Queue", buffer: Buffer) -> Event | None:
-    """Returns the last command on the buffer, if there was one. The system is free to refuse."""
+    """Ask for huge pages, which Linux may refuse. Returns the event of the last command enqueued, if any."""
     if buffer._nbytes < LEAST_BYTES or sys.platform != "linux" or not queue.device._quirks.maps_in_place:
         return None
     import ctypes

@@ -1,4 +1,4 @@
-"""A buffer of each in-order queue, which each of the library's kernels leaves ready for the next."""
+"""A scratch buffer for each in-order queue. Kernels leave it ready for the next, so none has to clear it."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.queue import Queue
 
 PERSISTENT_BYTES = 1 << 19
-# The front, for group/slots.cl. The histogram has the rest.
+# The first bytes hold the look-back's slots (group/slots.cl), and the rest the histogram's counters.
 PERSISTENT_SLOT_BYTES = 1 << 18
 
 _making = new_lock()

@@ -37,7 +37,7 @@ class Mapped(RawMemory):
         self, queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
     ) -> None:
         hook.current().need_host()
-        # References of our own: the user may release theirs while the array is in use.
+        # Cloned, since the user may release the queue or the memory while the array is in use.
         self._queue, self._memory = queue._clone(), memory._clone()
         self._start, self.event = commands.map_region(queue, memory, offset, nbytes, flags, waits)
         self._open = True
@@ -89,7 +89,7 @@ def _staging_for(queue: "Queue", memory: Linear, host: Bytes) -> PinnedChunks | 
         raise queue._released()
     shared = queue.context._shared
     if shared.staging is None:
-        with suppress(OutOfMemoryError):  # a plain transfer needs no such memory
+        with suppress(OutOfMemoryError):  # a plain transfer works without pinned memory
             shared.staging = PinnedChunks(queue)
     return shared.staging
 
@@ -139,7 +139,7 @@ def _in_chunks(
             move(start, part, chunk[: part.size])
 
     if waits or queue._in_order:
-        queue._marker(waits).wait()  # before the lock, so that a held queue holds up no other
+        queue._marker(waits).wait()  # outside the lock, so a stalled queue blocks no other transfer
     with staging.lock, ThreadPoolExecutor(len(staging.chunks)) as threads:
         list(threads.map(work, staging.chunks))
     return queue._marker(waits)

@@ -35,8 +35,8 @@ _NO_ROOM = (
 class Pool(NativePool):
     """Keeps the memory of dropped vectors for the next ones.
 
-    It holds at most about three times the recent peak of use, and leaves at most a quarter of the device's
-    idle.
+    It holds at most about three times the recent peak of use, and keeps at most a quarter of the device's
+    memory idle.
     """
 
     def __init__(self, device_bytes: int, largest: int) -> None:
@@ -57,7 +57,7 @@ class Pool(NativePool):
         return storage
 
     def _new_block(self, queue: "Queue", size: int) -> tuple[Buffer, Event | None]:
-        """A buffer, and the event of its first use."""
+        """For csrc/pool.c: a new buffer, and the event of the command that first touched it."""
         check_size(queue.context, size)
         try:
             with hook.unhooked():
@@ -84,7 +84,7 @@ class Pool(NativePool):
         return allocate(*args)
 
     def _forget(self, storage: Storage) -> None:
-        """A buffer that was handed out will not come back."""
+        """Stop counting a block whose handle was given to the user, since it never returns to the pool."""
         self._in_use -= storage._block_bytes
 
 
@@ -92,5 +92,5 @@ def _touched_buffer(queue: "Queue", size: int) -> tuple[Buffer, Event | None]:
     buffer = Buffer.__new__(Buffer)._create(queue.context, lib.CL_MEM_READ_WRITE, size)
     if queue.device._is_cpu:
         return buffer, huge_pages.advise(queue, buffer)
-    # GPU drivers allocate at the first use. This is one, so that a failure comes before any data changes.
+    # GPU drivers allocate at a buffer's first use. This fill forces that, so a failure precedes any write.
     return buffer, commands.fill(queue, buffer, 0, _TOUCH.size, _TOUCH, [])

@@ -26,7 +26,7 @@ from pycompute.opencl.svm import SVM
 if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
-# An upload up to this size is copied aside, which is quicker than waiting for the queue.
+# Up to this size, an upload takes a copy of the host data, which is quicker than waiting for the queue.
 _COPIED_BYTES = 1 << 16
 _from_buffer = ffi.from_buffer
 _read_small = lib.pc_read_small
@@ -35,14 +35,14 @@ _read_small = lib.pc_read_small
 class Storage(NativeStorage):
     """Two storages can overlap only if `root` is equal; byte b then lies at `origin + b` of the root."""
 
-    # The pool makes storages in C, so what only a few have is left to the class.
+    # The pool makes storages in C and runs no __init__, so the rarer attributes have class defaults.
     __slots__ = ("__dict__", "__weakref__")
 
     context: Context
     written: Event | None
     _memory: Linear | None
-    reports_once = False  # of its hazard
-    _foreign_queues: tuple["Queue", ...] = ()  # those of the pyopencl arrays over this memory
+    reports_once = False  # whether a read clears the hazard that it reports
+    _foreign_queues: tuple["Queue", ...] = ()  # the queues of the pyopencl arrays over this memory
     _foreign_buffer: object = None
     _foreign_event_type: Any = None
 
@@ -83,7 +83,7 @@ class Storage(NativeStorage):
         return storage
 
     def meets(self, low: int, high: int) -> bool:
-        """Whether it has any of these bytes of its root."""
+        """Whether the storage overlaps the bytes from `low` to `high` of its root buffer."""
         return max(low, self.origin) < min(high, self.origin + self.nbytes)
 
     def record(self, queue: "Queue", write: bool, event: Event) -> None:
@@ -112,7 +112,7 @@ class Storage(NativeStorage):
         waits += [theirs._marker([]) for theirs in self._unordered_with(queue)]
 
     def _after_use(self, queue: "Queue", event: Event) -> None:
-        """Nor do they wait for an array's events."""
+        """pyopencl's kernels do not wait for an array's events, so its queues get a barrier."""
         for theirs in self._unordered_with(queue):
             theirs.barrier(wait_for=event)
 
@@ -120,7 +120,7 @@ class Storage(NativeStorage):
         return [each for each in self._foreign_queues if each._ptr and (each != queue or not queue._in_order)]
 
     def last_write(self, queue: "Queue") -> Event:
-        """An event that ends with the last write. One that was not seen is taken to be on `queue`."""
+        """An event that ends with the last write. With none recorded, with the commands on `queue`."""
         return queue._marker([]) if self.written is None else self.written._clone()
 
     def upload(
@@ -130,13 +130,13 @@ class Storage(NativeStorage):
         if self._memory is None or not array.nbytes:
             return
         if type(self) is not Storage and hook.is_recording():
-            # It mirrors a host array from `_before_use`, which every run of the graph calls for itself.
+            # A SyncedStorage uploads in `_before_use`, which each run of the graph calls, so record nothing.
             with hook.unhooked():
                 return Storage.upload(self, queue, array, offset, waits)
         host = host_bytes(array, writable=False)
         waits = list(waits or ())
         self.order(queue, True, waits)
-        if hook.is_recording():  # each run reads the array itself
+        if hook.is_recording():  # each run of the graph reads the user's array, not a copy
             self.record_write(queue, commands.write(queue, self._memory, offset, host, waits), host.size)
         elif host.size <= _COPIED_BYTES:
             self.record_write(
@@ -204,7 +204,7 @@ class Storage(NativeStorage):
             self._watched, self._unwatched_on = True, queue._ptr if is_enough else 0
 
     def _uses(self) -> list[tuple["Queue", Event]]:
-        """Commands whose end is the end of all that used the memory."""
+        """The queues and events of the latest uses. Once these have ended, all uses of the memory have."""
         return [*([(self._home, self._last)] if self._home and self._last else []), *(self._others or ())]
 
 
@@ -215,7 +215,7 @@ def in_order(
     waits: list[Event],
     send: Callable[[list[Event]], Event],
 ) -> Event:
-    """What csrc/plan.c does around a plan's commands, around `send`, which a hook puts in their place."""
+    """Order and record the storages' uses as csrc/plan.c does, but run a hook's `send` and not a plan."""
     events, writes = waits.copy(), [bool(use & WRITES) for use in uses]
     for storage, write in zip(storages, writes, strict=True):
         storage.order(queue, write, events)
@@ -228,7 +228,7 @@ def in_order(
 
 def _read_at_once(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
     """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
-    # A GPU's driver reports any failure from a blocking call, and its events are dear.
+    # Only CPU drivers need the read's event checked. A GPU's reports failure itself, and its events are slow.
     checked = queue.device._is_cpu
     host = _from_buffer(array)
     block(queue, "clEnqueueReadBuffer", _read_small, queue._ptr, handle, offset, array.nbytes, host, checked)

@@ -39,7 +39,7 @@ class Buffer(Memory):
             flags |= lib.CL_MEM_USE_HOST_PTR
             pointer = ffi.from_buffer(host)
         context = Context._coerce(context)
-        check_size(context, nbytes)  # no freed memory would help with this
+        check_size(context, nbytes)  # freeing memory cannot cure this error
         context.pool._with_room(self._create, context, flags, nbytes, pointer)._keep(host)
 
     def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:

@@ -81,7 +81,7 @@ class Context(Handle):
         # PoCL lists a sub-device's parent in its place, so a constructor passes what it was given.
         with _sharing:
             shared = shared_by_handle.get(self._ptr)
-            if shared is None or not shared.wrappers:  # or left by a freed context at the same address
+            if shared is None or not shared.wrappers:  # a freed context may have had this address
                 devices = devices or [
                     Device._share(ptr) for ptr in words(self._query(lib.CL_CONTEXT_DEVICES))
                 ]

@@ -57,7 +57,7 @@ class Event(Handle):
     @property
     def done(self) -> bool:
         """Whether the command has ended, well or not. Does not block."""
-        lib.pc_flush_event(self.int_ptr)  # or a loop that asks might never see the command start
+        lib.pc_flush_event(self.int_ptr)  # unflushed, a polled command might never start
         return self.command_execution_status <= 0
 
     @public

@@ -87,15 +87,15 @@ class Kernel(NativeKernel, Handle):
 
     def _describe(self, program: "Program | None" = None) -> None:
         self._quick = None
-        self._local_bytes: dict[int, tuple[int, int]] = {}  # by device: the kernel's own, and the device's
+        self._local_bytes: dict[int, tuple[int, int]] = {}  # by device: bytes declared, bytes available
         self._name = self.function_name
         self._context_ptr = number(self._query(lib.CL_KERNEL_CONTEXT))
         # Intel's driver refuses a program's handle after its last release, though its kernels live on.
         if program is None:
-            with suppress(Error):  # A foreign kernel's may be gone already, and it can still be launched.
+            with suppress(Error):  # A foreign kernel may have outlived its program, and still launches.
                 program = self.program
         if program is not None:
-            program._let_go()  # or it would keep the context's pool too
+            program._let_go()  # or the program would keep the context's pool alive
         self._program = program
 
     def _let_go(self) -> None:
@@ -142,7 +142,7 @@ class Kernel(NativeKernel, Handle):
     def _prepare_quick(
         self, codes: dict[int, str], args: tuple[Any, ...], arguments: dict[int, Argument]
     ) -> None:
-        """Tell the launcher in C what these arguments have shown to be right."""
+        """Set up csrc/kernel.c's fast path, and let it accept the vector layouts that passed the checks."""
         quick = self._quick
         if quick is None:
             quick = Launcher(self.int_ptr, self._context_ptr, self._name, codes)
@@ -175,7 +175,7 @@ class Kernel(NativeKernel, Handle):
         )
         event = enqueue_plan(Plan((launch,), bytes(uses.values())), queue, list(uses), waits)
         if uses:
-            event = event._clone()  # the user may release theirs
+            event = event._clone()  # the storages hold the original, which the user must not release
         for argument in arguments.values():
             if argument.storage is None and argument.owner() is not None:
                 lifetime.keep_until(event._ptr, argument.owner())
@@ -216,7 +216,7 @@ class Kernel(NativeKernel, Handle):
         """PoCL aborts the process if local memory runs out."""
         device = queue.device
         if device._ptr not in self._local_bytes:
-            # A new object, since the answer counts any arguments that were set. A GPU's is not exact.
+            # A fresh kernel, since the query also counts arguments that are set. A GPU's figure is inexact.
             fresh = Kernel(self.program, self.function_name) if device._is_cpu else None
             declared = 0 if fresh is None else fresh.local_mem_size(device)
             self._local_bytes[device._ptr] = declared, device.local_mem_size
@@ -239,7 +239,7 @@ class Kernel(NativeKernel, Handle):
         return latest[1]
 
     def _object_for(self, codes: dict[int, str]) -> "Kernel":
-        """NVIDIA's driver may refuse a buffer where the kernel object once had SVM, so SVM gets a twin."""
+        """NVIDIA's driver may refuse a buffer where the kernel object once had SVM, so SVM gets its own."""
         places = tuple(index for index, code in codes.items() if code == SVM_ADDRESS)
         if not places or self._preset is not None:
             return self

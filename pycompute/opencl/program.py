@@ -198,7 +198,7 @@ class Program(Handle):
         return linked
 
     def _become(self, other: "Program") -> None:
-        """Take another's handle. Kernels made earlier keep the old one."""
+        """Take over another program's handle. Kernels made earlier keep the old one."""
         fresh = other._clone()
         self._ptr, fresh._ptr = fresh._ptr, self._ptr
         self._signatures, self._real_paths = other._signatures, other._real_paths

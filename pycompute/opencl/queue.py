@@ -77,7 +77,7 @@ class Queue(Handle):
         self.context, self.device = context, device
         self._context_ptr = self._runs_in = context._ptr
         self._use_state(context._shared.states.setdefault(device._ptr, upward.DeviceState()))
-        self._hazards: deque[Hazard] = deque()  # those that may not have ended, oldest first
+        self._hazards: deque[Hazard] = deque()  # hazards of calls that may be pending, oldest first
         self._in_order = in_order
         lifetime.queues[id(self)] = self
 
@@ -88,7 +88,7 @@ class Queue(Handle):
     def _enqueue(
         self, function: Any, args: Sequence[object], waits: list[Event], keep: object = None
     ) -> Event:
-        """Any command but a launch or a marker. `keep` stays alive until it has ended."""
+        """Enqueue any command but a launch or a marker. `keep` stays alive until it has ended."""
         if observers:
             return hook.current().command(self, function, args, waits, keep)
         return self._send(function, args, waits, keep)
@@ -108,7 +108,7 @@ class Queue(Handle):
         return event
 
     def _awaitable(self, event: Event) -> Any:
-        """An event of another driver would crash this one, and one of an unflushed queue may never end."""
+        """The event's handle, checked and flushed: another driver's may crash, an unflushed one hang."""
         if lib.pc_event_context(event.int_ptr) not in (self._context_ptr, 0):
             raise other_context("an event in wait_for")
         lib.pc_flush_event(event._ptr)

@@ -17,8 +17,8 @@ from pycompute.opencl.queue import Queue
 if TYPE_CHECKING:
     from pycompute.runtime.call_context import CallContext
 
-# Queues for devices and for pyopencl's objects, by handle. pyopencl's take no weak references, and without
-# this each call on one would start with no kernels and an empty pool.
+# Queues for devices and for pyopencl's objects, by handle. pyopencl's objects take no weak references.
+# Without this table, each call on one would start with no kernels and an empty pool.
 MAX_REMEMBERED = 16
 _remembered: dict[int, Queue] = {}
 register(adopted_queues=_remembered)

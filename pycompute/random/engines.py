@@ -154,7 +154,7 @@ class _Computed(Engine):
         raise NotImplementedError
 
     def _take(self, call: Call, words: int) -> tuple[Range, int]:
-        """The place of a draw as a bound range, and the words to skip once the draw is enqueued."""
+        """A draw's position in the stream as a bound range, and the words to skip once it is enqueued."""
         if not hook.is_recording():
             return Uniform(interned(ConstantLayout, self._PLACE), (self._place(),), 1), words
         place = allocate(call.queue, 1, self._PLACE)

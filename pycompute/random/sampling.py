@@ -95,8 +95,8 @@ def _weighted_places(rng: Generator, p: Range, n: int, replace: bool, queue: Que
         return _by_running_total(rng, chances, n, queue)
     if possible < n:
         raise InvalidValueError(f"cannot take {n} elements without replacement: only {possible} have p > 0")
-    # Efraimidis and Spirakis: the first to ring of clocks whose waits are exponential with these rates.
-    # Their logarithms stay finite for the smallest chance, and so apart from a chance of 0.
+    # Efraimidis and Spirakis: draw an exponential variate with each chance as its rate, and take the n least.
+    # As logarithms they stay finite for the smallest chance, which thus ranks ahead of a chance of 0.
     units = rng.random(len(chances), real, on=queue)
     waits = transformed(Zipped(units, chances), lambda unit, rate: np.log(-np.log1p(-unit)) - np.log(rate))
     return top_k(waits, n, reverse=True, on=queue)[1]

@@ -98,7 +98,7 @@ def require_elements(length: int) -> None:
 
 
 def _beaten(order: Ordering, less: Any) -> Function:
-    """Whether the best key so far gives way to another."""
+    """The test of whether a later key replaces the best one so far."""
     dtype = order.key.dtype
     if dtype.kind != "c" or less is not None:
         return order.key_less

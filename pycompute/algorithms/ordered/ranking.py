@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pycompute.runtime.hints import Kept, New, On, Operator, Out, Out2, Source, WaitFor
 
 
-# Sorting this share of the input as spare candidates costs less than the pass that it may save.
+# Sorting one extra candidate for this many elements costs less than another pass of the selection.
 _SPARE_SHARE = 1024
 
 

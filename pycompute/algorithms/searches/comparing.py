@@ -178,7 +178,7 @@ def is_partitioned(
 def _decide(
     flags: Range, wanted: bool, verdicts: tuple[bool, bool], result: Any, on: Any, wait_for: Any
 ) -> Any:
-    """The first of `verdicts` if some flag is `wanted`, else the second."""
+    """`verdicts[0]` if some flag equals `wanted`, and else `verdicts[1]`."""
     answer = ScalarOutput(result)
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_one(call, BOOL)

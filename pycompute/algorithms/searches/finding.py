@@ -194,7 +194,7 @@ def _ends_match(whole: Pattern) -> Range:
 
 
 def _search_long_run(flags: Range, run: int, result: Any, on: Any, wait_for: Any) -> Any:
-    """Folds spans into their first and last unflagged position, and the first run between such two."""
+    """Find a run of true flags by a reduction. A span is its first and last false flag, and its first run."""
     answer, n = ScalarOutput(result), flags._length
 
     def span(flag: Any, i: Any) -> Any:

@@ -24,7 +24,7 @@ from pycompute.runtime.call_context import CallContext
 _LEAST_MEMORY = 1 << 20
 _LANES = 2
 _SPEEDS_KEPT = 256
-# A device that got no work could never show that it has become faster.
+# Every device gets at least this share, or it could never be measured as faster again.
 _LEAST_SHARE = 0.01
 
 
@@ -122,7 +122,7 @@ class DeviceGroup(Target, metaclass=PublicType):
 
 
 def free_memory(queue: Queue) -> int:
-    """What vectors have left of the device's memory. OpenCL does not tell what others use."""
+    """The device's memory less our vectors'. OpenCL does not tell what others use."""
     return queue.device.global_mem_size - queue.context.pool._in_use
 
 

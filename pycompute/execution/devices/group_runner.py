@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 # Room for the tables and the rounding that come on top of whole copies of a block.
 _OVERHEAD = 1.25
-# Shorter blocks time the launches and not the device.
+# A shorter block's time is that of its launches, and says nothing of the device's speed.
 _SHORTEST_TIMED = 1 << 14
 _BAR_WIDTH = 30
 
@@ -48,7 +48,7 @@ class Share(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """Sliced only by the thread that needs it, since a slice across shards is a copy."""
+    """A span of an input. Only the thread that needs it slices it, since a slice across shards is a copy."""
 
     source: Range
     span: Share
@@ -58,7 +58,7 @@ class _Block(NamedTuple):
 
 
 class GroupRunner:
-    """`work` tells apart calls whose speeds are remembered separately."""
+    """Runs one call. `work` is the key under which the group remembers its devices' speeds for it."""
 
     longest: float
 
@@ -189,7 +189,7 @@ class GroupRunner:
         promises: Sequence[Future[int]] = (),
         regular: bool = True,
     ) -> list[Any]:
-        """`take` of what the task gives for each row. A failure cancels the `promises` that rows wait on.
+        """Run `task` on each row, and then `take` on its result. A failure cancels the `promises`.
 
         `regular` says that the memory which a row takes depends only on the length of its span.
         """
@@ -252,7 +252,7 @@ class GroupRunner:
         return results
 
     def _release(self, queue: Queue) -> None:
-        """Idle memory of a size that the next block does not take would pile up beyond the limit."""
+        """While streaming, trim the pool: idle buffers of other sizes would pile up beyond the limit."""
         if self._streams:
             queue.context.pool.trim()
 
@@ -272,7 +272,7 @@ class GroupRunner:
 
 
 def cut(length: int, shares: Sequence[float], rounds: int) -> list[Share]:
-    """Each device in turn gets its share of each round. There is at least one span, and no needless one."""
+    """Cut `length` into spans: in each round, one for each device's share. Only a sole span may be empty."""
     step = -(-length // rounds)
     within = [int(step * before) for before in np.cumsum([0, *shares[:-1]])]
     starts = [min(step * turn + offset, length) for turn in range(rounds) for offset in within]
@@ -292,6 +292,6 @@ def _committed(sinks: list[Sink], lengths: list[int]) -> tuple[Any, ...]:
 
 
 def _programs_loaded() -> int:
-    """A pass in which this grows has timed a compiler."""
+    """The programs built or loaded so far. If a pass adds one, its time includes a compiler's."""
     stats = cache.stats()
     return stats.builds + stats.disk_hits

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Shards(Region):
-    """The leaf by which a sharded vector is found inside a view. It overlaps only itself."""
+    """The region of a sharded vector, by which a call finds one inside a view. It overlaps only itself."""
 
     __slots__ = ("vectors",)
 

@@ -44,5 +44,5 @@ def _host_arrays(value: Any) -> list[np.ndarray[Any, Any]]:
         return [region.array for region in value._regions if isinstance(region, HostRegion)]
     if isinstance(value, np.ndarray):
         return [value]
-    # No one value has this many members, so it is data: a pandas column, a buffer or a list.
+    # A sequence longer than any element is a range: a pandas column, a buffer or a list.
     return [host_array(value)] if isinstance(value, Sized) and len(value) > MAX_ELEMENT_BYTES else []

@@ -29,7 +29,7 @@ class Future(concurrent.futures.Future[Any]):
         super().__init__()
         self._events: list[Event] = []
         self._refusal: Exception | None = None
-        # A list, so that of two threads only one can take the work.
+        # The result that is still to be read. `list.pop` is atomic, so only one thread takes it.
         self._unread: list[tuple[Any, Queue | None]] = []
         self.set_running_or_notify_cancel()
 
@@ -90,10 +90,10 @@ class Future(concurrent.futures.Future[Any]):
                 raise
 
     def _help(self, timeout: float | None) -> None:
-        """Do the read on this thread, which is quicker than the watcher."""
+        """Wait and read the result on this thread, which is quicker than the event watcher's thread."""
         if timeout is None and self._unread:
             for event in self._events:
-                with suppress(Error):  # it becomes the future's own below
+                with suppress(Error):  # `_settle_if_ended` stores the error in the future
                     event.wait()
         self._settle_if_ended()
 

@@ -22,7 +22,7 @@ from pycompute.ranges.interop.host import HostRange, host_array
 from pycompute.runtime.call_context import CallContext
 from pycompute.runtime.dispatch import device_target, first_placed, is_algorithm, operands
 
-# NumPy has ended so short a call before a kernel could start, so nothing need be measured or built.
+# Up to this length NumPy finishes before a kernel could start, so nothing is measured or built.
 SHORT = 256
 
 
@@ -111,7 +111,7 @@ def choose(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
 def _further_operations(
     declared: Declaration, dtype: DType, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> int:
-    """Each is one more pass of NumPy's over the data, where a kernel stays bound by its memory."""
+    """The function's operations after its first. Each costs NumPy another pass, and a kernel little."""
     f = args[1] if len(args) > 1 and declared.maps_elements else None
     if not callable(f):
         f = kwargs.get("f") or kwargs.get("pred") or kwargs.get("key") if kwargs else None

@@ -64,7 +64,7 @@ def costs_of(queue: Queue, probe: Probe, dtype: DType, length: int) -> Costs:
     low = 1 << (length.bit_length() - 1)
     if not (nearest.are_close and low < length < longest):
         return nearest
-    # Times, unlike times for each element, lie on a line: a launch costs the same at any length.
+    # Interpolate total times and not times per element, since a launch costs the same at any length.
     below, above = _costs_at(queue, probe, dtype, low), _costs_at(queue, probe, dtype, 2 * low)
     share = 2 * (length - low) / length
     return Costs(*[a + (b - a) * share for a, b in zip(below, above, strict=True)])

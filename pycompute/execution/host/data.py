@@ -71,7 +71,7 @@ def write_all(*writes: tuple[Data, NDArray[Any]]) -> None:
     """Set the front of each target. After a refusal or Ctrl-C, all are written or none is."""
     for target, _ in writes:
         target.require_writable()
-    # A repeated write must not read what the first one stored.
+    # After Ctrl-C the writes are repeated, so their values must not alias their targets.
     safe = [
         (target, values.copy() if np.may_share_memory(values, target.region.array) else values)
         for target, values in writes

@@ -150,7 +150,7 @@ class Profile:
     def _settle(self) -> None:
         with self._lock:
             events = [command.event for command in self._pending]
-        for event in events:  # with no lock, since another thread's command may be what they wait for
+        for event in events:  # unlocked, since these may be waiting for another thread's command
             if not has_ended(event):
                 waiting.block(event, "clWaitForEvents", _wait_for_any_end, event._ptr)
         with self._lock:

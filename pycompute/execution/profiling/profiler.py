@@ -45,7 +45,7 @@ class Tally:
         self.seen_by: list[Profile] = []
 
     def new_bytes(self) -> int:
-        """The change in its bytes: those of its ranges if it has run a kernel, else those it transferred."""
+        """The growth of the call's bytes: those of its ranges if it has run a kernel, else those it moved."""
         total = self.ranges if self.launched else self.moved
         change, self.counted = total - self.counted, total
         return change
@@ -79,7 +79,7 @@ class Lane:
 
 
 class Profiler(hook.Hook):
-    """There is one, which is installed while any profile is open and sees every thread."""
+    """The one hook behind all profiles. It is installed while any is open, and sees every thread."""
 
     def __init__(self) -> None:
         self._lock = new_lock()

@@ -36,7 +36,7 @@ class _Folding(NamedTuple):
         return cls(fold._op, init, fold.working, fold.dtype)
 
     def terms(self, source: Range) -> Range:
-        """As one device has them: rounded to the accumulator's type before the working type takes them."""
+        """The elements, rounded to the accumulator's type before they are widened, as on one device."""
         return read_as(source, self.dtype)
 
 
@@ -53,7 +53,7 @@ def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **te
 
 
 def _total(queue: Queue, *blocks: Any, fold: _Folding, f: Any = None) -> np.ndarray[Any, Any]:
-    """One element, or none for an empty block, since the operator may have no identity."""
+    """A block's total as an array, which is empty for an empty block: the operator may have no identity."""
     sources = [local(block, queue) for block in blocks]
     if not any(map(len, sources)):
         return np.empty(0, fold.working)

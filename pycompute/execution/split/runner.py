@@ -10,7 +10,7 @@ from pycompute.ranges.base import Range
 
 # Called with a queue, then one item of each column. It must pickle, and leave its arguments unchanged.
 Task: TypeAlias = Callable[..., Any]
-# What is known of the lengths of new blocks: each is its input's, they add up to the inputs', or to no more.
+# The output blocks' lengths: "each" equals its input's, or their sum is the inputs' "total", or "at most" it.
 Lengths: TypeAlias = Literal["each", "total", "at most"]
 
 

@@ -109,7 +109,7 @@ def _pieces(
         [np.asarray(last), np.asarray(first)],
         splitters.places,
     )
-    # Where `less` is no ordering, rising cuts still give each element to one piece.
+    # The cuts are made to rise, so each element goes to one piece even if `less` is not an ordering.
     bounds = [0, *np.maximum.accumulate(cuts).tolist(), length]
     return [tuple(column[start:stop] for column in run) for start, stop in pairwise(bounds)]
 

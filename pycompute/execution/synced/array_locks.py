@@ -48,7 +48,7 @@ _locks: WeakValueDictionary[int, ArrayLock] = WeakValueDictionary()
 
 
 def lock_of(array: NDArray[Any], writes: bool) -> ArrayLock | None:
-    """The one lock of an array, or of its base if it needs or allows none. `writes` is `is_writable`."""
+    """The array's lock, or its base's if it can have none of its own. `writes` is `is_writable(array)`."""
     lock = _locks.get(id(array))
     if lock is None:
         inherits = writes and not array.flags.writeable

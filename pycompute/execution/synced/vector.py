@@ -53,7 +53,7 @@ class SyncedStorage(Storage):
         self.readonly = not is_writable(array)
         self._array_lock = lock_of(array, not self.readonly)
         with self._unlocked():
-            self._array = np.asarray(array).view()  # it stays writable
+            self._array = np.asarray(array).view()  # a view made while unlocked stays writable
         self._queue, self._lock = queue, new_lock()
         # Other synced vectors over the same memory, such as the one that this will replace.
         self._siblings = WeakSet([other for other in _living if np.may_share_memory(other._array, array)])
@@ -88,7 +88,7 @@ class SyncedStorage(Storage):
             array.reshape(-1).view(np.uint8)[:] = self._array.view(np.uint8)[offset : offset + array.nbytes]
 
     def escape(self) -> Linear:
-        """Uses of the handle cannot be seen, so from now on the device is current, and may be newer."""
+        """Uses of a shared handle cannot be seen, so from now on the device's copy counts as the newer."""
         with self._lock:
             self._push(self._queue)
             self._escaped = True
@@ -109,7 +109,7 @@ class SyncedStorage(Storage):
             with self._unlocked() if write else nullcontext():
                 yield view
         finally:
-            # A later write through it would never reach the device.
+            # A later write through the view would never reach the device.
             view.flags.writeable = False
             with self._lock:
                 self._opened.remove(write)

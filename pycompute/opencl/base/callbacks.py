@@ -83,7 +83,7 @@ def _watch_events() -> None:
             if not token and not _watched:
                 _watcher = None
                 return
-            # PoCL calls nothing back for a failed command, so in a quiet moment all are looked at.
+            # PoCL calls nothing back for a failed command, so after a timeout every event is polled.
             ended = [token] if token else [t for t in _watched if lib.pc_event_ended(_watched[t][1]._ptr)]
         for token in ended:
             _finish(token)

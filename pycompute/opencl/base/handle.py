@@ -48,10 +48,10 @@ class Handle(Native, metaclass=PublicType):
         return cls._own(ptr)
 
     def _describe(self) -> None:
-        """Ask the driver for what a constructor would have known."""
+        """For a wrapped handle: query the driver for the attributes that `__init__` would have set."""
 
     def _clone(self) -> Self:
-        """A second wrapper, which the user's `release()` of this one does not reach."""
+        """A second wrapper with its own reference, which stays valid if the user releases this one."""
         return self._share(self.int_ptr)
 
     @classmethod

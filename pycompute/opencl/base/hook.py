@@ -24,29 +24,29 @@ Purpose = Literal["user", "temporary", "result"]
 
 
 class Hook:
-    """This one lets everything through. No hook sees markers and barriers, which only keep order."""
+    """The base hook runs every command unchanged. No hook sees markers and barriers."""
 
-    # One that records puts a marker in each command's place, and sees only the thread or task that chose it.
+    # A recording hook enqueues a marker in each command's place, and sees only its own thread or task.
     records = False
 
     def command(
         self, queue: "Queue", function: Any, args: Sequence[Any], waits: list["Event"], keep: object
     ) -> "Event":
-        """Any command but a launch."""
+        """Enqueue a command other than a launch."""
         return queue._send(function, args, waits, keep)
 
     def plan(self, plan: "Plan", queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":
-        """A bound plan that has commands."""
+        """Run a bound plan that has commands."""
         return cast("Event", run_plan(plan, queue, storages, waits))
 
     def allocate(self, queue: "Queue", nbytes: int, purpose: Purpose) -> "Storage":
         return cast("Storage", allocate(queue, nbytes))
 
     def used(self, storage: "Storage", write: bool) -> None:
-        """The transfers so far use this memory."""
+        """Note that the transfers enqueued so far use `storage`."""
 
     def passed(self, argument: "Argument") -> None:
-        """A user's kernel was launched with this."""
+        """Note that a user's kernel was launched with `argument`."""
 
     def built(self, start: int, end: int) -> None:
         """A program was built from source, between these readings of `perf_counter_ns`."""
@@ -66,7 +66,7 @@ register(observers=observers, open_user_events=open_user_events)
 
 
 def current() -> Hook:
-    """The hook that this thread or task has chosen, or else one that watches them all."""
+    """The hook that this thread or task has chosen, or else the profiler, which sees every thread."""
     own = chosen.get()
     if own is not None and (own is PLAIN or own in observers):  # a task can outlive the block that started it
         return own

@@ -7,7 +7,7 @@ from pycompute.errors import Error
 
 _T = TypeVar("_T")
 
-# A kernel may never end, so a user who insists gets through.
+# A kernel may never end, so after this many interrupts the action is given up.
 INTERRUPTS_OUTLASTED = 4
 
 

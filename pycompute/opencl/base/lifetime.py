@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
 EXIT_SECONDS = 3.0
-# After a wait, owners are let go until this many have proved to be still in use.
+# A sweep after a wait drops the owners of ended commands, and stops at this many pending ones.
 PATIENCE = 16
 
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
@@ -24,7 +24,7 @@ exiting = False
 
 
 def keep_for_good(owner: object) -> None:
-    """For memory that a command may still be using. Not even the interpreter's exit frees it."""
+    """Leak `owner`, whose memory a command may still be using. Not even the interpreter's exit frees it."""
     import ctypes
 
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(owner))

@@ -7,7 +7,7 @@ from pycompute._native import ffi, register
 from pycompute.errors import UnsupportedError
 
 _ICD2_TAG = 0x4F50454E434C3331  # as in csrc/loader.c
-# In the order of csrc/kernel.c.
+# In the order of the FOREIGN_* constants in csrc/kernel.c.
 _KERNEL_ARGUMENTS = (
     ("pyopencl", "CommandQueue"),
     ("pyopencl", "Buffer"),
@@ -29,14 +29,14 @@ def is_pyopencl(value: object, class_name: str, module: str = "pyopencl") -> boo
 
 
 def register_pyopencl_classes() -> None:
-    """Let csrc/kernel.c know them, as far as they are imported."""
+    """Tell csrc/kernel.c those of pyopencl's argument classes that have been imported."""
     for kind, (module, name) in enumerate(_KERNEL_ARGUMENTS, 1):
         if found := getattr(sys.modules.get(module), name, None):
             _foreign_kinds[found] = kind
 
 
 def import_extra(module: str, extra: str) -> Any:
-    """The package of one of our extras, with that module of it loaded."""
+    """Import `module` and return its top-level package, or name the `extra` that installs it."""
     try:
         return __import__(module)
     except ImportError as error:

@@ -1,7 +1,7 @@
 """Blocking calls that Ctrl-C can get through.
 
 A wait inside the driver cannot be left early. Some thread must still wait there, because Intel's CPU driver
-gives that thread a share of the kernel. So the main thread hands its waits to a deputy. The handover takes
+gives that thread a share of the kernel. So the main thread hands its waits to a helper thread. That takes
 tens of microseconds, which is noticed only in a tight loop of short waits, and there it is left out.
 """
 
@@ -65,20 +65,20 @@ _idle_deputies: list[_Deputy] = []
 
 
 def expect_long_wait() -> None:
-    """Something new has come up, so past waits say nothing about the next."""
+    """Make the next waits interruptible: after new work, such as a build, past waits predict nothing."""
     global _short_waits
     _short_waits = 0
 
 
 def forget_user_event(key: int, lifetime: Any = lifetime) -> None:
-    """One that is dropped while open may hold its queue for ever, which Ctrl-C must get through."""
+    """A user event that is dropped unfinished may stall its queue for ever, so keep waits interruptible."""
     if lifetime.exiting is False and key in open_user_events:
         open_user_events.discard(key)
         expect_long_wait()
 
 
 def expect_unseen_user_events() -> None:
-    """Other code has one of our handles, or we have one of its."""
+    """A handle is shared with other code, whose user events may stall a queue without our knowing."""
     open_user_events.update(_UNSEEN)
 
 

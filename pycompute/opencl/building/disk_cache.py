@@ -40,7 +40,7 @@ def key_of(*parts: object) -> str:
 
 
 def _checksum(key: str, payload: bytes) -> bytes:
-    # With the key in it, an entry under another's name is refused too.
+    # The checksum covers the key, so an entry that was renamed is refused too.
     return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES, "little")
 
 

@@ -93,7 +93,7 @@ def _located(folder: str, name: str) -> str | None:
 
 
 def _refuse_cycles(texts: dict[str, str]) -> None:
-    """Those that nothing can end. Older compilers take for ever over one that branches."""
+    """Refuse include cycles with no guard. Older compilers take for ever over one that branches."""
     import graphlib
 
     included: dict[str | None, list[str | None]] = {

@@ -55,7 +55,7 @@ def _build_cached(program: Program, options: BuildOptions, devices: list[Device]
                 return
             if _store(key, built, devices) and devices[0]._quirks.compiles_at_launch:
                 # PoCL compiles again at each new local size, and puts that work only in the first binary that
-                # a program is asked for. So launches get a twin, which is asked once they are over.
+                # a program is asked for. So launches use a second build, which is saved after them.
                 twin = compiled(context, given, devices, typed)
                 if includes == find_includes(source, folder, options):
                     twin._signatures = built._signatures
@@ -68,7 +68,7 @@ def _build_cached(program: Program, options: BuildOptions, devices: list[Device]
 
 
 def forget(program: Program) -> None:
-    """Before a handle is built anew, perhaps with other options: it may be one that the cache gave out."""
+    """Drop a handle from the recent programs, since it is about to be rebuilt, perhaps with other options."""
     recent = program._context._shared.programs
     for key, built in list(recent.items()):
         if built == program:

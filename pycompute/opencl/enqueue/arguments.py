@@ -79,7 +79,7 @@ def geometry(global_size: Any, local_size: Any, global_offset: Any) -> Geometry:
 
 
 def quick_codes(parameters: dict[int, KernelParameter | None]) -> dict[int, str] | None:
-    """The codes with which C can check and pass these parameters itself, if it can all of them."""
+    """The codes with which csrc/kernel.c checks and passes these parameters, or None if one needs Python."""
     codes = {}
     for index, parameter in parameters.items():
         if parameter is not None and parameter.kind == "pointer":
@@ -205,7 +205,7 @@ def _pointer(parameter: KernelParameter | None, value: Any, queue: "Queue") -> A
 
 
 def apart(arguments: dict[int, Argument]) -> dict[int, Argument]:
-    """A write is undefined in a kernel that gets a buffer and a part of it, so a first slice is cut too."""
+    """Give a slice at offset 0 a sub-buffer too: a kernel may not write both a buffer and its sub-buffer."""
     sliced = [a.storage.root for a in arguments.values() if a.storage and a.source is not a.storage._memory]
     if not sliced:
         return arguments

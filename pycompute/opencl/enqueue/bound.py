@@ -45,7 +45,7 @@ class BoundLaunch(NativeBound, Launcher):
         for argument in fixed.values():
             if argument.storage is not None:
                 argument.storage.escape()
-            # A reference of our own, in case the user releases theirs.
+            # Cloned, since the user may release the argument.
             self._fixed.append(argument._replace(source=argument.source and argument.source._clone()))
         kernel._preset, kernel._latest = dict(zip(fixed, self._fixed, strict=True)), None
 
@@ -56,7 +56,7 @@ class BoundLaunch(NativeBound, Launcher):
 
     @public
     def _call(self, *values: Any) -> None:
-        """Any call that is more than numbers and plain buffers."""
+        """The path for calls that csrc/kernel.c declines: it takes only numbers and plain buffers."""
         kernel, queue = self._kernel, self._queue
         if not kernel._ptr:
             raise InvalidValueError("this bound launch has been released", Status.INVALID_KERNEL)

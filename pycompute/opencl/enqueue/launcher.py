@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pycompute.opencl.enqueue.arguments import Argument
     from pycompute.opencl.kernel import Kernel
 
-# Beside `struct`'s codes for numbers and raw bytes. BUFFER takes an object, and the rest an int.
+# Argument codes, beside `struct`'s for numbers and raw bytes. BUFFER takes an object, and the others an int.
 MEMORY_HANDLE, BUFFER, SVM_ADDRESS, LOCAL_BYTES = "P", "M", "S", "L"
 
 
@@ -36,7 +36,7 @@ class Launcher(NativeLauncher):
         preset: "Mapping[int, Argument] | None" = None,
     ) -> None:
         self._handle, self._name, self._codes, self._preset = kernel, name, codes, preset or {}
-        self.label = name  # in a profile
+        self.label = name  # its name in a profile
         slots = []
         for index, code in codes.items():
             is_word = code in (MEMORY_HANDLE, BUFFER, SVM_ADDRESS, LOCAL_BYTES)

@@ -47,7 +47,7 @@ class Launch(NamedTuple):
 
 
 class Transfer(NamedTuple):
-    """`words` is the struct of csrc/transfers.c, and `kept` is whatever it points to."""
+    """A graph's transfer or fill. `words` is csrc/transfers.c's struct, which points into `kept`."""
 
     words: bytes
     function: str
@@ -60,7 +60,7 @@ class Transfer(NamedTuple):
         raise error
 
 
-# A function, and then its operands. What it returns is the frame's next object.
+# A function and its operands. Its result is appended to the frame's objects.
 Step = tuple[Any, ...]
 
 
@@ -71,7 +71,7 @@ class Plan(NamedTuple):
     program: bytes = b""  # guards and sizes, as integer instructions
     conversions: tuple[Step, ...] = ()  # numbers as kernel arguments; one that raises is a failed guard
     allocations: tuple[Any, ...] = ()  # in bytes
-    results: tuple[Step, ...] = ()  # the last gives the call's
+    results: tuple[Step, ...] = ()  # the last step gives the call's result
 
 
 def enqueue_plan(plan: Plan, queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":

@@ -63,7 +63,7 @@ class Span(NamedTuple):
         return event
 
     def report(self) -> None:
-        """After a read: raise what has spoilt the memory."""
+        """After a read: raise the error of any failed command that the memory's contents depend on."""
         if self.storage is not None:
             upward.hazards.report(self.storage)
 

@@ -22,7 +22,7 @@ from pycompute.ranges.interop.host import host_range, require_one_dimension
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.vector import Vector, native_type, vector_over
 
-# By id, since an array compares element by element and an attribute of ours would be pickled with it.
+# The vectors of pyopencl arrays, by id: arrays compare element-wise, and would pickle an attribute of ours.
 _adopted: dict[int, tuple[Vector, object, object, object, object]] = {}
 _geometry = attrgetter("shape", "strides", "offset", "dtype")
 

@@ -119,7 +119,7 @@ def _from_arrow(data: Any, wanted: DType | None) -> Array:
 
 
 def _checked(array: Array, column: Any, wanted: DType | None) -> Array:
-    """All three libraries make floats or objects of integers and bools that have a null.
+    """pandas, Polars and Arrow make floats or objects of integers and bools that have a null.
 
     An empty slice has no null, and so shows the column's own type.
     """

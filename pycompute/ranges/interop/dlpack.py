@@ -128,7 +128,7 @@ def _why_not_shared(vector: Vector, version: tuple[int, int] | None) -> str | No
 
 
 def _outline(vector: Vector) -> tuple[NDArray[Any], int, int]:
-    """An array that is never read, with the vector's layout and a reference to it; the cl_mem; the offset."""
+    """A dummy array that has the vector's layout and keeps it alive, and the vector's cl_mem and offset."""
     region = vector._regions[0]
     storage, queue = region.storage, region.queue
     # The consumer gets no event, and may write, so every command on the memory must have ended.

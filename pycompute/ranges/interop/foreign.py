@@ -83,14 +83,14 @@ def array_storage(array: Any) -> Storage:
     storage = loan.storage if loan is not None and is_ours else _storages.get((id(data), id(array.events)))
     if storage is None:
         storage = Storage.over(from_pyopencl(data), queue.context)
-        storage._foreign_buffer = data  # so that its id stays its own
+        storage._foreign_buffer = data  # keeps `data` alive, so that its id is not reused
         _storages[id(data), id(array.events)] = storage
     storage._link(array.events, queue)
     return _holding(array, storage)
 
 
 def _holding(array: Any, storage: Storage) -> Storage:
-    """pyopencl checks neither the arguments of `Array` nor a slice that ends before it starts."""
+    """`storage`, if the array lies within it. pyopencl checks neither `Array`'s arguments nor its slices."""
     reaches = [(int(n) - 1) * int(stride) for n, stride in zip(array.shape, array.strides, strict=True)]
     low = int(array.offset) + sum(reach for reach in reaches if reach < 0)
     high = int(array.offset) + sum(reach for reach in reaches if reach > 0) + array.dtype.itemsize
@@ -103,7 +103,7 @@ def _holding(array: Any, storage: Storage) -> Storage:
 
 
 class _Loan:
-    """Pinned on the memory of an Array of ours, and so dropped with its last slice.
+    """Attached to the buffer of an Array from `make_array`, and so dropped with that Array's last slice.
 
     pyopencl's commands keep nothing alive, so a host array or SVM behind them is held here until they end.
     """
@@ -111,8 +111,8 @@ class _Loan:
     owner: object = None
 
     def __init__(self, storage: Storage, queue: Queue, owner: object) -> None:
-        self.storage, self.queue = storage, queue._clone()  # the user may release theirs
-        self.owner = None if _is_their_memory(owner) else owner  # theirs follows pyopencl's rules
+        self.storage, self.queue = storage, queue._clone()  # the user may release the queue
+        self.owner = None if _is_their_memory(owner) else owner  # pyopencl manages its own memory
 
     def __del__(self, lifetime: Any = lifetime) -> None:
         if self.owner is not None and lifetime.exiting is False:

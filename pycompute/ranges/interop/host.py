@@ -25,7 +25,7 @@ from pycompute.ranges.vector import vector_over
 
 
 class HostRange(Range):
-    """Its arguments are placeholders until a call gives it a place on a device."""
+    """A range over host data. Its kernel arguments are placeholders until a call puts it on a device."""
 
     __slots__ = ()
 
@@ -51,7 +51,7 @@ def host_range(data: Any) -> HostRange:
 
 
 def require_fit(source: Range, dtype: DType) -> None:
-    """Refuse host times that would wrap as `dtype`. Checking a device's would block."""
+    """Refuse host times that would wrap as `dtype`. Device data is not checked, since that would block."""
     if type(source) is HostRange:
         require_fitting_times(source._regions[0].array, dtype)
 
@@ -103,7 +103,7 @@ def _by_protocol(data: Any) -> Array:
             f"expected a range (a Vector, a view, an array, a list or a buffer), "
             f"not {type(data).__name__}{cure}"
         )
-    # Two copies would lie apart.
+    # If the object hands out copies, a second conversion shares no memory with the first.
     is_own_memory = array.flags.writeable and np.may_share_memory(array, np.asarray(data))
     return array if is_own_memory or not array.size else read_only(array)
 
