@@ -19,7 +19,7 @@ def _lacking(monkeypatch, queue):
     monkeypatch.setattr(
         pc.Device, "supports", lambda d, name: name not in ("fp64", "int64_atomics") and supports(d, name)
     )
-    monkeypatch.setattr(queue, "_library", {})
+    monkeypatch.setattr(queue._state, "modules", {})
 
 
 def check_histogram(x, *arguments):
