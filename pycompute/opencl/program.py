@@ -135,9 +135,17 @@ class Program(Handle):
         return self
 
     def _recover_source(self) -> None:
-        """A handle that `build` made has that build's macros in its source, so it is not built in place."""
-        if self._source is None and (source := without_macros(self.source)) != self.source:
+        """Find the source of a wrapped handle that `build` made, which cannot take new macros in place.
+
+        Such a handle has the old macros in its source, or was loaded from the disk cache as a binary.
+        """
+        if self._source is not None:
+            return
+        if (source := without_macros(self.source)) != self.source:
             self._source = source
+        for built in list(self._context._shared.programs.values()):
+            if built == self and built._source is not None:
+                self._source, self._name, self._folder = built._source, built._name, built._folder
 
     def _build(self, options: str, devices: list[Device] | None) -> None:
         handles = [device.native_handle for device in devices or ()]

@@ -36,6 +36,17 @@ def build_anew(device, *args):
     return build(pc.Queue(pc.Context(device)), *args)
 
 
+def test_a_handle_from_the_disk_is_built_again_with_new_macros(device):
+    """It was made from a binary, for which a driver ignores -D."""
+    source = SET.replace("= value", "= value + K")
+    assert build_anew(device, source, "-DK=1") == ("builds", 6)
+    queue, hits = pc.Queue(pc.Context(device)), pc.cache.stats().disk_hits
+    loaded, buffer = pc.Program(queue.context, source).build("-DK=1"), pc.Buffer(queue.context, 4)
+    assert pc.cache.stats().disk_hits == hits + 1
+    pc.Program.from_int_ptr(loaded.int_ptr).build("-DK=2").kernel("set")(queue, 1, None, buffer, 5)
+    assert download(queue, buffer)[0] == 7
+
+
 def test_hits_keep_typed_scalars(fresh_queue, device, folder):
     assert build(fresh_queue, SOURCE) == ("builds", 5)
     assert build(fresh_queue, SOURCE) == ("memory_hits", 5)
@@ -179,7 +190,8 @@ print(result.sum(), pc.cache.stats().builds)
 
 def test_processes_share_a_cold_folder_though_one_dies_writing(folder):
     sabotage = (
-        "pc.core.disk_cache.load = lambda key: None; os.replace = lambda *paths: os.kill(os.getpid(), 9)"
+        "pc.opencl.building.disk_cache.load = lambda key: None\n"
+        "os.replace = lambda *paths: os.kill(os.getpid(), 9)"
     )
     dying = start(sabotage + LAUNCH)
     others = [start(LAUNCH) for _ in range(7)]
@@ -194,14 +206,14 @@ def test_a_full_disk_costs_no_result_and_leaves_nothing_behind(folder):
     # Each write of an entry fails part of the way. A driver's own files are not limited.
     script = """
 import resource, signal
-def store_until_full(*args, store=pc.core.disk_cache.store):
+def store_until_full(*args, store=pc.opencl.building.disk_cache.store):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)  # a driver's compiler takes it for a crash
     resource.setrlimit(resource.RLIMIT_FSIZE, (2, -1))
     try:
         return store(*args)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
-pc.core.disk_cache.store = store_until_full
+pc.opencl.building.disk_cache.store = store_until_full
 """
     assert run(script + LAUNCH) == "56 1"
     assert list(folder.iterdir()) == []

@@ -94,7 +94,7 @@ main()
 
 def test_exit_behind_an_event_that_never_ends():
     script = """
-pc.core.lifetime.EXIT_SECONDS = 0.05
+pc.opencl.base.lifetime.EXIT_SECONDS = 0.05
 queue, buffer, kernel = use()
 gate = pc.UserEvent(queue.context)
 queue.read_async(buffer, bytearray(4), wait_for=gate).add_callback(print)
@@ -152,7 +152,7 @@ x = pc.asvector(np.int32([1]))
 pc.reduce(x)  # the child finds its modules loaded, and with `out` needs no memory before the build
 program = pc.Program(x.queue.context, "kernel void idle(int a) {}")
 inside, forked = threading.Event(), threading.Event()
-pc.core.disk_cache.load = lambda key: (inside.set(), forked.wait(), None)[-1]
+pc.opencl.building.disk_cache.load = lambda key: (inside.set(), forked.wait(), None)[-1]
 threading.Thread(target=pc.transform, args=(x, abs)).start()
 inside.wait()
 

@@ -128,6 +128,7 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
             rest = rest[size:]
         built = Program.from_binary(program._context, binaries, devices)
         built._build(options, devices)
+        built._source, built._name, built._folder = program.source, program._name, program._folder
         if head["kernels"] is not None:
             built._signatures = {
                 name: [KernelParameter(*p) for p in listed] for name, listed in head["kernels"].items()
