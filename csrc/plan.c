@@ -230,10 +230,12 @@ static PyObject *execute(Frame *frame, PyObject *plan, PyObject *given)
     if ((waits || !given) && order_uses(frame->storages, uses, frame->queue, &waits))
         event = PyTuple_Size(commands) ? send_commands(frame, commands, &waits, &sent) : Py_NewRef(Py_None);
     Py_XDECREF(waits);
+    PyObject *fault = event ? resolve(frame, FIELD(plan, FAULT)) : NULL;
     if (sent && !event)
         cover_commands(frame, uses);
-    else if (sent && !record_uses(frame->storages, uses, frame->queue, event, given, FIELD(plan, FAULT)))
+    else if (sent && !(fault && record_uses(frame->storages, uses, frame->queue, event, given, fault)))
         Py_CLEAR(event);
+    Py_XDECREF(fault);
     return event;
 }
 

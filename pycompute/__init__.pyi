@@ -127,8 +127,7 @@ from pycompute.algorithms.selection import (
     unique_copy as unique_copy,
 )
 from pycompute.algorithms.sources import source_of as source_of
-from pycompute.compiler import cast as cast, function as function
-from pycompute.compiler.frontend import atomic as atomic
+from pycompute.compiler import atomic as atomic, cast as cast, function as function
 from pycompute.errors import (
     BuildError as BuildError,
     Error as Error,

@@ -16,7 +16,7 @@ from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.interop.host import holds_values, require_fit
 from pycompute.ranges.interop.sequences import exact_array
-from pycompute.ranges.lazy import Transformed, Zipped
+from pycompute.ranges.lazy import Counting, Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
 from pycompute.runtime.call import Call
 from pycompute.runtime.call_context import refuse_plan
@@ -59,14 +59,20 @@ def transform(
 
 @algorithm
 def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -> Kept:
-    """Call `f` once on each element of `x`, in no set order, for its `pc.atomic` updates. Returns `x`.
+    """Call `f` once on each element of `x`, in no set order, for its stores and `pc.atomic` updates.
 
-    What `f` returns is ignored, so one with no update warns; `transform(x, f, out=x)` changes the elements.
-    Does not block. Takes no extra memory.
+    Returns `x`.
+
+    What `f` returns is ignored, so one with no effect warns; `transform(x, f, out=x)` changes the elements.
+    Does not block. Takes a copy of each input that overlaps a range that `f` stores to.
     """
     source = as_input(x)
-    function = bind(f, (source.dtype,), spread=type(source) is Zipped)
-    if not function._writes:
+    members = source._members if type(source) is Zipped else (source,)
+    distinct = tuple(
+        place for place, each in enumerate(members) if type(each) is Counting and each._are_positions()
+    )
+    function = bind(f, (source.dtype,), spread=type(source) is Zipped, distinct=distinct)
+    if not (function._writes or function._code.body):
         refuse_plan(on)  # a plan would not warn again
         message = "for_each ignores what f returns: to change the elements, use pc.transform(x, f, out=x)"
         warnings.warn(message, RuntimeWarning, stacklevel=5)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pycompute import upward
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.frontend.captures import Capturing, collect_captures
-from pycompute.compiler.frontend.symbols import reader
-from pycompute.compiler.ir.code import Code
+from pycompute.compiler.ir.code import INPUTS, Code
 from pycompute.compiler.scalars import packer
-from pycompute.compiler.symbolic import NoPlanError, apply, pinned
-from pycompute.errors import Error, InvalidValueError
+from pycompute.compiler.symbolic import NoPlanError, apply, decide
 
-_MAX_PLANS = 2048
+if TYPE_CHECKING:
+    from pycompute.compiler.frontend.tracing import Trace
+
+_MAX_KEYS = 2048
+# The traces of one key are tried in turn, the newest first.
+_TRACES_PER_KEY = 16
 
 
 class Function:
@@ -23,114 +24,105 @@ class Function:
 
     __slots__ = ("_args", "_code", "_regions", "_writes", "dtype")
 
-    _code: Code
-    _args: tuple[Any, ...]
-    _regions: tuple[Any, ...]
-    _writes: tuple[Any, ...]
-    dtype: DType
+    def __init__(
+        self,
+        code: Code,
+        args: tuple[Any, ...] = (),
+        regions: tuple[Any, ...] = (),
+        writes: dict[int, bool] | None = None,
+    ) -> None:
+        """`writes` has the position of each region that it stores to, and whether it reads that too."""
+        self._code, self._args, self._regions, self._writes, self.dtype = (
+            code,
+            args,
+            regions,
+            writes,
+            code.dtype,
+        )
 
     @classmethod
     def composed(cls, code: Code, *parts: Function) -> Function:
-        """`code`, which emits the codes of pure `parts` in this order, with their captures."""
-        function = cls()
-        function._code, function.dtype = code, code.dtype
-        function._args = function._regions = function._writes = ()
-        for part in parts:
-            part.require_pure()
-            function._args += part._args
-            function._regions += part._regions
-        return function
-
-    def require_pure(self) -> None:
-        if self._writes:
-            raise InvalidValueError("pc.atomic can be used only in a function given to pc.for_each")
+        """`code`, whose inputs are the codes of these functions, in this order."""
+        return cls(code, sum([part._args for part in parts], ()), sum([part._regions for part in parts], ()))
 
 
-class _Plan:
-    """Makes a Function from a trace and the captured variables.
+class _Template:
+    """Makes a Function from a trace and a call's captured variables. It keeps none of the first call's."""
 
-    A trace made with Symbols holds for any variables. One made with the values holds for `pinned` only.
-    """
+    __slots__ = ("_code", "_guards", "_inputs", "_written", "constant")
 
-    __slots__ = ("_code", "_inputs", "_written", "constant", "pinned")
-
-    def __init__(self, traced: upward.tracing.Trace, pinned: list[Any] | None) -> None:
-        self.pinned = pinned
+    def __init__(self, traced: Trace) -> None:
         self.constant: Function | None = None  # the only result, if the function captures no variable
-        self._code = traced.code
-        self._written = [reader(table) for table in traced.written]
+        self._code, self._guards, self._written = traced.code, traced.guards, traced.written
+        ops = [op for op in traced.code.ops if op.name in INPUTS]
         self._inputs = [
-            (reader(value), None if dtype is None else bytes if type(value) is bytes else packer(dtype))
-            for value, dtype in traced.inputs
+            (symbol._read, op.name == "table", None if op.attribute else packer(op.dtype))
+            for op, symbol in zip(ops, traced.inputs, strict=True)
         ]
+
+    def suits(self, variables: list[Any]) -> bool:
+        return all(decide(test, read(variables)) == outcome for read, test, outcome in self._guards)
 
     def fill(self, variables: list[Any]) -> Function:
         args: tuple[Any, ...] = ()
         regions: tuple[Any, ...] = ()
-        writes: tuple[Any, ...] = ()
-        for read, pack in self._inputs:
-            if pack is not None:
-                args += (apply(pack, read(variables)),)
-            else:
-                table = read(variables)
-                args += table._args
-                regions += table._regions
-        for read in self._written:
-            writes += read(variables)._regions
-        function = Function()
-        function._code = self._code
-        function._args = args
-        function._regions = regions
-        function._writes = writes
-        function.dtype = self._code.dtype
-        return function
+        writes = {}
+        for place, (read, is_table, pack) in enumerate(self._inputs):
+            value = read(variables)
+            if not is_table:
+                args += (value if pack is None else apply(pack, value),)
+                continue
+            if place in self._written:
+                writes[len(regions)] = self._written[place]
+            args += value._args
+            regions += value._regions
+        return Function(self._code, args, regions, writes)
 
 
-_plans: dict[tuple[Any, ...], _Plan] = {}
+_templates: dict[tuple[Any, ...], list[_Template]] = {}
 
 
-def bind(f: Any, dtypes: tuple[DType, ...], *, result: DType | None = None, spread: bool = False) -> Function:
-    """Read the captures of `f`, for parameters of these types.
-
-    `result` casts what it returns. `spread` passes the members of the one parameter as the arguments.
-    """
-    facts: list[Any] = [dtypes, result, spread]
+def bind(
+    f: Any,
+    dtypes: tuple[DType, ...],
+    *,
+    result: DType | None = None,
+    spread: bool = False,
+    distinct: tuple[int, ...] | None = None,
+) -> Function:
+    """Read the captures of `f`, for parameters of these types. The options are those of a `Signature`."""
+    facts: list[Any] = [dtypes, result, spread, distinct]
     variables: list[Any] = []
-    capturing = False
-    if type(f) is Capturing:
-        f, variables, capturing = f.function, f.variables, True
-        collect_captures(f, facts, [])
-    elif not collect_captures(f, facts, variables):
-        return _Plan(upward.tracing.trace(f, dtypes, result, spread, symbolic=False), None).fill(variables)
-    key = tuple(facts)
-    plan = _plans.get(key)
-    if plan is not None and plan.constant is not None:
-        return plan.constant
-    if plan is None:
-        with contextlib.suppress(Error):  # the trace with real values below gives the true error, if any
-            plan = _remember(
-                key, _Plan(upward.tracing.trace(f, dtypes, result, spread, symbolic=True), None), variables
-            )
-    if plan is not None and plan.pinned is None:
-        with contextlib.suppress(Exception):  # a number no longer fits, or host arithmetic failed: see below
-            return plan.fill(variables)
-    # From here on the trace depends on the values. A user's function may even read a vector on the host.
-    if capturing and any(hasattr(each, "_regions") for each in variables):
+    is_planned = type(f) is Capturing
+    if is_planned:
+        f, variables = f
+    is_proved = collect_captures(f, facts, [] if is_planned else variables)
+    key = tuple(facts) if is_proved else ()
+    for template in _templates.get(key, ()):
+        if template.constant is not None:
+            return template.constant
+        try:
+            if template.suits(variables):
+                return template.fill(variables)
+        except NoPlanError:
+            raise
+        except (
+            Exception
+        ):  # a number no longer fits, or host arithmetic failed: a new trace gives the true error
+            continue
+    traced = upward.tracing.trace(f, upward.tracing.Signature(*facts[:4]), is_proved)
+    template = _Template(traced)
+    if is_proved and traced.is_repeatable:
+        _remember(key, template, variables)
+        template.suits(variables)  # a plan takes these guards for its own
+    elif is_planned:
         raise NoPlanError
-    variables = list(map(pinned, variables))
-    if plan is not None and plan.pinned is not None and all(map(operator.is_, variables, plan.pinned)):
-        return plan.fill(variables)
-    fresh = _Plan(upward.tracing.trace(f, dtypes, result, spread, symbolic=False), variables)
-    # Ranges change in place, and a plan must not keep their memory alive.
-    if (plan is None or plan.pinned is not None) and not any(hasattr(each, "_regions") for each in variables):
-        _remember(key, fresh, variables)
-    return fresh.fill(variables)
+    return template.fill(variables)
 
 
-def _remember(key: tuple[Any, ...], plan: _Plan, variables: list[Any]) -> _Plan:
+def _remember(key: tuple[Any, ...], template: _Template, variables: list[Any]) -> None:
     if not variables:
-        plan.constant = plan.fill(variables)
-    if len(_plans) >= _MAX_PLANS:
-        _plans.clear()
-    _plans[key] = plan
-    return plan
+        template.constant = template.fill(variables)
+    if len(_templates) >= _MAX_KEYS:
+        _templates.clear()
+    _templates[key] = [template, *_templates.get(key, ())[: _TRACES_PER_KEY - 1]]

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import operator
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.compiler import Code, Function, bind
 from pycompute.compiler.dtypes import BOOL, DType, members
-from pycompute.compiler.ir.code import GUARDED_CALL, Step
+from pycompute.compiler.frontend.tracer import current
+from pycompute.compiler.frontend.values.traced import Traced, compute
 from pycompute.compiler.scalars import beside
 from pycompute.compiler.symbolic import decide, present
 from pycompute.errors import InvalidTypeError
@@ -55,66 +58,65 @@ def negation(test: Function) -> Function:
     return chained(np.logical_not, test)
 
 
+def composed(build: Callable[..., Any], dtypes: tuple[DType, ...], *parts: Function) -> Function:
+    """The function `build(*parts, *parameters)`, in which each part can be called.
+
+    `build` captures nothing.
+    """
+    return Function.composed(_composed(build, dtypes, *[part._code for part in parts]), *parts)
+
+
+@lru_cache(maxsize=_KEPT)
+def _composed(build: Callable[..., Any], dtypes: tuple[DType, ...], *codes: Code) -> Code:
+    def body(*parameters: Traced) -> Any:
+        tracer = current()
+        places = [tracer.add_distinct("function", code.dtype, attribute=code) for code in codes]
+        return build(*[partial(_called, Traced(tracer, place)) for place in places], *parameters)
+
+    return upward.tracing.code_of(body, dtypes)
+
+
+def _called(function: Traced, *arguments: Traced) -> Traced:
+    return compute("call", function.dtype, function, *arguments)
+
+
 def chained(outer: Any, *inner: Function, result: DType | None = None) -> Function:
     """`outer` of the results of bound functions, which all take the same parameters, as one function."""
     if not isinstance(outer, Function):
         outer = bind(outer, tuple([each.dtype for each in inner]), result=result)
-    return Function.composed(_spliced(outer._code, *[each._code for each in inner]), *inner, outer)
+    return composed(_chain(len(inner)), inner[0]._code.parameters, outer, *inner)
+
+
+@lru_cache(maxsize=8)
+def _chain(count: int) -> Callable[..., Any]:
+    return lambda outer, *rest: outer(*[inner(*rest[count:]) for inner in rest[:count]])
+
+
+def chosen(test: Function, yes: Function, no: Function) -> Function:
+    """`yes` where `test` holds and else `no`. Only the one is called."""
+    return composed(_choice, test._code.parameters, test, yes, no)
+
+
+def _choice(test: Any, yes: Any, no: Any, *values: Traced) -> Any:
+    return yes(*values) if test(*values) else no(*values)
 
 
 def only_where(test: Function, function: Function) -> Function:
-    """`function`, for a kernel that computes it for every element: it calls OpenCL C only if `test` holds."""
-    code = _guarded(test._code, function._code)
-    return function if code is None else Function.composed(code, test, function)
+    """`function`, for a kernel that computes it for every element.
+
+    It faults, traps or loops only if `test` holds.
+    """
+    return function if function._code.is_total else composed(_if_kept, test._code.parameters, test, function)
 
 
-class _Splice:
-    """The steps of several codes, one after another."""
-
-    def __init__(self, parameters: tuple[DType, ...]) -> None:
-        self._parameters = parameters
-        self._steps = [Step(f"pc_p{place}", dtype) for place, dtype in enumerate(parameters)]
-
-    def append(self, code: Code, arguments: list[int] | None = None, guard: int | None = None) -> int:
-        """Add `code`, whose arguments are earlier steps or the parameters. Gives its result's number."""
-        arguments = list(range(len(self._parameters))) if arguments is None else arguments
-        given = {f"pc_p{place}": number for place, number in enumerate(arguments)}
-        numbers: list[int] = []
-        for step in code._steps:
-            if step.template in given:
-                numbers.append(given[step.template])
-                continue
-            inputs = [numbers[each] for each in step.inputs]
-            if guard is not None and step.template.startswith(GUARDED_CALL):
-                inputs[0] = self._add(Step("{0} && {1}", BOOL, (guard, inputs[0])))
-            numbers.append(self._add(step._replace(inputs=tuple(inputs))))
-        return numbers[code._result]
-
-    def code(self, result: int) -> Code:
-        return Code(self._parameters, tuple(self._steps), result, None)
-
-    def _add(self, step: Step) -> int:
-        self._steps.append(step)
-        return len(self._steps) - 1
-
-
-@lru_cache(maxsize=_KEPT)
-def _spliced(outer: Code, *inner: Code) -> Code:
-    splice = _Splice(inner[0]._parameters)
-    return splice.code(splice.append(outer, [splice.append(code) for code in inner]))
-
-
-@lru_cache(maxsize=_KEPT)
-def _guarded(test: Code, code: Code) -> Code | None:
-    if not any(step.template.startswith(GUARDED_CALL) for step in code._steps):
-        return None
-    splice = _Splice(code._parameters)
-    return splice.code(splice.append(code, guard=splice.append(test)))
+def _if_kept(test: Any, function: Any, *values: Traced) -> Any:
+    return function(*values) if test(*values) else upward.numbers.zero(function.args[0].dtype)
 
 
 def starts_run(neighbours: DType, same: Any = None) -> Function:
     """For an element of `Neighbours`: whether it is the first, or not the `same` as the one before."""
     if same is None:
         same = equality(members(neighbours)[0])
-    continues = chained(same, member(neighbours, 0), member(neighbours, 1), result=BOOL)
-    return chained(lambda first, continued: first | ~continued, member(neighbours, 2), continues)
+    first = member(neighbours, 2)
+    differs = negation(chained(same, member(neighbours, 0), member(neighbours, 1), result=BOOL))
+    return chained(operator.or_, first, differs) if differs._code.is_total else chosen(first, first, differs)

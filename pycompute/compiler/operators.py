@@ -11,7 +11,7 @@ import numpy as np
 
 from pycompute.compiler.binding import Function, bind
 from pycompute.compiler.dtypes import DType, element_type, is_vector, members
-from pycompute.compiler.frontend.choices import reshaped
+from pycompute.compiler.frontend.values.choices import reshaped
 from pycompute.errors import InvalidTypeError
 
 _MAX_PROMOTIONS = 8

@@ -217,10 +217,10 @@ def pinned(value: Any) -> Any:
     if type(value) is Size:
         return operator.index(value)
     if type(value) is Parameter:
-        decide(_bits, value)
+        decide(bits_of, value)
     return present(value)
 
 
-def _bits(value: Any) -> Any:
+def bits_of(value: Any) -> Any:
     """The two zeros differ, and a NaN equals itself."""
     return value if isinstance(value, int | bytes) else np.asarray(value).tobytes()

@@ -14,9 +14,8 @@ from pycompute.algorithms.folds.reduction import transform_reduce
 from pycompute.algorithms.searches.comparing import any_of, equal
 from pycompute.algorithms.searches.finding import find
 from pycompute.algorithms.selection import copy_if
-from pycompute.compiler import cast, scalar_bytes
+from pycompute.compiler import atomic, cast, scalar_bytes
 from pycompute.compiler.dtypes import BOOL
-from pycompute.compiler.frontend import atomic
 from pycompute.containers.base import Container, collected, owned, unwrapped
 from pycompute.containers.fitting import bytes_if_fits, holds_objects
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public

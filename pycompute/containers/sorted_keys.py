@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.algorithms.ordered.sorting import sort
 from pycompute.algorithms.searches.bisection import binary_search, equal_range
 from pycompute.algorithms.searches.comparing import any_of
@@ -36,6 +37,10 @@ class SortedKeys(Container):
         if fits is not None:
             found &= fits
         return found
+
+    def _captured(self) -> tuple[Any, ...]:
+        """How a function takes it."""
+        return upward.lookups.SortedTable, *self._fields()
 
     def __contains__(self, key: object) -> bool:
         return self._place_of(key) is not None

@@ -1,4 +1,4 @@
-"""Carries the failure of a command to every read of what was computed from its output.
+"""Carries a command's failure, or a work-item's fault, to every read of what was computed from its output.
 
 A driver may run the commands after a failed one, on memory that nothing has written. So a storage keeps the
 hazard of the calls behind its contents until they are known to have ended well, and a read checks it.
@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import lib, register
+from pycompute.memory.faults import FaultReading, FaultWord
 from pycompute.opencl.base.calls import failure
+from pycompute.opencl.base.locks import new_lock
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, READS, WRITES
 
 if TYPE_CHECKING:
@@ -20,14 +23,19 @@ if TYPE_CHECKING:
     from pycompute.opencl.event import Event
     from pycompute.opencl.queue import Queue
 
+_MOST_FAULTS_KEPT = 16
+_settling = new_lock()
+
 
 class Hazard:
     """What may spoil one call's results: its own commands, or those of its `causes`."""
 
-    __slots__ = ("causes", "error", "events", "is_settled")
+    __slots__ = ("causes", "error", "events", "fault", "is_settled", "last", "origin")
 
-    def __init__(self, events: list[Event], causes: list[Hazard]) -> None:
-        self.events, self.causes = events, causes
+    def __init__(self, events: list[Event], causes: list[Hazard], fault: FaultReading | None = None) -> None:
+        self.events, self.causes, self.fault = events, causes, fault
+        self.last = events[0]._ptr
+        self.origin: FaultReading | None = None  # the fault behind `error`, if that is one
         self.error: Error | None = None
         self.is_settled = False
 
@@ -45,10 +53,23 @@ class Hazard:
         causes, events = self.causes, self.events
         if self.is_settled:
             return
-        errors = [cause.error for cause in causes if cause.error is not None]
-        errors += [failure(code, "clWaitForEvents") for event in events if (code := lib.pc_wait(event._ptr))]
-        self.error, self.is_settled = next(iter(errors), None), True
-        self.causes, self.events = [], []
+        failures = [failure(code, "clWaitForEvents") for event in events if (code := lib.pc_wait(event._ptr))]
+        with _settling:
+            if self.is_settled:
+                return
+            own = None if failures or self.fault is None else self.fault.settle()
+            spoilt = next((cause for cause in causes if cause.error is not None), None)
+            if spoilt is not None:
+                self.error, self.origin = spoilt.error, spoilt.origin
+            elif failures or own:
+                self.error, self.origin = own or failures[0], self.fault if own else None
+            self.is_settled, self.causes, self.events = True, [], []
+
+    def raise_error(self) -> None:
+        if self.origin is not None:
+            self.origin.is_seen = True
+        if self.error is not None:
+            raise copy.copy(self.error)  # each raise gets a traceback of its own
 
     def settle_if_ended(self) -> bool:
         events = self.events
@@ -67,7 +88,7 @@ def pass_on(
     storages: Sequence[Storage],
     uses: Sequence[int],
     waits: list[Event] | None,
-    fault: Any = None,
+    fault: FaultWord | None = None,
 ) -> None:
     """Note a call that ends with `event`, which nobody else may release. `waits` are the user's."""
     for storage in storages:
@@ -77,7 +98,11 @@ def pass_on(
     # A driver need not fail a command for an event that had failed before.
     doubtful = [wait for wait in waits or () if lib.pc_event_status(wait._ptr)]
     failed = [wait._clone() for wait in doubtful if lib.pc_event_status(wait._ptr) < 0]
-    hazard = _new(queue, [event, *failed], causes) if doubtful else _joined(queue, event, causes)
+    if fault is not None:
+        reading = FaultReading(queue, fault, event)
+        hazard: Hazard | None = _new(queue, [event, reading.event, *failed], causes, reading)
+    else:
+        hazard = _new(queue, [event, *failed], causes) if doubtful else _joined(queue, event, causes)
     for storage, use in zip(storages, uses, strict=True):
         if use & OVERWRITES and (use & NEW or not use & READS):
             storage.hazard, storage.reports_once = hazard, False
@@ -92,16 +117,48 @@ def _joined(queue: Queue, event: Event, causes: list[Hazard]) -> Hazard | None:
     return _new(queue, [event], distinct) if len(distinct) > 1 else next(iter(distinct), None)
 
 
-def _new(queue: Queue, events: list[Event], causes: list[Hazard]) -> Hazard:
+def _new(
+    queue: Queue, events: list[Event], causes: list[Hazard], fault: FaultReading | None = None
+) -> Hazard:
     """Settling a queue's older hazards keeps the chain behind a new one as short as the pending work."""
-    pending = queue._hazards
-    try:
-        while pending[0].settle_if_ended():
-            pending.popleft()
-    except IndexError:
-        pass
-    pending.append(hazard := Hazard(events, causes))
+    _retire(queue)
+    queue._hazards.append(hazard := Hazard(events, causes, fault))
     return hazard
+
+
+def _retire(queue: Queue) -> None:
+    """Drop a queue's hazards that have ended, but note their faults.
+
+    Those of others are reported in their place.
+    """
+    pending, faults = queue._hazards, queue._faults
+    with suppress(IndexError):
+        while pending[0].settle_if_ended():
+            hazard = pending.popleft()
+            if not hazard.is_settled:  # another thread took the first
+                pending.appendleft(hazard)
+            elif hazard.fault is not None and hazard.origin is hazard.fault:
+                faults[:] = [each for each in faults if not each.is_seen]
+                faults += [hazard.fault] * (len(faults) < _MOST_FAULTS_KEPT)
+
+
+def of_call(queue: Queue, last: Event) -> Hazard | None:
+    """The hazard of the call that has just ended with this event, if that call has one."""
+    return next((each for each in reversed(queue._hazards.copy()) if each.last == last._ptr), None)
+
+
+def report_unseen(queue: Queue) -> None:
+    """Raise the first of a finished queue's faults that nobody has been told of. It names the others."""
+    _retire(queue)
+    unseen = [each for each in queue._faults if not each.is_seen]
+    queue._faults.clear()
+    for each in unseen:
+        each.is_seen = True
+    if unseen:
+        error: Any = copy.copy(unseen[0].error)
+        others = dict.fromkeys(str(each.error) for each in unseen[1:] if str(each.error) != str(error))
+        error.args = ("; later, ".join([str(error), *others]),)
+        raise error
 
 
 def report(storage: Storage) -> None:
@@ -115,7 +172,7 @@ def report(storage: Storage) -> None:
     if hazard.error is not None:
         if storage.reports_once and storage.written is not None and lib.pc_wait(storage.written._ptr):
             storage.written = None  # a read would report the failed command again
-        raise copy.copy(hazard.error)  # each raise gets a traceback of its own
+        hazard.raise_error()
 
 
 register(pass_on_hazards=pass_on)

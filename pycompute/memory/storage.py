@@ -214,6 +214,7 @@ def in_order(
     uses: bytes,
     waits: list[Event],
     send: Callable[[list[Event]], Event],
+    fault: Any = None,
 ) -> Event:
     """Order and record the storages' uses as csrc/plan.c does, but run a hook's `send` and not a plan."""
     events, writes = waits.copy(), [bool(use & WRITES) for use in uses]
@@ -222,7 +223,7 @@ def in_order(
     event = send(events)
     for storage, write in zip(storages, writes, strict=True):
         storage.record(queue, write, event)
-    hazards.pass_on(queue, event._clone(), storages, uses, waits)
+    hazards.pass_on(queue, event._clone(), storages, uses, waits, fault)
     return event
 
 

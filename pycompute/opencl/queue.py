@@ -40,7 +40,7 @@ class Queue(Handle):
     _RETAIN = lib.clRetainCommandQueue
     _RELEASE = lib.clReleaseCommandQueue
 
-    __slots__ = ("_context_ptr", "_hazards", "_plans", "_scratch", "_state", "context", "device")
+    __slots__ = ("_context_ptr", "_faults", "_hazards", "_plans", "_scratch", "_state", "context", "device")
     context: Context
     device: Device
 
@@ -78,6 +78,7 @@ class Queue(Handle):
         self._context_ptr = self._runs_in = context._ptr
         self._use_state(context._shared.states.setdefault(device._ptr, upward.DeviceState()))
         self._hazards: deque[Hazard] = deque()  # hazards of calls that may be pending, oldest first
+        self._faults: list[Any] = []  # faults of ended calls, which `finish` may have to report
         self._in_order = in_order
         lifetime.queues[id(self)] = self
 
@@ -164,8 +165,10 @@ class Queue(Handle):
 
     @public
     def finish(self) -> None:
-        """Block until all commands so far have ended."""
+        """Block until all commands so far have ended. Reports once any device fault that nobody has seen."""
         waiting.block(self, "clFinish", lib.pc_finish, self.int_ptr)
+        if self._hazards or self._faults:
+            upward.hazards.report_unseen(self)
 
     read = public(transfers.read)
     write = public(transfers.write)

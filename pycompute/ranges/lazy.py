@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from pycompute.compiler import Traced
+from pycompute.compiler.symbolic import decide
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.base import ELEMENTWISE, STORED, Operand, Range, Relocate
 from pycompute.ranges.captures import relocated_function
@@ -44,8 +45,6 @@ class View(Range, Operators):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
             return self._part(*self._slice_bounds(key))
-        if isinstance(key, Traced):
-            return key._lookup(self)
         return Vector(self._part(self._place(key), 1))[0]
 
     def __iter__(self) -> Any:
@@ -81,6 +80,18 @@ class Counting(Uniform):
     def _part(self, start: int, length: int, step: int = 1) -> Range:
         *line, first, stride = self._args
         return Counting(self._code, (*line, first + start * stride, stride * step), length)
+
+    def _are_positions(self) -> bool:
+        """Whether its elements are integers from 0 up, of which no two are equal."""
+        return self.dtype.kind in "iu" and decide(_are_positions, self.dtype, self._length, *self._args)
+
+
+def _are_positions(dtype: np.dtype[Any], length: int, *args: Any) -> bool:
+    start, step = (int.from_bytes(each, sys.byteorder, signed=True) for each in args[:2])
+    first, step = start + args[2] * step, args[3] * step
+    return step != 0 and all(
+        0 <= end <= np.iinfo(dtype).max for end in (first, first + max(length - 1, 0) * step)
+    )
 
 
 class _Nested(View):
@@ -155,8 +166,13 @@ class Zipped(_Nested):
 
 class Permuted(_Nested):
     __slots__ = ("_indices", "_inner")
+    _code: Any
 
-    def __init__(self, inner: Range, indices: Range) -> None:
+    def __init__(self, inner: Range, indices: Range, is_checked: bool = False) -> None:
+        """An index out of range reads the nearest end and writes nothing.
+
+        If it `is_checked`, it is a fault too.
+        """
         if indices.dtype.kind not in "iu":
             raise InvalidTypeError(f"indices must be integers, not {indices.dtype}")
         if indices._length and not inner._length:
@@ -164,14 +180,14 @@ class Permuted(_Nested):
         self._depth = max(inner._depth, indices._depth) + 1
         self._inner = inner
         self._indices = indices
-        self._code = interned(PermutationLayout, inner._code, indices._code)
+        self._code = interned(PermutationLayout, inner._code, indices._code, is_checked)
         self._args = (*inner._args, inner._length, *indices._args)
         self._regions = inner._regions + indices._regions
         self._length = indices._length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
-        return Permuted(self._inner, self._indices._part(start, length, step))
+        return Permuted(self._inner, self._indices._part(start, length, step), self._code.is_checked)
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
         inner = self._inner._relocated(relocate, use & ~ELEMENTWISE)
-        return Permuted(inner, self._indices._relocated(relocate, use & ~STORED))
+        return Permuted(inner, self._indices._relocated(relocate, use & ~STORED), self._code.is_checked)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.compiler import Function, bind, element_type, scalar_bytes, tuple_dtype
-from pycompute.compiler.ir.graph import MAX_RANGE_ARGUMENTS
+from pycompute.compiler.frontend.tracer import MAX_RANGE_ARGUMENTS
 from pycompute.compiler.scalars import as_scalar
 from pycompute.compiler.symbolic import apply, decide
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
@@ -85,10 +85,11 @@ def zip(*xs: Any) -> View:
 def permutation(x: Any, indices: Any) -> View:
     """`x[indices[i]]` for each position. It can be written to if `x` can.
 
-    A negative index counts from the end. One that is out of range reads the nearest end, and a write to it
-    is dropped.
+    A negative index counts from the end. One that is out of range is a fault of the call that uses the view.
     """
-    return _within_limits(Permuted(_as_it_is_now(as_range(x)), _as_it_is_now(as_input(indices))))
+    return _within_limits(
+        Permuted(_as_it_is_now(as_range(x)), _as_it_is_now(as_input(indices)), is_checked=True)
+    )
 
 
 @public
@@ -133,9 +134,7 @@ def transformed(source: Range, f: Any, result: np.dtype[Any] | None = None) -> V
 
 def bind_over(source: Range, f: Any, result: np.dtype[Any] | None = None) -> Function:
     """`f` as a pure function of one element of `source`."""
-    function = bind(f, (source._code.dtype,), result=result, spread=type(source) is Zipped)
-    function.require_pure()
-    return function
+    return bind(f, (source._code.dtype,), result=result, spread=type(source) is Zipped)
 
 
 def type_of(value: Any) -> np.dtype[Any]:

@@ -90,13 +90,14 @@ class HostRegion(Region):
     """Elements of a NumPy array, which reach a device as `dtype` for the length of one call.
 
     `source` is the user's list, if the array was made from one. `is_result` marks an array that the call
-    itself has made, and that the user cannot see until it returns.
+    itself has made, and that the user cannot see until it returns. One that a function `is_captured` by has
+    no say in the kind of the call's result.
     """
 
-    __slots__ = ("array", "dtype", "is_result", "source")
+    __slots__ = ("array", "dtype", "is_captured", "is_result", "source")
 
     def __init__(self, array: np.ndarray[Any, Any], dtype: np.dtype[Any], source: ListSource | None) -> None:
-        self.is_result = False
+        self.is_result = self.is_captured = False
         self.array = array
         self.dtype = dtype
         self.source = source

@@ -9,7 +9,7 @@ import numpy as np
 
 from pycompute import upward
 from pycompute._native import register
-from pycompute.compiler import Traced, element_type
+from pycompute.compiler import element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.opencl.base.calls import is_forked
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
@@ -187,8 +187,6 @@ class Vector(Range, Operators, metaclass=PublicType):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
             return self._part(*self._slice_bounds(key))
-        if isinstance(key, Traced):
-            return key._lookup(self)
         return self.field(key) if isinstance(key, str) else self.get(key)
 
     def __setitem__(self, key: Any, value: Any) -> None:

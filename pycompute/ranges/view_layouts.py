@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
@@ -10,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler import tuple_dtype
-from pycompute.compiler.ir.code import Code
+from pycompute.compiler.ir.code import Code, FaultSite
+from pycompute.errors import InvalidIndexError
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
+
+_OUTSIDE = FaultSite(InvalidIndexError, "an index of a permutation view is out of range")
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
@@ -61,7 +63,7 @@ class TransformLayout(Layout):
         super().__init__(function.dtype)
         self.inner = inner
         self.function = function
-        self.cost = inner.cost + _cost(function)
+        self.cost = inner.cost + function.cost
         self.width = inner.width
 
     def define(self, writer: Writer) -> None:
@@ -74,12 +76,6 @@ class TransformLayout(Layout):
             f"{writer.source.type(self.inner.dtype)} x[{writer.vector_width}]; {inner}_load_vector(e, i, x); "
             + writer.each(f"v[k] = {function}(e, x[k]);"),
         )
-
-
-def _cost(function: Code) -> int:
-    """A call counts as many operations."""
-    steps = [step.template for step in function._steps if step.inputs]
-    return sum(16 if re.search(r"[\w}]\(", template) else 1 for template in steps)
 
 
 class CastLayout(Layout):
@@ -151,8 +147,9 @@ class ZipLayout(Layout):
 class PermutationLayout(Layout):
     """Arguments: the inner range's, its length, then the indices'."""
 
-    def __init__(self, inner: Layout, indices: Layout) -> None:
+    def __init__(self, inner: Layout, indices: Layout, is_checked: bool) -> None:
         super().__init__(inner.dtype)
+        self.is_checked = is_checked
         self.inner = inner
         self.indices = indices
         self.cost = inner.cost + indices.cost
@@ -171,8 +168,12 @@ class PermutationLayout(Layout):
 
         def position(index: str) -> str:
             if self.indices.dtype.kind == "u":
-                return f"long j = min((ulong){index}, (ulong){length});"
-            return f"long j = {index}; if (j < 0) j += {length};"
+                return f"long j = min((ulong){index}, (ulong){length}); outside |= j == {length};"
+            return f"long j = {index}; if (j < 0) j += {length}; outside |= (ulong)j >= (ulong){length};"
+
+        def checked(statements: str, ending: str = "") -> str:
+            report = f"if (outside) pc_raise(e, {source.fault(_OUTSIDE)});" if self.is_checked else ""
+            return f"bool outside = false; {statements} {report} {ending}"
 
         writer.follows(indices)
         writer.wide(f"{indices}_wide(e)")
@@ -180,11 +181,12 @@ class PermutationLayout(Layout):
         if self.readable:
             element = f"{inner}_load(e, j < 0 ? 0 : j < {length} ? j : {length} - 1)"
             writer.load(
-                f"{single} return {element};", vector + writer.each(f"{position('x[k]')} v[k] = {element};")
+                checked(f"{single} const {writer.type} v = {element};", "return v;"),
+                checked(vector + writer.each(f"{position('x[k]')} v[k] = {element};")),
             )
         if self.writable:
             store = f"if (j >= 0 && j < {length}) {inner}_store"
             writer.store(
-                f"{single} {store}(e, j, v);",
-                vector + writer.each(f"{position('x[k]')} {store}(e, j, v[k]);"),
+                checked(f"{single} {store}(e, j, v);"),
+                checked(vector + writer.each(f"{position('x[k]')} {store}(e, j, v[k]);")),
             )

@@ -14,7 +14,7 @@ from pycompute.opencl.enqueue.plan import OVERWRITES, READS, WRITES
 from pycompute.opencl.event import wait_list
 from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import ELEMENTWISE, STORED, Operand, Range
-from pycompute.ranges.captures import relocated_function
+from pycompute.ranges.captures import rebound_function, relocated_function
 from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
 from pycompute.ranges.vector import Vector, owner_of, vector_over
@@ -65,7 +65,7 @@ class Call:
         for operand in inputs:
             for region in operand._regions:
                 if region.queue is None:
-                    host = True
+                    host |= not region.is_captured
                 elif home is None:
                     home = region.queue
         self.host_only = host and home is None
@@ -120,22 +120,25 @@ class Call:
         """Bind the vectors that a function has captured."""
         if not function._regions:
             return function
-        function.require_pure()
         bound = relocated_function(function, self._relocate_input)
         self._note_reads(bound)
         return bound
 
     def effects(self, function: Function) -> Operand:
-        """As `function`, but for one that may update vectors through atomics, and so is bound first."""
-        for region in function._writes:
-            self._claim(region, _KEEPS_OLD | _READS_OLD)
-
-        def relocate(region: Region, use: int) -> DeviceRegion:
-            if isinstance(region, DeviceRegion) and region in function._writes:
-                return region
-            return self._relocate_input(region, use)
-
-        bound = relocated_function(function, relocate)
+        """As `function`, but for one that may store to what it has captured, and so is bound first."""
+        regions, use = list(function._regions), STORED | _KEEPS_OLD | _READS_OLD
+        writes = function._writes or {}
+        for place, is_read in writes.items():
+            region = function._regions[place]
+            others = [function._regions[other] for other in writes if other != place]
+            if (is_read or region.queue is None) and any(map(region.overlaps, others)):
+                raise InvalidValueError("two ranges that this function stores to overlap in memory")
+            regions[place] = self._on_device(region, use)
+            self._claim(regions[place], use)
+        for place, region in enumerate(regions):
+            if place not in writes:
+                regions[place] = self._relocate_input(region, 0)
+        bound = rebound_function(function._code, function._args, regions)
         self._note_reads(bound)
         return bound
 
@@ -273,7 +276,7 @@ class Kernels:
 
     def __init__(self, call: Call, module: Module, args: tuple[Any, ...]) -> None:
         self._call = call
-        self._args = args
+        self._args = args + call._builder.fault_args(call._context.name, module.fault_sites)
         self.module = module
 
     def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:

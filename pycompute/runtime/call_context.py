@@ -20,10 +20,13 @@ class CallContext:
     final read is left to its maker. With a `builder`, the call is compiled into that, and not run.
     """
 
-    __slots__ = ("builder", "defers", "last", "on", "queue")
+    __slots__ = ("builder", "defers", "last", "name", "on", "queue")
 
-    def __init__(self, on: Any = None, defers: bool = False, builder: PlanBuilder | None = None) -> None:
+    def __init__(
+        self, on: Any = None, defers: bool = False, builder: PlanBuilder | None = None, name: str = "a call"
+    ) -> None:
         self.on, self.defers, self.builder = on, defers, builder
+        self.name = name  # for its faults
         # Where the call has run, and its last command.
         self.queue: Queue | None = None
         self.last: Event | None = None

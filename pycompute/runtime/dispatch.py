@@ -66,6 +66,7 @@ def run_without_plan(
     """Hand a call to its target, or run its algorithm to build a bound plan."""
     if type(context.on) is CallContext:  # it is a part of another call
         return function(*args, **kwargs)
+    context.name = function.__name__
     if not observers:
         return _place(function, args, kwargs, context)
     with user_call(function.__name__, *args, *kwargs.values()):

@@ -9,7 +9,7 @@ import numpy as np
 
 import pycompute as pc
 from pycompute.compiler import binding
-from pycompute.compiler.frontend import bytecode
+from pycompute.compiler.frontend import code_names
 from pycompute.runtime.plans import compiler as plan_compiler
 from tests.faults.sweep import at_rest
 
@@ -103,8 +103,8 @@ def footprint(shim, mix):
     mix.other.finish()
     # These are emptied whenever they are full, so their size says nothing but that it is within the bound.
     for cache, bound in [
-        (binding._plans, binding._MAX_PLANS),
-        (bytecode.summaries, bytecode._MAX_SUMMARIES),
+        (binding._templates, binding._MAX_KEYS),
+        (code_names.summaries, code_names._MAX_SUMMARIES),
         (mix.queue._plans, plan_compiler.KEYS_KEPT),
     ]:
         assert len(cache) <= bound

@@ -144,9 +144,7 @@ def flags_of(x: Any, pred: Any) -> Range:
 
 def relation(pred: Any, left: Range, right: Range) -> Function:
     """`pred` as a test of one element of each range."""
-    test = bind(pred, (left.dtype, right.dtype), result=BOOL)
-    test.require_pure()
-    return test
+    return bind(pred, (left.dtype, right.dtype), result=BOOL)
 
 
 def first_position(flags: Range, wanted: bool, result: Any, on: Any, wait_for: Any) -> Any:

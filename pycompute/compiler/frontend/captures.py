@@ -1,35 +1,32 @@
-"""What a function captures: reading it to skip a trace, and replacing it to make one.
+"""Reads what a function captures, so that a call with like captures can skip the trace.
 
-`collect_captures` and `FunctionRewriter` walk a function's captures in the same order, which is how a Symbol
-finds its value in a later call.
+`outside.Rewriter` walks the captures in the same order, which is how a Symbol finds its value in a later
+call.
 """
 
 from __future__ import annotations
 
-import builtins
-import math
-import operator
 import sys
-from functools import cache, partial
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from functools import partial
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pycompute import upward
-from pycompute.compiler.frontend.bytecode import Summary, summaries, summarise
-from pycompute.compiler.frontend.opencl import OpenCLFunction
-from pycompute.compiler.frontend.stand_ins import cast, stand_ins
-from pycompute.compiler.frontend.symbols import Symbol
-from pycompute.compiler.symbolic import SYMBOLIC, pinned, present
+from pycompute.compiler.frontend.code_names import Summary, summaries, summarise
+from pycompute.compiler.symbolic import SYMBOLIC
+from pycompute.opencl.base.peer import is_pyopencl
 
-_MAX_KEY = 200  # ends the walk of a recursive function, and of one that is quicker to trace
-_MISSING = object()
-_NUMBERS = frozenset({int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
-_TIMES = (np.datetime64, np.timedelta64)
-_CONSTANTS = frozenset({bool, str, type(None), np.ufunc, OpenCLFunction})
-_PURE_BUILTINS = "abs all any divmod enumerate list map pow range reversed round sorted sum tuple zip"
-_LIBRARY = ("numpy.", "pycompute.compiler.", "pycompute.errors.")
+_MAX_KEY = 400  # ends the walk of a recursive function, and of one that is quicker to trace
+MISSING: Any = object()
+NUMBERS = frozenset({int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
+TYPED = (np.datetime64, np.timedelta64, np.void)
+CONSTANTS = frozenset({bool, str, bytes, type(None), np.ufunc, range, type(...)})
+# Nobody changes their attributes.
+FIXED_MODULES = frozenset(
+    {"numpy", "math", "cmath", "operator", "itertools", "functools", "builtins", "pycompute"}
+)
 
 
 class Capturing(NamedTuple):
@@ -39,78 +36,111 @@ class Capturing(NamedTuple):
     variables: list[Any]
 
 
-def collect_captures(value: Any, key: list[Any], variables: list[Any]) -> bool:
-    """Add all that could change a trace to `key`, and the numbers and ranges to `variables`.
+def collect_captures(value: Any, key: list[Any], variables: list[Any], seen: list[Any] | None = None) -> bool:
+    """Add all that could change a trace to `key`, and the numbers, ranges and arrays to `variables`.
 
-    False if the value may hold other state, in which case nothing is proved about it.
+    False if the value may hold other state, in which case nothing is proved about it. `seen` are the ranges
+    and arrays so far, each of which counts once.
     """
-    kind = type(value)
-    if kind is not FunctionType:
-        return _collect_object(value, key, variables)
-    summary = summaries.get(id(value.__code__)) or summarise(value.__code__)
-    if not summary.transparent or value.__dict__ or len(key) > _MAX_KEY:
+    if type(value) is not FunctionType:
+        return _collect_object(value, key, variables, [] if seen is None else seen)
+    if is_library_function(value):
         key.append(value)
-        return value is cast
+        return True
+    summary = summaries.get(id(value.__code__)) or summarise(value.__code__)
+    if summary.is_opaque or value.__dict__ or len(key) > _MAX_KEY:
+        return False
     key.append(summary)
     has_defaults = value.__defaults__ or value.__kwdefaults__
     if not (summary.names or has_defaults):
         return True
-    captures = _captured(value, summary)
+    captures, seen = captured_values(value, summary), [] if seen is None else seen
     if has_defaults:
         key.append(("defaults", len(captures), *(value.__kwdefaults__ or ())))
-    for place, capture in enumerate(captures):
+    for capture in captures:
         kind = type(capture)
-        if kind in _NUMBERS:
+        if kind in NUMBERS:
             key.append(kind)
             variables.append(capture)
-        elif kind is ModuleType:
-            key.append(capture)
-            if (place, capture) not in summary.pure_modules and not _is_pure_module(summary, place, capture):
-                return False
-        elif not collect_captures(capture, key, variables):
+        elif not collect_captures(capture, key, variables, seen):
             return False
     return True
 
 
-def _collect_object(value: Any, key: list[Any], variables: list[Any]) -> bool:
+def _collect_object(value: Any, key: list[Any], variables: list[Any], seen: list[Any]) -> bool:
     kind = type(value)
-    if kind in _CONSTANTS:
-        key.append(value)
+    if kind in CONSTANTS or value is MISSING:
+        key.append((kind, value.start, value.stop, value.step) if kind is range else value)
     elif kind in SYMBOLIC:
         variables.append(value)
-        return _collect_object(value.value, key, [])
-    elif kind in _NUMBERS or kind in _TIMES:
-        key.append((kind, value.dtype.str) if kind in _TIMES else kind)
+        return _collect_object(value.value, key, [], seen)
+    elif kind in NUMBERS or kind in TYPED:
+        key.append((kind, value.dtype.str, value.dtype) if kind in TYPED else kind)
         variables.append(value)
-    elif kind is tuple:
-        key.append(("tuple", len(value)))
-        return len(key) + len(value) < _MAX_KEY and all(
-            collect_captures(each, key, variables) for each in value
-        )
+    elif kind is ModuleType:
+        key.append(value)
+        return value.__name__.partition(".")[0] in FIXED_MODULES
+    elif kind in (tuple, list, dict, set, frozenset):
+        return len(key) + len(value) < _MAX_KEY and _collect_container(value, key, variables, seen)
     elif kind is partial:
         key.append((partial, *value.keywords))
-        return collect_captures((value.func, value.args, tuple(value.keywords.values())), key, variables)
-    elif _is_pure(value):
-        key.append((kind, value))
-    elif _is_range(value):
-        key.append((value._code, value._length == 0))
+        return collect_captures(
+            (value.func, value.args, tuple(value.keywords.values())), key, variables, seen
+        )
+    elif is_range(value) or is_array(value) or (parts := parts_of(value)) is not None:
+        for place, other in enumerate(seen):
+            if other is value:
+                key.append(("again", place))
+                return True
+        seen.append(value)
+        if kind is not np.ndarray and not is_range(value):
+            key.append(kind)
+            return collect_captures(parts[1:], key, variables, seen)
+        key.append(
+            (value.dtype, value.ndim, not value.size, value.flags.c_contiguous)
+            if kind is np.ndarray
+            else (value._code, value._length == 0)
+        )
         variables.append(value)
+    elif is_constant(value) or is_library_callable(value):
+        key.append((kind, value))
     else:
         return False
     return True
 
 
-def _captured(function: Any, summary: Summary) -> list[Any]:
+def _collect_container(value: Any, key: list[Any], variables: list[Any], seen: list[Any]) -> bool:
+    kind = type(value)
+    key.append((kind, len(value)))
+    if kind not in (tuple, list):
+        keys = [_exact(each) for each in value]
+        if None in keys:
+            return False
+        key += keys
+    items = value.values() if kind is dict else value if kind in (tuple, list) else ()
+    return all(collect_captures(each, key, variables, seen) for each in items)
+
+
+def _exact(value: Any) -> Any:
+    """A key of a dict or set, apart from the equal ones of other types; None unless it is a plain one."""
+    kind = type(value)
+    if kind is tuple:
+        items = tuple(map(_exact, value))
+        return None if None in items else items
+    return (kind, repr(value)) if kind in NUMBERS or kind in (bool, str) else None
+
+
+def captured_values(function: Any, summary: Summary) -> list[Any]:
     """The values of a function's closure, of the globals that it names, and of its defaults."""
     values = []
     for cell in function.__closure__ or ():
         try:
             values.append(cell.cell_contents)
         except ValueError:
-            values.append(_MISSING)
+            values.append(MISSING)
     for name in summary.globals:
-        value = function.__globals__.get(name, _MISSING)
-        values.append(function.__builtins__.get(name, _MISSING) if value is _MISSING else value)
+        value = function.__globals__.get(name, MISSING)
+        values.append(function.__builtins__.get(name, MISSING) if value is MISSING else value)
     if function.__defaults__:
         values += function.__defaults__
     if function.__kwdefaults__:
@@ -118,125 +148,56 @@ def _captured(function: Any, summary: Summary) -> list[Any]:
     return values
 
 
-def _is_range(value: Any) -> bool:
-    return hasattr(type(value), "__getitem__") and hasattr(value, "_regions")
+def is_range(value: Any) -> bool:
+    kind = type(value)
+    return hasattr(kind, "_regions") and hasattr(kind, "__getitem__") and not hasattr(kind, "_target")
 
 
-@cache
-def _pure_callables() -> frozenset[Any]:
-    names = [name for name in operator.__all__ if not name.startswith(("is_", "length_hint"))]
-    functions = [getattr(operator, name) for name in names if not name.endswith(("getter", "caller"))]
-    return frozenset(
-        [
-            *stand_ins(),
-            *upward.numpy_calls.CALLS,
-            *functions,
-            *(vars(builtins)[name] for name in _PURE_BUILTINS.split()),
-        ]
+def is_array(value: Any) -> bool:
+    """Whether this is a NumPy array that could be a table."""
+    return (
+        type(value) is np.ndarray
+        and value.ndim > 0
+        and value.dtype.kind in "biufcmMV"
+        and not value.dtype.hasobject
     )
 
 
-def _is_pure(value: Any) -> bool:
-    if isinstance(value, np.dtype):
-        return True
-    return type(value) in (BuiltinFunctionType, type, type(np.where)) and value in _pure_callables()
+def parts_of(value: Any) -> tuple[Any, ...] | None:
+    """The maker of an object's stand-in, and then the vectors and numbers that it is made of; or None."""
+    if hasattr(type(value), "_captured"):
+        parts: tuple[Any, ...] = value._captured()
+        return parts
+    return upward.pyopencl_parts(value) if is_pyopencl(value, "Array", "pyopencl.array") else None
 
 
-def _is_pure_module(summary: Summary, place: int, module: ModuleType) -> bool:
-    """Whether the code takes only constants and pure functions from a module that nobody changes."""
-    if place >= len(summary.names):  # a default, whose uses the summary does not follow
-        return False
-    attributes = summary.attributes.get(summary.names[place], set())
-    if module.__name__ == "pycompute":
-        pure = attributes <= {"cast", "types", "atomic"}
-    elif module in (np, math, operator):
-        values = [vars(module).get(attribute or "", _MISSING) for attribute in attributes]
-        pure = all(type(value) in (float, np.ufunc) or _is_pure(value) for value in values)
-    else:
-        pure = (
-            module.__name__ in ("pycompute.types", "pycompute.compiler.frontend.atomic")
-            and None not in attributes
-        )
-    if pure:
-        summary.pure_modules.add((place, module))
-    return pure
+def is_constant(value: Any) -> bool:
+    kind = type(value)
+    if kind is type:
+        return issubclass(value, BaseException)
+    return kind in CONSTANTS or isinstance(value, np.dtype) or hasattr(kind, "_is_constant")
 
 
-class FunctionRewriter:
-    """Makes private copies of functions, in which `math`, `min` and the like take traced values.
+def is_library_module(name: object) -> bool:
+    top = str(name).partition(".")[0]
+    return top in ("numpy", "pycompute") or top in sys.stdlib_module_names
 
-    If `symbolic`, captured numbers and ranges become Symbols too. The user's objects are never changed.
+
+def is_library_function(function: Any) -> bool:
+    """Whether a Python function is called as it is.
+
+    The algorithms' own small functions are traced as users' are.
     """
-
-    def __init__(self, symbolic: bool) -> None:
-        self._symbolic = symbolic
-        self._variables = 0
-        self._copies: dict[Any, Any] = {}
-
-    def of(self, value: Any) -> Any:
-        """The replacement for a captured value, or the value itself."""
-        kind = type(value)
-        if kind in SYMBOLIC:
-            return self.of(present(value) if self._symbolic else pinned(value))
-        if kind is FunctionType:
-            return self._function(value)
-        if kind is BuiltinFunctionType or kind is type:
-            return stand_ins().get(value, value)
-        if kind is ModuleType:
-            return _ModuleStandIn(value)
-        if kind is MethodType:
-            return MethodType(self.of(value.__func__), value.__self__)
-        if kind is partial:
-            function, args = self.of(value.func), self.of(value.args)
-            return partial(function, *args, **{name: self.of(each) for name, each in value.keywords.items()})
-        if kind is tuple:
-            items = tuple(map(self.of, value))
-            return value if all(map(operator.is_, items, value)) else items
-        if self._symbolic and (kind in _NUMBERS or kind in _TIMES or _is_range(value)):
-            self._variables += 1
-            return Symbol(value, operator.itemgetter(self._variables - 1))
-        return value
-
-    def _function(self, function: Any) -> Any:
-        module = f"{function.__globals__.get('__name__')}."
-        if function is cast or (not self._symbolic and _is_library(module)):
-            return function
-        if function in self._copies:
-            return self._copies[function]
-        summary = summarise(function.__code__)
-        if summary.assigns_captures:
-            return function
-        cells = tuple(CellType() for _ in function.__closure__ or ())
-        namespace = {"__builtins__": function.__builtins__} if self._symbolic else dict(function.__globals__)
-        copy = FunctionType(function.__code__, namespace, function.__name__, None, cells)
-        copy.__dict__ = function.__dict__
-        if not self._symbolic:  # `collect_captures` visits a function once for each use, and allows no cycle
-            self._copies[function] = copy
-        values = iter([self._captured(value, summary) for value in _captured(function, summary)])
-        for cell, value in zip(cells, values, strict=False):
-            if value is not _MISSING:
-                cell.cell_contents = value
-        namespace.update(
-            item for item in zip(summary.globals, values, strict=False) if item[1] is not _MISSING
-        )
-        copy.__defaults__ = tuple(next(values) for _ in function.__defaults__ or ())
-        copy.__kwdefaults__ = dict(zip(function.__kwdefaults__ or (), values, strict=True))
-        return copy
-
-    def _captured(self, value: Any, summary: Summary) -> Any:
-        # `type(a) is float` must stay true, even though float(x) then cannot be traced.
-        if summary.compares_identity and (isinstance(value, type) or value is np):
-            return value
-        return self.of(value)
+    module = function.__globals__.get("__name__") or ""
+    if module.startswith("pycompute."):
+        return module.startswith(
+            ("pycompute.compiler.", "pycompute.errors.", "pycompute.runtime.dispatch")
+        ) and not module.endswith(("composition", "routines"))
+    return is_library_module(module)
 
 
-def _is_library(module: str) -> bool:
-    return module.startswith(_LIBRARY) or module.partition(".")[0] in sys.stdlib_module_names
-
-
-class _ModuleStandIn:
-    def __init__(self, module: ModuleType) -> None:
-        self.__module = module
-
-    def __getattr__(self, name: str) -> Any:
-        return FunctionRewriter(symbolic=False).of(getattr(self.__module, name))
+def is_library_callable(value: Any) -> bool:
+    """A class, or a function that is bound to no object."""
+    if type(value) is BuiltinFunctionType:
+        return value.__self__ is None or type(value.__self__) is ModuleType
+    return (isinstance(value, type) or type(value) is type(np.where)) and is_library_module(value.__module__)

@@ -10,14 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute.compiler.dtypes import NUMBER_NAMES, DType, element_type, is_vector, members, vector_dtype
-from pycompute.compiler.frontend.choices import on_this_path
 from pycompute.compiler.frontend.declarations import declarations, without_comments
-from pycompute.compiler.frontend.numbers import zero
-from pycompute.compiler.frontend.structs import parts
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import GUARDED_CALL
-from pycompute.compiler.ir.graph import compute
-from pycompute.compiler.lowering.casts import convert
+from pycompute.compiler.frontend.values.casts import convert
+from pycompute.compiler.frontend.values.structs import parts
+from pycompute.compiler.frontend.values.traced import Traced, compute
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 
 if TYPE_CHECKING:
@@ -36,6 +32,8 @@ _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 
 class OpenCLFunction:
     """A function in OpenCL C, as `pc.function` makes it. Pass it to an algorithm or call it while traced."""
+
+    _is_constant = True
 
     def __init__(
         self, text: str, uses: tuple[OpenCLFunction, ...], types: tuple[tuple[str, DType], ...]
@@ -64,10 +62,7 @@ class OpenCLFunction:
         if len(args) != len(dtypes):
             raise InvalidTypeError(f"{self.__name__} takes {len(dtypes)} arguments, not {len(args)}")
         values = list(map(_argument, args, dtypes))
-        arguments = ", ".join(f"{{{k + 2}}}" for k in range(len(values)))
-        # Unlike a traced operation, the user's code may trap or hang on a path that is not taken.
-        template = GUARDED_CALL + arguments + ") : {1}"
-        return compute(template, result, on_this_path(), zero(result), *values, need=_Wrapper(self))
+        return compute("opencl", result, *values, attribute=_Wrapper(self))
 
     def _signature(self) -> list[DType]:
         """The types of the parameters, then of the result. Only a mere helper may take pointers."""
@@ -134,6 +129,9 @@ class _Wrapper(NamedTuple):
     """Calls a user's function with values in the library's layout."""
 
     function: OpenCLFunction
+
+    def __repr__(self) -> str:
+        return self.function.__name__
 
     def emit(self, source: Source) -> str:
         target = f"{self.function._define(source)}_{self.function.__name__}"

@@ -1,4 +1,4 @@
-"""Versions of `math`, `min`, `max` and the number types that also take traced values."""
+"""What the built-in functions, `math` and the number types mean for traced values."""
 
 from __future__ import annotations
 
@@ -10,15 +10,24 @@ from typing import Any
 import numpy as np
 
 from pycompute import upward
-from pycompute.compiler.dtypes import FLOAT32, FLOAT64, DType, element_type, is_lanewise
-from pycompute.compiler.frontend.choices import as_common, common_type, select
-from pycompute.compiler.frontend.numbers import operand
-from pycompute.compiler.frontend.structs import assemble
-from pycompute.compiler.frontend.symbols import length_of, on_host
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.graph import active, compute
-from pycompute.compiler.lowering.casts import convert, host_cast
-from pycompute.errors import InvalidTypeError, public
+from pycompute.compiler.dtypes import FLOAT32, FLOAT64, INT64, DType, element_type, is_lanewise
+from pycompute.compiler.frontend.control import routines
+from pycompute.compiler.frontend.control.optional import required, settled
+from pycompute.compiler.frontend.memory import sequences
+from pycompute.compiler.frontend.memory.sequences import Indexed
+from pycompute.compiler.frontend.memory.tables import Table
+from pycompute.compiler.frontend.outside import OuterObject, original_of
+from pycompute.compiler.frontend.tracer import active, refusal
+from pycompute.compiler.frontend.values.casts import convert, host_cast, promote
+from pycompute.compiler.frontend.values.choices import as_common, common_type, joined_type, select
+from pycompute.compiler.frontend.values.faults import check
+from pycompute.compiler.frontend.values.numbers import fits, kind_of, operand, weakness
+from pycompute.compiler.frontend.values.structs import assemble
+from pycompute.compiler.frontend.values.symbols import on_host
+from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, WEAK, Traced, compute
+from pycompute.compiler.frontend.values.ufuncs import apply
+from pycompute.compiler.frontend.values.weak import as_int
+from pycompute.errors import public
 
 _UFUNC_NAMES = {"pow": "power", "atan2": "arctan2"} | {
     f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -30,44 +39,12 @@ _OPENCL_NAMES = {
     "lgamma": "lgamma",
     "remainder": "remainder",
 }
-
-
-class StandIn:
-    """Calls `traced` when an argument is traced, and else behaves as the original."""
-
-    def __init__(self, original: Any, traced: Callable[..., Any]) -> None:
-        self._original = original
-        self._traced = traced
-
-    def __call__(self, *args: Any, **options: Any) -> Any:
-        if _any_traced(args):
-            return self._traced(*args, **options)
-        return on_host(partial(self._original, **options), *args)
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "dtype":  # NumPy reads this where it is given a type
-            return np.dtype(self._original)
-        return getattr(self._original, name)
-
-    def __instancecheck__(self, value: object) -> bool:
-        return isinstance(value, self._original)
-
-    def __eq__(self, other: object) -> bool:
-        return bool(other == self._original)
-
-    def __hash__(self) -> int:
-        return hash(self._original)
-
-
-def _any_traced(values: Any) -> bool:
-    return any(
-        isinstance(each, Traced) or (isinstance(each, tuple | list) and _any_traced(each)) for each in values
-    )
+_ON_INTEGERS = ("floor", "ceil", "trunc", "gcd", "lcm")
 
 
 def dtype_of(dtype_like: Any) -> DType:
     """The element type that a traced function names."""
-    return element_type(dtype_like._original if isinstance(dtype_like, StandIn) else dtype_like)
+    return element_type(upward.calls.on_the_host(dtype_like))
 
 
 @public
@@ -78,24 +55,87 @@ def cast(x: Any, dtype: Any) -> Any:
     host, so the same function also runs on NumPy data. Raises a TypeError if there is no such conversion.
     """
     target = dtype_of(dtype)
-    if active.get() is None or (isinstance(x, np.ndarray) and x.ndim):
+    if active.get() is None or (type(x) is np.ndarray and x.ndim):
         return np.array(x, target)[()] if isinstance(x, tuple) else np.asarray(x).astype(target)[()]
+    x = x if isinstance(x, tuple | list) else operand(x)
     if target.kind == "V" or isinstance(x, Traced | tuple | list):
         return convert(x, target)
-    return host_cast(operand(x), target)
+    return host_cast(x, target)
+
+
+def _on_numbers(original: Any, traced: Callable[..., Any]) -> Callable[..., Any]:
+    """Calls `traced` if an argument is traced, and else the original."""
+
+    def function(*args: Any, **options: Any) -> Any:
+        if upward.calls.is_traced(args):
+            return traced(
+                *[each if isinstance(each, tuple | list) else operand(each) for each in args], **options
+            )
+        args = tuple(
+            each
+            if isinstance(each, int | float | complex | np.generic) and type(each) is not OuterObject
+            else upward.calls.on_the_host(each)
+            for each in args
+        )
+        return on_host(partial(original, **options) if options else original, *args)
+
+    return function
+
+
+def _python_float(value: Traced) -> Traced:
+    return convert(value, FLOAT64)._with(value._weak or CONVERTED)
+
+
+def _python_complex(real: Any, imag: Any = None) -> Traced:
+    if imag is None:
+        return convert(real, np.dtype(complex))._with(CONVERTED)
+    if common_type([real, imag]).kind == "c":
+        raise refusal("complex(a, b) can be traced only for real a and b")
+    return assemble(np.dtype(complex), [convert(real, FLOAT64), convert(imag, FLOAT64)])._with(CONVERTED)
+
+
+def _numpy_scalar(dtype: DType, value: Any) -> Traced:
+    return promote(value, dtype) if type(value) is Traced else convert(value, dtype)
+
+
+def _is_looped(items: Any) -> bool:
+    """Whether a built-in function must go through these items by a loop of the IR."""
+    if type(items) is Table:
+        return True
+    return hasattr(type(items), "_each") or (isinstance(items, Indexed) and not items._can_unroll)
+
+
+def _looping(original: Any, routine: Callable[..., Any]) -> Callable[..., Any]:
+    def function(items: Any, *args: Any, **options: Any) -> Any:
+        if _is_looped(items) and not (original is next and not hasattr(type(items), "_each")):
+            return routines.run(routine, items, *args, *options.values())
+        return original(items, *args, **options)
+
+    return function
 
 
 def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., Any]:
     def pick(best: Any, other: Any, key: Any) -> Any:
+        best, other = required(best), required(other)
         keys = (other, best) if key is None else (key(other), key(best))
-        if not _any_traced(keys):
+        if not upward.calls.is_traced(keys):
             return on_host(original, best, other) if key is None else original(best, other, key=key)
-        dtype = common_type([best, other])
-        if key is None and (dtype.kind != "V" or is_lanewise(dtype)):
-            return upward.ufuncs.apply(ufunc, best, other)
-        return select(upward.ufuncs.apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))
+        are_scalars = not any(isinstance(each, tuple | list) for each in (best, other))
+        pair = [operand(best), operand(other)] if are_scalars else [best, other]
+        dtype, weak = joined_type(pair) if are_scalars else (common_type(pair), STRONG)
+        if key is not None or (dtype.kind == "V" and not is_lanewise(dtype)):
+            return select(apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))._with(weak)
+        if dtype.kind not in "iu":
+            return apply(
+                ufunc, *[each._with(STRONG) if weakness(each) == CONVERTED else each for each in pair]
+            )._with(weak)
+        return apply(ufunc, *[as_common(each, dtype) if fits(each, dtype) else each for each in pair])._with(
+            weak
+        )
 
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
+        if len(args) == 1 and _is_looped(args[0]):
+            return routines.run(routines.best, args[0], partial(pick, key=key), tuple(options.values()))
         items = list(args[0] if len(args) == 1 else args)
         return reduce(partial(pick, key=key), items) if items else original(items, **options)
 
@@ -103,54 +143,109 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
 
 
 def _math_function(name: str) -> Callable[..., Any]:
+    """A float of NumPy's means the ufunc.
+
+    Anything else is taken as Python takes it, and gives a Python number.
+    """
     ufunc = getattr(np, _UFUNC_NAMES.get(name, name), None)
 
     def traced(*args: Any) -> Any:
-        if name in _OPENCL_NAMES:
-            return _opencl_function(_OPENCL_NAMES[name], args)
-        if name == "prod":
-            return math.prod(*args)
-        if not isinstance(ufunc, np.ufunc):
-            raise InvalidTypeError(f"math.{name} cannot be traced")
+        if not (isinstance(ufunc, np.ufunc) or name in _OPENCL_NAMES or name == "isqrt"):
+            raise refusal(f"math.{name} cannot be traced")
         if name == "log" and len(args) == 2:
-            logarithm = stand_ins()[math.log]
-            return logarithm(args[0]) / logarithm(args[1])
-        if name in ("hypot", "gcd", "lcm") and len(args) > 2:
-            return reduce(ufunc, args)
-        return ufunc(*args)
+            return stand_ins()[math.log](args[0]) / stand_ins()[math.log](args[1])
+        values = list(args)
+        for place, value in enumerate(args):
+            if type(value) is Traced and kind_of(value) in "biu" and (name, place) != ("ldexp", 1):
+                values[place] = as_int(value) if name in (*_ON_INTEGERS, "isqrt") else _python_float(value)
+        weak = [weakness(each) for each in (values[:1] if name == "ldexp" else values)]
+        values = [each._with(STRONG) if weakness(each) == CONVERTED else each for each in values]
+        if name in _OPENCL_NAMES or name == "isqrt":
+            result: Any = (
+                _isqrt(*values) if name == "isqrt" else _opencl_function(_OPENCL_NAMES[name], values)
+            )
+        else:
+            assert ufunc is not None
+            result = (
+                reduce(ufunc, values)
+                if name in ("hypot", "gcd", "lcm") and len(values) > 2
+                else ufunc(*values)
+            )
+        if not all(weak) or isinstance(result, tuple):
+            return result
+        return result._with(max(weak))
 
     return traced
 
 
-def _opencl_function(name: str, args: tuple[Any, ...]) -> Traced:
+def _isqrt(value: Traced) -> Any:
+    check(value >= 0, ValueError, "math.isqrt of a negative number")
+    root: Any = np.sqrt(convert(value, FLOAT64)).astype(INT64)
+    root = root - (root * root > value)
+    return root + (value - root * root > 2 * root)
+
+
+def _opencl_function(name: str, args: list[Any]) -> Traced:
     dtype = np.promote_types(common_type(args), np.float16)
     if dtype.kind != "f":
-        raise InvalidTypeError(f"{name} needs real numbers, not {dtype}")
+        raise refusal(f"{name} needs real numbers, not {dtype}")
     values = [as_common(each, FLOAT64 if dtype == FLOAT64 else FLOAT32) for each in args]
-    template = name + ("({0}, {1})" if name == "remainder" else "({0})")
-    return compute(template, values[0].dtype, *values).astype(dtype)
+    return compute("math", values[0].dtype, *values, attribute=name).astype(dtype)
 
 
-def _complex(real: Any, imag: Any = None) -> Traced:
-    if imag is None:
-        return convert(real, np.dtype(complex))
-    if common_type([real, imag]).kind == "c":
-        raise InvalidTypeError("complex(a, b) can be traced only for real a and b")
-    return assemble(np.dtype(complex), [convert(real, FLOAT64), convert(imag, FLOAT64)])
+def _length(value: Any) -> Any:
+    value = required(value)
+    if type(value) is Table:
+        return value.shape[0]
+    if isinstance(value, Indexed):
+        count = value._count()
+        return count._with(WEAK) if type(count) is Traced else count
+    return len(value)
+
+
+def _type(value: Any, *rest: Any) -> Any:
+    value = settled(value)
+    return (
+        type(value, *rest)
+        if rest
+        else type(original_of(value))
+        if original_of(value) is not value
+        else value.__class__
+    )
 
 
 @cache
-def stand_ins() -> dict[Any, Any]:
-    """The replacement for each built-in function and type that has one."""
-    types = [bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")]
-    table: dict[Any, Any] = {
-        kind: StandIn(kind, partial(convert, dtype=element_type(kind))) for kind in types
+def stand_ins() -> dict[Any, Callable[..., Any]]:
+    """What takes the place of each built-in function and type that needs it."""
+    traced: dict[Any, Callable[..., Any]] = {
+        bool: lambda value: value._truth()._with(WEAK),
+        int: lambda value: as_int(value),
+        float: _python_float,
+        complex: _python_complex,
     }
-    for name, function in vars(math).items():
-        if callable(function) and not name.startswith("_"):
-            table[function] = StandIn(function, _math_function(name))
-    table[complex] = StandIn(complex, _complex)
-    table[len] = length_of
-    table[min] = _extreme(min, np.minimum, np.less)
-    table[max] = _extreme(max, np.maximum, np.greater)
-    return table
+    traced |= {np.dtype(code).type: partial(_numpy_scalar, element_type(code)) for code in "?bBhHiIlLqQefdFD"}
+    traced |= {
+        each: _math_function(name) for name, each in vars(math).items() if callable(each) and name[0] != "_"
+    }
+    return {original: _on_numbers(original, function) for original, function in traced.items()} | {
+        len: _length,
+        min: _extreme(min, np.minimum, np.less),
+        max: _extreme(max, np.maximum, np.greater),
+        sum: _looping(sum, routines.total),
+        math.prod: _looping(math.prod, routines.product),
+        any: _looping(any, routines.any_true),
+        all: _looping(all, routines.all_true),
+        next: _looping(next, routines.first),
+        range: sequences.counted,
+        zip: sequences.zipped,
+        enumerate: sequences.enumerated,
+        reversed: sequences.backwards,
+        type: _type,
+        isinstance: lambda value, kinds: isinstance(settled(value), upward.calls.on_the_host(kinds)),
+        issubclass: lambda *kinds: issubclass(*upward.calls.on_the_host(kinds)),
+        np.isscalar: lambda value: np.isscalar(1 if weakness(value) else value),
+    }
+
+
+# These go through a generator expression by a loop of the IR.
+CONSUMERS = frozenset({sum, math.prod, min, max, any, all, next})

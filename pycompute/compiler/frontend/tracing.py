@@ -1,67 +1,245 @@
-"""Running a Python function along each of its paths, and joining the results into one Code."""
+"""From a Python function to its Code.
+
+A trace first makes every branch, loop and small array one of the IR's own. Where that fails, the function is
+traced again with that construct run on the host.
+"""
 
 from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
-from types import FunctionType, MethodType
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cache
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.compiler.dtypes import BOOL, DType, element_type, is_tuple, members, tuple_dtype
-from pycompute.compiler.frontend.captures import FunctionRewriter
-from pycompute.compiler.frontend.choices import as_common, common_type, select
-from pycompute.compiler.frontend.numbers import constant, fits, operand
+from pycompute import upward
+from pycompute.compiler.dtypes import BOOL, FLOAT64, DType, element_type, is_tuple, members, tuple_dtype
+from pycompute.compiler.frontend.control.calls import call, usable
+from pycompute.compiler.frontend.control.optional import Maybe
+from pycompute.compiler.frontend.control.regions import Left, in_region
+from pycompute.compiler.frontend.memory.races import check_stores
 from pycompute.compiler.frontend.opencl import OpenCLFunction
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Code, NumberArgument, Step, intern_code
-from pycompute.compiler.ir.graph import MAX_PATHS, Tracer, active, not_pure, too_many_paths
-from pycompute.compiler.lowering.casts import convert, host_cast
+from pycompute.compiler.frontend.outside import Rewriter
+from pycompute.compiler.frontend.tracer import MAX_OPERATIONS, LimitError, Retrace, Tracer, active
+from pycompute.compiler.frontend.values.casts import convert, host_cast
+from pycompute.compiler.frontend.values.choices import as_common, common_type
+from pycompute.compiler.frontend.values.numbers import constant, fits, operand
+from pycompute.compiler.frontend.values.symbols import Guard
+from pycompute.compiler.frontend.values.traced import Traced, compute, index_of
+from pycompute.compiler.ir import bounds
+from pycompute.compiler.ir.checks import defer_past_where, masked_overflows
+from pycompute.compiler.ir.code import INPUTS, Code
+from pycompute.compiler.ir.pruning import flattened, prune, renumbered
 from pycompute.errors import Error, InvalidTypeError
 
-Path = list[tuple[int, bool]]
+# OpenCL promises only 1024 bytes of arguments, and the algorithm needs some of them.
+MAX_ARGUMENTS = 64
+_MAX_ATTEMPTS = 200
+_MOST_TRIED_ALONE = 4
+# A loop that the host computes better is unrolled while the function stays within this many operations.
+_UNROLLED_OPERATIONS = 4000
+_WHOLE_FUNCTION = "function"
+
+
+class Signature(NamedTuple):
+    """How an algorithm calls a function."""
+
+    dtypes: tuple[DType, ...]
+    result: DType | None = None  # what it returns is cast to this
+    spread: bool = False  # whether the members of the one parameter are the arguments
+    # For `for_each`, whose function may store: the parameters, or members, that no two elements have alike.
+    distinct: tuple[int, ...] | None = None
 
 
 class Trace(NamedTuple):
     code: Code
-    inputs: list[tuple[Any, DType | None]]  # each argument with its type, and each range with None
-    written: list[Any]
+    inputs: list[Any]  # a Symbol for each of the code's INPUTS
+    written: dict[
+        int, bool
+    ]  # the positions among those of the tables that it stores to, and whether it reads each
+    guards: list[Guard]
+    is_repeatable: bool
 
 
-def trace(f: Any, dtypes: tuple[DType, ...], result: DType | None, spread: bool, symbolic: bool) -> Trace:
-    """Trace `f` for parameters of these types. Whatever goes wrong becomes a pycompute error."""
+def trace(f: Any, signature: Signature, is_proved: bool) -> Trace:
+    """`is_proved` says that `collect_captures` has covered `f`.
+
+    Whatever goes wrong becomes a pycompute error.
+    """
     if not callable(f):
         raise InvalidTypeError(f"expected a function, not {type(f).__name__}")
-    graph = Tracer(symbolic)
-    token = active.set(graph)
+    arity = _arity(f)
+
+    def run(tracer: Tracer) -> Any:
+        function, arguments = Rewriter(is_proved).of(f), _arguments(f, arity, tracer, signature)
+        return in_region(_WHOLE_FUNCTION, lambda _: call(None, function, arguments, {}))
+
+    tracer, root = _attempts(run, signature, _name(f), {})
+    preferred, limit = tracer.better_on_host, _UNROLLED_OPERATIONS
+    if _has_avoidable_float64(tracer, signature):
+        preferred, limit = tracer.optional | tracer.joined_numbers, MAX_OPERATIONS
+    if preferred:
+        with suppress(Error):
+            on_host = tracer.on_host | {site: "" for site in preferred if site != _WHOLE_FUNCTION}
+            tracer, root = _attempts(run, signature, _name(f), on_host, limit)
+    return _finished(tracer, signature, root)
+
+
+def code_of(build: Callable[..., Any], dtypes: tuple[DType, ...], result: DType | None = None) -> Code:
+    """The Code of one of the compiler's own functions, which captures nothing."""
+    signature = Signature(dtypes, result)
+
+    def run(tracer: Tracer) -> Any:
+        parameters = [compute("parameter", dtype, attribute=k) for k, dtype in enumerate(dtypes)]
+        return in_region(_WHOLE_FUNCTION, lambda _: build(*parameters))
+
+    tracer, root = _attempts(run, signature, "a function", {})
+    return _finished(tracer, signature, root).code
+
+
+def _attempts(
+    run: Callable[[Tracer], Any],
+    signature: Signature,
+    name: str,
+    on_host: dict[Hashable, str],
+    limit: int = MAX_OPERATIONS,
+) -> tuple[Tracer, int]:
+    """Of several errors, the one that came furthest is the true one. The others were a construct's own."""
+    best: tuple[int, Error] | None = None
+    untried: list[dict[Hashable, str]] = []
+    uses_source = True
+    for _ in range(_MAX_ATTEMPTS):
+        tracer = Tracer(on_host, limit)
+        tracer.uses_source, tracer.distinct = uses_source, None if signature.distinct is None else set()
+        token = active.set(tracer)
+        try:
+            return tracer, _result(tracer, run, signature)
+        except Retrace as retrace:
+            if retrace.site not in on_host and retrace.site != _WHOLE_FUNCTION:
+                on_host = on_host | {retrace.site: retrace.reason}
+                continue
+            error = _located(InvalidTypeError(retrace.reason), tracer, name)
+        except RecursionError:
+            if uses_source:  # Python's own calls take less of its stack
+                uses_source = False
+                continue
+            error = LimitError(f"cannot trace {name}: its calls nest too deeply; write a loop")
+        except Exception as caught:
+            error = _located(caught, tracer, name)
+        finally:
+            active.reset(token)
+        if best is None or (len(tracer.visited) > best[0] and not isinstance(error, LimitError)):
+            best = len(tracer.visited), error
+            sites = [
+                site
+                for site in dict.fromkeys([tracer.blamed, *reversed(tracer.optional)])
+                if site and site not in on_host
+            ]
+            groups = [[site] for site in sites[:_MOST_TRIED_ALONE]] + [sites] * (len(sites) > 1)
+            untried = [on_host | dict.fromkeys(group, str(error)) for group in groups]
+        if not untried:
+            break
+        on_host = untried.pop(0)
+    raise (
+        best[1]
+        if best
+        else LimitError(f"cannot trace {name}: too many of its branches change its lists and objects")
+    )
+
+
+def _located(caught: Exception, tracer: Tracer, name: str) -> Error:
+    error = caught
+    if not isinstance(error, Error):
+        error = InvalidTypeError(f"cannot trace {name}: {type(caught).__name__}: {caught}")
+        error.__cause__ = caught
+    line = tracer.locate()
+    if line is not None and " (in " not in str(error.args[0]):
+        error.args = (f"{error.args[0]} ({line})",)
+    return error
+
+
+def _result(tracer: Tracer, run: Callable[[Tracer], Any], signature: Signature) -> int:
     try:
-        parameters = [graph.add(Step(f"pc_p{k}", dtype)) for k, dtype in enumerate(dtypes)]
-        paths, leaves = _explore(graph, _traceable(f, symbolic), _arguments(f, parameters, spread))
-        root = constant(False, BOOL) if graph.effects else _join(graph, paths, _unify(leaves, result))
-        return _finish(graph, dtypes, root._index)
-    except Error:
-        raise
-    except Exception as error:
-        raise InvalidTypeError(f"cannot trace {_name(f)}: {type(error).__name__}: {error}") from error
+        value = run(tracer)
+    except Left:
+        if tracer.last_failure is None:
+            raise InvalidTypeError("the function never returns: its loop has no way out") from None
+        what, line = tracer.last_failure
+        raise InvalidTypeError(
+            f"the function fails for every element: {what}" + (f" ({line})" if line else "")
+        ) from None
+    for each in tracer.copies:
+        each._require_unchanged()
+    if signature.distinct is not None:
+        return constant(False, BOOL)._index
+    value = usable(value)
+    if _has_none(value):
+        raise InvalidTypeError("the function returns None; it must return a value on every path")
+    common, result = common_type([value]), signature.result
+    if result is None:
+        result = tuple_dtype(members(common)) if common.shape else element_type(common)
+    return index_of(_as_result(value, common, result))
+
+
+def _has_none(value: Any) -> bool:
+    return value is None or type(value) is Maybe
+
+
+def _as_result(value: Any, common: DType, result: DType) -> Traced:
+    # Casting numbers on the host keeps float64 out of a function that returns 1.0 as a float32.
+    if common == result:
+        return as_common(value, common)
+    if isinstance(value, tuple | list) and result.kind == "V" and len(value) == len(members(result)):
+        return convert(list(map(_as_result, value, members(common), members(result))), result)
+    if common.kind == "V" or type(value := operand(value)) is Traced or not fits(value, common):
+        return convert(value if type(value) is Traced else as_common(value, common), result)
+    return convert(host_cast(value, common), result)
+
+
+def _has_avoidable_float64(tracer: Tracer, signature: Signature) -> bool:
+    """Whether Python floats are computed at run time, which some device here cannot do."""
+    return bool(tracer.wide_operations) and any(op.dtype == FLOAT64 for op in tracer.ops) and _lacks_float64()
+
+
+@cache
+def _lacks_float64() -> bool:
+    with suppress(Error):
+        return not all(device.supports("fp64") for device in upward.devices())
+    return False
+
+
+def _finished(tracer: Tracer, signature: Signature, root: int) -> Trace:
+    token = active.set(tracer)
+    try:
+        ops, body = tracer.ops, flattened(tracer.block)
+        prune(ops, body, root)
+        dropped = masked_overflows(ops, body, root)
+        defer_past_where(tracer, body, root)
+        live = prune(ops, body, root, dropped)
+        numbers = [
+            place for place in sorted(live) if ops[place].name == "argument" and not ops[place].attribute
+        ]
+        for place in numbers[MAX_ARGUMENTS:]:
+            ops[place] = ops[index_of(constant(tracer.inputs[place], ops[place].dtype))]
     finally:
         active.reset(token)
-
-
-def conversion(source: DType, target: DType) -> Code:
-    """The function that casts one type to another."""
-    return trace(lambda value: value, (source,), target, spread=False, symbolic=False).code
+    written = check_stores(tracer, live)
+    inputs = [place for place in sorted(live) if ops[place].name in INPUTS]
+    return Trace(
+        renumbered(signature.dtypes, ops, body, root, live),
+        [tracer.inputs.get(place) for place in inputs],
+        {inputs.index(table): is_read for table, is_read in written.items()},
+        list(tracer.guards.values()),
+        tracer.is_repeatable,
+    )
 
 
 def _name(f: Any) -> str:
     return str(getattr(f, "__name__", type(f).__name__))
-
-
-def _traceable(f: Any, symbolic: bool) -> Any:
-    if isinstance(type(f).__call__, FunctionType):
-        f = MethodType(type(f).__call__, f)
-    return FunctionRewriter(symbolic).of(f)
 
 
 def _arity(f: Any) -> range:
@@ -84,91 +262,20 @@ def _arity(f: Any) -> range:
     return range(required, sys.maxsize if unlimited else len(positional) + 1)
 
 
-def _arguments(f: Any, parameters: list[Traced], spread: bool) -> list[Traced]:
-    arity = _arity(f)
+def _arguments(f: Any, arity: range, tracer: Tracer, signature: Signature) -> tuple[Traced, ...]:
+    dtypes, _, spread, distinct = signature
+    # An element that tells work-items apart is a position, and so not negative.
+    limits = (0, (bounds.of_type(dtypes[0]) or (0, 0))[1]) if distinct and not spread else None
+    parameters = [compute("parameter", dtype, attribute=k, limits=limits) for k, dtype in enumerate(dtypes)]
+    if tracer.distinct is not None:
+        tracer.distinct.update((parameters[0][k] if spread else parameters[k])._index for k in distinct or ())
     if len(parameters) == 1 and is_tuple(parameters[0].dtype):
         if len(parameters[0]) in arity and (spread or 1 not in arity):
-            return list(parameters[0])
+            return tuple(parameters[0])
         if spread and 1 not in arity:
             parameters = list(parameters[0])
     if len(parameters) not in arity:
         raise InvalidTypeError(
             f"{_name(f)} takes {arity.start} arguments, but here it gets {len(parameters)}"
         )
-    return parameters
-
-
-def _explore(graph: Tracer, f: Callable[..., Any], arguments: list[Traced]) -> tuple[list[Path], list[Any]]:
-    """Every path, depth first and true before false, with what the function returns on it."""
-    paths: list[Path] = []
-    leaves = []
-    forced: list[bool] = []
-    while len(paths) < MAX_PATHS:
-        graph.start(forced)
-        leaves.append(f(*arguments))
-        if graph.refusal is not None:
-            raise graph.refusal
-        path = list(graph.path.items())
-        expected = [index for index, _ in paths[-1][: len(forced)]] if paths else []
-        if [index for index, _ in path[: len(forced)]] != expected:
-            raise not_pure()
-        paths.append(path)
-        forced = [outcome for _, outcome in path]
-        while forced and not forced[-1]:
-            forced.pop()
-        if not forced:
-            return paths, leaves
-        forced[-1] = False
-    raise too_many_paths()
-
-
-def _unify(leaves: list[Any], result: DType | None) -> list[Traced]:
-    """The results of all paths, promoted to one type and then cast to `result`."""
-    if any(leaf is None for leaf in leaves):
-        raise InvalidTypeError("the function returns None; it must return a value on every path")
-    common = common_type(leaves)
-    if result is None:
-        result = tuple_dtype(members(common)) if common.shape else element_type(common)
-    return [_as_result(leaf, common, result) for leaf in leaves]
-
-
-def _as_result(leaf: Any, common: DType, result: DType) -> Traced:
-    # Casting numbers on the host keeps float64 out of `1.0 if x else 0.0` with a float32 result.
-    if common == result:
-        return as_common(leaf, common)
-    if isinstance(leaf, tuple | list) and result.kind == "V" and len(leaf) == len(members(result)):
-        return convert(list(map(_as_result, leaf, members(common), members(result))), result)
-    if common.kind == "V" or isinstance(leaf, Traced) or not fits(leaf, common):
-        return convert(as_common(leaf, common), result)
-    return convert(host_cast(operand(leaf), common), result)
-
-
-def _join(graph: Tracer, paths: list[Path], values: list[Traced]) -> Traced:
-    """Fold the tree of paths from its leaves. A false side is complete as soon as its last leaf is seen."""
-    waiting: list[Traced] = []
-    for path, value in zip(paths, values, strict=True):
-        for index, outcome in reversed(path):
-            if outcome:
-                break
-            value = select(graph.value(index), waiting.pop(), value)
-        waiting.append(value)
-    return waiting.pop()
-
-
-def _finish(graph: Tracer, dtypes: tuple[DType, ...], root: int) -> Trace:
-    """Drop the steps that nothing uses, and number the rest afresh."""
-    live = {root, *graph.effects.values()}
-    for index in reversed(range(len(graph.steps))):
-        if index in live:
-            live.update(graph.steps[index].inputs)
-    numbers = {index: position for position, index in enumerate(sorted(live))}
-    steps = []
-    inputs = []
-    for index in numbers:
-        template, dtype, used, need = graph.steps[index]
-        steps.append(Step(template, dtype, tuple([numbers[each] for each in used]), need))
-        if index in graph.bound:
-            inputs.append((graph.bound[index], dtype if isinstance(need, NumberArgument) else None))
-    own_type = dtypes == (graph.steps[root].dtype,) * 2
-    code = intern_code(dtypes, tuple(steps), numbers[root], graph.builtins.get(root) if own_type else None)
-    return Trace(code, inputs, [graph.bound[index] for index in sorted(graph.written)])
+    return tuple(parameters)

@@ -1,145 +1,184 @@
-"""A traced function as straight-line steps, and its OpenCL C."""
+"""A function as typed operations, branches and loops.
+
+Each operation gives one value, which others name by its place in `Code.ops`. An operation is named for a
+NumPy ufunc, whose operands have the types of its loop, or is one of these:
+
+    parameter, constant, argument   a number of the caller's, of the program's text, or of the launch
+    table, function                 a captured range, or another function, with kernel arguments of its own
+    variable, counter               what `Assign` and `Loop` set. A private array is a variable
+    copy                            a variable's present value
+    cast, math                      `astype`, and a function that `math` has and NumPy lacks
+    select, where                   one of two values. The side that `where` leaves out cannot fault
+    assemble, member, member_at     a struct, complex number or array, and its parts
+    is_index, position              whether Python would take an index, and its place from 0 (0 if not)
+    fits, add_fits, ...             whether an integer, or the exact result of arithmetic, fits a type
+    load, store, atomic, update     an element of a table or a private array. `update` applies a Code to it
+    call, opencl                    the result of a `function`, or of a user's OpenCL C
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from pycompute import upward
 from pycompute.compiler.dtypes import DType
+from pycompute.errors import Error
 
 if TYPE_CHECKING:
     from pycompute.compiler.lowering.source import Source
 
-# A kernel calls a function from several unrolled loops, and compilers take quadratic time over a long
-# straight line. So a longer one is not inlined, and is cut into pieces.
-_MAX_INLINED_STEPS = 1000
-_PIECE_STEPS = 256
-_APART = "static __attribute__((noinline))"
-
-# How the template of a call of OpenCL C starts. Its first input says whether the call is made.
-GUARDED_CALL = "{0} ? {need}("
+Bounds: TypeAlias = tuple[int, int]
 
 COMMUTING = frozenset(
     {"add", "multiply", "minimum", "maximum", "fmin", "fmax", "gcd", "hypot", "logaddexp", "logaddexp2"}
-    | {f"{family}_{name}" for family in ("bitwise", "logical") for name in ("and", "or", "xor")}
+    | {f"bitwise_{name}" for name in ("and", "or", "xor")}
 )
+INPUTS = frozenset({"argument", "table", "function"})
+# No statement computes these.
+LEAVES = INPUTS | {"parameter", "constant", "variable", "counter"}
+WRITES = frozenset({"store", "atomic", "update"})
+# The label at the end of a function, to which a fault jumps.
+EXIT = 0
 
 
-class Dependency(Protocol):
-    """Something that a step refers to by name: a helper, a kernel argument or a captured range."""
-
-    def emit(self, source: Source) -> str: ...
-
-
-class Helper(NamedTuple):
-    """A C function that is defined once however many steps call it."""
-
+class Op(NamedTuple):
     name: str
-    text: str
-    capabilities: tuple[str, ...] = ()
-
-    def emit(self, source: Source) -> str:
-        source.capabilities.update(self.capabilities)
-        source.add(self.text)
-        return self.name
-
-
-class NumberArgument(NamedTuple):
-    """A number that is passed to the kernel."""
-
-    dtype: DType
-
-    def emit(self, source: Source) -> str:
-        return source.value(self.dtype)
-
-
-class Step(NamedTuple):
-    """One C variable. The template names earlier steps as {0}, {1}, ..., its type as {T} and its {need}.
-
-    A step with no template has no variable, and stands for the name of its need.
-    """
-
-    template: str
     dtype: DType
     inputs: tuple[int, ...] = ()
-    need: Dependency | None = None
+    attribute: Any = None
+    bounds: Bounds | None = None  # of an integer
+
+
+class FaultSite(NamedTuple):
+    """The error that the host reports if a work-item faults here."""
+
+    kind: type[Error]
+    message: str
+
+
+class Assign(NamedTuple):
+    variable: int
+    value: int
+
+
+class Check(NamedTuple):
+    """A fault unless `holds`. The function goes on, but stores nothing more and leaves its loops."""
+
+    holds: int
+    site: FaultSite
+    subject: int | None = None  # the value that is wrong otherwise
+
+
+class If(NamedTuple):
+    condition: int
+    then: Any
+    otherwise: Any
+
+
+class Loop(NamedTuple):
+    """Repeats until a jump leaves it, or once for each value of `counter` in `range(start, stop)`."""
+
+    body: Any
+    counter: int | None = None
+    start: int = 0
+    stop: int = 0
+
+
+class Jump(NamedTuple):
+    """To a later label of this block, or of one around it."""
+
+    label: int
+
+
+class Label(NamedTuple):
+    label: int
+    tag: str = "label"  # as a tuple it would equal a Jump
+
+
+# An int computes the operation at that place.
+Statement: TypeAlias = int | Assign | Check | If | Loop | Jump | Label
+
+
+def blocks_of(statement: Statement) -> tuple[Any, ...]:
+    if type(statement) is If:
+        return statement.then, statement.otherwise
+    return (statement.body,) if type(statement) is Loop else ()
+
+
+def walk(block: Iterable[Statement]) -> Iterator[Statement]:
+    """All statements, each before those inside it."""
+    stack = [iter(block)]
+    while stack:
+        for statement in stack[-1]:
+            yield statement
+            if inner := blocks_of(statement):
+                stack += map(iter, reversed(inner))
+                break
+        else:
+            stack.pop()
+
+
+def reads_of(statement: Statement) -> tuple[int, ...]:
+    """The values that a statement itself reads, where it is not an operation."""
+    if type(statement) is Assign:
+        return (statement.value,)
+    if type(statement) is Loop:
+        return () if statement.counter is None else (statement.start, statement.stop)
+    return (statement[0],) if isinstance(statement, Check | If) else ()
 
 
 class Code:
-    """The structure of a function, with no values in it. Equal structures share one Code."""
+    """The structure of a function, with no captured values in it. Equal structures share one Code.
 
-    __slots__ = ("_parameters", "_result", "_steps", "builtin", "commutes", "dtype")
+    Its kernel arguments are those of its INPUTS, in the order of `ops`.
+    """
 
     def __init__(
-        self, parameters: tuple[DType, ...], steps: tuple[Step, ...], result: int, builtin: str | None
+        self, parameters: tuple[DType, ...], ops: tuple[Op, ...], body: tuple[Statement, ...], result: int
     ) -> None:
-        self._parameters = parameters
-        self._steps = steps
-        self._result = result
-        self.dtype = steps[result].dtype
-        self.builtin = builtin
-        self.commutes = builtin in COMMUTING
+        self.parameters, self.ops, self.body, self.result = parameters, ops, body, result
+        self.dtype = ops[result].dtype
+        self.builtin = self._ufunc_name()
+        self.commutes = self.builtin in COMMUTING
+
+    def _ufunc_name(self) -> str | None:
+        """The ufunc that this function is, of two parameters of its own type."""
+        name, _, inputs, *_ = self.ops[self.result]
+        ufunc = getattr(np, name, None)
+        if (
+            self.body != (self.result,)
+            or self.parameters != (self.dtype,) * 2
+            or not isinstance(ufunc, np.ufunc)
+        ):
+            return None
+        in_order = inputs == (0, 1) or (inputs == (1, 0) and name in COMMUTING)
+        return name if in_order and ufunc.nout == 1 else None
+
+    @cached_property
+    def has_loop(self) -> bool:
+        called = (op.attribute.has_loop for op in self.ops if op.name == "function")
+        return any(type(statement) is Loop for statement in walk(self.body)) or any(called)
+
+    @cached_property
+    def is_total(self) -> bool:
+        """Whether it gives a value for any input, with no fault, trap or endless loop."""
+        return not any(isinstance(statement, Check | Loop) for statement in walk(self.body)) and all(
+            op.attribute.is_total if op.name == "function" else op.name not in ("opencl", "table")
+            for op in self.ops
+        )
+
+    @cached_property
+    def cost(self) -> int:
+        """About how many simple operations one call takes. A loop counts as many."""
+        return upward.operations.cost_of(self)
 
     def emit(self, source: Source, takes_env: bool = True) -> str:
         """Declare the kernel parameters, define the C function, and give its name."""
-        names: list[str] = []
-        lines: dict[int, str] = {}
-        for place, step in enumerate(self._steps):
-            need = "" if step.need is None else step.need.emit(source)
-            names.append(f"pc_v{place}" if step.template else need)
-            if step.template:
-                ctype = source.type(step.dtype)
-                value = step.template.format(*(names[k] for k in step.inputs), T=ctype, need=need)
-                lines[place] = f"const {ctype} pc_v{place} = {value};"
-        parameters = {f"pc_p{k}": source.type(dtype) for k, dtype in enumerate(self._parameters)}
-        if takes_env:
-            parameters = {"e": "const Env *"} | parameters
-        result = source.type(self.dtype)
-        if len(lines) <= _MAX_INLINED_STEPS:
-            return _define(
-                source, "INLINE", result, parameters, [*lines.values(), f"return {names[self._result]};"]
-            )
-        return _define(source, _APART, result, parameters, self._in_pieces(source, lines, parameters))
-
-    def _in_pieces(self, source: Source, lines: dict[int, str], parameters: dict[str, str]) -> list[str]:
-        """Define a function for each run of steps, and give a body that calls them.
-
-        A value that a later piece uses goes through a struct, unless it can simply be stated again.
-        """
-        computed = [place for place in lines if self._steps[place].inputs]
-        pieces = [computed[first : first + _PIECE_STEPS] for first in range(0, len(computed), _PIECE_STEPS)]
-        needed = [
-            {used for place in piece for used in self._steps[place].inputs} - set(piece) for piece in pieces
-        ]
-        passed = {self._result}.union(*needed).intersection(computed)
-        frame = source.fresh("frame")
-        fields = "".join(f" {source.type(self._steps[place].dtype)} pc_v{place};" for place in sorted(passed))
-        source.add(f"typedef struct {{{fields} }} {frame};")
-
-        def taken(places: set[int]) -> list[str]:
-            return [
-                f"const {source.type(self._steps[place].dtype)} pc_v{place} = pc_frame->pc_v{place};"
-                if place in passed
-                else lines[place]
-                for place in sorted(places & lines.keys())
-            ]
-
-        calls = [f"{frame} pc_frame[1];"]
-        parameters = parameters | {"pc_frame": f"{frame} *"}
-        for piece, inputs in zip(pieces, needed, strict=True):
-            body = taken(inputs) + [lines[place] for place in piece]
-            body += [f"pc_frame->pc_v{place} = pc_v{place};" for place in piece if place in passed]
-            calls.append(f"{_define(source, _APART, 'void', parameters, body)}({', '.join(parameters)});")
-        return [*calls, *taken({self._result}), f"return pc_v{self._result};"]
-
-
-def _define(source: Source, linkage: str, result: str, parameters: dict[str, str], body: list[str]) -> str:
-    name = source.fresh("function")
-    declared = ", ".join(f"{ctype} {parameter}".replace("* ", "*") for parameter, ctype in parameters.items())
-    statements = "".join(f"    {line}\n" for line in body)
-    source.add(f"{linkage} {result} {name}({declared}) {{\n{statements}}}")
-    return name
+        return upward.FunctionWriter(self, source, takes_env).define()
 
 
 intern_code: Callable[..., Code] = lru_cache(maxsize=2048)(Code)

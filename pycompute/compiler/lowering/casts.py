@@ -1,20 +1,15 @@
-"""Conversions between types, as NumPy's `astype` makes them."""
+"""Casts between real numbers, bools and times."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from pycompute import upward
-from pycompute.compiler.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType, members
-from pycompute.compiler.frontend.numbers import constant, number, operand, type_of, zero
-from pycompute.compiler.frontend.structs import assemble, parts
-from pycompute.compiler.frontend.symbols import on_host, plain
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Helper
-from pycompute.compiler.ir.graph import compute, current
-from pycompute.errors import InvalidTypeError
+from pycompute.compiler.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType
+from pycompute.compiler.frontend.values.casts import convert
+from pycompute.compiler.frontend.values.numbers import constant, constant_of
+from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.lowering.expressions import Helper, c_expression
+from pycompute.compiler.lowering.times import cast_time
 
 # Plain integer code, unlike vload_half and vstore_half, vectorises on CPU drivers.
 _FROM_HALF = Helper(
@@ -50,79 +45,22 @@ _ROUND_TO_ODD = Helper(
 )
 
 
-def convert(value: Any, dtype: DType) -> Traced:
-    """A traced value, a number or a tuple as `dtype`. Structs convert by position."""
-    if isinstance(value, tuple | list):
-        return _from_members(list(value), dtype, f"a tuple of {len(value)}")
-    value = operand(value)
-    if not isinstance(value, Traced):
-        return _from_host(value, dtype)
-    source = value.dtype
-    if source == dtype:
-        return value
-    if source.kind == "V":
-        return _from_members(parts(value), dtype, str(source))
-    if dtype.kind == "V":
-        return assemble(dtype, [convert(value, member) for member in members(dtype)])
-    if source.kind == "c" or dtype.kind == "c":
-        return _complex(value, dtype)
-    if source.kind in "mM" or dtype.kind in "mM":
-        return upward.times.convert(value, dtype)
-    return _real(value, dtype)
-
-
-def promote(value: Any, dtype: DType) -> Traced:
-    """An operand as the type of its operation. Unlike in `convert`, a Python integer has to fit."""
-    return convert(value, dtype) if isinstance(value, Traced) else number(value, dtype)
-
-
-def host_cast(value: Any, dtype: DType) -> Any:
-    """A number, or a Symbol for one, as a NumPy scalar."""
-
-    def astype(present: Any) -> Any:
-        with np.errstate(all="ignore"):
-            return np.array(present).astype(dtype)[()]
-
-    return on_host(astype, value)
-
-
-def _from_host(value: Any, dtype: DType) -> Traced:
-    if isinstance(plain(value), np.void):
-        return convert(number(value, type_of(value)), dtype)
-    if dtype.kind == "V":
-        return assemble(dtype, [_from_host(value, member) for member in members(dtype)])
-    return number(host_cast(value, dtype), dtype)
-
-
-def _from_members(values: list[Any], dtype: DType, description: str) -> Traced:
-    if dtype.kind != "V" or len(values) != len(members(dtype)):
-        raise InvalidTypeError(f"cannot convert {description} to {dtype}")
-    return assemble(dtype, list(map(convert, values, members(dtype))))
-
-
-def _complex(value: Traced, dtype: DType) -> Traced:
-    halves = parts(value) or [value, zero(value.dtype)]
-    if dtype.kind == "c":
-        return assemble(dtype, list(map(convert, halves, members(dtype))))
-    if dtype == BOOL:
-        return convert(halves[0], BOOL) | convert(halves[1], BOOL)
-    return convert(halves[0], dtype)
-
-
-def _real(value: Traced, dtype: DType) -> Traced:
+def cast_scalar(value: Traced, dtype: DType) -> Traced:
+    if value.dtype.kind in "mM" or dtype.kind in "mM":
+        return cast_time(value, dtype)
     if value.dtype == FLOAT16:
-        if value._index in current().constants:  # a fixed exponent must still be seen as one
-            return convert(constant(current().constants[value._index], FLOAT32), dtype)
-        return convert(compute("{need}({0})", FLOAT32, value, need=_FROM_HALF), dtype)
+        if constant_of(value) is not None:  # a fixed exponent must still be seen as one
+            return convert(constant(constant_of(value), FLOAT32), dtype)
+        return convert(c_expression("{helper}({0})", FLOAT32, value, helper=_FROM_HALF), dtype)
     if dtype == FLOAT16:
         if value.dtype == FLOAT64:
-            value = compute("{need}({0})", FLOAT32, value, need=_ROUND_TO_ODD)
-        return compute("{need}({0})", FLOAT16, convert(value, FLOAT32), need=_TO_HALF)
+            value = c_expression("{helper}({0})", FLOAT32, value, helper=_ROUND_TO_ODD)
+        return c_expression("{helper}({0})", FLOAT16, convert(value, FLOAT32), helper=_TO_HALF)
     if BOOL in (dtype, value.dtype):
-        return compute("{0} != 0", dtype, value)
+        return c_expression("{0} != 0", dtype, value)
     if value.dtype.kind == "f" and dtype.kind != "f":
         return convert(_truncate(value, dtype), dtype)
-    return compute("({T}){0}", dtype, value)
+    return c_expression("({T}){0}", dtype, value)
 
 
 def _truncate(value: Traced, dtype: DType) -> Traced:
@@ -130,7 +68,11 @@ def _truncate(value: Traced, dtype: DType) -> Traced:
     wide = INT32 if np.can_cast(dtype, INT32) else INT64
     lowest = np.iinfo(wide).min
     limit = constant(-lowest, value.dtype)
-    signed = compute("{0} > -{1} && {0} < {1} ? ({T}){0} : {2}", wide, value, limit, constant(lowest, wide))
+    signed = c_expression(
+        "{0} > -{1} && {0} < {1} ? ({T}){0} : {2}", wide, value, limit, constant(lowest, wide)
+    )
     if dtype != UINT64:
         return signed
-    return compute("{0} >= {1} ? ({0} < 2 * {1} ? (ulong){0} : 0) : (ulong){2}", UINT64, value, limit, signed)
+    return c_expression(
+        "{0} >= {1} ? ({0} < 2 * {1} ? (ulong){0} : 0) : (ulong){2}", UINT64, value, limit, signed
+    )

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.compiler.frontend.choices import select, where
-from pycompute.compiler.frontend.numbers import constant
-from pycompute.compiler.frontend.structs import assemble
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.graph import current
+from pycompute.compiler.frontend.values.choices import select, where
+from pycompute.compiler.frontend.values.numbers import constant, constant_of
+from pycompute.compiler.frontend.values.structs import assemble
+from pycompute.compiler.frontend.values.traced import Traced
 from pycompute.compiler.lowering.integers import SHARED, Rules, by_squaring
 
 _MAX_MULTIPLIED_EXPONENT = 99  # NumPy's own threshold
@@ -124,7 +123,7 @@ def _arctanh(z: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    fixed: Any = current().constants.get(exponent._index)
+    fixed: Any = constant_of(exponent)
     if fixed == 0.5:
         return np.sqrt(base)
     if fixed in range(1, _MAX_MULTIPLIED_EXPONENT + 1):

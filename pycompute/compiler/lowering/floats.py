@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.dtypes import BOOL, INT32
-from pycompute.compiler.frontend.choices import where
-from pycompute.compiler.frontend.numbers import constant
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.graph import compute, current
+from pycompute.compiler.frontend.values.choices import where
+from pycompute.compiler.frontend.values.numbers import constant, constant_of
+from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.lowering.expressions import c_expression
 from pycompute.compiler.lowering.integers import COMPARISONS, SHARED, Rules, by_squaring, expression
 
 # Up to here, repeated multiplication errs less than OpenCL allows `pow` to, and is many times faster.
@@ -24,11 +24,11 @@ _INVERSES = "sin cos tan sinh cosh tanh"
 
 def _bits(value: Any) -> Traced:
     size = value.dtype.itemsize
-    return compute("as_{T}({0})", np.dtype(f"i{size}"), value)
+    return c_expression("as_{T}({0})", np.dtype(f"i{size}"), value)
 
 
 def _from_bits(bits: Traced) -> Traced:
-    return compute("as_{T}({0})", np.dtype(f"f{bits.dtype.itemsize}"), bits)
+    return c_expression("as_{T}({0})", np.dtype(f"f{bits.dtype.itemsize}"), bits)
 
 
 def _magnitude(value: Traced) -> Traced:
@@ -52,7 +52,7 @@ def _divmod(a: Any, b: Any) -> tuple[Traced, Traced]:
 
 
 def _power(base: Any, exponent: Traced) -> Any:
-    fixed: Any = current().constants.get(exponent._index)
+    fixed: Any = constant_of(exponent)
     if fixed == 0:
         return constant(1, base.dtype)
     if fixed == 0.5:
@@ -61,7 +61,7 @@ def _power(base: Any, exponent: Traced) -> Any:
         return 1 / base
     if fixed in range(1, _MAX_MULTIPLIED_EXPONENT + 1):
         return by_squaring(base, int(fixed))
-    return compute("pow({0}, {1})", base.dtype, base, exponent)
+    return c_expression("pow({0}, {1})", base.dtype, base, exponent)
 
 
 def _log_of_sum(exp: np.ufunc, scale: float) -> Callable[[Any, Any], Traced]:
@@ -74,14 +74,14 @@ def _log_of_sum(exp: np.ufunc, scale: float) -> Callable[[Any, Any], Traced]:
 
 def _frexp(a: Any) -> tuple[Traced, Traced]:
     ordinary = np.isfinite(a) & (a != 0)
-    exponent = where(ordinary, compute("ilogb({0})", INT32, a) + 1, 0)
+    exponent = where(ordinary, c_expression("ilogb({0})", INT32, a) + 1, 0)
     return _ldexp(a, -exponent), exponent
 
 
 def _ldexp(a: Any, exponent: Any) -> Traced:
     # Any larger exponent gives 0 or infinity too, and some drivers overflow on it.
     bounded = np.clip(exponent, -4096, 4096).astype(INT32)
-    return compute("ldexp({0}, {1})", a.dtype, a, bounded)
+    return c_expression("ldexp({0}, {1})", a.dtype, a, bounded)
 
 
 def _modf(a: Any) -> tuple[Any, Any]:
@@ -133,9 +133,9 @@ FLOAT: Rules = {
 
 
 def _half_nextafter(a: Any, b: Any) -> Traced:
-    bits = compute("{0}", np.dtype(np.uint16), a)
+    bits = c_expression("{0}", np.dtype(np.uint16), a)
     stepped = where(a == 0, where(b < 0, np.uint16(0x8001), 1), where((a < b) == (a > 0), bits + 1, bits - 1))
-    return where(np.isnan(a) | np.isnan(b), math.nan, where(a == b, b, compute("{0}", a.dtype, stepped)))
+    return where(np.isnan(a) | np.isnan(b), math.nan, where(a == b, b, c_expression("{0}", a.dtype, stepped)))
 
 
 # Every other float16 operation is done in float32 and rounded, as in NumPy.

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.dtypes import BOOL, UINT64, DType, scalar_name
-from pycompute.compiler.frontend.choices import where
-from pycompute.compiler.frontend.numbers import constant
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.code import Helper
-from pycompute.compiler.ir.graph import compute, current
+from pycompute.compiler.frontend.values.choices import where
+from pycompute.compiler.frontend.values.numbers import constant, constant_of
+from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.lowering.expressions import Helper, c_expression
 from pycompute.errors import InvalidValueError
 
 Rules = dict[str, Callable[..., Any]]
@@ -29,7 +28,7 @@ _OPERATORS = {
 
 def expression(template: str, dtype: DType | None = None) -> Callable[..., Traced]:
     """The rule that is one C expression, of its first operand's type unless told."""
-    return lambda *values: compute(template, values[0].dtype if dtype is None else dtype, *values)
+    return lambda *values: c_expression(template, values[0].dtype if dtype is None else dtype, *values)
 
 
 def by_squaring(base: Traced, exponent: int) -> Traced:
@@ -53,7 +52,7 @@ def _wrapping(template: str) -> Callable[..., Traced]:
     def rule(*values: Traced) -> Traced:
         dtype = values[0].dtype
         text = template.replace("U", "ulong" if dtype.itemsize == 8 else "uint")
-        return compute("({T})(" + text.replace("BITS", str(8 * dtype.itemsize)) + ")", dtype, *values)
+        return c_expression("({T})(" + text.replace("BITS", str(8 * dtype.itemsize)) + ")", dtype, *values)
 
     return rule
 
@@ -77,7 +76,7 @@ def truncated_divmod(a: Traced, b: Traced) -> tuple[Traced, Traced]:
     """C's quotient and remainder, but both 0 for a divisor of 0, and wrapping for the lowest value by -1."""
     signed = a.dtype.kind == "i"
     divisor = where((b == 0) | (b == -1) if signed else b == 0, 1, b)
-    quotient = compute("{0} / {1}", a.dtype, a, divisor)
+    quotient = c_expression("{0} / {1}", a.dtype, a, divisor)
     remainder = a - quotient * divisor
     if signed:
         quotient = where(b == -1, -a, quotient)
@@ -85,7 +84,7 @@ def truncated_divmod(a: Traced, b: Traced) -> tuple[Traced, Traced]:
 
 
 def _divmod(a: Traced, b: Traced) -> tuple[Traced, Traced]:
-    fixed = int(current().constants.get(b._index, 0))
+    fixed = int(constant_of(b) or 0)
     if fixed > 0 and fixed.bit_count() == 1:
         return a >> (fixed.bit_length() - 1), a & (fixed - 1)
     quotient, remainder = truncated_divmod(a, b)
@@ -97,12 +96,12 @@ def _divmod(a: Traced, b: Traced) -> tuple[Traced, Traced]:
 
 def _right_shift(a: Traced, b: Traced) -> Traced:
     last = 8 * a.dtype.itemsize - 1
-    shifted = compute("{0} >> {1}", a.dtype, a, where(_unsigned(b) > last, last, b))
+    shifted = c_expression("{0} >> {1}", a.dtype, a, where(_unsigned(b) > last, last, b))
     return shifted if a.dtype.kind == "i" else where(b > last, 0, shifted)
 
 
 def _power(base: Traced, exponent: Traced) -> Traced:
-    fixed = current().constants.get(exponent._index)
+    fixed = constant_of(exponent)
     if fixed is not None:
         if fixed < 0:
             raise InvalidValueError(
@@ -129,7 +128,7 @@ def _loop(stem: str, body: str, a: Traced, b: Traced) -> Traced:
     ctype = scalar_name(np.promote_types(a.dtype, np.uint32))
     name = f"pc_{stem}_{ctype}"
     text = f"INLINE U {name}(U pc_a, U pc_b) {{{body}}}".replace("U", ctype)
-    return compute("{need}({0}, {1})", a.dtype, a, b, need=Helper(name, text))
+    return c_expression("{helper}({0}, {1})", a.dtype, a, b, helper=Helper(name, text))
 
 
 def _gcd(a: Traced, b: Traced) -> Traced:
@@ -190,5 +189,5 @@ INTEGER: Rules = {
     "power": _power,
     "gcd": _gcd,
     "lcm": lambda a, b: _unsigned(abs(a)) // _gcd(a, b) * _unsigned(abs(b)),
-    "bitwise_count": lambda a: compute("popcount({0})", a.dtype, abs(a)),
+    "bitwise_count": lambda a: c_expression("popcount({0})", a.dtype, abs(a)),
 }

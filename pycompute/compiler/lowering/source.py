@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from pycompute import upward
 from pycompute.compiler.dtypes import FLOAT64, DType, alignment, members, scalar_name, slots
+from pycompute.compiler.ir.code import FaultSite
 from pycompute.errors import InvalidValueError, UnsupportedError
 
 # A launch takes 1,024 arguments (csrc/launch.c), and a kernel has a few of its own.
 _MAX_PARAMETERS = 1000
+# A call's fault word gets the number of the first site that faults. Each launch numbers its sites from a
+# base. Code that points `pc_caught` at a zero of its own gets the site there instead.
+_FAULT_PARAMETERS = ["global uint *pc_fault_word", "uint pc_fault_base"]
+_RAISE = """\
+INLINE void pc_raise(const Env *e, uint site) {
+    if (!e->pc_caught)
+        atomic_cmpxchg(e->pc_fault_word, 0, e->pc_fault_base + site);
+    else if (!*e->pc_caught)
+        *e->pc_caught = site;
+}"""
 
 
 class Source:
@@ -16,6 +27,9 @@ class Source:
     def __init__(self, fp64: bool) -> None:
         self.codes: list[str] = []
         self.capabilities: set[str] = set()  # what the device must support, beyond float64
+        self.fault_sites: dict[FaultSite, int] = {}
+        self.fault_count = 0  # of the checks so far, of which several may share a site
+        self.inlines_loops = True
         self._fp64 = fp64
         self._uses_double = False
         self._parameters: list[str] = []
@@ -89,29 +103,49 @@ class Source:
         """Declare a parameter that is passed as `scalar_bytes`."""
         return self.parameter(self.type(dtype), f"{dtype.itemsize}s")
 
+    def fault(self, site: FaultSite) -> int:
+        """The number to give `pc_raise` for a site.
+
+        Kernels then take a fault word after all other parameters.
+        """
+        self.fault_count += 1
+        return self.fault_sites.setdefault(site, len(self.fault_sites) + 1)
+
+    @property
+    def kernel_codes(self) -> list[str]:
+        """The `struct` code of each parameter in ENV_PARAMS."""
+        return self.codes + ["P", "I"] * bool(self.fault_sites)
+
     def convert(self, expression: str, from_dtype: DType, to_dtype: DType) -> str:
         """An expression cast as by `astype`."""
         if from_dtype == to_dtype:
             return expression
         pair = (from_dtype, to_dtype)
         if pair not in self._conversions:
-            self._conversions[pair] = upward.tracing.conversion(*pair).emit(self, takes_env=False)
+            self._conversions[pair] = upward.tracing.code_of(lambda value: value, pair[:1], to_dtype).emit(
+                self, takes_env=False
+            )
         return f"{self._conversions[pair]}({expression})"
 
     def text(self) -> str:
         """The whole prelude."""
-        fields = "".join(f" {parameter};" for parameter in self._parameters)
-        names = ", ".join(f"pc_a{k}" for k in range(len(self.codes)))
+        faults = bool(self.fault_sites)
+        parameters = self._parameters + _FAULT_PARAMETERS * faults
+        fields = "".join(f" {parameter};" for parameter in parameters + ["uint *pc_caught"] * faults)
+        names = ", ".join(parameter.split()[-1].lstrip("*") for parameter in parameters)
         lines = [
             "#pragma OPENCL FP_CONTRACT OFF",
             # Some drivers print warnings, and generated code has harmless ones, such as `x < 0` for a uint.
             '#pragma clang diagnostic ignored "-Weverything"',
             *(["#pragma OPENCL EXTENSION cl_khr_fp64 : enable"] if self._uses_double else []),
             "#define INLINE static inline __attribute__((always_inline))",
+            f"#define LOOPING {'INLINE' if self.inlines_loops else 'static __attribute__((noinline))'}",
+            f"#define CAN_FAULT {int(faults)}",
             *self._typedefs,
             f"typedef struct {{{fields or ' char pc_unused;'} }} Env;",
-            "#define ENV_PARAMS" + "".join(f" {parameter}," for parameter in self._parameters),
+            "#define ENV_PARAMS" + "".join(f" {parameter}," for parameter in parameters),
             f"#define ENV_INIT {{{names or 0}}}",
+            *[_RAISE] * faults,
             *self._definitions,
         ]
         return "\n".join(lines) + "\n"

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.dtypes import FLOAT64, INT64, DType
-from pycompute.compiler.frontend.choices import select, where
-from pycompute.compiler.frontend.symbols import on_host, plain
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.graph import compute, current
+from pycompute.compiler.frontend.values.choices import select, where
+from pycompute.compiler.frontend.values.symbols import on_host, plain
+from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.lowering.expressions import c_expression
 from pycompute.compiler.lowering.integers import COMPARISONS, Rules, truncated_divmod
 from pycompute.compiler.time_units import (
     CALENDAR_UNITS,
@@ -32,23 +32,22 @@ _MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 
 def _count(value: Traced) -> Any:
-    return compute("{0}", INT64, value) if value.dtype.kind in "mM" else value
+    return c_expression("{0}", INT64, value) if value.dtype.kind in "mM" else value
 
 
 def _is_nat(value: Traced) -> Any:
-    return compute("{0} == LONG_MIN", np.dtype(bool), value)
+    return c_expression("{0} == LONG_MIN", np.dtype(bool), value)
 
 
-def convert(value: Traced, dtype: DType) -> Traced:
+def cast_time(value: Traced, dtype: DType) -> Traced:
     """A cast from or to a time. Coarser units round down."""
     if dtype.kind not in "mM":
         return _count(value).astype(dtype)  # type: ignore[no-any-return]
     if value.dtype.kind != dtype.kind or unit_of(value.dtype) == "generic":
-        return compute("{0}", dtype, _count(value).astype(INT64))
+        return c_expression("{0}", dtype, _count(value).astype(INT64))
     if unit_of(dtype) == "generic":
-        return compute("{0}", dtype, value)
-    with current().spelling_out():
-        return compute("{0}", dtype, where(_is_nat(value), NAT, _change_unit(value, dtype)))
+        return c_expression("{0}", dtype, value)
+    return c_expression("{0}", dtype, where(_is_nat(value), NAT, _change_unit(value, dtype)))
 
 
 def _change_unit(value: Traced, dtype: DType) -> Any:
@@ -80,7 +79,7 @@ def compare_with_host(name: str, left: Any, right: Any) -> Traced | None:
         return None
     if time.dtype == left.dtype:
         return None
-    count, dtype = _count(left), left.dtype
+    count, dtype = left.astype(INT64), left.dtype
     low = on_host(lambda time: _counts_where(name, time, dtype)[0], right)
     high = on_host(lambda time: _counts_where(name, time, dtype)[1], right)
     within: Traced = (count >= low) & (count <= high)
@@ -95,8 +94,8 @@ def compare_across_units(name: str, left: Any, right: Any, finer: DType) -> Trac
         name, left, right = _MIRRORED.get(name, name), right, left
     if left.dtype == finer or right.dtype != finer or left.dtype.kind != finer.kind:
         return None
-    floor = convert(right, left.dtype)
-    same = (left == floor) & (convert(floor, finer) == right)
+    floor = right.astype(left.dtype)
+    same = (left == floor) & (floor.astype(finer) == right)
     answers: dict[str, Traced] = {
         "equal": same,
         "not_equal": ~same,

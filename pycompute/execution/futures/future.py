@@ -12,6 +12,7 @@ import numpy as np
 
 from pycompute._native import lib
 from pycompute.errors import Error, public
+from pycompute.memory import hazards
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base import callbacks
 from pycompute.runtime.call_context import CallContext, DeferredResult
@@ -29,6 +30,7 @@ class Future(concurrent.futures.Future[Any]):
         super().__init__()
         self._events: list[Event] = []
         self._refusal: Exception | None = None
+        self._hazard: hazards.Hazard | None = None
         # The result that is still to be read. `list.pop` is atomic, so only one thread takes it.
         self._unread: list[tuple[Any, Queue | None]] = []
         self.set_running_or_notify_cancel()
@@ -76,6 +78,8 @@ class Future(concurrent.futures.Future[Any]):
         queue = context.queue
         if queue is not None:
             self._events = [context.last._clone() if context.last else queue._marker(waits)]
+            self._hazard = hazards.of_call(queue, context.last) if context.last else None
+            self._events += [event._clone() for event in self._hazard.events[1:]] if self._hazard else []
         else:
             self._events = [event._clone() for event in waits]
         self._unread.append((outcome, queue))
@@ -107,6 +111,9 @@ class Future(concurrent.futures.Future[Any]):
         try:
             for event in self._events:
                 event.wait()
+            if self._hazard is not None:
+                self._hazard.settle()
+                self._hazard.raise_error()
             value = outcome if queue is None else _resolved(outcome, queue)
         except BaseException as error:
             self.set_exception(error)

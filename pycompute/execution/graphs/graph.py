@@ -92,7 +92,7 @@ class Graph(metaclass=PublicType):
             if is_choice:
                 self._add_choices([item for _, item in items if isinstance(item, _Choice)])
             else:
-                self._parts.append(_section([item for _, item in items], uses))
+                self._parts.append(_section([item for _, item in items], uses, recorder.faults))
         recorder.items = []
         self._last, self._state = recorder.last, "ready"
 
@@ -248,11 +248,15 @@ class Graph(metaclass=PublicType):
         except BaseException:
             queue._hold_until_idle(owners)  # the commands before the one that failed still run
             raise
+        if plan.fault is not None and not queue._in_order:
+            event = queue._marker([])  # the next run must find the fault word cleared
         if owners:
             lifetime.keep_until(event._ptr, owners)
         return event
 
 
-def _section(items: list[object], uses: bytes) -> _Section:
+def _section(items: list[object], uses: bytes, faults: object) -> _Section:
     commands = tuple(item for item in items if isinstance(item, Launch | Transfer))
-    return _Section([item.action for item in items if isinstance(item, Preparation)], Plan(commands, uses))
+    return _Section(
+        [item.action for item in items if isinstance(item, Preparation)], Plan(commands, uses, faults)
+    )

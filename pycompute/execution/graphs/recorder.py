@@ -11,6 +11,7 @@ from weakref import WeakSet
 from pycompute.errors import InvalidValueError, Status
 from pycompute.errors.user_calls import UserCall, call_in_progress
 from pycompute.execution.graphs.steps import TRANSFERS, blocking_if_reused, recorded_launch, recorded_transfer
+from pycompute.memory.faults import FaultWord
 from pycompute.memory.pool import Pool
 from pycompute.memory.storage import Storage, in_order
 from pycompute.opencl import Event, Queue
@@ -88,6 +89,7 @@ class GraphCapture(Hook):
         self.handles: list[object] = []  # these must live as long as the graph
         self.owners: list[object] = []  # and these until its last run has ended, too
         self.last: Event | None = None
+        self.faults: FaultWord | None = None
         self._arena = Arena(queue.context.pool)
 
     def close(self) -> None:
@@ -141,6 +143,10 @@ class GraphCapture(Hook):
         if not nbytes or queue._ptr != self.queue._ptr or purpose == "user":
             return super().allocate(queue, nbytes, purpose)
         return self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
+
+    def fault_word(self, queue: Queue) -> FaultWord:
+        self.faults = self.faults or FaultWord(queue, [], is_kept=True)
+        return self.faults
 
     def used(self, storage: Storage, write: bool) -> None:
         if storage._pool is not self._arena:

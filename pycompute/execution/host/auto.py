@@ -117,7 +117,8 @@ def _further_operations(
         f = kwargs.get("f") or kwargs.get("pred") or kwargs.get("key") if kwargs else None
     if f is None or "mask" in kwargs:
         return 0
-    return max(sum([bool(step.inputs) for step in bind(f, (dtype,))._code._steps]) - 1, 0)
+    code = bind(f, (dtype,))._code
+    return max(sum([bool(op.inputs) for op in code.ops]) - 1, code.cost * code.has_loop, 0)
 
 
 def explained(algorithm: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:

@@ -42,12 +42,7 @@ class Data:
 
     def mapped(self, f: Any, result: DType | None = None) -> NDArray[Any]:
         """`f` of each element. It may be `values` itself."""
-        bound = bind_over(self.range, f, result)
-        # Branches meet in their common type, whether or not an element takes them, and only then are cast.
-        values = evaluate(f, bound if result is None else bind_over(self.range, f), self.values)
-        if bound.dtype.kind not in "biuf":
-            raise UnsupportedError(f'"host" gives real numbers and bools, not {bound.dtype}')
-        return values.astype(bound.dtype, copy=False)
+        return evaluate(bind_over(self.range, f, result), self.values)
 
     def require_writable(self) -> None:
         if isinstance(self.given, SyncedVector):

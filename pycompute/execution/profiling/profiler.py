@@ -116,7 +116,7 @@ class Profiler(hook.Hook):
                 last = [self.timed(queue, events + last, partial(_send_one, command), command.name)]
             return last[0]
 
-        return in_order(queue, storages, plan.uses, waits, send_all)
+        return in_order(queue, storages, plan.uses, waits, send_all, plan.fault)
 
     def timed(
         self,

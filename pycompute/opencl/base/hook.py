@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from pycompute import upward
 from pycompute._native import allocate, register, run_plan
 from pycompute.errors.user_calls import observers
 from pycompute.opencl.base.waiting import open_user_events
 
 if TYPE_CHECKING:
+    from pycompute.memory.faults import FaultWord
     from pycompute.memory.storage import Storage
     from pycompute.opencl.enqueue.arguments import Argument
     from pycompute.opencl.enqueue.plan import Plan
@@ -41,6 +43,9 @@ class Hook:
 
     def allocate(self, queue: "Queue", nbytes: int, purpose: Purpose) -> "Storage":
         return cast("Storage", allocate(queue, nbytes))
+
+    def fault_word(self, queue: "Queue") -> "FaultWord":
+        return upward.FaultWord(queue, [])
 
     def used(self, storage: "Storage", write: bool) -> None:
         """Note that the transfers enqueued so far use `storage`."""

@@ -12,6 +12,7 @@ from pycompute._native import keep_until as keep_until, lib, sweep as sweep
 if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
+IMPORTED_AT = time.time()
 EXIT_SECONDS = 3.0
 # A sweep after a wait drops the owners of ended commands, and stops at this many pending ones.
 PATIENCE = 16

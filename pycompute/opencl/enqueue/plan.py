@@ -67,7 +67,7 @@ Step = tuple[Any, ...]
 class Plan(NamedTuple):
     commands: tuple[Launch | Transfer, ...]
     uses: bytes  # for each storage: the arguments', then the allocations'
-    fault: Any = None  # the word in which a work-item may report one
+    fault: Any = None  # the FaultWord, if a work-item can fault
     program: bytes = b""  # guards and sizes, as integer instructions
     conversions: tuple[Step, ...] = ()  # numbers as kernel arguments; one that raises is a failed guard
     allocations: tuple[Any, ...] = ()  # in bytes

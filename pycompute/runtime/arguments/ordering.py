@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from pycompute.compiler import Code, Function, bind
-from pycompute.compiler.composition import member, same_value
+from pycompute.compiler import Function, bind
+from pycompute.compiler.composition import composed, member, same_value
 from pycompute.compiler.dtypes import BOOL, DType
-from pycompute.compiler.ir.code import Step
 from pycompute.ranges.base import Range
 from pycompute.ranges.makers import bind_over
 
@@ -54,15 +54,18 @@ def by_first_member(pairs: Range, less: Function) -> Function:
 
 
 def _through(element: DType, key: Function, less: Function) -> Function:
-    return Function.composed(_composed(element, key._code, less._code), key, less)
+    return composed(_by_keys, (element, element), key, less)
+
+
+def _by_keys(key: Any, less: Any, a: Any, b: Any) -> Any:
+    return less(key(a), key(b))
 
 
 def _given(less: Any, key: DType, reverse: bool) -> Function:
     given = bind(less, (key, key), result=BOOL)
-    given.require_pure()
     if not reverse and key.kind not in "fmM":
         return given
-    return Function.composed(_directed(key, given._code, reverse), given)
+    return composed(_directed(reverse), (key, key), given)
 
 
 @lru_cache(maxsize=_KEPT)
@@ -88,27 +91,14 @@ def _goes_before(a: Any, b: Any, reverse: bool) -> Any:
     return before
 
 
-def _only_second_is_missing(a: Any, b: Any) -> Any:
-    return (a == a) & (b != b)
-
-
-@lru_cache(maxsize=_KEPT)
-def _directed(key: DType, less: Code, reverse: bool) -> Code:
+@lru_cache(maxsize=2)
+def _directed(reverse: bool) -> Callable[..., Any]:
     """The user's `less`, turned round for `reverse`. A NaN or NaT goes after whatever it ties with."""
-    forwards, backwards = "{2}(e, {0}, {1})", "{2}(e, {1}, {0})"
-    if reverse:
-        forwards, backwards = backwards, forwards
-    steps = (Step("pc_p0", key), Step("pc_p1", key), Step("", BOOL, need=less))
-    if key.kind in "fmM":
-        missing = bind(_only_second_is_missing, (key, key))._code
-        last = Step(f"{{need}}(e, {{0}}, {{1}}) ? !{backwards} : {forwards}", BOOL, (0, 1, 2), missing)
-    else:
-        last = Step(forwards, BOOL, (0, 1, 2))
-    return Code((key, key), (*steps, last), len(steps), None)
 
+    def directed(less: Any, a: Any, b: Any) -> Any:
+        first, second = (b, a) if reverse else (a, b)
+        if a.dtype.kind in "fmM" and (a == a) & (b != b):
+            return ~less(second, first)
+        return less(first, second)
 
-@lru_cache(maxsize=_KEPT)
-def _composed(element: DType, key: Code, less: Code) -> Code:
-    steps = (Step("pc_p0", element), Step("pc_p1", element), Step("", key.dtype, need=key))
-    last = Step("{need}(e, {2}(e, {0}), {2}(e, {1}))", BOOL, (0, 1, 2), less)
-    return Code((element, element), (*steps, last), len(steps), None)
+    return directed

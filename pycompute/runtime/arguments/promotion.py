@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute.compiler import cast, element_type
 from pycompute.compiler.dtypes import DType, members
-from pycompute.compiler.frontend.choices import reshaped
+from pycompute.compiler.frontend.values.choices import reshaped
 from pycompute.compiler.time_units import NAT
 from pycompute.errors import InvalidTypeError
 from pycompute.ranges.base import Range

@@ -56,7 +56,9 @@ def load_custom(
         source = prelude_text(prelude, device) + _FRAME + "\n".join(lines)
         program = build_source(queue, source, "", file.folder)
         geometry = Geometry(min(DEFAULT_GROUP, device.max_work_group_size), 1, 1)
-        return Module(TILED, geometry, device.max_compute_units, _CustomKernels(program, prelude.codes))
+        return Module(
+            TILED, geometry, device.max_compute_units, _CustomKernels(program, prelude.kernel_codes), prelude
+        )
 
     return remembered(queue, (file, roles, constants), build)
 
@@ -70,6 +72,6 @@ def _define(prelude: Prelude, name: str, code: Any, is_value: bool) -> list[str]
         lines.append(f"#define {name}_load(i) {target}_load(pc_env, i)")
         lines.append(f"#define {name}_store(i, value) {target}_store(pc_env, i, value)")
     else:
-        parameters = ", ".join(f"p{place}" for place in range(len(code._parameters)))
+        parameters = ", ".join(f"p{place}" for place in range(len(code.parameters)))
         lines.append(f"#define {name}({parameters}) {target}(pc_env, {parameters})")
     return lines

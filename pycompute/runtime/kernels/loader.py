@@ -55,10 +55,15 @@ class Primitive:
 class Module:
     """A built primitive: its kernels, and the geometry to launch them with."""
 
-    __slots__ = ("chunked", "group", "kernels", "one_pass", "ptx", "tile", "units")
+    __slots__ = ("chunked", "fault_sites", "group", "kernels", "one_pass", "ptx", "tile", "units")
 
     def __init__(
-        self, strategy: str, geometry: Geometry, units: int, kernels: dict[str, LibraryKernel]
+        self,
+        strategy: str,
+        geometry: Geometry,
+        units: int,
+        kernels: dict[str, LibraryKernel],
+        prelude: Prelude,
     ) -> None:
         self.chunked = strategy == CHUNKED
         self.one_pass = strategy == LOOKBACK
@@ -67,6 +72,7 @@ class Module:
         self.tile = geometry.group * geometry.items
         self.units = units
         self.kernels = kernels
+        self.fault_sites = tuple(prelude.fault_sites)
 
 
 def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
@@ -97,15 +103,16 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
         streams, fetches = bool(constants["STREAMS"]), bool(constants["HOST_COMPILER"])
         prelude = Prelude(device.supports("fp64"), geometry.vector_width, streams, fetches)
+        prelude.inlines_loops = geometry.items == 1 or strategy == CHUNKED
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
         program = build_source(queue, source, registers, sub_groups=bool(constants["SUB_GROUPS"]))
-        kernels = _Kernels(program, prelude.codes, body)
+        kernels = _Kernels(program, prelude.kernel_codes, body)
         unlimited = geometry.group == 1 or device._quirks.understates_group_limit
         if unlimited or kernels.allow(device, geometry.group):
-            return Module(strategy, geometry, device.max_compute_units, kernels)
+            return Module(strategy, geometry, device.max_compute_units, kernels, prelude)
         group_limit = geometry.group // 2
 
 

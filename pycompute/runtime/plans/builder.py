@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import run_plan
 from pycompute.errors.user_calls import observers
+from pycompute.memory.faults import add_sites
 from pycompute.memory.persistent_scratch import persistent_scratch
 from pycompute.opencl.base import hook
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
 
 if TYPE_CHECKING:
+    from pycompute.compiler.ir.code import FaultSite
     from pycompute.memory.storage import Storage
     from pycompute.opencl import Event, Queue
     from pycompute.opencl.base.hook import Purpose
@@ -26,6 +29,7 @@ class PlanBuilder:
         self.launches: list[Launch] = []
         self.uses: dict[Any, int] = {}
         self._sent: list[Event] = []
+        self._fault_word: Any = None
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Storage:
         storage = self.queue.context.pool._allocate(self.queue, nbytes, purpose)
@@ -38,13 +42,20 @@ class PlanBuilder:
     def persistent_scratch(self) -> int | None:
         return persistent_scratch(self.queue) or None
 
+    def fault_args(self, call: str, sites: Sequence[FaultSite]) -> tuple[Any, ...]:
+        """The last shared arguments of kernels that can fault at these sites."""
+        if not sites:
+            return ()
+        self._fault_word = word = self._fault_word or hook.current().fault_word(self.queue)
+        return word.handle, add_sites(word.sites, call, sites)
+
     def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
         self.launches.append(Launch(kernel, size, group, None, args))
 
     def run(self, waits: list[Event]) -> Event:
         """Enqueue the plan, unless an interrupted attempt has."""
         if not self._sent:
-            plan = Plan(tuple(self.launches), bytes(self.uses.values()))
+            plan = Plan(tuple(self.launches), bytes(self.uses.values()), self._fault_word)
             # No Python runs between the enqueue and the note of it.
             run = hook.current().plan if observers else run_plan
             self._sent.extend(starmap(run, [(plan, self.queue, list(self.uses), waits)]))

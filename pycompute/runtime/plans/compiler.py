@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import register
 from pycompute.compiler.symbolic import NoPlanError, Parameter, apply
 from pycompute.errors import BuildError
+from pycompute.memory.faults import FaultWord, add_sites
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
 from pycompute.runtime.call_context import CallContext
 from pycompute.runtime.device_state import remember
@@ -17,6 +18,7 @@ from pycompute.runtime.plans.parameters import QUEUE, Parameters, SymbolicStorag
 from pycompute.runtime.plans.result_template import result_steps
 
 if TYPE_CHECKING:
+    from pycompute.compiler.ir.code import FaultSite
     from pycompute.opencl.base.hook import Purpose
     from pycompute.opencl.enqueue.launcher import Launcher
 
@@ -24,7 +26,7 @@ KEYS_KEPT = 1024
 # The plans of one key are tried in turn, the newest first.
 PLANS_PER_KEY = 32
 
-_scratch_handle = attrgetter("_scratch._ptr")
+_scratch_handle, _handle = attrgetter("_scratch._ptr"), attrgetter("handle")
 
 
 class SymbolicBuilder(PlanBuilder):
@@ -34,6 +36,7 @@ class SymbolicBuilder(PlanBuilder):
         super().__init__(parameters.queue)
         self._program = parameters.program
         self._allocations: list[Any] = []
+        self._sites: list[tuple[str, FaultSite]] = []
         self.uses = dict.fromkeys(parameters.storages, 0)
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Any:
@@ -53,6 +56,16 @@ class SymbolicBuilder(PlanBuilder):
             return None
         return apply(_scratch_handle, Parameter(self._program, QUEUE, self.queue))
 
+    def fault_args(self, call: str, sites: Sequence[FaultSite]) -> tuple[Any, ...]:
+        """Each run takes a word, and all share the sites."""
+        if not sites:
+            return ()
+        if self._fault_word is None:
+            queue = Parameter(self._program, QUEUE, self.queue)
+            self._fault_word = self._program.convert(FaultWord, (queue, self._sites), None)
+            self._fault_handle = self._program.convert(_handle, (self._fault_word,), None)
+        return self._fault_handle, add_sites(self._sites, call, sites)
+
     def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
         place = self._program.operand
         self.launches.append(Launch(kernel, place(size), place(group), None, tuple(map(place, args))))
@@ -65,7 +78,7 @@ class SymbolicBuilder(PlanBuilder):
         return Plan(
             commands,
             uses,
-            None,
+            program.operand(self._fault_word),
             program.packed(),
             tuple(program.conversions),
             tuple(self._allocations),
@@ -88,7 +101,9 @@ def compile_plan(
         parameters = Parameters(memoryview(registers).cast("q"), objects, storages)
         args, kwargs = parameters.arguments(function, args, kwargs)
         builder = SymbolicBuilder(parameters)
-        outcome = function(*args, **kwargs, on=CallContext(builder.queue, True, builder))
+        outcome = function(
+            *args, **kwargs, on=CallContext(builder.queue, True, builder, function.__name__.lstrip("_"))
+        )
         plan = builder.plan(parameters, outcome)
     except NoPlanError:
         if key not in table:

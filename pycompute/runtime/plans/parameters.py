@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -94,7 +96,7 @@ class Parameters:
         if len(variables) == 1 and variables[0] is value:
             return next(self._objects) if name in _SYMBOLIC_NAMES else pinned(next(self._objects))
         captures = [self._range() if isinstance(each, Range) else next(self._objects) for each in variables]
-        return Capturing(value, captures) if captures else value
+        return Capturing(value, captures) if captures or type(value) in (FunctionType, partial) else value
 
     def _range(self) -> Range:
         given, real, length = next(self._objects), next(self._objects).value, next(self._sizes)
@@ -146,7 +148,11 @@ def _rebuilt(real: Range, args: tuple[Any, ...], regions: tuple[Any, ...], lengt
         return Transformed(
             inner, rebound_function(real._function._code, args[count:], regions[region_count:])
         )
-    return Permuted(inner, _rebuilt(real._indices, args[count + 1 :], regions[region_count:], length))
+    return Permuted(
+        inner,
+        _rebuilt(real._indices, args[count + 1 :], regions[region_count:], length),
+        real._code.is_checked,
+    )
 
 
 register(collect_captures=collect_captures, range_type=Range)

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from pycompute.compiler.frontend.choices import where
-from pycompute.compiler.frontend.numbers import constant, fits, zero
-from pycompute.compiler.frontend.structs import part
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.frontend.ufuncs import apply
-from pycompute.errors import InvalidTypeError
+from pycompute.compiler.frontend.tracer import refusal
+from pycompute.compiler.frontend.values.casts import convert
+from pycompute.compiler.frontend.values.choices import where
+from pycompute.compiler.frontend.values.numbers import constant, fits, operand, zero
+from pycompute.compiler.frontend.values.structs import part
+from pycompute.compiler.frontend.values.symbols import fixed
+from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.frontend.values.ufuncs import apply
 
 
 def rounded(a: Traced, decimals: int = 0) -> Traced:
@@ -35,7 +37,9 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     high = max if a_max is None else a_max
     for bound, ufunc, outwards in ((low, np.maximum, -1), (high, np.minimum, 1)):
         # As in NumPy, a Python integer beyond the type's own bound is no bound.
-        if bound is None or (isinstance(a, Traced) and not fits(bound, a.dtype) and bound * outwards > 0):
+        if bound is None or (
+            isinstance(a, Traced) and not fits(bound, a.dtype) and fixed(bound) * outwards > 0
+        ):
             continue
         a = apply(ufunc, a, bound)
     return a
@@ -54,16 +58,26 @@ def _angle(z: Traced, deg: bool = False) -> Traced:
     return angle * constant(180 / math.pi, angle.dtype) if deg else angle
 
 
-def _sum(a: Traced) -> Traced:
+def _elements(a: Any) -> list[Traced]:
+    a = operand(a)
+    return [each for member in a for each in _elements(member)] if a.dtype.kind == "V" else [a]
+
+
+def _fold(ufunc: np.ufunc) -> Callable[[Any], Any]:
+    return lambda a: reduce(partial(apply, ufunc), _elements(a))
+
+
+def _sum(a: Any) -> Traced:
+    a = operand(a)
     if a.dtype.kind != "V":
-        return a.astype(np.zeros(1, a.dtype).sum().dtype)
+        return convert(a, np.zeros(1, a.dtype).sum().dtype)
     return reduce(operator.add, map(_sum, a))
 
 
 def _dot(a: Any, b: Any) -> Any:
     products = apply(np.multiply, a, b)
     if len(products.dtype.shape) > 1:
-        raise InvalidTypeError("np.dot of matrices cannot be traced; write the sums with fixed loops")
+        raise refusal("np.dot of matrices cannot be traced; write the sums with loops")
     return reduce(operator.add, products) if products.dtype.kind == "V" else products
 
 
@@ -77,12 +91,17 @@ CALLS: dict[Any, Callable[..., Any]] = {
     np.angle: _angle,
     np.sum: _sum,
     np.dot: _dot,
+    np.min: _fold(np.minimum),
+    np.max: _fold(np.maximum),
+    np.ndim: lambda a: a.ndim,
+    np.shape: lambda a: a.shape,
 }
+METHODS = frozenset({"clip", "round", "sum", "dot", "min", "max"})
 
 
 def call(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """The value of a NumPy function with a traced argument."""
     if function not in CALLS:
         known = ", ".join(sorted(each.__name__ for each in CALLS))
-        raise InvalidTypeError(f"np.{function.__name__} cannot be traced; the ufuncs can, and {known}")
+        raise refusal(f"np.{function.__name__} cannot be traced; the ufuncs can, and {known}")
     return CALLS[function](*args, **options)

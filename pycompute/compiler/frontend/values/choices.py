@@ -1,4 +1,4 @@
-"""Choosing between values without a branch, for `np.where` and for the paths of a function."""
+"""Choosing between values without a branch, and the type that holds them all."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute.compiler.dtypes import (
     BOOL,
+    INT64,
     MAX_NESTING,
     UINT64,
     DType,
@@ -18,38 +19,45 @@ from pycompute.compiler.dtypes import (
     tuple_dtype,
     vector_dtype,
 )
-from pycompute.compiler.frontend.numbers import constant, fits, operand, type_of
-from pycompute.compiler.frontend.structs import assemble, parts
-from pycompute.compiler.frontend.traced import Traced
-from pycompute.compiler.ir.graph import compute, current, index_of
-from pycompute.compiler.lowering.casts import convert, promote
+from pycompute.compiler.frontend.values.casts import convert, promote
+from pycompute.compiler.frontend.values.numbers import fits, operand, type_of, weakness
+from pycompute.compiler.frontend.values.structs import assemble, is_assembled, parts
+from pycompute.compiler.frontend.values.symbols import fixed, plain
+from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, Traced, compute, index_of
 from pycompute.errors import InvalidTypeError
 
 
-def select(condition: Traced, yes: Traced, no: Traced) -> Traced:
+def select(condition: Traced, yes: Traced, no: Traced, name: str = "select") -> Traced:
     """One of two values of the same type."""
     if index_of(yes) == index_of(no):
         return yes
-    known = current().members
-    if yes._index in known and no._index in known:  # members that agree then need no choice at all
+    if is_assembled(yes) and is_assembled(no):  # members that agree then need no choice at all
         pairs = zip(parts(yes), parts(no), strict=True)
-        return assemble(yes.dtype, [select(condition, *pair) for pair in pairs])
-    return compute("{0} ? {1} : {2}", yes.dtype, condition, yes, no)
+        return assemble(yes.dtype, [select(condition, *pair, name) for pair in pairs])
+    return compute(name, yes.dtype, condition, yes, no)
 
 
 def where(condition: Any, yes: Any, no: Any) -> Traced:
     """NumPy's `where`, which here takes tuples and structs too."""
     dtype = common_type([yes, no])
-    return select(convert(condition, BOOL), as_common(yes, dtype), as_common(no, dtype))
+    return select(convert(condition, BOOL), as_common(yes, dtype), as_common(no, dtype), "where")
 
 
-def on_this_path() -> Traced:
-    """True for the elements that take the path being traced."""
-    graph = current()
-    reached = constant(True, BOOL)
-    for index, outcome in graph.path.items():
-        reached = reached & (graph.value(index) if outcome else ~graph.value(index))
-    return reached
+def joined_type(values: Sequence[Any]) -> tuple[DType, int]:
+    """The type and weakness of a value that Python would take from any one of these operands.
+
+    It is NumPy's promotion, widened so that each of the host's integers keeps its value.
+    """
+    weak = [weakness(each) for each in values]
+    if all(weak) and (dtype := common_type(values)) != UINT64:
+        return dtype, max(weak)
+    values = [each._with(STRONG) if weakness(each) == CONVERTED else each for each in values]
+    dtype = common_type(values)
+    for each in values:
+        if not fits(each, dtype):
+            wider = np.promote_types(dtype, np.min_scalar_type(fixed(each)))
+            dtype = wider if wider.kind in "iu" else dtype
+    return dtype, STRONG
 
 
 def common_type(values: Sequence[Any], depth: int = 0) -> DType:
@@ -59,7 +67,7 @@ def common_type(values: Sequence[Any], depth: int = 0) -> DType:
     tuples = [value for value in values if isinstance(value, tuple | list)]
     types = [type_of(operand(value)) for value in values if not isinstance(value, tuple | list)]
     structs = [dtype for dtype in types if isinstance(dtype, np.dtype) and dtype.kind == "V"]
-    if all(type(value) is int and value >= 0 for value in values) and max(values) >= 2**63:
+    if all(type(plain(value)) is int for value in values) and not all(fits(value, INT64) for value in values):
         return UINT64
     if not tuples and not structs:
         try:
@@ -98,8 +106,8 @@ def as_common(value: Any, dtype: DType) -> Traced:
     value = operand(value)
     if dtype.kind == "V" and np.dtype(type_of(value)).kind != "V":
         return as_common([value] * len(members(dtype)), dtype)
-    if not fits(value, dtype) and -(2**63) <= value < 2**64:
-        value = np.where(True, value, dtype.type(0))[()]  # NumPy decides whether it wraps
+    if not fits(value, dtype) and -(2**63) <= fixed(value) < 2**64:
+        value = np.where(True, fixed(value), dtype.type(0))[()]  # NumPy decides whether it wraps
     return promote(value, dtype)
 
 

@@ -1,0 +1,142 @@
+"""Finds the syntax tree of a function, and makes sure that its code was compiled from that text."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import inspect
+import linecache
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache, reduce
+from operator import or_
+from types import CodeType
+from typing import Any, NamedTuple
+
+from pycompute import upward
+from pycompute.compiler.frontend.code_names import nested_codes
+from pycompute.opencl.base.lifetime import IMPORTED_AT
+
+_FUTURE_FLAGS = (
+    reduce(or_, [getattr(__future__, name).compiler_flag for name in __future__.all_feature_names])
+    & ~inspect.CO_NESTED
+)
+_MAX_DEFINITIONS = 2048
+
+FunctionNode = ast.FunctionDef | ast.Lambda
+
+
+class Definition(NamedTuple):
+    node: FunctionNode
+    file: str
+    lines: list[str]
+
+
+# By id, and with the code to keep that alive.
+_definitions: dict[int, tuple[CodeType, Definition | str]] = {}
+# Text that another process has sent with its functions, by file name.
+received: dict[str, list[str]] = {}
+
+
+def definition_of(code: CodeType, namespace: dict[str, Any]) -> Definition | str:
+    """A function's definition, or else why there is none that can be used."""
+    if id(code) not in _definitions:
+        if len(_definitions) >= _MAX_DEFINITIONS:
+            _definitions.clear()
+        _definitions[id(code)] = code, _search(code, namespace)
+    return _definitions[id(code)][1]
+
+
+def _search(code: CodeType, namespace: dict[str, Any]) -> Definition | str:
+    why = "its source text is not at hand"
+    for text in filter(None, _texts(code, namespace)):
+        node = _node_in(text, code)
+        if node is not None:
+            unknown = upward.statements.unknown_construct(node)
+            return f"it uses {unknown}" if unknown else Definition(node, code.co_filename, text.split("\n"))
+        why = "its file has changed since it was loaded"
+    return why
+
+
+def _texts(code: CodeType, namespace: dict[str, Any]) -> Iterator[str]:
+    """Where a function may have come from."""
+    name = code.co_filename
+    yield from received.get(name, ())
+    yield "".join(linecache.getlines(name, namespace))
+    with suppress(OSError, IndexError):  # this reads a file afresh, and knows of newer Pythons' consoles
+        yield "".join(inspect.findsource(code)[0])
+    if name == "<string>" and sys.argv[:1] == ["-c"]:
+        yield sys.orig_argv[-len(sys.argv)]
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> ast.Module | None:
+    with warnings.catch_warnings(), suppress(SyntaxError, ValueError):
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+    return None
+
+
+@lru_cache(maxsize=32)
+def _compiled(statements: tuple[ast.stmt, ...], flags: int) -> list[CodeType]:
+    with warnings.catch_warnings(), suppress(SyntaxError, ValueError):
+        warnings.simplefilter("ignore")
+        module = ast.Module(list(statements), [])
+        return list(nested_codes(compile(module, "", "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)))
+    return []
+
+
+def _node_in(text: str, code: CodeType) -> FunctionNode | None:
+    tree = _parsed(text)
+    for statement in tree.body if tree else ():
+        if not _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
+            continue
+        nodes = [
+            each for each in ast.walk(statement) if isinstance(each, FunctionNode) and _may_be(each, code)
+        ]
+        # The lambdas of one line lie one inside the other, unless the code has no columns.
+        if not nodes or (len(nodes) > 1 and None in next(code.co_positions())):
+            continue
+        # A notebook compiles each statement alone, which can change its code.
+        for statements in ((statement,), tuple(tree.body if tree else ())):
+            if code in _compiled(statements, code.co_flags & _FUTURE_FLAGS):
+                return nodes[-1]
+        if _has_rewritten_asserts(code) and os.path.getmtime(code.co_filename) <= IMPORTED_AT:
+            return nodes[-1]
+    return None
+
+
+def _has_rewritten_asserts(code: CodeType) -> bool:
+    """pytest compiles other code for them, so only the file's age tells that its text is the function's."""
+    is_rewritten = any(
+        name.startswith("@py") for each in nested_codes(code) for name in each.co_names + each.co_varnames
+    )
+    return is_rewritten and os.path.exists(code.co_filename)
+
+
+def _first_line(node: Any) -> int:
+    return int(min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))))
+
+
+def _may_be(node: FunctionNode, code: CodeType) -> bool:
+    if _first_line(node) != code.co_firstlineno or getattr(node, "name", "<lambda>") != code.co_name:
+        return False
+    if not isinstance(node, ast.Lambda):
+        return True
+    body = node.body
+    # An instruction that belongs to no expression has an empty span, or that of the whole lambda.
+    spans = [
+        ((line, column), (last, end))
+        for line, last, column, end in code.co_positions()
+        if line and column is not None and (line, column) != (last, end)
+    ]
+    whole = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    inside = [
+        (body.lineno, body.col_offset) <= start and end <= (body.end_lineno, body.end_col_offset)
+        for start, end in spans
+        if (start, end) != whole
+    ]  # type: ignore[operator]
+    return all(inside) and (bool(inside) or not spans)

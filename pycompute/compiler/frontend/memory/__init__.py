@@ -1,0 +1,1 @@
+"""What a function indexes, searches and stores to."""

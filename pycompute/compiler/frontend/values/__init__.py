@@ -1,0 +1,1 @@
+"""The values that a function computes with, and their operations."""
