@@ -26,6 +26,15 @@
 #define OUT_OF_LINE static
 #endif
 
+// OpenCL's own `prefetch` does nothing on PoCL. A range's `fetch` uses this one.
+#if HOST_COMPILER
+#define PREFETCH(address, to_write) __builtin_prefetch((const void *)(size_t)(address), to_write)
+#elif PTX
+#define PREFETCH(address, to_write) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
+#else
+#define PREFETCH(address, to_write)
+#endif
+
 #if WIDE_INDEX
 typedef ulong index_t;
 #else
@@ -91,6 +100,20 @@ INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; 
       UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (vector_start(row) + k < (count))                               \
           x[row][k] = range##_load(e, (first) + vector_start(row) + k);                                       \
   }
+
+// Precedes the drawing of a ticket, to hide its latency. Tickets mostly come in about the order of the group ids,
+// so some work-group soon loads the tile that this one's id names. In any other order only time is lost.
+// It pays in selections and radix passes, and slows the scans.
+#if PTX
+#define PER_CACHE_LINE(range) DIVIDE_UP(128, sizeof(range##_t))
+#define PREFETCH_TILE(range, n) \
+  if ((get_group_id(0) + 1) * TILE <= (n)) \
+    UNROLL for (uint k = 0; k < TILE; k += GROUP * PER_CACHE_LINE(range)) \
+      if (k + ITEM * PER_CACHE_LINE(range) < TILE) \
+        range##_fetch(e, get_group_id(0) * TILE + k + ITEM * PER_CACHE_LINE(range));
+#else
+#define PREFETCH_TILE(range, n)
+#endif
 
 // Left alone, NVIDIA's compiler gives each small element a register of its own. `run` is aligned as a word.
 INLINE void keep_packed(void *run, uint element_size) {

@@ -10,7 +10,7 @@ A vector is `Prelude.vector_width` consecutive elements that start at a multiple
 functions use the widest memory accesses, and may be called only when `P_wide` holds. On an `addressable`
 layout, a vector may also start at any element whose address is aligned for it.
 
-`P_fetch` asks a CPU to cache the memory behind an element. It reads nothing, so `i` may be anything.
+`P_fetch` asks the device to cache the memory behind an element. It reads nothing, so `i` may be anything.
 """
 
 from __future__ import annotations
@@ -31,14 +31,13 @@ _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 class Prelude(Source):
     """The generated head of one program.
 
-    With `streams`, vectors are stored past a CPU's caches. Only with `fetches` do ranges have `P_fetch`.
+    With `streams`, vectors are stored past a CPU's caches.
     """
 
     def __init__(self, fp64: bool, vector_width: int, streams: bool = False, fetches: bool = False) -> None:
         super().__init__(fp64)
         self.vector_width = vector_width
         self.streams = streams
-        self.fetches = fetches
 
 
 class Writer:
@@ -72,15 +71,15 @@ class Writer:
     def address(self, expression: str) -> None:
         pointer = f"global {self.type} *"
         self._define(pointer, "address(const Env *e, ulong i)", f"return ({pointer})({expression});")
-        self.fetched.append(f"__builtin_prefetch((const void *)(size_t){self.prefix}_address(e, i));")
+        self.fetched.append(f"PREFETCH({self.prefix}_address(e, i), false);")
 
     def follows(self, *inner: str) -> None:
         """Element i comes from element i of the ranges with these prefixes."""
         self.fetched += [f"{prefix}_fetch(e, i);" for prefix in inner]
 
     def finish(self) -> str:
-        if cast(Prelude, self.source).fetches:
-            self._define("void", "fetch(const Env *e, ulong i)", " ".join(self.fetched))
+        # A macro, so that only the programs that use it need to define PREFETCH.
+        self.source.add(f"#define {self.prefix}_fetch(e, i) do {{ {' '.join(self.fetched)} }} while (0)")
         return self.prefix
 
     def _define(self, result: str, signature: str, body: str) -> None:

@@ -3,14 +3,7 @@
 #define CHUNK get_global_id(0)
 #define OPEN_CHUNK const ulong start = CHUNK * span, end = min(start + span, n)
 
-// OpenCL's own `prefetch` does nothing on PoCL.
-#if HOST_COMPILER
-#define PREFETCH(address, to_write) __builtin_prefetch((const void *)(size_t)(address), to_write)
 #define FETCH(range, i) range##_fetch(e, i)
-#else
-#define PREFETCH(address, to_write)
-#define FETCH(range, i)
-#endif
 // In elements. The hardware's own prefetcher stops at the end of each page.
 #define PAGE_AHEAD (64 * VECTOR_WIDTH)
 

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   item_t blocks_before, tiles_before, block_total;
-  uint tile, tag;
+  Ticket ticket;
 } LookBack;
 
 INLINE Chain chain_of(Turn turn) {
@@ -45,9 +45,6 @@ INLINE global Slot *prefix_slot(Chain chain, uint block) { return chain.blocks +
 
 // Earlier blocks to watch. Every waiting tile reads the same few lines, so more only adds contention.
 #define WINDOW 8u
-
-// NVIDIA starts work-groups in order.
-INLINE uint next_tile(local LookBack *m, global void *state) { return get_group_id(0); }
 
 // The first warp reads the block's tiles while the second reads earlier blocks.
 INLINE void read_tiles(const Env *e, local LookBack *m, Chain chain, uint tile, item_t item) {
@@ -88,14 +85,6 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
 
 #else
 
-// With a ticket, every tile that this one waits for has already started.
-INLINE uint next_tile(local LookBack *m, global void *state) {
-  if (ITEM == 0)
-    m->tile = atomic_inc(&((global Header *)state)->ticket);
-  group_sync();
-  return m->tile;
-}
-
 INLINE void read_tiles(const Env *e, local LookBack *m, Chain chain, uint tile, item_t item) {
   const uint place = tile % BLOCK;
   if (ITEM != 0 || place == 0)
@@ -122,9 +111,10 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
 
 #endif
 
+// The tile's number is a ticket, so every tile that it waits for has already started. Contains a barrier.
 INLINE Turn take_turn(local LookBack *m, global void *state) {
-  const Turn turn = {state, next_tile(m, state), !PTX || ITEM == 0 ? launch_tag(state) : 0};
-  return turn;
+  const Ticket ticket = share_ticket(&m->ticket, state, ITEM == 0 ? request_ticket(state) : 0);
+  return (Turn){state, ticket.number, ticket.tag};
 }
 
 // Lets later tiles see this one's total. The sooner it is called, the less they wait.
@@ -135,13 +125,6 @@ INLINE void announce_total(Turn turn, item_t total) {
 
 // What precedes the tile, unless it is the first. Contains a barrier.
 INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t total) {
-#if PTX
-  // Passing the tag on only now lets its load overlap with the tile's.
-  if (ITEM == 0)
-    m->tag = turn.tag;
-  group_sync();
-  turn.tag = m->tag;
-#endif
   const Chain chain = chain_of(turn);
   const uint block = turn.tile / BLOCK, place = turn.tile % BLOCK;
   read_tiles(e, m, chain, turn.tile, total);
@@ -151,8 +134,6 @@ INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t tot
     const item_t prefix = block ? combine(e, m->blocks_before, m->block_total) : m->block_total;
     publish(prefix_slot(chain, block), chain.tag, prefix);
   }
-  if (ITEM == 0 && turn.tile == get_num_groups(0) - 1)
-    retire_tag(turn.state, turn.tag);
   if (block == 0)
     return m->tiles_before;
   return place ? combine(e, m->blocks_before, m->tiles_before) : m->blocks_before;

@@ -1,4 +1,7 @@
-// Slots through which work-groups of one launch hand items to each other.
+// Slots through which the work-groups of one launch hand items to each other, and the tickets that order them.
+//
+// Work-groups may start in any order, so each draws a ticket and waits only for those with lower tickets,
+// which are known to be running (`started_groups_progress` in opencl/quirks.py).
 //
 // Each word of a slot carries the launch's tag beside its share of the item, so no fence is needed. The state
 // starts as zeros. With PTX each launch has a new tag, so that the next one can use the state as it is left.
@@ -7,10 +10,14 @@ typedef struct {
   ulong words[ITEM_WORDS];
 } Slot;
 
-// The slots follow it.
+// The front of the state. The slots follow it.
 typedef struct {
-  uint ticket, last_tag, unused[2];
+  uint next_ticket, last_tag, unused[2];
 } Header;
+
+typedef struct {
+  uint number, tag;
+} Ticket;
 
 INLINE global Slot *slots_of(global void *state) { return (global Slot *)((global Header *)state + 1); }
 
@@ -28,15 +35,16 @@ INLINE void store_tagged(global ulong *address, uint tag, uint word) {
                : "memory");
 }
 
-// Once a work-group has published, the tag may retire. So the work-item that publishes must read it for all.
-INLINE uint launch_tag(global void *state) {
-  return max(load_shared_uint(&((global Header *)state)->last_tag) + 1, 1u);
+// One add over the header's first two words gives the ticket's number and the last launch's tag. The caller
+// can do other work while it is in flight, before `accept_ticket`.
+INLINE ulong request_ticket(global void *state) {
+  ulong header;
+  asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], 1;" : "=l"(header) : "l"(state) : "memory");
+  return header;
 }
 
-// For one work-item, once it has heard from every other work-group. Now and then it clears an old word, so
-// that none lasts until its tag comes round again.
-INLINE void retire_tag(global void *state, uint tag) {
-  store_shared_uint(&((global Header *)state)->last_tag, tag);
+// Now and then a launch clears one old word, so that no word lasts until its tag comes round again.
+INLINE void sweep_slots(global void *state, uint tag) {
   if (tag % SWEEP_PERIOD)
     return;
   global ulong *word = (global ulong *)slots_of(state) + tag / SWEEP_PERIOD % PERSISTENT_WORDS;
@@ -45,19 +53,14 @@ INLINE void retire_tag(global void *state, uint tag) {
     asm volatile("atom.global.cas.b64 %0, [%1], %0, 0;" : "+l"(old) : "l"(word) : "memory");
 }
 
-// If no work-group hears from all, each draws a ticket once it has the tag. The last leaves the counter at zero.
-INLINE uint draw_ticket(global void *state) {
-  uint ticket;
-  asm volatile("atom.global.inc.u32 %0, [%1], %2;"
-               : "=r"(ticket)
-               : "l"(&((global Header *)state)->ticket), "r"((uint)get_num_groups(0) - 1)
-               : "memory");
+// Every work-group draws one ticket, so the holder of the last can reset the header for the next launch.
+INLINE Ticket accept_ticket(global void *state, ulong header) {
+  const Ticket ticket = {(uint)header, max((uint)(header >> 32) + 1, 1u)};
+  if (ticket.number == get_num_groups(0) - 1) {
+    store_shared_ulong(state, (ulong)ticket.tag << 32);
+    sweep_slots(state, ticket.tag);
+  }
   return ticket;
-}
-
-INLINE void retire_if_last(global void *state, uint tag, uint ticket) {
-  if (ticket == get_num_groups(0) - 1)
-    retire_tag(state, tag);
 }
 
 INLINE void publish(global Slot *slot, uint tag, item_t item) {
@@ -81,8 +84,8 @@ INLINE bool peek(global Slot *slot, uint tag, item_t *item) {
 #else
 
 // OpenCL 1.2 has 32-bit atomics only, so each word is two halves, and the tag is one bit of each.
-INLINE uint launch_tag(global void *state) { return 0x10000u; }
-INLINE void retire_tag(global void *state, uint tag) {}
+INLINE ulong request_ticket(global void *state) { return atomic_inc(&((global Header *)state)->next_ticket); }
+INLINE Ticket accept_ticket(global void *state, ulong number) { return (Ticket){(uint)number, 0x10000u}; }
 
 INLINE void publish(global Slot *slot, uint tag, item_t item) {
   ItemWords x = {.words = {0}};
@@ -104,6 +107,14 @@ INLINE bool peek(global Slot *slot, uint tag, item_t *item) {
 }
 
 #endif
+
+// Gives all work-items the ticket that the first one requested. Contains a barrier.
+INLINE Ticket share_ticket(local Ticket *shared, global void *state, ulong requested) {
+  if (ITEM == 0)
+    *shared = accept_ticket(state, requested);
+  group_sync();
+  return *shared;
+}
 
 INLINE item_t wait_for(global Slot *slot, uint tag) {
   item_t item;

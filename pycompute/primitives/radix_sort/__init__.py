@@ -15,10 +15,8 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
-# The values of KEY_KIND in radix_sort/key.cl, by NumPy's kind.
-
 _DIGITS = 256
-_TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 128
+_TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 256
 # NVIDIA's local memory, less what a pass needs beside its counters and staged elements.
 _ROOM_BYTES = 45 << 10
 _GROUPS_PER_UNIT = 8

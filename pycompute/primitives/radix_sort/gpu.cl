@@ -21,16 +21,25 @@
 // The head of the state, zero at the start. A row of DIGITS numbers per work-group follows it.
 typedef struct {
   index_t starts[8][DIGITS]; // first each digit's count, then where its keys start
-  uint tickets[8];
+  uint tickets[32]; // for each pass; a cache line of their own, since atomics evict it
   uint moving; // bit p: pass p changes the order
-  uint unused[23];
+  uint unused[31];
 } Plan;
 
 INLINE global index_t *digit_rows(global Plan *plan) { return (global index_t *)(plan + 1); }
 
 INLINE bool in_spare_before(uint moving, uint pass) { return popcount(moving & ((1u << pass) - 1)) & 1; }
 
-INLINE uint digit_of(const Env *e, keys_t key, uint pass) { return (uint)(radix_of(e, key) >> 8 * pass) % DIGITS; }
+INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
+#if PTX && KEY_BITS <= 32
+  // One instruction picks the byte, where a shift and a mask take two.
+  uint digit;
+  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(digit) : "r"(radix_of(e, key)), "r"(0x4440 + pass));
+  return digit;
+#else
+  return (uint)(radix_of(e, key) >> 8 * pass) % DIGITS;
+#endif
+}
 
 #include "radix_sort/gpu_plan.cl"
 #include "radix_sort/gpu_pass.cl"

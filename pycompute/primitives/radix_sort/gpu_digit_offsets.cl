@@ -31,16 +31,12 @@ typedef uint Offsets;
 
 INLINE index_t marked(Tile t, uint mark) { return (index_t)(mark ^ t.from_spare << 1) << MARK_SHIFT; }
 
-// Returns the number of the tile.
+// Returns the number of the tile. It is a ticket, so every tile that this one waits for has already started.
 INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Offsets *offsets) {
-#if PTX
-  return get_group_id(0);
-#else
   if (ITEM == 0)
     m->tile = atomic_inc(&plan->tickets[pass]);
   group_sync();
   return m->tile;
-#endif
 }
 
 INLINE void announce_count(global Plan *plan, Tile t, uint tile, uint digit, uint count) {

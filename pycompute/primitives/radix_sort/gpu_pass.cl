@@ -152,8 +152,9 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 
   Trail trail = {{0}, {0}};
 #if PTX
-  // Keeping every digit from the count would take more registers than finding them again.
-  asm volatile("mov.b32 %0, %0;" : "+r"(t.pass));
+  // Keeping every digit from the count would spill registers. A factor of 1 that the assembler cannot see makes
+  // it find them again.
+  t.pass *= get_num_groups(1);
   SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &trail))
 #else
   // The portable ranking has barriers, which must not stand in a branch.
@@ -208,6 +209,11 @@ GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint p
     return;
 #endif
   Tile t = {pass, in_spare_before(moving, pass)};
+  if (t.from_spare) {
+    PREFETCH_TILE(spare_keys, n)
+  } else {
+    PREFETCH_TILE(keys, n)
+  }
   Offsets offsets;
   const uint number = open_offsets(&m, plan, pass, &offsets);
 #if ONE_PASS

@@ -64,9 +64,7 @@ def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: 
         kernels.launch("reduce", 1, 0, n, span)
         return
     if module.ptx:
-        kernels.launch(
-            "reduce", groups + 1, fresh_slots(call, kernels, groups, source.dtype.itemsize), n, span
-        )
+        kernels.launch("reduce", groups, fresh_slots(call, kernels, groups, source.dtype.itemsize), n, span)
         return
     totals = call.scratch(groups * source.dtype.itemsize)
     kernels.launch("reduce", groups, totals, n, span)

@@ -66,36 +66,45 @@ INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
 
 #endif
 
-// With PTX the work-group after the last span folds the totals as they come, which spares a launch.
+#if PTX
+
+// The last work-group to start also folds all the totals, which spares a launch. Totals lie in the order of
+// their spans, so floats get the same bits whichever work-group that is.
+GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
+  OPEN_ENV;
+  local Shared m;
+  local GroupScan scan;
+  local Ticket shared_ticket;
+  const ulong start = get_group_id(0) * span, requested = ITEM == 0 && span < n ? request_ticket(state) : 0;
+  item_t total = fold_span(e, &m, start, min(start + span, n));
+  if (span < n) {
+    const Ticket ticket = share_ticket(&shared_ticket, state, requested);
+    if (ITEM == 0)
+      publish(slots_of(state) + get_group_id(0), ticket.tag, total);
+    if (ticket.number != get_num_groups(0) - 1)
+      return;
+    total = fold_totals(e, &scan, state, ticket.tag, 0, get_num_groups(0));
+  }
+  finish(e, total);
+}
+
+#else
+
 GROUP_KERNEL reduce(ENV_PARAMS global void *state, ulong n, ulong span) {
   OPEN_ENV;
   local Shared m;
   const ulong start = get_group_id(0) * span;
-#if PTX
-  local GroupScan scan;
-  const uint tag = span < n ? launch_tag(state) : 0;
-  if (start >= n) {
-    finish(e, fold_totals(e, &scan, state, tag, 0, get_group_id(0)));
-    if (ITEM == 0)
-      retire_tag(state, tag);
-    return;
-  }
-#endif
   const item_t total = fold_span(e, &m, start, min(start + span, n));
   if (span >= n)
     finish(e, total);
   else if (ITEM == 0)
-#if PTX
-    publish(slots_of(state) + get_group_id(0), tag, total);
-#else
     ((global item_t *)state)[get_group_id(0)] = total;
-#endif
 }
 
-#if !PTX
 GROUP_KERNEL reduce_totals(ENV_PARAMS global void *state, uint count) {
   OPEN_ENV;
   local GroupScan m;
   finish(e, fold_totals(e, &m, state, 0, 0, count));
 }
+
 #endif

@@ -112,38 +112,31 @@ INLINE ulong search_boundaries(const Env *e, ulong first, ulong boundaries) {
   return low;
 }
 
-// The first `checkers` work-groups count the bad offsets, so that one launch does all.
+// The work-groups with the first `checkers` tickets count the bad offsets, so that one launch does all.
 GROUP_KERNEL fold_at_once(ENV_PARAMS global void *state, ulong n, uint length, ulong boundaries, uint checkers) {
   OPEN_ENV;
   local Shared m;
-  local Verdict verdict;
-  local ulong owned[2];
+  local Ticket shared_ticket;
+  local ulong found, owned[2];
   global ulong *counts = (global ulong *)(slots_of(state) + get_num_groups(0) - checkers);
-  const uint own_tag = ITEM == 0 ? launch_tag(state) : 0;
-  if (get_group_id(0) < checkers) {
-    count_faults(e, &verdict, counts, checkers, boundaries, own_tag);
-    if (ITEM == 0)
-      retire_if_last(state, own_tag, draw_ticket(state));
+  const Ticket ticket = share_ticket(&shared_ticket, state, ITEM == 0 ? request_ticket(state) : 0);
+  if (ticket.number < checkers) {
+    count_faults(e, &found, counts, checkers, boundaries, ticket);
     return;
   }
 
-  const uint number = get_group_id(0) - checkers;
+  const uint number = ticket.number - checkers, tag = ticket.tag;
   const ulong start = number * (ulong)length, end = min(start + length, n);
   if (WARP_ID < 2) {
     const ulong edge = WARP_ID ? end : start;
     owned[WARP_ID] = edge < n ? search_boundaries(e, edge, boundaries) : boundaries;
   }
-  if (ITEM == 0)
-    verdict.tag = own_tag;
   group_sync();
-  const uint tag = verdict.tag, ticket = ITEM == 0 ? draw_ticket(state) : 0;
 
   const Span span = {start, end, owned[0], owned[1]};
   const item_t open = fold_open(e, &m, span, boundaries);
-  if (ITEM == 0) {
+  if (ITEM == 0)
     publish(slots_of(state) + number, tag, open);
-    retire_if_last(state, tag, ticket);
-  }
   if (has_faults(counts, checkers, tag))
     return;
   fold_parts(e, &m, span);

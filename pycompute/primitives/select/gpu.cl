@@ -62,6 +62,7 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   OPEN_ENV;
   local Shared m;
   local LookBack look_back;
+  PREFETCH_TILE(in, n)
   const Turn turn = take_turn(&look_back, state);
   const uint tile = turn.tile;
   const ulong first = (ulong)tile * TILE;

@@ -34,4 +34,5 @@ def choose_strategy(device: Device) -> str:
         return forced
     if device._is_cpu:
         return CHUNKED
-    return LOOKBACK if device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY else TILED
+    may_wait = device._quirks.started_groups_progress
+    return LOOKBACK if may_wait and device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY else TILED
