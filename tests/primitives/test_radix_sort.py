@@ -138,3 +138,14 @@ def test_one_fall_is_found_on_any_edge():
     ordered = np.arange(1 << 16, dtype="i4")
     for place in (1, 128, 129, 130, (1 << 15) - 1, 1 << 15, (1 << 15) + 1, len(ordered) - 1):
         assert_same(pc.sort(np.roll(ordered, place)), ordered)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "u8"])
+def test_short_inputs_on_both_sides_of_the_enumeration_sort(strategy, dtype, rng):
+    """Its limit is 8,192 with PTX, and else a work-group's size."""
+    for n in (2, 3, 17, 63, 64, 65, 256, 257, 1025, 8191, 8192, 8193):
+        keys = rng.choice(any_bits(rng, n // 2 + 1, np.dtype(dtype)), n)
+        order = stable_order(keys)
+        found = pc.sort_by_key(pc.asvector(keys), pc.arange(n, dtype="u4"))
+        assert_same(found[0], keys[order])
+        assert_same(found[1], order.astype("u4"))

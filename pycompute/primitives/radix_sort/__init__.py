@@ -20,6 +20,9 @@ _TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 256
 # NVIDIA's local memory, less what a pass needs beside its counters and staged elements.
 _ROOM_BYTES = 45 << 10
 _GROUPS_PER_UNIT = 8
+# Up to this length, NVIDIA's GPUs compare all pairs sooner than the host can launch the passes.
+_SHORT_LENGTH = 8192
+_SHORT_SHARERS = 16
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
 # A common key takes two of the buckets.
@@ -61,6 +64,7 @@ class _RadixSort(Primitive):
             "HAS_VALUES": "values" in codes,
             "STAGED_SIZE": _staged_size(codes),
             "ROOM": _ROOM_BYTES,
+            "SHORT_SHARERS": _SHORT_SHARERS,
             "COMBINES_WRITES": all(
                 codes[role].width in (1, 2, 4, 8) for role in codes if role.startswith("spare")
             ),
@@ -96,6 +100,8 @@ def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reve
         _sort_chunks(call, kernels, n, index_size)
     elif bytes_alone:
         _fill_bytes(call, kernels, n)
+    elif n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group):
+        _sort_short(kernels, n)
     else:
         _sort_tiles(call, kernels, n, index_size, passes=key._code.dtype.itemsize)
 
@@ -126,6 +132,12 @@ def _fill_bytes(call: Call, kernels: Kernels, n: int) -> None:
     busy, span = split_tiles(kernels.module, n, _GROUPS_PER_UNIT)
     plan = _counted_plan(call, kernels, n, busy, passes=1, row_bytes=0)
     kernels.launch("fill_bytes", busy, plan, n, span)
+
+
+def _sort_short(kernels: Kernels, n: int) -> None:
+    group = kernels.module.group
+    kernels.launch("sort_short", divide_up(n, max(group // _SHORT_SHARERS, 1)), n)
+    kernels.launch("copy_back", divide_up(n, group), 0, n)
 
 
 def _sort_tiles(call: Call, kernels: Kernels, n: int, index_size: int, passes: int) -> None:

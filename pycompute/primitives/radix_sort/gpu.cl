@@ -43,6 +43,7 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
 
 #include "radix_sort/gpu_plan.cl"
 #include "radix_sort/gpu_pass.cl"
+#include "radix_sort/gpu_short.cl"
 
 #define COPY_RUN(range)                                                                                    \
   if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                               \
@@ -54,10 +55,10 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
       range##_store(e, first + k, spare_##range##_load(e, first + k));                                     \
   }
 
-// After an odd number of moves the data is in the spares.
+// The data is in the spares after an odd number of moves, and after `sort_short`, which has no plan.
 GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
   OPEN_ENV;
-  if (!in_spare_before(plan->moving, PASSES))
+  if (plan && !in_spare_before(plan->moving, PASSES))
     return;
   const ulong size = GROUP * VECTOR_WIDTH;
   for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
