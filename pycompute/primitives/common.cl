@@ -8,7 +8,7 @@
 //   UNROLLED    whether loops over a tile are unrolled
 //   HOST_COMPILER  whether chunked kernels may go beyond OpenCL C (`host_compiler` in opencl/quirks.py)
 //   WIDE_INDEX  whether counts need more than 30 bits
-//   PERSISTENT_SLOT_BYTES  the front of a queue's standing memory, which is for group/slots.cl
+//   PERSISTENT_SLOT_BYTES  the front of a queue's persistent scratch, which is for group/slots.cl
 // A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
 
 // Unrolling keeps a GPU's arrays in registers. Tile code on a CPU would only build more slowly.
@@ -45,7 +45,7 @@ typedef uint index_t;
 // The hint stops Intel's CPU driver from running the lone work-item as one lane of a masked vector.
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4))) void
 #elif SUB_GROUPS && defined(cl_intel_required_subgroup_size)
-// Intel might choose 8, which is less than a team of group/scan.cl.
+// Intel might choose 8, which is less than a logical warp of group/scan.cl.
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(16))) void
 #else
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -88,17 +88,17 @@ INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
   return (needed ? *needed : n) <= capacity;
 }
 
-// Where this work-item's run in `row` starts within the tile. Neighbours touch neighbouring memory.
+// Where this work-item's vector in `row` starts within the tile. Neighbours touch neighbouring memory.
 INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; }
 
 // Reads a tile of `count` elements into `x[ROWS][VECTOR_WIDTH]`. A `whole` tile is full and aligned.
-#define LOAD_TILE(range, x, first, count, whole)                                                           \
-  UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
-    if (whole)                                                                                             \
-      range##_load_vector(e, (first) + vector_start(row), x[row]);                                               \
-    else                                                                                                   \
+#define LOAD_TILE(range, x, first, count, whole)                                                                       \
+  UNROLL for (int row = 0; row < ROWS; row++) {                                                                        \
+    if (whole)                                                                                                         \
+      range##_load_vector(e, (first) + vector_start(row), x[row]);                                                     \
+    else                                                                                                               \
       UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (vector_start(row) + k < (count))                               \
-          x[row][k] = range##_load(e, (first) + vector_start(row) + k);                                       \
+          x[row][k] = range##_load(e, (first) + vector_start(row) + k);                                                \
   }
 
 // Precedes the drawing of a ticket, to hide its latency. Tickets mostly come in about the order of the group ids,
@@ -106,31 +106,31 @@ INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; 
 // It pays in selections and radix passes, and slows the scans.
 #if PTX
 #define PER_CACHE_LINE(range) DIVIDE_UP(128, sizeof(range##_t))
-#define PREFETCH_TILE(range, n) \
-  if ((get_group_id(0) + 1) * TILE <= (n)) \
-    UNROLL for (uint k = 0; k < TILE; k += GROUP * PER_CACHE_LINE(range)) \
-      if (k + ITEM * PER_CACHE_LINE(range) < TILE) \
+#define PREFETCH_TILE(range, n)                                                                                        \
+  if ((get_group_id(0) + 1) * TILE <= (n))                                                                             \
+    UNROLL for (uint k = 0; k < TILE; k += GROUP * PER_CACHE_LINE(range))                                              \
+      if (k + ITEM * PER_CACHE_LINE(range) < TILE)                                                                     \
         range##_fetch(e, get_group_id(0) * TILE + k + ITEM * PER_CACHE_LINE(range));
 #else
 #define PREFETCH_TILE(range, n)
 #endif
 
-// Left alone, NVIDIA's compiler gives each small element a register of its own. `run` is aligned as a word.
-INLINE void keep_packed(void *run, uint element_size) {
+// Left alone, NVIDIA's compiler gives each small element a register of its own. `vector` is aligned as a word.
+INLINE void keep_packed(void *vector, uint element_size) {
 #if PTX
   typedef uint __attribute__((may_alias)) word;
   if (element_size < 4 && element_size * VECTOR_WIDTH % 4 == 0)
-    UNROLL for (int k = 0; k < element_size * VECTOR_WIDTH / 4; k++) asm volatile("" : "+r"(((word *)run)[k]));
+    UNROLL for (int k = 0; k < element_size * VECTOR_WIDTH / 4; k++) asm volatile("" : "+r"(((word *)vector)[k]));
 #endif
 }
 
 // Compiles `statement` once for each value of the variable `flag`, so that, say, whole tiles run without
 // bounds checks.
-#define SPECIALISED(flag, statement)                                                                       \
-  if (flag) {                                                                                              \
-    const bool flag = true;                                                                                \
-    statement;                                                                                             \
-  } else {                                                                                                 \
-    const bool flag = false;                                                                               \
-    statement;                                                                                             \
+#define SPECIALISED(flag, statement)                                                                                   \
+  if (flag) {                                                                                                          \
+    const bool flag = true;                                                                                            \
+    statement;                                                                                                         \
+  } else {                                                                                                             \
+    const bool flag = false;                                                                                           \
+    statement;                                                                                                         \
   }

@@ -29,7 +29,7 @@ SETTINGS = {
 }
 SMALLEST_CHUNK = 256
 LONG = 9001
-SMALL_GROUP = 24  # a whole team and a short one
+SMALL_GROUP = 24  # a whole logical warp and a short one
 # The modules that choose a kernel's branches, and what they are told.
 CHOOSERS = ("pycompute.runtime.kernels", "pycompute.primitives")
 AS_ON_A_CPU = {

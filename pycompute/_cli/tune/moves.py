@@ -20,7 +20,7 @@ def _steps(shape: Shape, geometry: Geometry) -> Iterator[Shape]:
     group, items, registers, vector_bytes = shape
     for factor in _EACH_FACTORS:
         yield shape._replace(items=round(items * factor))
-    # Some kernels hold an odd number of runs.
+    # Some kernels hold an odd number of vectors.
     yield shape._replace(items=items + 2 * geometry.vector_width)
     yield shape._replace(items=items - 2 * geometry.vector_width)
     yield shape._replace(group=group // 2)

@@ -8,11 +8,11 @@ constant uint lane_numbers[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11
 // Defines `marks`, with a bit for each of the 32 values of `offset` from `base` on that passes `test`.
 // Compilers vectorise this loop, but not if they unroll it first. Four of the widest vectors would overshoot
 // it, and leave it scalar.
-#define MARK_EACH(marks, base, test)                                                                       \
-  uint marks = 0;                                                                                          \
-  CLANG_PRAGMA("clang loop interleave_count(2)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {      \
-    const ulong offset = (base) + k;                                                                       \
-    marks |= (uint)(bool)(test) << lane_numbers[k];                                                        \
+#define MARK_EACH(marks, base, test)                                                                                   \
+  uint marks = 0;                                                                                                      \
+  CLANG_PRAGMA("clang loop interleave_count(2)") _Pragma("unroll 1") for (ulong k = 0; k < 32; k++) {                  \
+    const ulong offset = (base) + k;                                                                                   \
+    marks |= (uint)(bool)(test) << lane_numbers[k];                                                                    \
   }
 
 #define BIT_COUNT(byte) (((byte) * 0x08040201u >> 3 & 0x11111111) % 15)
@@ -36,16 +36,16 @@ typedef ulong __attribute__((aligned(1), may_alias)) unaligned_ulong;
 #endif
 
 // Appends each `offset` below `count` that passes `test` to the bytes at `next`, and moves `next` on.
-#define LIST_OFFSETS(next, count, test)                                                                    \
-  for (ulong base = 0; base < (count); base += 32) {                                                       \
-    if (base + 32 > (count)) {                                                                             \
-      _Pragma("unroll 1") for (ulong offset = base; offset < (count); offset++) if (test) *next++ = offset; \
-      break;                                                                                               \
-    }                                                                                                      \
-    MARK_EACH(marks, base, test);                                                                          \
-    UNROLL for (int lane = 0; lane < 32; lane += 8) {                                                      \
-      const uint eight = marks >> lane & 255;                                                              \
-      STORE_BYTES(next, marked_lanes[eight] + (base + lane) * 0x0101010101010101);                         \
-      next += popcount(eight);                                                                             \
-    }                                                                                                      \
+#define LIST_OFFSETS(next, count, test)                                                                                \
+  for (ulong base = 0; base < (count); base += 32) {                                                                   \
+    if (base + 32 > (count)) {                                                                                         \
+      _Pragma("unroll 1") for (ulong offset = base; offset < (count); offset++) if (test) *next++ = offset;            \
+      break;                                                                                                           \
+    }                                                                                                                  \
+    MARK_EACH(marks, base, test);                                                                                      \
+    UNROLL for (int lane = 0; lane < 32; lane += 8) {                                                                  \
+      const uint eight = marks >> lane & 255;                                                                          \
+      STORE_BYTES(next, marked_lanes[eight] + (base + lane) * 0x0101010101010101);                                     \
+      next += popcount(eight);                                                                                         \
+    }                                                                                                                  \
   }

@@ -1,4 +1,4 @@
-// One core's merge. A step with no branch must wait for the step before it, so several stretches of the
+// One core's merge. A step with no branch must wait for the step before it, so several parts of the
 // output are made at once.
 
 #include "chunk/choose.cl"
@@ -10,8 +10,8 @@
 // Shorter runs do not repay the search that halves their lane.
 #define SHORTEST_HALVED 256
 // Elements that one comparison can settle, where the runs take long turns.
-#define STRETCH 16
-// The steps between two looks for stretches double while none is found.
+#define GALLOP 16
+// The steps between two looks for blocks double while none is found.
 #define SHORTEST_ROUND 8
 #define LONGEST_ROUND 4096
 
@@ -40,23 +40,23 @@ INLINE void finish_lane(const Env *e, bool from_spare, range_runs runs, ulong sh
 }
 
 // Loading all before storing any lets the compiler use vectors, though the ranges might overlap.
-INLINE void copy_stretch(const Env *e, bool from_spare, bool of_y, ulong first, ulong place) {
-  element_t stretch[STRETCH];
-  _Pragma("unroll 1") for (ulong k = 0; k < STRETCH; k++) stretch[k] = range_at(e, from_spare, of_y, first + k);
-  _Pragma("unroll 1") for (ulong k = 0; k < STRETCH; k++) range_put(e, from_spare, place + k, stretch[k]);
+INLINE void copy_block(const Env *e, bool from_spare, bool of_y, ulong first, ulong place) {
+  element_t block[GALLOP];
+  _Pragma("unroll 1") for (ulong k = 0; k < GALLOP; k++) block[k] = range_at(e, from_spare, of_y, first + k);
+  _Pragma("unroll 1") for (ulong k = 0; k < GALLOP; k++) range_put(e, from_spare, place + k, block[k]);
 }
 
-// Copies whole stretches that go before the other run's head, and says whether there were any.
-INLINE bool copy_stretches(const Env *e, bool from_spare, range_runs *lane, ulong shift) {
+// Copies whole blocks that go before the other run's head, and says whether there were any.
+INLINE bool gallop(const Env *e, bool from_spare, range_runs *lane, ulong shift) {
   range_runs runs = *lane;
-  while (shorter_run(runs) >= STRETCH) {
+  while (shorter_run(runs) >= GALLOP) {
     const ulong place = runs.x + runs.y - shift;
-    if (!y_is_first(e, from_spare, runs.x + STRETCH - 1, runs.y)) {
-      copy_stretch(e, from_spare, false, runs.x, place);
-      runs.x += STRETCH;
-    } else if (y_is_first(e, from_spare, runs.x, runs.y + STRETCH - 1)) {
-      copy_stretch(e, from_spare, true, runs.y, place);
-      runs.y += STRETCH;
+    if (!y_is_first(e, from_spare, runs.x + GALLOP - 1, runs.y)) {
+      copy_block(e, from_spare, false, runs.x, place);
+      runs.x += GALLOP;
+    } else if (y_is_first(e, from_spare, runs.x, runs.y + GALLOP - 1)) {
+      copy_block(e, from_spare, true, runs.y, place);
+      runs.y += GALLOP;
     } else {
       break;
     }
@@ -70,7 +70,7 @@ INLINE bool copy_stretches(const Env *e, bool from_spare, range_runs *lane, ulon
 INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES], ulong shift) {
   for (ulong round = LONGEST_ROUND;; round = min(2 * round, (ulong)LONGEST_ROUND)) {
     _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++)
-      if (copy_stretches(e, from_spare, &lanes[lane], shift))
+      if (gallop(e, from_spare, &lanes[lane], shift))
         round = SHORTEST_ROUND;
     ulong steps = round;
     range_runs at[LANES];

@@ -1,7 +1,7 @@
-// Only runs are streamed. Plain memory takes one at any place whose address is aligned.
+// Only vectors are streamed. Plain memory takes one at any place whose address is aligned.
 
-// Whether `out` can be stored in runs from `*first`, which may have to move on by up to VECTOR_WIDTH places.
-INLINE bool find_first_run(const Env *e, ulong *first, ulong end) {
+// Whether `out` can be stored in vectors from `*first`, which may have to move on by up to VECTOR_WIDTH places.
+INLINE bool find_first_vector(const Env *e, ulong *first, ulong end) {
 #if STREAMS && OUT_ADDRESSABLE
   if (!out_wide(e)) {
     const ulong stop = min(*first + VECTOR_WIDTH, end);

@@ -20,11 +20,11 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;
   ulong i = start;
-  const bool wide = find_first_run(e, &i, end);
+  const bool wide = find_first_vector(e, &i, end);
   for (ulong lead = start; lead < i; lead++)
     out_store(e, lead, in_load(e, lead));
 #if ONLY_MOVES
-  // With nothing to compute, a view's own runs are quicker.
+  // With nothing to compute, a view's own vectors are quicker.
   for (; in_wide(e) && out_wide(e) && i + VECTOR_WIDTH <= end; i += VECTOR_WIDTH) {
     in_t x[VECTOR_WIDTH];
     in_load_vector(e, i, x);

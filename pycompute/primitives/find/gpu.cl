@@ -2,7 +2,7 @@
 
 #include "find/common.cl"
 
-// A tile that cannot be read in runs is read an element at a time, which is still coalesced.
+// A tile that cannot be read in vectors is read an element at a time, which is still coalesced.
 INLINE uint place_in_tile(bool in_vectors, uint k) {
   return in_vectors ? vector_start(k / VECTOR_WIDTH) + k % VECTOR_WIDTH : k * GROUP + ITEM;
 }
@@ -11,7 +11,8 @@ INLINE uint place_in_tile(bool in_vectors, uint k) {
 INLINE ulong mark_whole_tile(bool in_vectors, const Env *e, Search s, ulong first) {
   in_t flags[ITEMS_PER_THREAD];
   if (in_vectors)
-    UNROLL for (int row = 0; row < ROWS; row++) in_load_vector(e, first + vector_start(row), flags + row * VECTOR_WIDTH);
+    UNROLL for (int row = 0; row < ROWS; row++)
+      in_load_vector(e, first + vector_start(row), flags + row * VECTOR_WIDTH);
   else
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) flags[k] = in_load(e, first + place_in_tile(false, k));
   ulong marks = 0;

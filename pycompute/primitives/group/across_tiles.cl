@@ -1,6 +1,6 @@
 // Gives each tile what precedes it. Tile code reads the same under both strategies:
 //
-//   turn = take_turn(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
+//   tile_state = draw_tile(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
 //
 // With ONE_PASS that is a look-back. Otherwise the kernel runs twice, around `scan_totals`: while
 // `counting` it stops at `share_total`.
@@ -12,8 +12,8 @@
 #include "group/clear.cl"
 #include "group/look_back.cl"
 
-INLINE bool share_total(Turn turn, uint counting, item_t total) {
-  announce_total(turn, total);
+INLINE bool share_total(TileState tile_state, uint counting, item_t total) {
+  publish_total(tile_state, total);
   return true;
 }
 
@@ -24,19 +24,19 @@ typedef uint LookBack;
 typedef struct {
   global item_t *totals;
   uint tile;
-} Turn;
+} TileState;
 
-INLINE Turn take_turn(local LookBack *m, global void *state) { return (Turn){state, get_group_id(0)}; }
+INLINE TileState draw_tile(local LookBack *m, global void *state) { return (TileState){state, get_group_id(0)}; }
 
-INLINE bool share_total(Turn turn, uint counting, item_t total) {
+INLINE bool share_total(TileState tile_state, uint counting, item_t total) {
   if (counting && ITEM == 0)
-    turn.totals[turn.tile] = total;
+    tile_state.totals[tile_state.tile] = total;
   return !counting;
 }
 
-INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t total) {
+INLINE item_t tile_prefix(const Env *e, local LookBack *m, TileState tile_state, item_t total) {
   group_sync();
-  return turn.tile ? turn.totals[turn.tile - 1] : total;
+  return tile_state.tile ? tile_state.totals[tile_state.tile - 1] : total;
 }
 
 // One work-group scans the tiles' totals in place.
@@ -47,13 +47,13 @@ GROUP_KERNEL scan_totals(ENV_PARAMS global item_t *totals, uint tiles) {
   for (uint first = 0; first < tiles; first += ROWS * GROUP) {
     const uint count = span_length(first, ROWS * GROUP, tiles);
     for (uint k = ITEM; k < count; k += GROUP)
-      m.runs[k] = totals[first + k];
+      m.totals[k] = totals[first + k];
     item_t before;
-    const item_t total = fold_runs(e, &m, count, &before);
-    scan_runs(e, &m, count, before);
+    const item_t total = fold_vectors(e, &m, count, &before);
+    scan_vectors(e, &m, count, before);
     group_sync();
     for (uint k = ITEM; k < count; k += GROUP)
-      totals[first + k] = first ? combine(e, carry, m.runs[k]) : m.runs[k];
+      totals[first + k] = first ? combine(e, carry, m.totals[k]) : m.totals[k];
     carry = first ? combine(e, carry, total) : total;
     group_sync();
   }

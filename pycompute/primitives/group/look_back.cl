@@ -19,27 +19,27 @@
 typedef struct {
   global void *state;
   uint tile, tag;
-} Turn;
+} TileState;
 
 typedef struct {
   global Slot *blocks;
   global Slot *tiles;
   uint tag;
-} Chain;
+} Descriptors;
 
 typedef struct {
   item_t blocks_before, tiles_before, block_total;
   Ticket ticket;
 } LookBack;
 
-INLINE Chain chain_of(Turn turn) {
-  global Slot *blocks = slots_of(turn.state);
-  const Chain chain = {blocks, blocks + 2 * DIVIDE_UP(get_num_groups(0), BLOCK), turn.tag};
-  return chain;
+INLINE Descriptors descriptors_of(TileState tile_state) {
+  global Slot *blocks = slots_of(tile_state.state);
+  const Descriptors descriptors = {blocks, blocks + 2 * DIVIDE_UP(get_num_groups(0), BLOCK), tile_state.tag};
+  return descriptors;
 }
 
-INLINE global Slot *total_slot(Chain chain, uint block) { return chain.blocks + 2 * block; }
-INLINE global Slot *prefix_slot(Chain chain, uint block) { return chain.blocks + 2 * block + 1; }
+INLINE global Slot *total_slot(Descriptors descriptors, uint block) { return descriptors.blocks + 2 * block; }
+INLINE global Slot *prefix_slot(Descriptors descriptors, uint block) { return descriptors.blocks + 2 * block + 1; }
 
 #if PTX
 
@@ -47,22 +47,22 @@ INLINE global Slot *prefix_slot(Chain chain, uint block) { return chain.blocks +
 #define WINDOW 8u
 
 // The first warp reads the block's tiles while the second reads earlier blocks.
-INLINE void read_tiles(const Env *e, local LookBack *m, Chain chain, uint tile, item_t item) {
+INLINE void read_tiles(const Env *e, local LookBack *m, Descriptors descriptors, uint tile, item_t item) {
   if (WARP_ID != 0)
     return;
   const uint place = tile % BLOCK;
   bool missing = LANE < place;
   while (lanes_where(missing))
     if (missing)
-      missing = !peek(chain.tiles + tile - place + LANE, chain.tag, &item);
+      missing = !peek(descriptors.tiles + tile - place + LANE, descriptors.tag, &item);
   item = warp_scan(e, item, LANE <= place);
   if (LANE + 1 == place)
     m->tiles_before = item;
   if (LANE == BLOCK - 1 && place == BLOCK - 1)
-    publish(total_slot(chain, tile / BLOCK), chain.tag, m->block_total = item);
+    publish(total_slot(descriptors, tile / BLOCK), descriptors.tag, m->block_total = item);
 }
 
-INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block) {
+INLINE void read_blocks(const Env *e, local LookBack *m, Descriptors descriptors, uint block) {
   if (WARP_ID != 1 || block == 0)
     return;
   item_t prefix, total;
@@ -70,8 +70,8 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
   uint nearest;
   do {
     if (LANE < min(block, WINDOW) && !has_prefix) {
-      has_prefix = peek(prefix_slot(chain, block - 1 - LANE), chain.tag, &prefix);
-      has_total = peek(total_slot(chain, block - 1 - LANE), chain.tag, &total);
+      has_prefix = peek(prefix_slot(descriptors, block - 1 - LANE), descriptors.tag, &prefix);
+      has_total = peek(total_slot(descriptors, block - 1 - LANE), descriptors.tag, &total);
     }
     nearest = lowest_bit(lanes_where(has_prefix));
   } while (nearest == WARP || lanes_where(LANE < nearest && !has_total));
@@ -85,54 +85,54 @@ INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block
 
 #else
 
-INLINE void read_tiles(const Env *e, local LookBack *m, Chain chain, uint tile, item_t item) {
+INLINE void read_tiles(const Env *e, local LookBack *m, Descriptors descriptors, uint tile, item_t item) {
   const uint place = tile % BLOCK;
   if (ITEM != 0 || place == 0)
     return;
-  item_t before = wait_for(chain.tiles + tile - place, chain.tag);
+  item_t before = wait_for(descriptors.tiles + tile - place, descriptors.tag);
   for (uint k = 1; k < place; k++)
-    before = combine(e, before, wait_for(chain.tiles + tile - place + k, chain.tag));
+    before = combine(e, before, wait_for(descriptors.tiles + tile - place + k, descriptors.tag));
   m->tiles_before = before;
   if (place == BLOCK - 1)
-    publish(total_slot(chain, tile / BLOCK), chain.tag, m->block_total = combine(e, before, item));
+    publish(total_slot(descriptors, tile / BLOCK), descriptors.tag, m->block_total = combine(e, before, item));
 }
 
-INLINE void read_blocks(const Env *e, local LookBack *m, Chain chain, uint block) {
+INLINE void read_blocks(const Env *e, local LookBack *m, Descriptors descriptors, uint block) {
   if (ITEM != 0 || block == 0)
     return;
   item_t prefix;
   uint nearest = block - 1;
-  while (!peek(prefix_slot(chain, nearest), chain.tag, &prefix))
+  while (!peek(prefix_slot(descriptors, nearest), descriptors.tag, &prefix))
     nearest -= nearest > 0;
   while (++nearest < block)
-    prefix = combine(e, prefix, wait_for(total_slot(chain, nearest), chain.tag));
+    prefix = combine(e, prefix, wait_for(total_slot(descriptors, nearest), descriptors.tag));
   m->blocks_before = prefix;
 }
 
 #endif
 
 // The tile's number is a ticket, so every tile that it waits for has already started. Contains a barrier.
-INLINE Turn take_turn(local LookBack *m, global void *state) {
+INLINE TileState draw_tile(local LookBack *m, global void *state) {
   const Ticket ticket = share_ticket(&m->ticket, state, ITEM == 0 ? request_ticket(state) : 0);
-  return (Turn){state, ticket.number, ticket.tag};
+  return (TileState){state, ticket.number, ticket.tag};
 }
 
 // Lets later tiles see this one's total. The sooner it is called, the less they wait.
-INLINE void announce_total(Turn turn, item_t total) {
+INLINE void publish_total(TileState tile_state, item_t total) {
   if (ITEM == 0)
-    publish(chain_of(turn).tiles + turn.tile, turn.tag, total);
+    publish(descriptors_of(tile_state).tiles + tile_state.tile, tile_state.tag, total);
 }
 
 // What precedes the tile, unless it is the first. Contains a barrier.
-INLINE item_t tile_prefix(const Env *e, local LookBack *m, Turn turn, item_t total) {
-  const Chain chain = chain_of(turn);
-  const uint block = turn.tile / BLOCK, place = turn.tile % BLOCK;
-  read_tiles(e, m, chain, turn.tile, total);
-  read_blocks(e, m, chain, block);
+INLINE item_t tile_prefix(const Env *e, local LookBack *m, TileState tile_state, item_t total) {
+  const Descriptors descriptors = descriptors_of(tile_state);
+  const uint block = tile_state.tile / BLOCK, place = tile_state.tile % BLOCK;
+  read_tiles(e, m, descriptors, tile_state.tile, total);
+  read_blocks(e, m, descriptors, block);
   group_sync();
   if (ITEM == 0 && place == BLOCK - 1) {
     const item_t prefix = block ? combine(e, m->blocks_before, m->block_total) : m->block_total;
-    publish(prefix_slot(chain, block), chain.tag, prefix);
+    publish(prefix_slot(descriptors, block), descriptors.tag, prefix);
   }
   if (block == 0)
     return m->tiles_before;

@@ -50,7 +50,8 @@ INLINE void store_tile(bool whole, const Env *e, bool from_spare, local const Ti
     range_put(e, from_spare, first + ITEM + k * GROUP, (tile->at + ITEM)[k * GROUP]);
 }
 
-INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken, element_t own[ITEMS_PER_THREAD]) {
+INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken,
+                      element_t own[ITEMS_PER_THREAD]) {
   tile_cut at = tile_merge_path(e, tile, runs, taken);
   element_t x = tile->at[at.x], y = tile->at[at.y];
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {

@@ -15,7 +15,7 @@ typedef union {
 
 #include "group/warp.cl"
 
-#define TEAM WARP
+#define LOGICAL_WARP WARP
 
 INLINE item_t item_from_lane(item_t item, uint lane) {
   ItemWords x = {.words = {0}};
@@ -42,15 +42,15 @@ INLINE item_t warp_scan(const Env *e, item_t item, bool active) {
 }
 
 typedef struct {
-  item_t teams[GROUP / TEAM];
+  item_t warp_totals[GROUP / LOGICAL_WARP];
 } GroupScan;
 
-// Leaves each team's total in `teams`, and returns what precedes this work-item in its team.
-INLINE item_t scan_teams(const Env *e, local GroupScan *m, item_t item, uint active) {
+// Leaves each warp's total in `warp_totals`, and returns what precedes this work-item in its warp.
+INLINE item_t scan_warps(const Env *e, local GroupScan *m, item_t item, uint active) {
   item = warp_scan(e, item, ITEM < active);
   if (LANE == WARP - 1 || ITEM == active - 1)
     if (ITEM < active)
-      m->teams[WARP_ID] = item;
+      m->warp_totals[WARP_ID] = item;
   item_t earlier = item_from_below(item, 1);
   group_sync();
   return earlier;
@@ -58,32 +58,32 @@ INLINE item_t scan_teams(const Env *e, local GroupScan *m, item_t item, uint act
 
 #else
 
-#define TEAM 16
+#define LOGICAL_WARP 16
 
 typedef struct {
-  item_t teams[DIVIDE_UP(GROUP, TEAM)];
-  // One spare place per team keeps the teams' leaders in different banks.
-  item_t items[DIVIDE_UP(GROUP, TEAM)][TEAM + 1];
+  item_t warp_totals[DIVIDE_UP(GROUP, LOGICAL_WARP)];
+  // One spare place per warp keeps the warps' leaders in different banks.
+  item_t items[DIVIDE_UP(GROUP, LOGICAL_WARP)][LOGICAL_WARP + 1];
 } GroupScan;
 
-INLINE item_t scan_teams(const Env *e, local GroupScan *m, item_t item, uint active) {
+INLINE item_t scan_warps(const Env *e, local GroupScan *m, item_t item, uint active) {
   if (ITEM < active)
-    m->items[ITEM / TEAM][ITEM % TEAM + 1] = item;
+    m->items[ITEM / LOGICAL_WARP][ITEM % LOGICAL_WARP + 1] = item;
   group_sync();
-  if (ITEM * TEAM < active) {
+  if (ITEM * LOGICAL_WARP < active) {
     local item_t *items = m->items[ITEM] + 1;
     item_t total = items[0];
-    for (uint k = 1; k < TEAM && ITEM * TEAM + k < active; k++)
+    for (uint k = 1; k < LOGICAL_WARP && ITEM * LOGICAL_WARP + k < active; k++)
       items[k] = total = combine(e, total, items[k]);
-    m->teams[ITEM] = total;
+    m->warp_totals[ITEM] = total;
   }
   group_sync();
-  return m->items[ITEM / TEAM][ITEM % TEAM];
+  return m->items[ITEM / LOGICAL_WARP][ITEM % LOGICAL_WARP];
 }
 
-// A barrier for the team at least. Every work-item of the group must reach it.
-INLINE void team_sync(void) {
-  // Only these are known to have sub-groups of whole teams. PoCL miscompiles a choice made at run time.
+// A barrier for the warp at least. Every work-item of the group must reach it.
+INLINE void logical_warp_sync(void) {
+  // Only these are known to have sub-groups of whole warps. PoCL miscompiles a choice made at run time.
 #if SUB_GROUPS && (defined(cl_intel_required_subgroup_size) || defined(__AMDGCN__))
   sub_group_barrier(CLK_LOCAL_MEM_FENCE);
 #else
@@ -109,20 +109,20 @@ INLINE item_t group_scan(const Env *e, local GroupScan *m, item_t item, uint act
   }
   *before = earlier;
 #else
-  item_t in_team = scan_teams(e, m, item, active);
-  item_t total = m->teams[0], teams_before = total;
-  UNROLL for (uint team = 1; team < DIVIDE_UP(GROUP, TEAM); team++) {
-    if (team == ITEM / TEAM)
-      teams_before = total;
-    if (team * TEAM < active)
-      total = combine(e, total, m->teams[team]);
+  item_t in_warp = scan_warps(e, m, item, active);
+  item_t total = m->warp_totals[0], warps_before = total;
+  UNROLL for (uint warp = 1; warp < DIVIDE_UP(GROUP, LOGICAL_WARP); warp++) {
+    if (warp == ITEM / LOGICAL_WARP)
+      warps_before = total;
+    if (warp * LOGICAL_WARP < active)
+      total = combine(e, total, m->warp_totals[warp]);
   }
-  if (ITEM < TEAM)
-    *before = in_team;
-  else if (ITEM % TEAM == 0 || ITEM >= active)
-    *before = teams_before;
+  if (ITEM < LOGICAL_WARP)
+    *before = in_warp;
+  else if (ITEM % LOGICAL_WARP == 0 || ITEM >= active)
+    *before = warps_before;
   else
-    *before = combine(e, teams_before, in_team);
+    *before = combine(e, warps_before, in_warp);
 #endif
   return total;
 }

@@ -1,29 +1,29 @@
-// Scan across the runs of a tile. Only each run's total passes through local memory.
+// Scan across the vectors of a tile. Only each vector's total passes through local memory.
 
 #include "group/scan.cl"
 
 typedef struct {
-  item_t runs[ROWS * GROUP];
+  item_t totals[ROWS * GROUP];
   GroupScan group;
 } TileScan;
 
-// This work-item's run in `row`, counted from the start of the tile.
-INLINE uint run_number(int row) { return row * GROUP + ITEM; }
+// This work-item's vector in `row`, counted from the start of the tile.
+INLINE uint vector_number(int row) { return row * GROUP + ITEM; }
 
 // Each work-item folds ROWS consecutive totals. An odd ROWS spreads them over all banks.
-INLINE item_t fold_runs(const Env *e, local TileScan *m, uint runs, item_t *before) {
+INLINE item_t fold_vectors(const Env *e, local TileScan *m, uint vectors, item_t *before) {
   group_sync();
   const uint first = ITEM * ROWS;
-  item_t item = m->runs[first];
-  UNROLL for (int k = 1; k < ROWS; k++) if (first + k < runs) item = combine(e, item, m->runs[first + k]);
-  return group_scan(e, &m->group, item, DIVIDE_UP(runs, ROWS), before);
+  item_t item = m->totals[first];
+  UNROLL for (int k = 1; k < ROWS; k++) if (first + k < vectors) item = combine(e, item, m->totals[first + k]);
+  return group_scan(e, &m->group, item, DIVIDE_UP(vectors, ROWS), before);
 }
 
-// Follows `fold_runs`, and leaves an inclusive scan in `runs` once a barrier has passed.
-INLINE void scan_runs(const Env *e, local TileScan *m, uint runs, item_t before) {
+// Follows `fold_vectors`, and leaves an inclusive scan in `totals` once a barrier has passed.
+INLINE void scan_vectors(const Env *e, local TileScan *m, uint vectors, item_t before) {
   const uint first = ITEM * ROWS;
-  UNROLL for (int k = 0; k < ROWS; k++) if (first + k < runs) {
-    item_t item = m->runs[first + k];
-    m->runs[first + k] = before = first + k ? combine(e, before, item) : item;
+  UNROLL for (int k = 0; k < ROWS; k++) if (first + k < vectors) {
+    item_t item = m->totals[first + k];
+    m->totals[first + k] = before = first + k ? combine(e, before, item) : item;
   }
 }

@@ -28,13 +28,13 @@ NOT_FINITE = 2
 MAX_BINS = 1 << 29
 
 _LOCAL_SLOTS = 16 * (256 + 2)
-# In one launch, every work-group has to survey all the limits.
+# In one launch, every work-group has to measure the estimate's error at all the limits.
 _MOST_AT_ONCE = 1024
 # As many as run at once, since each work-group has a table to clear and to add up.
 _ITEMS_PER_UNIT = 1536
 _LONGEST_SPAN = 1 << 31
-_SURVEY_BYTES = 12
-_MOST_SURVEYORS = 64
+_ERROR_BOUNDS_BYTES = 12
+_MOST_MEASURING_GROUPS = 64
 _COPIES = 4
 # Beyond this, copies of a table would not fit a core's first cache.
 _COPIED_SLOTS = 2048 + 2
@@ -107,19 +107,17 @@ def count_bins(
 
     limits = call.scratch((bins + 1) * compared.itemsize)
     counters = call.scratch(tables * slots * (8 if wide else 4))
-    surveyors = 1 if module.chunked else min(divide_up(slots, module.tile), _MOST_SURVEYORS)
-    surveys = call.scratch(surveyors * _SURVEY_BYTES)
-    kernels.launch(
-        "prepare", surveyors, limits, bins, surveys, even, counters, 0 if module.chunked else slots
-    )
-    counting = (limits, bins, surveys, surveyors, counters, n, span)
+    parts = 1 if module.chunked else min(divide_up(slots, module.tile), _MOST_MEASURING_GROUPS)
+    errors = call.scratch(parts * _ERROR_BOUNDS_BYTES)
+    kernels.launch("prepare", parts, limits, bins, errors, even, counters, 0 if module.chunked else slots)
+    counting = (limits, bins, errors, parts, counters, n, span)
     if module.chunked:
         kernels.launch("count", groups, *counting, copies)
     else:
         fits = slots <= _LOCAL_SLOTS or source.dtype.itemsize == 1
         kernels.launch("count_locally" if fits else "count_globally", groups, *counting)
     finishers = split_chunks(module, slots)[0] if module.chunked else divide_up(slots, module.group)
-    kernels.launch("finish", finishers, bins, surveys, surveyors, counters, tables)
+    kernels.launch("finish", finishers, bins, errors, parts, counters, tables)
 
 
 def _split(module: Module, n: int, slots: int) -> tuple[int, int]:

@@ -5,31 +5,31 @@
 #include "histogram/common.cl"
 #include "group/visit.cl"
 
-INLINE int search_slot(const Ruler *r, int place, limits_t value) {
+INLINE int search_slot(const BinMap *map, int place, limits_t value) {
   // Limits that are nearly even leave at most one in doubt. Real data often lies on one, such as zero.
-  if (max(r->survey.over, r->survey.under) < 1 << r->shift >> 1) {
-    const int highest = max(highest_slot(r, place), 1);
-    return highest - (!(value >= lower_limit(r, highest)) || (highest > r->bins && value == r->last));
+  if (max(map->error.over, map->error.under) < 1 << map->shift >> 1) {
+    const int highest = max(highest_slot(map, place), 1);
+    return highest - (!(value >= lower_limit(map, highest)) || (highest > map->bins && value == map->last));
   }
-  int slot = first_open_slot(r, place);
-  _Pragma("unroll 1") for (int open = open_slots(r); open > 1; open -= open / 2)
-    slot += value >= lower_limit(r, slot + open / 2) ? open / 2 : 0;
-  return settle(r, value, slot);
+  int slot = first_open_slot(map, place);
+  _Pragma("unroll 1") for (int open = open_slots(map); open > 1; open -= open / 2)
+    slot += value >= lower_limit(map, slot + open / 2) ? open / 2 : 0;
+  return settle(map, value, slot);
 }
 
 // What lies outside the limits may get either of the outer slots.
-INLINE int slot_of(const Ruler *r, in_t value) {
-  uint place = unbounded_estimate(r, value);
-  if (place < (r->bins + 1) << r->shift) {
-    const uint fraction = (place + r->survey.under) & ((1 << r->shift) - 1);
-    if (fraction >= (uint)r->survey.over + r->survey.under)
-      return place >> r->shift;
+INLINE int slot_of(const BinMap *map, in_t value) {
+  uint place = unbounded_estimate(map, value);
+  if (place < (map->bins + 1) << map->shift) {
+    const uint fraction = (place + map->error.under) & ((1 << map->shift) - 1);
+    if (fraction >= (uint)map->error.over + map->error.under)
+      return place >> map->shift;
   } else {
-    if (r->scale > 0 && place > unbounded_estimate(r, r->last))
+    if (map->scale > 0 && place > unbounded_estimate(map, map->last))
       return 0;
-    place = estimate(r, value);
+    place = estimate(map, value);
   }
-  return search_slot(r, place, value);
+  return search_slot(map, place, value);
 }
 
 #define MOST_COPIES 16
@@ -47,48 +47,48 @@ INLINE uint sum_of_copies(local const uint *own, uint copies, uint slot) {
 }
 
 // Elements of one byte are counted by value, from LEAST_BYTE up, and only those 256 counts need a slot.
-INLINE void count_span(const Env *e, local uint *own, const Ruler *r, global index_t *counters, ulong n,
+INLINE void count_span(const Env *e, local uint *own, const BinMap *map, global index_t *counters, ulong n,
                        ulong span) {
-  const uint places = BYTES ? 256 : r->bins + 2, copies = copies_of(places);
+  const uint places = BYTES ? 256 : map->bins + 2, copies = copies_of(places);
   for (uint k = ITEM; k < places * copies; k += GROUP)
     own[k] = 0;
   group_sync();
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
   local uint *copy = own + (ITEM & (copies - 1));
   VISIT_SPAN(in, value, start, end,
-             atomic_inc(copy + copies * (BYTES ? (int)value - LEAST_BYTE : slot_of(r, value))))
+             atomic_inc(copy + copies * (BYTES ? (int)value - LEAST_BYTE : slot_of(map, value))))
   group_sync();
   for (uint place = ITEM; place < places; place += GROUP) {
     const uint count = sum_of_copies(own, copies, place);
-    const uint slot = BYTES && count ? slot_of(r, (int)place + LEAST_BYTE) : place;
-    if (count && slot && slot <= r->bins)
+    const uint slot = BYTES && count ? slot_of(map, (int)place + LEAST_BYTE) : place;
+    if (count && slot && slot <= map->bins)
       tally(&counters[slot], count);
   }
 }
 
-GROUP_KERNEL count_locally(ENV_PARAMS global const limits_t *limits, uint bins, global const Survey *surveys,
-                           uint surveyors, global index_t *counters, ulong n, ulong span) {
+GROUP_KERNEL count_locally(ENV_PARAMS global const limits_t *limits, uint bins, global const ErrorBounds *errors,
+                           uint parts, global index_t *counters, ulong n, ulong span) {
   OPEN_ENV;
   local uint own[LOCAL_SLOTS];
-  const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
-  count_span(e, own, &r, counters, n, span);
+  const BinMap map = measured_bin_map(e, limits, bins, errors, parts);
+  count_span(e, own, &map, counters, n, span);
 }
 
 #if PTX
 
-// A whole histogram of few bins in one launch. Each work-group surveys its own copy of the limits, and the
-// last to end writes the results. The counters follow the slots in `standing`, and are left zero as they were.
-GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint even, global uchar *standing,
+// A whole histogram of few bins in one launch. Each work-group measures its own copy of the limits, and the
+// last to end writes the results. The counters follow the slots in `persistent`, and are left zero as they were.
+GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint even, global uchar *persistent,
                            ulong n, ulong span) {
   OPEN_ENV;
   local uint own[LOCAL_SLOTS];
-  local Survey all;
+  local ErrorBounds all;
   local bool is_last;
-  global index_t *counters = (global index_t *)(standing + PERSISTENT_SLOT_BYTES);
+  global index_t *counters = (global index_t *)(persistent + PERSISTENT_SLOT_BYTES);
   limits += get_group_id(0) * (bins + 1);
-  Ruler r = make_ruler(e, limits, bins);
-  r.survey = survey_limits(e, &all, &r, limits, even, ITEM, GROUP);
-  count_span(e, own, &r, counters, n, span);
+  BinMap map = make_bin_map(e, limits, bins);
+  map.error = measure_limits(e, &all, &map, limits, even, ITEM, GROUP);
+  count_span(e, own, &map, counters, n, span);
 
   group_sync();
   if (ITEM == 0) {
@@ -104,10 +104,10 @@ GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint e
   if (!is_last)
     return;
   if (ITEM == 0)
-    status_store(e, 0, r.survey.problems);
+    status_store(e, 0, map.error.problems);
   for (uint b = ITEM; b <= bins; b += GROUP) {
     volatile global index_t *counter = counters + b + 1;
-    if (!r.survey.problems)
+    if (!map.error.problems)
       write_bin(e, b, bins, *counter);
     *counter = 0;
   }
@@ -119,26 +119,26 @@ GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint e
 typedef struct {
   int slot;
   uint count;
-} Streak;
+} Run;
 
-INLINE void extend(Streak *streak, int slot, uint bins, global index_t *counters) {
+INLINE void extend_run(Run *run, int slot, uint bins, global index_t *counters) {
   if (slot == 0 || slot > bins)
     return;
-  if (slot != streak->slot && streak->count) {
-    tally(&counters[streak->slot], streak->count);
-    streak->count = 0;
+  if (slot != run->slot && run->count) {
+    tally(&counters[run->slot], run->count);
+    run->count = 0;
   }
-  streak->slot = slot;
-  streak->count++;
+  run->slot = slot;
+  run->count++;
 }
 
-GROUP_KERNEL count_globally(ENV_PARAMS global const limits_t *limits, uint bins, global const Survey *surveys,
-                            uint surveyors, global index_t *counters, ulong n, ulong span) {
+GROUP_KERNEL count_globally(ENV_PARAMS global const limits_t *limits, uint bins, global const ErrorBounds *errors,
+                            uint parts, global index_t *counters, ulong n, ulong span) {
   OPEN_ENV;
-  const Ruler r = surveyed_ruler(e, limits, bins, surveys, surveyors);
+  const BinMap map = measured_bin_map(e, limits, bins, errors, parts);
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
-  Streak streak = {0, 0};
-  VISIT_SPAN(in, value, start, end, extend(&streak, slot_of(&r, value), bins, counters))
-  if (streak.count)
-    tally(&counters[streak.slot], streak.count);
+  Run run = {0, 0};
+  VISIT_SPAN(in, value, start, end, extend_run(&run, slot_of(&map, value), bins, counters))
+  if (run.count)
+    tally(&counters[run.slot], run.count);
 }

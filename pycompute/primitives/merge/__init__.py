@@ -28,7 +28,7 @@ def merging_needs(table: str, size: int, local_bytes: Callable[[Geometry, int], 
     def in_all(geometry: Geometry) -> int:
         return local_bytes(geometry, ((geometry.group + 1) * geometry.items + 2) * size)
 
-    # Cuts fall anywhere, so a run is one element.
+    # Cuts fall anywhere, so a vector is one element.
     return Needs(table, max(size, _SMALLEST_SIZE), WIDEST_ACCESS, in_all)
 
 

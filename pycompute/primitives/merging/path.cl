@@ -36,7 +36,7 @@ INLINE PATH(cut) PATH(merge_path)(const Env *e, PATH(source) source, PATH(runs) 
 // How many of the `most` elements just before `place`, or else from it on, tie with `value`. The steps
 // double and then halve, so that distinct elements cost one probe.
 INLINE PATH(place) PATH(ties)(const Env *e, PATH(source) source, bool of_y, bool before, PATH(place) place,
-                              PATH(place) most, element_t value) {
+            PATH(place) most, element_t value) {
   PATH(place) found = 0;
   while (found < most) {
     const PATH(place) probe = found + min(found, (most - found) / 2);

@@ -63,31 +63,31 @@ INLINE void swap(const Env *e, ulong i, ulong j) {
 typedef struct {
   ulong first, count;
   uchar offsets[LISTED];
-} Strays;
+} Misplaced;
 
-INLINE void find_strays(const Env *e, Strays *strays, ulong first, uint count, radix_t pivot, bool on_left) {
+INLINE void find_misplaced(const Env *e, Misplaced *misplaced, ulong first, uint count, radix_t pivot, bool on_left) {
 #if ADDRESSABLE
   const ulong ahead = first + (on_left ? PAGE_AHEAD : -PAGE_AHEAD);
   for (int k = 0; k < LISTED; k += VECTOR_WIDTH)
     PREFETCH(keys_address(e, ahead + k), true);
 #endif
-  uchar *next = strays->offsets;
+  uchar *next = misplaced->offsets;
   LIST_OFFSETS(next, count, (radix_at(e, first + offset) > pivot) == on_left);
-  strays->first = first;
-  strays->count = next - strays->offsets;
+  misplaced->first = first;
+  misplaced->count = next - misplaced->offsets;
 }
 
 // Works inwards from both ends, and returns where the right side starts.
 INLINE ulong split_span(const Env *e, ulong start, ulong end, radix_t pivot) {
-  Strays left, right;
+  Misplaced left, right;
   left.count = right.count = 0;
   while (start < end) {
     const uint count = span_length(start, LISTED, end);
     if (left.count) {
       end -= count;
-      find_strays(e, &right, end, count, pivot, false);
+      find_misplaced(e, &right, end, count, pivot, false);
     } else {
-      find_strays(e, &left, start, count, pivot, true);
+      find_misplaced(e, &left, start, count, pivot, true);
       start += count;
     }
     const ulong pairs = min(left.count, right.count);
@@ -158,13 +158,13 @@ GROUP_KERNEL exchange(ENV_PARAMS global Plan *plan, global const ulong *boundari
     part.boundary += boundaries[chunk] - chunk_start(part, chunk);
   if (CHUNK == 0)
     plan->part.boundary = part.boundary;
-  ulong strays = 0;
+  ulong misplaced = 0;
   for (uint chunk = 0; chunk < chunks; chunk++)
-    strays += sub_sat(boundaries[chunk], max(chunk_start(part, chunk), part.boundary));
+    misplaced += sub_sat(boundaries[chunk], max(chunk_start(part, chunk), part.boundary));
 
   Walk left = {0, 0, 0}, right = left;
-  ulong steps = share_start(strays, CHUNK);
-  for (ulong rest = share_start(strays, CHUNK + 1) - steps; rest; rest -= steps) {
+  ulong steps = share_start(misplaced, CHUNK);
+  for (ulong rest = share_start(misplaced, CHUNK + 1) - steps; rest; rest -= steps) {
     advance(&left, steps, boundaries, part, true);
     advance(&right, steps, boundaries, part, false);
     steps = min(rest, min(left.stop - left.place, right.stop - right.place));

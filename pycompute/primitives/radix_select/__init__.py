@@ -92,6 +92,6 @@ def _shortlist(call: Call, kernels: Kernels, n: int, rank: int, room: int) -> tu
     pages = divide_up(n, 1 << page_bits)
     least, chosen = call.scratch(8 * pages), call.scratch(4 * listed)
     span = round_up(split_chunks(kernels.module, n)[1], 1 << page_bits)
-    kernels.launch("survey_pages", divide_up(n, span), least, n, span, page_bits)
+    kernels.launch("find_page_minima", divide_up(n, span), least, n, span, page_bits)
     kernels.launch("choose_pages", 1, least, pages, chosen, listed)
     return listed << page_bits, (chosen, page_bits, n)

@@ -23,7 +23,7 @@ typedef radix_t narrow_t;
 
 INLINE radix_t radix_at(const Env *e, ulong i) { return radix_of(e, keys_load(e, i)); }
 
-GROUP_KERNEL survey_pages(ENV_PARAMS global radix_t *least, ulong n, ulong span, uint page_bits) {
+GROUP_KERNEL find_page_minima(ENV_PARAMS global radix_t *least, ulong n, ulong span, uint page_bits) {
   OPEN_ENV;
   OPEN_CHUNK;
   for (ulong first = start; first < end; first += 1u << page_bits) {

@@ -11,8 +11,8 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
 
 #include "group/tile_scan.cl"
 
-#define OPEN_SPAN                                                                                          \
-  const ulong start = get_group_id(0) * span, end = min(start + span, n);                                  \
+#define OPEN_SPAN                                                                                                      \
+  const ulong start = get_group_id(0) * span, end = min(start + span, n);                                              \
   const radix_t prefix = choice->prefix, mask = choice->mask
 
 GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift, ulong rank) {
@@ -63,9 +63,9 @@ GROUP_KERNEL count_sides(ENV_PARAMS global const Choice *choice, global Sides *s
     sides[get_group_id(0)] = total;
 }
 
-// Bit k of `marks[row]` says that key k of the run lies below, and bit 16 + k that it is equal.
-INLINE void mark_runs(bool whole, const Env *e, local TileScan *m, uint marks[ROWS], ulong first, uint count,
-                      radix_t prefix, radix_t mask) {
+// Bit k of `marks[row]` says that key k of the vector lies below, and bit 16 + k that it is equal.
+INLINE void mark_vectors(bool whole, const Env *e, local TileScan *m, uint marks[ROWS], ulong first, uint count,
+                         radix_t prefix, radix_t mask) {
   keys_t keys[ROWS][VECTOR_WIDTH];
   LOAD_TILE(keys, keys, first, count, whole)
   UNROLL for (int row = 0; row < ROWS; row++) {
@@ -75,7 +75,7 @@ INLINE void mark_runs(bool whole, const Env *e, local TileScan *m, uint marks[RO
       marks[row] |= (chosen < prefix ? 1 : chosen == prefix ? ONE_EQUAL : 0) << k;
     }
     const uint below = popcount(marks[row] % ONE_EQUAL), equal = popcount(marks[row] / ONE_EQUAL);
-    m->runs[run_number(row)] = below + equal * ONE_EQUAL;
+    m->totals[vector_number(row)] = below + equal * ONE_EQUAL;
   }
 }
 
@@ -85,7 +85,7 @@ INLINE Places places_after(Places places, item_t sides, uint count) {
   return (Places){places.below + below, places.equal + equal, places.above + count - below - equal};
 }
 
-INLINE void write_run(const Env *e, Places next, uint marks, ulong first, ulong end, ulong room) {
+INLINE void write_vector(const Env *e, Places next, uint marks, ulong first, ulong end, ulong room) {
   if (!marks && next.above >= room)
     return;
   // Unrolled, this takes over a hundred registers.
@@ -116,14 +116,14 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
     const bool whole = count == TILE && keys_wide(e);
     uint marks[ROWS];
     item_t before;
-    SPECIALISED(whole, mark_runs(whole, e, &m, marks, first, count, prefix, mask))
-    const item_t total = fold_runs(e, &m, ROWS * GROUP, &before);
-    scan_runs(e, &m, ROWS * GROUP, before);
+    SPECIALISED(whole, mark_vectors(whole, e, &m, marks, first, count, prefix, mask))
+    const item_t total = fold_vectors(e, &m, ROWS * GROUP, &before);
+    scan_vectors(e, &m, ROWS * GROUP, before);
     group_sync();
     UNROLL for (int row = 0; row < ROWS; row++) {
-      const item_t earlier = run_number(row) ? m.runs[run_number(row) - 1] : 0;
+      const item_t earlier = vector_number(row) ? m.totals[vector_number(row) - 1] : 0;
       const Places next = places_after(places, earlier, vector_start(row));
-      write_run(e, next, marks[row], first + vector_start(row), end, room);
+      write_vector(e, next, marks[row], first + vector_start(row), end, room);
     }
     places = places_after(places, total, count);
     group_sync();

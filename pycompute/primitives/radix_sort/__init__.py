@@ -47,7 +47,7 @@ class _RadixSort(Primitive):
         size, index_size = _staged_size(codes), 8 if options[1] else 4
 
         def local_bytes(geometry: Geometry) -> int:
-            counters, staged = _DIGITS * 4 * geometry.teams, geometry.group * geometry.items * size
+            counters, staged = _DIGITS * 4 * geometry.warps, geometry.group * geometry.items * size
             room = counters + staged
             # See RANKS_FIRST and ROUNDS in radix_sort/gpu_pass.cl.
             if geometry.ptx and ("values" in codes or room > _ROOM_BYTES):

@@ -1,7 +1,7 @@
 // One core's stable radix sort of a segment.
 //
 // A step orders a segment by the top one or two digits of the bits that vary in it. That usually settles
-// all but a few keys, so the stretches that are still out of order are found and sorted in turn.
+// all but a few keys, so the runs that are still out of order are found and sorted in turn.
 
 #define INSERTION_LIMIT 4
 #define RANKED_LIMIT 64
@@ -41,25 +41,25 @@ INLINE void store_record(const Env *e, bool spare, ulong i, Record record) {
 
 // Runs `statement` with `i` and its `digit` over a span. Digits are worked out a batch ahead, in a loop that
 // the compiler can vectorise; Intel's does that badly if it unrolls the loop first.
-#define EACH_BATCH(start, end, expression, statement)                                                      \
-  for (ulong first = start; first < end; first += BATCH) {                                                 \
-    uint digits[BATCH];                                                                                    \
-    if (first + BATCH <= end) {                                                                            \
-      _Pragma("unroll 1") for (int k = 0; k < BATCH; k++) {                                                \
-        const ulong i = first + k;                                                                         \
-        digits[k] = expression;                                                                            \
-      }                                                                                                    \
-      _Pragma("unroll 8") for (int k = 0; k < BATCH; k++) {                                                \
-        const ulong i = first + k;                                                                         \
-        const uint digit = digits[k];                                                                      \
-        statement;                                                                                         \
-      }                                                                                                    \
-    } else {                                                                                               \
-      for (ulong i = first; i < end; i++) {                                                                \
-        const uint digit = expression;                                                                     \
-        statement;                                                                                         \
-      }                                                                                                    \
-    }                                                                                                      \
+#define EACH_BATCH(start, end, expression, statement)                                                                  \
+  for (ulong first = start; first < end; first += BATCH) {                                                             \
+    uint digits[BATCH];                                                                                                \
+    if (first + BATCH <= end) {                                                                                        \
+      _Pragma("unroll 1") for (int k = 0; k < BATCH; k++) {                                                            \
+        const ulong i = first + k;                                                                                     \
+        digits[k] = expression;                                                                                        \
+      }                                                                                                                \
+      _Pragma("unroll 8") for (int k = 0; k < BATCH; k++) {                                                            \
+        const ulong i = first + k;                                                                                     \
+        const uint digit = digits[k];                                                                                  \
+        statement;                                                                                                     \
+      }                                                                                                                \
+    } else {                                                                                                           \
+      for (ulong i = first; i < end; i++) {                                                                            \
+        const uint digit = expression;                                                                                 \
+        statement;                                                                                                     \
+      }                                                                                                                \
+    }                                                                                                                  \
   }
 
 INLINE uint bit_length(ulong x) { return 64 - clz(x); }
@@ -130,19 +130,19 @@ INLINE bool in_order(const Env *e, ulong start, ulong end) {
 
 typedef struct {
   radix_t low, high, varying;
-} Survey;
+} KeyRange;
 
 // Intel's driver vectorises a copy only through private memory, since the two ranges might overlap.
-#define COPY_BATCH(from, to)                                                                               \
-  {                                                                                                        \
-    from##_t batch[COPIED];                                                                                \
-    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) batch[k] = from##_load(e, i + k);               \
-    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) to##_store(e, i + k, batch[k]);                 \
+#define COPY_BATCH(from, to)                                                                                           \
+  {                                                                                                                    \
+    from##_t batch[COPIED];                                                                                            \
+    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) batch[k] = from##_load(e, i + k);                           \
+    _Pragma("unroll 1") for (ulong k = 0; k < COPIED; k++) to##_store(e, i + k, batch[k]);                             \
   }
-#define COPY_ACROSS(range)                                                                                 \
-  if (in_spare)                                                                                            \
-    COPY_BATCH(spare_##range, range)                                                                       \
-  else                                                                                                     \
+#define COPY_ACROSS(range)                                                                                             \
+  if (in_spare)                                                                                                        \
+    COPY_BATCH(spare_##range, range)                                                                                   \
+  else                                                                                                                 \
     COPY_BATCH(range, spare_##range)
 
 // This brings both sides into the cache, and lets an odd or an even number of passes end in the user's range.
@@ -157,7 +157,7 @@ INLINE void copy_across(bool in_spare, const Env *e, ulong start, ulong end) {
   }
 }
 
-INLINE Survey survey(const Env *e, ulong start, ulong end) {
+INLINE KeyRange key_range(const Env *e, ulong start, ulong end) {
   const radix_t first = radix_at(e, true, start);
   radix_t low = first, high = first, varying = 0;
   for (ulong i = start; i < end; i++) {
@@ -166,7 +166,7 @@ INLINE Survey survey(const Env *e, ulong start, ulong end) {
     high = radix > high ? radix : high;
     varying |= radix ^ first;
   }
-  const Survey found = {low, high, varying};
+  const KeyRange found = {low, high, varying};
   return found;
 }
 
@@ -208,7 +208,7 @@ INLINE Step sort_top_bits(const Env *e, ulong start, ulong end, bool in_spare) {
     return step;
   }
   SPECIALISED(in_spare, copy_across(in_spare, e, start, end))
-  const Survey found = survey(e, start, end);
+  const KeyRange found = key_range(e, start, end);
   if (!found.varying)
     return step;
 
@@ -244,7 +244,7 @@ INLINE radix_t settled_bits(const Env *e, const Step *step, ulong i) {
   return (radix_at(e, false, i) - step->low) >> step->shift;
 }
 
-// Finds the step's next stretch of keys that agree in the settled bits but are out of order.
+// Finds the step's next run of keys that agree in the settled bits but are out of order.
 INLINE bool find_disorder(const Env *e, Step *step, ulong *start, ulong *end) {
   ulong i = step->next;
   while (i < step->end && radix_at(e, false, i - 1) <= radix_at(e, false, i))

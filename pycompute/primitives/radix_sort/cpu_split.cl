@@ -56,15 +56,15 @@ INLINE void find_buckets(const Env *e, Split split, ulong first, ulong count, ui
 }
 
 // Runs `statement` with `i` and its `bucket` over a span.
-#define EACH_BUCKET(split, start, end, statement)                                                          \
-  for (ulong first = start; first < end; first += SPLIT_BATCH) {                                           \
-    const ulong count = span_length(first, SPLIT_BATCH, end);                                              \
-    uint buckets[SPLIT_BATCH];                                                                             \
-    find_buckets(e, split, first, count, buckets);                                                         \
-    _Pragma("unroll 8") for (ulong k = 0; k < count; k++) {                                                \
-      const ulong i = first + k, bucket = buckets[k];                                                      \
-      statement;                                                                                           \
-    }                                                                                                      \
+#define EACH_BUCKET(split, start, end, statement)                                                                      \
+  for (ulong first = start; first < end; first += SPLIT_BATCH) {                                                       \
+    const ulong count = span_length(first, SPLIT_BATCH, end);                                                          \
+    uint buckets[SPLIT_BATCH];                                                                                         \
+    find_buckets(e, split, first, count, buckets);                                                                     \
+    _Pragma("unroll 8") for (ulong k = 0; k < count; k++) {                                                            \
+      const ulong i = first + k, bucket = buckets[k];                                                                  \
+      statement;                                                                                                       \
+    }                                                                                                                  \
   }
 
 // Each key's place is the number of lesser ones, which takes no branch. Equal keys then fill the holes.

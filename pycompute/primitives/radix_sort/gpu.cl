@@ -15,7 +15,7 @@
 // Each work-item looks after some consecutive digits.
 #define OWNED DIVIDE_UP(DIGITS, GROUP)
 #define OWNERS DIVIDE_UP(DIGITS, OWNED)
-#define EACH_OWNED_DIGIT                                                                                   \
+#define EACH_OWNED_DIGIT                                                                                               \
   UNROLL for (uint slot = 0, digit = ITEM * OWNED; slot < OWNED; slot++, digit++) if (digit < DIGITS)
 
 // The head of the state, zero at the start. A row of DIGITS numbers per work-group follows it.
@@ -45,14 +45,14 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
 #include "radix_sort/gpu_pass.cl"
 #include "radix_sort/gpu_short.cl"
 
-#define COPY_RUN(range)                                                                                    \
-  if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                               \
-    range##_t run[VECTOR_WIDTH];                                                                                    \
-    spare_##range##_load_vector(e, first + vector_start(0), run);                                                \
-    range##_store_vector(e, first + vector_start(0), run);                                                       \
-  } else {                                                                                                 \
-    for (uint k = ITEM; k < count; k += GROUP)                                                             \
-      range##_store(e, first + k, spare_##range##_load(e, first + k));                                     \
+#define COPY_VECTOR(range)                                                                                             \
+  if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                                           \
+    range##_t vector[VECTOR_WIDTH];                                                                                    \
+    spare_##range##_load_vector(e, first + vector_start(0), vector);                                                   \
+    range##_store_vector(e, first + vector_start(0), vector);                                                          \
+  } else {                                                                                                             \
+    for (uint k = ITEM; k < count; k += GROUP)                                                                         \
+      range##_store(e, first + k, spare_##range##_load(e, first + k));                                                 \
   }
 
 // The data is in the spares after an odd number of moves, and after `sort_short`, which has no plan.
@@ -64,9 +64,9 @@ GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
   for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
     const uint count = span_length(first, size, n);
     const bool whole = count == size;
-    COPY_RUN(keys)
+    COPY_VECTOR(keys)
 #if HAS_VALUES
-    COPY_RUN(values)
+    COPY_VECTOR(values)
 #endif
   }
 }
@@ -88,20 +88,20 @@ GROUP_KERNEL fill_bytes(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
   const uint flip = digit_of(e, 0, 0);
   const ulong start = get_group_id(0) * span, end = plan->moving ? min(start + span, n) : start;
   ulong digit_end = 0;
-  keys_t run[VECTOR_WIDTH];
+  keys_t vector[VECTOR_WIDTH];
   for (ulong first = start + vector_start(0); first < end; first += GROUP * VECTOR_WIDTH) {
     if (first >= digit_end) {
       const uint digit = digit_at(starts, first);
       digit_end = digit + 1 < DIGITS ? min((ulong)starts[digit + 1], end) : end;
-      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) run[k] = digit ^ flip;
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) vector[k] = digit ^ flip;
     }
     if (first + VECTOR_WIDTH > digit_end)
       for (ulong i = first; i < min(first + VECTOR_WIDTH, end); i++)
         keys_store(e, i, digit_at(starts, i) ^ flip);
     else if (keys_wide(e) && span % VECTOR_WIDTH == 0)
-      keys_store_vector(e, first, run);
+      keys_store_vector(e, first, vector);
     else
-      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) keys_store(e, first + k, run[k]);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) keys_store(e, first + k, vector[k]);
   }
 }
 

@@ -8,7 +8,7 @@ typedef uchar values_t;
 // Where memory sets the pace, each digit of each tile costs about a cache line more than its keys, so large
 // tiles pay. To fit the ROOM, all keys can be ranked before any is staged, over the counters, and they can be
 // staged in two rounds. Keys with values keep their places anyway.
-#define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + TEAMS * DIGITS * 4 > ROOM))
+#define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + WARPS * DIGITS * 4 > ROOM))
 #define ROUNDS (PTX && TILE * STAGED_SIZE > ROOM ? 2 : 1)
 #define ROUND_ROWS DIVIDE_UP(ITEMS_PER_THREAD, ROUNDS)
 #define STAGED (GROUP * ROUND_ROWS)
@@ -45,18 +45,18 @@ INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP)
 
 // Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test, except on a
 // CPU: the second copy crashes the compiler of PoCL 5.
-#define EACH_ELEMENT(held, statement)                                                                      \
-  if (UNROLLED && t.count == TILE) {                                                                       \
+#define EACH_ELEMENT(held, statement)                                                                                  \
+  if (UNROLLED && t.count == TILE) {                                                                                   \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) statement;                                                       \
-  } else {                                                                                                 \
+  } else {                                                                                                             \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k < (held)) statement;                                       \
   }
 
-#define LOAD_SHARE(range, x)                                                                               \
-  if (t.from_spare) {                                                                                      \
-    EACH_ELEMENT(ranked_held(t), x[k] = spare_##range##_load(e, t.first + ranked_first() + k * ranked_step())) \
-  } else {                                                                                                 \
-    EACH_ELEMENT(ranked_held(t), x[k] = range##_load(e, t.first + ranked_first() + k * ranked_step()))     \
+#define LOAD_SHARE(range, x)                                                                                           \
+  if (t.from_spare) {                                                                                                  \
+    EACH_ELEMENT(ranked_held(t), x[k] = spare_##range##_load(e, t.first + ranked_first() + k * ranked_step()))         \
+  } else {                                                                                                             \
+    EACH_ELEMENT(ranked_held(t), x[k] = range##_load(e, t.first + ranked_first() + k * ranked_step()))                 \
   }
 
 // Places past the end take the last digit, so they rank after every key and are never written.
@@ -68,7 +68,7 @@ INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
 }
 
-// Turns the teams' counters into their first places in `staged`.
+// Turns the warps' counters into their first places in `staged`.
 INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint starts[OWNED]) {
   item_t owned = 0, start;
   EACH_OWNED_DIGIT owned += counts[slot];
@@ -77,9 +77,9 @@ INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint
     start = 0;
   EACH_OWNED_DIGIT {
     starts[slot] = start;
-    UNROLL for (uint team = 0; team < TEAMS; team++) {
-      const uint count = m->room.counters.of[team][digit];
-      m->room.counters.of[team][digit] = start;
+    UNROLL for (uint warp = 0; warp < WARPS; warp++) {
+      const uint count = m->room.counters.of[warp][digit];
+      m->room.counters.of[warp][digit] = start;
       start += count;
     }
   }
@@ -90,47 +90,47 @@ INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint
 typedef struct {
   uint places[DIVIDE_UP(ITEMS_PER_THREAD, 2)];
   uint digits[DIVIDE_UP(ITEMS_PER_THREAD, 4)];
-} Trail;
+} Ranks;
 
-INLINE uint place_in(Trail *trail, int k) { return trail->places[k / 2] >> k % 2 * 16 & 0xFFFF; }
+INLINE uint place_in(Ranks *ranks, int k) { return ranks->places[k / 2] >> k % 2 * 16 & 0xFFFF; }
 
-INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[ITEMS_PER_THREAD], Trail *trail) {
+INLINE void stage_keys(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[ITEMS_PER_THREAD], Ranks *ranks) {
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     const uint place = take_place(&m->room.counters, tile_digit(whole, e, t, keys, k));
     if (!RANKS_FIRST)
       m->room.staged.keys[place] = keys[k];
-    trail->places[k / 2] |= place << k % 2 * 16;
+    ranks->places[k / 2] |= place << k % 2 * 16;
   }
 }
 
-INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
+INLINE void write_key(bool to_spare, const Env *e, local Shared *m, Tile t, Ranks *ranks, int k) {
   const uint place = k * GROUP + ITEM;
   const keys_t key = m->room.staged.keys[k % ROUND_ROWS * GROUP + ITEM];
   const uint digit = digit_of(e, key, t.pass);
-  trail->digits[k / 4] |= digit << k % 4 * 8;
+  ranks->digits[k / 4] |= digit << k % 4 * 8;
   const index_t to = m->shift[digit] + place;
   to_spare ? spare_keys_store(e, to, key) : keys_store(e, to, key);
 }
 
 #if HAS_VALUES
-INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Tile t, Trail *trail, int k) {
+INLINE void write_value(bool to_spare, const Env *e, local Shared *m, Tile t, Ranks *ranks, int k) {
   const uint place = k * GROUP + ITEM;
   const values_t value = m->room.staged.values[k % ROUND_ROWS * GROUP + ITEM];
-  const index_t to = m->shift[trail->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
+  const index_t to = m->shift[ranks->digits[k / 4] >> k % 4 * 8 & 0xFF] + place;
   to_spare ? spare_values_store(e, to, value) : values_store(e, to, value);
 }
 #endif
 
 // Stages element `k` if its place belongs to this round.
-#define STAGE(range, round)                                                                                \
-  if (ROUNDS == 1 || place_in(&trail, k) - round * STAGED < STAGED)                                        \
-  m->room.staged.range[place_in(&trail, k) - round * STAGED] = range[k]
+#define STAGE(range, round)                                                                                            \
+  if (ROUNDS == 1 || place_in(&ranks, k) - round * STAGED < STAGED)                                                    \
+  m->room.staged.range[place_in(&ranks, k) - round * STAGED] = range[k]
 
-#define WRITE_ROUND(write, round)                                                                          \
-  if (t.from_spare) {                                                                                      \
-    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(false, e, m, t, &trail, k))           \
-  } else {                                                                                                 \
-    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(true, e, m, t, &trail, k))            \
+#define WRITE_ROUND(write, round)                                                                                      \
+  if (t.from_spare) {                                                                                                  \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(false, e, m, t, &ranks, k))                       \
+  } else {                                                                                                             \
+    EACH_ELEMENT(written_held(t), if (k / ROUND_ROWS == round) write(true, e, m, t, &ranks, k))                        \
   }
 
 INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, uint tile, Offsets *offsets) {
@@ -145,20 +145,20 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   uint counts[OWNED], starts[OWNED];
   EACH_OWNED_DIGIT {
     counts[slot] = 0;
-    UNROLL for (uint team = 0; team < TEAMS; team++) counts[slot] += m->room.counters.of[team][digit];
+    UNROLL for (uint warp = 0; warp < WARPS; warp++) counts[slot] += m->room.counters.of[warp][digit];
     announce_count(plan, t, tile, digit, counts[slot]);
   }
   place_digits(e, m, counts, starts);
 
-  Trail trail = {{0}, {0}};
+  Ranks ranks = {{0}, {0}};
 #if PTX
   // Keeping every digit from the count would spill registers. A factor of 1 that the assembler cannot see makes
   // it find them again.
   t.pass *= get_num_groups(1);
-  SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &trail))
+  SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &ranks))
 #else
   // The portable ranking has barriers, which must not stand in a branch.
-  stage_keys(false, e, m, t, keys, &trail);
+  stage_keys(false, e, m, t, keys, &ranks);
 #endif
 #if RANKS_FIRST
   group_sync();

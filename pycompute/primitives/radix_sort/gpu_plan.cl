@@ -1,14 +1,14 @@
 // Counts the digits of all passes, and finds where each digit's keys start.
 
-#define COUNT_RUN (sizeof(keys_t) <= 16 ? 4 : 1)
-#define COUNT_STEP (COUNT_RUN * GROUP * VECTOR_WIDTH)
+#define COUNT_ROWS (sizeof(keys_t) <= 16 ? 4 : 1)
+#define COUNT_STEP (COUNT_ROWS * GROUP * VECTOR_WIDTH)
 
 // Counting is bound by bank conflicts. So neighbours use different copies of a counter, and to make room for
 // more of them, two passes share each word.
 #define PAIRS DIVIDE_UP(PASSES, 2)
 #define COPIES ((PTX ? 32 : 8) / PAIRS)
 // A half must be emptied before it can overflow.
-#define STEPS_PER_ROUND (0xFFFF / (COUNT_RUN * VECTOR_WIDTH * DIVIDE_UP(GROUP, COPIES)))
+#define STEPS_PER_ROUND (0xFFFF / (COUNT_ROWS * VECTOR_WIDTH * DIVIDE_UP(GROUP, COPIES)))
 
 typedef struct {
   uint of[PAIRS * DIGITS][COPIES];
@@ -22,12 +22,13 @@ INLINE void count_key(const Env *e, local Halves *m, keys_t key) {
 INLINE void count_step(const Env *e, local Halves *m, ulong first, ulong n) {
   const uint count = span_length(first, COUNT_STEP, n);
   if (count == COUNT_STEP) {
-    keys_t keys[COUNT_RUN * VECTOR_WIDTH];
+    keys_t keys[COUNT_ROWS * VECTOR_WIDTH];
     if (keys_wide(e))
-      UNROLL for (int row = 0; row < COUNT_RUN; row++) keys_load_vector(e, first + vector_start(row), keys + row * VECTOR_WIDTH);
+      UNROLL for (int row = 0; row < COUNT_ROWS; row++)
+        keys_load_vector(e, first + vector_start(row), keys + row * VECTOR_WIDTH);
     else
-      UNROLL for (int k = 0; k < COUNT_RUN * VECTOR_WIDTH; k++) keys[k] = keys_load(e, first + k * GROUP + ITEM);
-    UNROLL for (int k = 0; k < COUNT_RUN * VECTOR_WIDTH; k++) count_key(e, m, keys[k]);
+      UNROLL for (int k = 0; k < COUNT_ROWS * VECTOR_WIDTH; k++) keys[k] = keys_load(e, first + k * GROUP + ITEM);
+    UNROLL for (int k = 0; k < COUNT_ROWS * VECTOR_WIDTH; k++) count_key(e, m, keys[k]);
   } else {
     for (uint k = ITEM; k < count; k += GROUP)
       count_key(e, m, keys_load(e, first + k));

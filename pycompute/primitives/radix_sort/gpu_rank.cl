@@ -1,29 +1,31 @@
 // Stable ranking of a tile's elements by an 8-bit digit.
 //
-// A team of consecutive work-items holds a contiguous part of the tile, one row of TEAM elements after
+// A logical warp of consecutive work-items holds a contiguous part of the tile, one row of LOGICAL_WARP elements after
 // another, and has a counter for each digit. `count_digit` adds to these; the caller turns them into
 // starting places; then `take_place` hands the places out row by row.
 
 #define DIGITS 256
-#define TEAMS DIVIDE_UP(GROUP, TEAM)
-#define TEAM_ID (ITEM / TEAM)
-#define MEMBER (ITEM % TEAM)
+#define WARPS DIVIDE_UP(GROUP, LOGICAL_WARP)
+#define LOGICAL_WARP_ID (ITEM / LOGICAL_WARP)
+#define LOGICAL_LANE (ITEM % LOGICAL_WARP)
 
 typedef struct {
-  uint of[TEAMS][DIGITS];
+  uint of[WARPS][DIGITS];
 } Counters;
 
-// This work-item's elements lie `ranked_step` apart in the tile. The last team may be short.
-INLINE uint ranked_first(void) { return TEAM_ID * TEAM * ITEMS_PER_THREAD + MEMBER; }
-INLINE uint ranked_step(void) { return GROUP % TEAM && TEAM_ID == TEAMS - 1 ? GROUP % TEAM : TEAM; }
+// This work-item's elements lie `ranked_step` apart in the tile. The last warp may be short.
+INLINE uint ranked_first(void) { return LOGICAL_WARP_ID * LOGICAL_WARP * ITEMS_PER_THREAD + LOGICAL_LANE; }
+INLINE uint ranked_step(void) {
+  return GROUP % LOGICAL_WARP && LOGICAL_WARP_ID == WARPS - 1 ? GROUP % LOGICAL_WARP : LOGICAL_WARP;
+}
 
 INLINE void clear_counters(local Counters *m) {
   local uint *all = (local uint *)m;
-  UNROLL for (uint k = 0; k < TEAMS * DIGITS; k += GROUP) if (k + GROUP <= TEAMS * DIGITS || k + ITEM < TEAMS * DIGITS)
+  UNROLL for (uint k = 0; k < WARPS * DIGITS; k += GROUP) if (k + GROUP <= WARPS * DIGITS || k + ITEM < WARPS * DIGITS)
     all[k + ITEM] = 0;
 }
 
-INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[TEAM_ID][digit]); }
+INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[LOGICAL_WARP_ID][digit]); }
 
 #if PTX
 
@@ -56,7 +58,7 @@ INLINE uint lanes_like(uint digit) {
 
 INLINE uint take_place(local Counters *m, uint digit) {
   const uint alike = lanes_like(digit);
-  local uint *counter = &m->of[TEAM_ID][digit];
+  local uint *counter = &m->of[LOGICAL_WARP_ID][digit];
   const uint place = *counter + popcount(alike & ((1u << LANE) - 1));
   warp_sync();
   if (!(alike & ~1u << LANE))
@@ -67,14 +69,14 @@ INLINE uint take_place(local Counters *m, uint digit) {
 
 #else
 
-// Members with the same digit find each other in the upper half of its counter. Contains barriers.
+// Lanes with the same digit find each other in the upper half of its counter. Contains barriers.
 INLINE uint take_place(local Counters *m, uint digit) {
-  local uint *counter = &m->of[TEAM_ID][digit];
-  const uint mark = 0x10000u << MEMBER;
+  local uint *counter = &m->of[LOGICAL_WARP_ID][digit];
+  const uint mark = 0x10000u << LOGICAL_LANE;
   atomic_add(counter, mark);
-  team_sync();
+  logical_warp_sync();
   const uint seen = *counter;
-  team_sync();
+  logical_warp_sync();
   atomic_add(counter, 1 - mark);
   return (seen & 0xFFFF) + popcount((seen & (mark - 1)) >> 16);
 }

@@ -44,7 +44,7 @@ class _Draw(Primitive):
     roles = ("stream", "first", "second", "out")
 
     def needs(self, codes: dict[str, Any], options: tuple[str, Distribution, bool]) -> Needs:
-        # Runs are measured in the stream's words, so that one run takes one vector of them.
+        # Vectors are measured in the stream's words, so that each takes one vector of words.
         size = _WORD * options[1].words
         return Needs("random", size, size, _no_local_memory, odd_rows=False)
 

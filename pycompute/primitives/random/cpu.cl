@@ -1,4 +1,4 @@
-// Draws n values: words are made a batch at a time, sixteen blocks abreast, and then shaped a run at a time.
+// Draws n values: words are made a batch at a time, sixteen blocks abreast, and then shaped a vector at a time.
 
 #include "chunk/chunk.cl"
 
@@ -58,9 +58,9 @@ GROUP_KERNEL draw(ENV_PARAMS ulong n, ulong span) {
     uint k = 0;
     if (all_wide(e))
       for (; k + VECTOR_WIDTH <= count; k += VECTOR_WIDTH)
-        write_run(e, vload16(0, words + k * WORDS), i + k, n, true);
+        write_vector(e, vload16(0, words + k * WORDS), i + k, n, true);
     for (; k < count; k += VECTOR_WIDTH)
-      write_run(e, vload16(0, words + k * WORDS), i + k, n, false);
+      write_vector(e, vload16(0, words + k * WORDS), i + k, n, false);
   }
   end_streams();
 }

@@ -1,4 +1,4 @@
-// Turns a stream's words into values. Every value takes WORDS words, and a `words_t` holds those of a run.
+// Turns a stream's words into values. Every value takes WORDS words, and a `words_t` holds those of a vector.
 // `first` and `second` are the ranges of the distribution's parameters.
 
 #if DRAW_UNIFORM || DRAW_NORMAL
@@ -31,7 +31,7 @@ typedef union {
   out_t each[VECTOR_WIDTH];
 } Reals;
 
-INLINE void draw_run(words_t words, const first_t *first, const second_t *second, out_t *values) {
+INLINE void draw_vector(words_t words, const first_t *first, const second_t *second, out_t *values) {
   Reals a, b, x;
   _Pragma("unroll") for (int k = 0; k < VECTOR_WIDTH; k++) a.each[k] = first[k], b.each[k] = second[k];
 #if DRAW_NORMAL
@@ -66,7 +66,7 @@ INLINE out_t draw_one(const uint *words, first_t first, second_t second) {
 #endif
 }
 
-INLINE void draw_run(words_t words, const first_t *first, const second_t *second, out_t *values) {
+INLINE void draw_vector(words_t words, const first_t *first, const second_t *second, out_t *values) {
   union {
     words_t all;
     uint each[VECTOR_WIDTH * WORDS];
@@ -80,8 +80,8 @@ INLINE void draw_run(words_t words, const first_t *first, const second_t *second
 
 INLINE bool all_wide(const Env *e) { return first_wide(e) && second_wide(e) && out_wide(e); }
 
-// Writes the run that starts at i, or as much of it as lies below n. A `whole` run is full and aligned.
-INLINE void write_run(const Env *e, words_t words, ulong i, ulong n, bool whole) {
+// Writes the vector that starts at i, or as much of it as lies below n. A `whole` vector is full and aligned.
+INLINE void write_vector(const Env *e, words_t words, ulong i, ulong n, bool whole) {
   first_t first[VECTOR_WIDTH];
   second_t second[VECTOR_WIDTH];
   out_t values[VECTOR_WIDTH];
@@ -94,7 +94,7 @@ INLINE void write_run(const Env *e, words_t words, ulong i, ulong n, bool whole)
       second[k] = second_load(e, min(i + k, n - 1));
     }
   }
-  draw_run(words, first, second, values);
+  draw_vector(words, first, second, values);
   if (whole)
     out_store_vector(e, i, values);
   else

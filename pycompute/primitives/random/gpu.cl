@@ -1,4 +1,4 @@
-// Draws n values. A run takes four words, which a work-item makes in its registers.
+// Draws n values. A vector takes four words, which a work-item makes in its registers.
 
 #if VECTOR_WIDTH * WORDS != 4
 #error "the tuning table leaves a work-item less than one block"
@@ -47,10 +47,10 @@ GROUP_KERNEL draw(ENV_PARAMS ulong n) {
   if (n - tile >= TILE && all_wide(e)) {
     UNROLL for (int row = 0; row < ROWS; row++) {
       const ulong i = tile + vector_start(row);
-      write_run(e, words_from(e, i * WORDS, n * WORDS), i, n, true);
+      write_vector(e, words_from(e, i * WORDS, n * WORDS), i, n, true);
     }
   } else {
     for (ulong i = tile + vector_start(0); i < min(tile + TILE, n); i += GROUP * VECTOR_WIDTH)
-      write_run(e, words_from(e, i * WORDS, n * WORDS), i, n, false);
+      write_vector(e, words_from(e, i * WORDS, n * WORDS), i, n, false);
   }
 }

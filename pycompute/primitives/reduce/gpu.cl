@@ -7,7 +7,7 @@ typedef in_t item_t;
 
 #include "group/tile_scan.cl"
 #include "group/span_totals.cl"
-#include "group/run_totals.cl"
+#include "group/vector_totals.cl"
 
 INLINE void finish(const Env *e, item_t total) {
   if (ITEM == 0)
@@ -18,19 +18,20 @@ INLINE void finish(const Env *e, item_t total) {
 
 typedef GroupScan Shared;
 
-// Folds this work-item's runs of a tile. It must have at least one element there.
+// Folds this work-item's vectors of a tile. It must have at least one element there.
 INLINE item_t fold_share(bool whole, const Env *e, ulong first, uint count) {
   item_t x[ROWS][VECTOR_WIDTH];
   LOAD_TILE(in, x, first, count, whole)
 #if NARROW_TERMS
   int total = 0;
-  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (whole || vector_start(k / VECTOR_WIDTH) + k % VECTOR_WIDTH < count)
-    total += (int)x[k / VECTOR_WIDTH][k % VECTOR_WIDTH];
+  UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++)
+    if (whole || vector_start(k / VECTOR_WIDTH) + k % VECTOR_WIDTH < count)
+      total += (int)x[k / VECTOR_WIDTH][k % VECTOR_WIDTH];
 #else
   item_t total;
   UNROLL for (int row = 0; row < ROWS; row++) if (whole || vector_start(row) < count) {
-    const item_t run = fold_run(whole, e, x[row], row, count);
-    total = row ? op(e, total, run) : run;
+    const item_t folded = fold_vector(whole, e, x[row], row, count);
+    total = row ? op(e, total, folded) : folded;
   }
 #endif
   return total;
@@ -57,8 +58,8 @@ INLINE item_t fold_span(const Env *e, local Shared *m, ulong start, ulong end) {
     const uint count = span_length(first, TILE, end);
     item_t x[ROWS][VECTOR_WIDTH];
     const bool whole = count == TILE && in_wide(e);
-    SPECIALISED(whole, total_runs(whole, e, m, x, first, count))
-    const item_t tile = fold_runs(e, m, DIVIDE_UP(count, VECTOR_WIDTH), &unused);
+    SPECIALISED(whole, total_vectors(whole, e, m, x, first, count))
+    const item_t tile = fold_vectors(e, m, DIVIDE_UP(count, VECTOR_WIDTH), &unused);
     total = first == start ? tile : op(e, total, tile);
   }
   return total;

@@ -1,7 +1,7 @@
-// Folds `values` by `op` over each stretch of `keys` that are the `same`.
-// Writes each stretch's first key and its total, and their number to `length`.
+// Folds `values` by `op` over each run of `keys` that are the `same`.
+// Writes each run's first key and its total, and their number to `length`.
 //
-// Each chunk writes the stretches that lie within it. `join_chunks` finishes those that cross an edge.
+// Each chunk writes the runs that lie within it. `join_chunks` finishes those that cross an edge.
 
 typedef values_t item_t;
 
@@ -9,13 +9,13 @@ typedef values_t item_t;
 #include "chunk/chunk.cl"
 
 // Elements folded one by one before the cascade takes over, where rounding matters.
-#define STRETCH_BLOCK 32
+#define RUN_BLOCK 32
 // Results are written this many at a time. One by one, in step with the reads, is up to six times slower for
 // some addresses of the ranges.
 #define HELD 16
 
 typedef struct {
-  ulong heads;   // stretches that start in the chunk
+  ulong heads;   // runs that start in the chunk
   item_t lead;   // the fold before the first of them, if the chunk does not start with one
   item_t open;   // the fold since the last of them
 } Summary;
@@ -42,8 +42,8 @@ INLINE item_t fold_block(const Env *e, ulong *next, ulong stop) {
   return total;
 }
 
-INLINE item_t fold_stretch(const Env *e, ulong *next, ulong end) {
-  const ulong stop = INEXACT ? min(*next + STRETCH_BLOCK, end) : end;
+INLINE item_t fold_run(const Env *e, ulong *next, ulong end) {
+  const ulong stop = INEXACT ? min(*next + RUN_BLOCK, end) : end;
   const item_t total = fold_block(e, next, stop);
   if (!INEXACT || *next < stop)
     return total;
@@ -51,7 +51,7 @@ INLINE item_t fold_stretch(const Env *e, ulong *next, ulong end) {
   cascade_clear(&blocks);
   cascade_add(e, &blocks, total);
   while (*next < end && !counted(e, *next))
-    cascade_add(e, &blocks, fold_block(e, next, min(*next + STRETCH_BLOCK, end)));
+    cascade_add(e, &blocks, fold_block(e, next, min(*next + RUN_BLOCK, end)));
   return cascade_total(e, &blocks);
 }
 
@@ -65,7 +65,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global Summary *chunks, ulong n, ulong spa
   for (uint chunk = 0; chunk < CHUNK; chunk++)
     place += chunks[chunk].heads;
   if (!is_head(e, start))
-    chunks[CHUNK].lead = fold_stretch(e, &i, end);
+    chunks[CHUNK].lead = fold_run(e, &i, end);
   while (i < end) {
     keys_t keys[HELD];
     item_t totals[HELD];
@@ -74,7 +74,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global Summary *chunks, ulong n, ulong spa
       FETCH(keys, i + PAGE_AHEAD);
       FETCH(values, i + PAGE_AHEAD);
       keys[count] = keys_load(e, i);
-      totals[count] = fold_stretch(e, &i, end);
+      totals[count] = fold_run(e, &i, end);
     }
     const ulong closed = count - (i == end);
     for (ulong k = 0; k < count; k++)

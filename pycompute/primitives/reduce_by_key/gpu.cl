@@ -1,7 +1,7 @@
-// Folds `values` by `op` over each stretch of `keys` that are the `same`, as one segmented scan.
-// Writes each stretch's first key and its total, and their number to `length`.
+// Folds `values` by `op` over each run of `keys` that are the `same`, as one segmented scan.
+// Writes each run's first key and its total, and their number to `length`.
 
-// Stands for some consecutive elements: how many start a stretch, and the fold since the last that does.
+// Stands for some consecutive elements: how many start a run, and the fold since the last that does.
 typedef struct {
   values_t open;
   HEADS_TYPE heads; // wide beside a wide value, since padding after it would keep the struct out of registers
@@ -19,35 +19,35 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) {
 typedef struct {
   keys_t keys[ROWS][VECTOR_WIDTH];
   values_t values[ROWS][VECTOR_WIDTH];
-  uint heads[ROWS]; // bit k: element k of the run starts a stretch
-} Share;
+  uint heads[ROWS]; // bit k: element k of the vector starts a run
+} ThreadItems;
 
 // A tile with fewer heads than one in this many elements writes them directly.
 #define SPARSE 8
 #define PADDED(place) ((place) + (place) / 32)
 
-// For each head of one row: its key, and the total of the stretch that it ends.
+// For each head of one row: its key, and the total of the run that it ends.
 typedef struct {
   keys_t keys[PADDED(GROUP * VECTOR_WIDTH)];
   values_t totals[PADDED(GROUP * VECTOR_WIDTH)];
 } Staged;
 
 #if PTX
-// Long runs make single loads slow. So a warp reads neighbouring elements, and trades them through `buffer`.
-#define LOAD_ACROSS(range, x)                                                                              \
-  UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < VECTOR_WIDTH; k++)                         \
-    if (row * GROUP * VECTOR_WIDTH + k * WARP < (int)(count - across))                                              \
+// Long vectors make single loads slow. So a warp reads neighbouring elements, and trades them through `buffer`.
+#define LOAD_ACROSS(range, x)                                                                                          \
+  UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < VECTOR_WIDTH; k++)                            \
+    if (row * GROUP * VECTOR_WIDTH + k * WARP < (int)(count - across))                                                 \
       x[row][k] = range##_load(e, first + across + row * GROUP * VECTOR_WIDTH + k * WARP);
-#define TRADE(buffer, x)                                                                                   \
-  UNROLL for (int row = 0; row < ROWS; row++) {                                                            \
-    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) buffer[PADDED(across) + PADDED(k * WARP)] = x[row][k];            \
-    warp_sync();                                                                                           \
-    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = buffer[PADDED(ITEM * VECTOR_WIDTH) + k];                       \
-    warp_sync();                                                                                           \
+#define TRADE(buffer, x)                                                                                               \
+  UNROLL for (int row = 0; row < ROWS; row++) {                                                                        \
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) buffer[PADDED(across) + PADDED(k * WARP)] = x[row][k];               \
+    warp_sync();                                                                                                       \
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = buffer[PADDED(ITEM * VECTOR_WIDTH) + k];                 \
+    warp_sync();                                                                                                       \
   }
 #endif
 
-INLINE void load_share(bool whole, const Env *e, local Staged *staged, Share *x, ulong first, uint count) {
+INLINE void load_share(bool whole, const Env *e, local Staged *staged, ThreadItems *x, ulong first, uint count) {
 #if PTX
   if (!whole) {
     const uint across = WARP_ID * WARP * VECTOR_WIDTH + LANE;
@@ -66,8 +66,8 @@ INLINE void load_share(bool whole, const Env *e, local Staged *staged, Share *x,
 #endif
 }
 
-INLINE void total_runs(bool whole, const Env *e, local TileScan *m, local Staged *staged, Share *x, ulong first,
-                       uint count) {
+INLINE void total_vectors(bool whole, const Env *e, local TileScan *m, local Staged *staged, ThreadItems *x,
+                          ulong first, uint count) {
   load_share(whole, e, staged, x, first, count);
   UNROLL for (int row = 0; row < ROWS; row++) {
     x->heads[row] = 0;
@@ -84,22 +84,22 @@ INLINE void total_runs(bool whole, const Env *e, local TileScan *m, local Staged
     }
     x->heads[row] = heads;
     const item_t total = {open, popcount(heads)};
-    m->runs[run_number(row)] = total;
+    m->totals[vector_number(row)] = total;
   }
 }
 
-INLINE uint heads_before(local TileScan *m, uint run, uint runs) {
-  return run ? m->runs[min(run, runs) - 1].heads : 0;
+INLINE uint heads_before(local TileScan *m, uint vector, uint vectors) {
+  return vector ? m->totals[min(vector, vectors) - 1].heads : 0;
 }
 
-// A head writes its key, and the total of the stretch that it ends: `direct` or into `staged`, whose first
+// A head writes its key, and the total of the run that it ends: `direct` or into `staged`, whose first
 // place is that of the tile's head number `row_start`.
-INLINE void end_stretches(bool direct, const Env *e, local TileScan *m, local Staged *staged, Share *x, int row,
-                          uint row_start, item_t prefix, bool has_prefix) {
+INLINE void end_runs(bool direct, const Env *e, local TileScan *m, local Staged *staged, ThreadItems *x, int row,
+                     uint row_start, item_t prefix, bool has_prefix) {
   values_t open = prefix.open;
   HEADS_TYPE place = direct && has_prefix ? prefix.heads : 0;
   if (row || ITEM) {
-    const item_t before = m->runs[run_number(row) - 1];
+    const item_t before = m->totals[vector_number(row) - 1];
     open = has_prefix ? combine(e, prefix, before).open : before.open;
     place += before.heads - row_start;
   }
@@ -120,16 +120,16 @@ INLINE void end_stretches(bool direct, const Env *e, local TileScan *m, local St
   }
 }
 
-// A row passes through local memory, so that the writes are coalesced however short the stretches are.
-INLINE void write_staged(const Env *e, local TileScan *m, local Staged *staged, Share *x, uint runs,
-                            item_t prefix, bool has_prefix, bool fits) {
+// A row passes through local memory, so that the writes are coalesced however short the runs are.
+INLINE void write_staged(const Env *e, local TileScan *m, local Staged *staged, ThreadItems *x, uint vectors,
+                         item_t prefix, bool has_prefix, bool fits) {
   UNROLL for (int row = 0; row < ROWS; row++) {
-    const uint row_start = heads_before(m, row * GROUP, runs);
-    const uint count = fits ? heads_before(m, (row + 1) * GROUP, runs) - row_start : 0;
+    const uint row_start = heads_before(m, row * GROUP, vectors);
+    const uint count = fits ? heads_before(m, (row + 1) * GROUP, vectors) - row_start : 0;
     if (!UNROLLED || row)
       group_sync();
     if (x->heads[row])
-      end_stretches(false, e, m, staged, x, row, row_start, prefix, has_prefix);
+      end_runs(false, e, m, staged, x, row, row_start, prefix, has_prefix);
     group_sync();
     const ulong start = (has_prefix ? prefix.heads : 0) + row_start;
     _Pragma("unroll 1") for (uint k = ITEM; k < count; k += GROUP) {
@@ -146,20 +146,20 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   local TileScan m;
   local Staged staged;
   local LookBack look_back;
-  const Turn turn = take_turn(&look_back, state);
-  const uint tile = turn.tile;
+  const TileState tile_state = draw_tile(&look_back, state);
+  const uint tile = tile_state.tile;
   const ulong first = (ulong)tile * TILE;
-  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, VECTOR_WIDTH);
+  const uint count = span_length(first, TILE, n), vectors = DIVIDE_UP(count, VECTOR_WIDTH);
   const bool whole = count == TILE && keys_wide(e) && values_wide(e);
 
-  Share x;
+  ThreadItems x;
   item_t before;
-  SPECIALISED(whole, total_runs(whole, e, &m, &staged, &x, first, count))
-  const item_t total = fold_runs(e, &m, runs, &before);
-  if (!share_total(turn, counting, total))
+  SPECIALISED(whole, total_vectors(whole, e, &m, &staged, &x, first, count))
+  const item_t total = fold_vectors(e, &m, vectors, &before);
+  if (!share_total(tile_state, counting, total))
     return;
-  scan_runs(e, &m, runs, before);
-  const item_t prefix = tile_prefix(e, &look_back, turn, total);
+  scan_vectors(e, &m, vectors, before);
+  const item_t prefix = tile_prefix(e, &look_back, tile_state, total);
 
   const bool fits = output_fits(needed, capacity, n);
   if (ITEM == 0 && first + count == n) {
@@ -171,9 +171,9 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   // Few heads do not repay the barriers. Only NVIDIA is known to take those in a branch.
   if (PTX && total.heads < TILE / SPARSE) {
     UNROLL for (int row = 0; row < ROWS; row++) if (fits && x.heads[row])
-      end_stretches(true, e, &m, &staged, &x, row, 0, prefix, tile);
+      end_runs(true, e, &m, &staged, &x, row, 0, prefix, tile);
   } else {
-    write_staged(e, &m, &staged, &x, runs, prefix, tile, fits);
+    write_staged(e, &m, &staged, &x, vectors, prefix, tile, fits);
   }
   end_together();
 }

@@ -78,8 +78,8 @@ def _scan_blocks(call: Call, kernels: Kernels, n: int, size: int, one_pass: bool
     blocks = divide_up(n, span)
     board_bytes, totals = (1 + blocks) * _FLAG_BYTES, call.scratch(blocks * size)
     if one_pass:
-        board = cleared(call, kernels, board_bytes)
+        status = cleared(call, kernels, board_bytes)
     else:
-        board = call.scratch(board_bytes)
-        kernels.launch("post_totals", blocks - 1, board, totals, span)
-    kernels.launch("scan", min(chunks, kernels.module.units), board, totals, n, span)
+        status = call.scratch(board_bytes)
+        kernels.launch("post_totals", blocks - 1, status, totals, span)
+    kernels.launch("scan", min(chunks, kernels.module.units), status, totals, n, span)

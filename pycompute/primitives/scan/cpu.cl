@@ -11,7 +11,7 @@
 #include "group/clear.cl"
 
 // Elements between two additions to the cascade, where rounding matters.
-#define SCAN_STRETCH (16 * VECTOR_WIDTH)
+#define CASCADE_STEP (16 * VECTOR_WIDTH)
 
 // Scans one element at a time from `carry`, which the very first element may lack.
 INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
@@ -23,9 +23,9 @@ INLINE item_t scan_singly(const Env *e, ulong start, ulong end, item_t carry) {
   return carry;
 }
 
-// Scans the run at `i` from `carry`. Returns the next carry, or with INEXACT the run's own total: a run is
-// then summed apart from the carry, which both rounds less and lets neighbouring runs overlap in the core.
-INLINE item_t scan_run(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
+// Scans the vector at `i` from `carry`. Returns the next carry, or with INEXACT the vector's own total: a vector is
+// then summed apart from the carry, which both rounds less and lets neighbouring vectors overlap in the core.
+INLINE item_t scan_vector(const Env *e, ulong i, ulong ahead, item_t carry, bool wide) {
   FETCH(in, i + ahead);
   item_t x[VECTOR_WIDTH], y[VECTOR_WIDTH];
   UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[k] = in_load(e, i + k);
@@ -91,19 +91,19 @@ INLINE item_t scan_batch(const Env *e, ulong first, ulong ahead, item_t carry, b
 
 #endif
 
-// Scans whole runs, and returns the carry after them. Fetches the elements that lie `ahead` of each.
-INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong ahead, item_t prefix) {
+// Scans whole vectors, and returns the carry after them. Fetches the elements that lie `ahead` of each.
+INLINE item_t scan_vectors(bool wide, const Env *e, ulong start, ulong end, ulong ahead, item_t prefix) {
   item_t carry = prefix;
 #if INEXACT
-  Cascade stretches;
-  cascade_clear(&stretches);
-  for (ulong first = start; first < end; first += SCAN_STRETCH) {
-    const ulong stop = min(first + SCAN_STRETCH, end);
-    item_t total = scan_run(e, first, ahead, carry, wide);
+  Cascade steps;
+  cascade_clear(&steps);
+  for (ulong first = start; first < end; first += CASCADE_STEP) {
+    const ulong stop = min(first + CASCADE_STEP, end);
+    item_t total = scan_vector(e, first, ahead, carry, wide);
     for (ulong i = first + VECTOR_WIDTH; i < stop; i += VECTOR_WIDTH)
-      total = op(e, total, scan_run(e, i, ahead, op(e, carry, total), wide));
-    cascade_add(e, &stretches, total);
-    carry = op(e, prefix, cascade_total(e, &stretches));
+      total = op(e, total, scan_vector(e, i, ahead, op(e, carry, total), wide));
+    cascade_add(e, &steps, total);
+    carry = op(e, prefix, cascade_total(e, &steps));
   }
 #else
 #if SMALL_SUM_BYTES
@@ -111,7 +111,7 @@ INLINE item_t scan_runs(bool wide, const Env *e, ulong start, ulong end, ulong a
     carry = scan_batch(e, start, ahead, carry, wide);
 #endif
   for (ulong i = start; i < end; i += VECTOR_WIDTH)
-    carry = scan_run(e, i, ahead, carry, wide);
+    carry = scan_vector(e, i, ahead, carry, wide);
 #endif
   return carry;
 }
@@ -121,11 +121,11 @@ INLINE void scan_block(const Env *e, ulong start, ulong end, ulong ahead, const 
   if (start)
     carry = HAS_INIT ? op(e, carry, cascade_total(e, before)) : cascade_total(e, before);
   ulong first = start || HAS_INIT ? start : min((ulong)VECTOR_WIDTH, end);
-  // Where rounding matters, runs must start at the same places wherever `out` lies.
-  const bool wide = INEXACT ? out_wide(e) : find_first_run(e, &first, end);
+  // Where rounding matters, vectors must start at the same places wherever `out` lies.
+  const bool wide = INEXACT ? out_wide(e) : find_first_vector(e, &first, end);
   const ulong last = end - (end - first) % VECTOR_WIDTH;
   carry = scan_singly(e, start, first, carry);
-  SPECIALISED(wide, carry = scan_runs(wide, e, first, last, ahead, carry))
+  SPECIALISED(wide, carry = scan_vectors(wide, e, first, last, ahead, carry))
   scan_singly(e, last, end, carry);
 }
 
@@ -141,53 +141,53 @@ INLINE void order_memory(void) {
 #endif
 }
 
-// `board` is the counter of tickets and then, for each block, a flag that says its total is posted.
-typedef volatile global uint *Board;
+// `status` is the counter of tickets and then, for each block, a flag that says its total is posted.
+typedef volatile global uint *BlockStatus;
 
-INLINE void post_total(const Env *e, Board board, global item_t *totals, ulong block, ulong span) {
+INLINE void post_total(const Env *e, BlockStatus status, global item_t *totals, ulong block, ulong span) {
   item_t total;
   fold_block(e, block, span, &total);
   totals[block] = total;
   order_memory();
-  board[1 + block] = true;
+  status[1 + block] = true;
   order_memory();
 }
 
-INLINE item_t posted_total(const Env *e, Board board, global const item_t *totals, ulong block, ulong span) {
-  for (int look = 0; look < PATIENCE && !board[1 + block]; look++)
+INLINE item_t posted_total(const Env *e, BlockStatus status, global const item_t *totals, ulong block, ulong span) {
+  for (int look = 0; look < PATIENCE && !status[1 + block]; look++)
     ;
-  if (!board[1 + block]) {
+  if (!status[1 + block]) {
     item_t total;
     fold_block(e, block, span, &total);
     order_memory();
     // `out` may be `in`. Until the flag is up, none of the block has been overwritten.
-    if (!board[1 + block])
+    if (!status[1 + block])
       return total;
   }
   order_memory();
   return totals[block];
 }
 
-// Stands in for clearing the board, where no total may be late.
-GROUP_KERNEL post_totals(ENV_PARAMS global uint *board, global item_t *totals, ulong span) {
+// Stands in for clearing the status, where no total may be late.
+GROUP_KERNEL post_totals(ENV_PARAMS global uint *status, global item_t *totals, ulong span) {
   OPEN_ENV;
-  post_total(e, board, totals, CHUNK, span);
+  post_total(e, status, totals, CHUNK, span);
   if (CHUNK == 0)
-    board[0] = 0;
+    status[0] = 0;
 }
 
-// A lone block needs no board, and the last block's total is never needed.
-GROUP_KERNEL scan(ENV_PARAMS global uint *board, global item_t *totals, ulong n, ulong span) {
+// A lone block needs no status, and the last block's total is never needed.
+GROUP_KERNEL scan(ENV_PARAMS global uint *status, global item_t *totals, ulong n, ulong span) {
   OPEN_ENV;
   Cascade before;
   cascade_clear(&before);
-  for (ulong block = board ? atomic_inc(board) : 0, next; block * span < n; block = next) {
+  for (ulong block = status ? atomic_inc(status) : 0, next; block * span < n; block = next) {
     const ulong start = block * span, end = min(start + span, n);
-    if (end < n && !board[1 + block])
-      post_total(e, board, totals, block, span);
+    if (end < n && !status[1 + block])
+      post_total(e, status, totals, block, span);
     while (before.count < block)
-      cascade_add(e, &before, posted_total(e, board, totals, before.count, span));
-    next = board ? atomic_inc(board) : 1;
+      cascade_add(e, &before, posted_total(e, status, totals, before.count, span));
+    next = status ? atomic_inc(status) : 1;
     scan_block(e, start, end, next * span < n ? next * span - start : 0, &before);
   }
   end_streams();

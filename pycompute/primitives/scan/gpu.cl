@@ -5,10 +5,10 @@ typedef in_t item_t;
 #define combine op
 
 #include "group/across_tiles.cl"
-#include "group/run_totals.cl"
+#include "group/vector_totals.cl"
 
-INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][VECTOR_WIDTH], ulong first,
-                        uint count, item_t prefix) {
+INLINE void finish_vectors(bool whole, const Env *e, local TileScan *m, item_t x[ROWS][VECTOR_WIDTH], ulong first,
+                           uint count, item_t prefix) {
   const bool has_prefix = HAS_INIT || first;
   UNROLL for (int row = 0; row < ROWS; row++) {
     if (!whole && vector_start(row) >= count)
@@ -16,7 +16,7 @@ INLINE void finish_runs(bool whole, const Env *e, local TileScan *m, item_t x[RO
     const bool leads = row == 0 && ITEM == 0;
     item_t carry = prefix;
     if (!leads) {
-      const item_t before = m->runs[run_number(row) - 1];
+      const item_t before = m->totals[vector_number(row) - 1];
       carry = has_prefix ? op(e, prefix, before) : before;
     }
     UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (whole || vector_start(row) + k < count) {
@@ -35,22 +35,22 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   OPEN_ENV;
   local TileScan m;
   local LookBack look_back;
-  const Turn turn = take_turn(&look_back, state);
-  const uint tile = turn.tile;
+  const TileState tile_state = draw_tile(&look_back, state);
+  const uint tile = tile_state.tile;
   const ulong first = (ulong)tile * TILE;
-  const uint count = span_length(first, TILE, n), runs = DIVIDE_UP(count, VECTOR_WIDTH);
+  const uint count = span_length(first, TILE, n), vectors = DIVIDE_UP(count, VECTOR_WIDTH);
   const bool whole = count == TILE && in_wide(e) && out_wide(e);
 
   item_t x[ROWS][VECTOR_WIDTH] __attribute__((aligned(16))), before;
-  SPECIALISED(whole, total_runs(whole, e, &m, x, first, count))
+  SPECIALISED(whole, total_vectors(whole, e, &m, x, first, count))
   UNROLL for (int row = 0; row < ROWS; row++) keep_packed(x[row], sizeof(item_t));
-  const item_t total = fold_runs(e, &m, runs, &before);
-  if (!share_total(turn, counting, total))
+  const item_t total = fold_vectors(e, &m, vectors, &before);
+  if (!share_total(tile_state, counting, total))
     return;
-  scan_runs(e, &m, runs, before);
-  item_t prefix = tile_prefix(e, &look_back, turn, total);
+  scan_vectors(e, &m, vectors, before);
+  item_t prefix = tile_prefix(e, &look_back, tile_state, total);
   if (HAS_INIT)
     prefix = tile ? op(e, init_load(e, 0), prefix) : init_load(e, 0);
-  SPECIALISED(whole, finish_runs(whole, e, &m, x, first, count, prefix))
+  SPECIALISED(whole, finish_vectors(whole, e, &m, x, first, count, prefix))
   end_together();
 }

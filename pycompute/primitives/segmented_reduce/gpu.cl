@@ -1,6 +1,6 @@
-// Folds `in` by `op` between each two `offsets`. A piece (see segmented_reduce/common.cl) is the span of one work-group,
-// which writes the segments that end in it. It also leaves the total of the segment that it leaves open, for
-// the work-group that holds the end. Each element is read once.
+// Folds `in` by `op` between each two `offsets`. A piece (see segmented_reduce/common.cl) is the span of one
+// work-group, which writes the segments that end in it. It also leaves the total of the segment that it leaves open,
+// for the work-group that holds the end. Each element is read once.
 
 #include "segmented_reduce/common.cl"
 
@@ -42,17 +42,17 @@ INLINE Part part_before(const Env *e, Span span, ulong boundary) {
 }
 
 // As many work-items as load an average part at once, if there are parts enough to keep a warp busy.
-INLINE uint crew_size(Span span) {
+INLINE uint sub_warp_size(Span span) {
   const uint parts = min(span.high - span.low, (ulong)UINT_MAX);
-  if (parts < LARGEST_CREW || LARGEST_CREW == 1)
+  if (parts < LARGEST_SUB_WARP || LARGEST_SUB_WARP == 1)
     return 1;
-  const uint loads = (uint)(span.end - span.start) / (CREW_ROWS * VECTOR_WIDTH) / parts;
-  return min(1u << (32 - clz(loads)), (uint)LARGEST_CREW);
+  const uint loads = (uint)(span.end - span.start) / (SUB_WARP_ROWS * VECTOR_WIDTH) / parts;
+  return min(1u << (32 - clz(loads)), (uint)LARGEST_SUB_WARP);
 }
 
 // Each work-item takes the part before one boundary of a batch. It lists a long one for the whole work-group.
 INLINE void fold_parts(const Env *e, local Shared *m, Span span) {
-  const uint crew = crew_size(span);
+  const uint sub_warp = sub_warp_size(span);
   ulong batch = max(span.low, (ulong)1);
   for (Part next = part_before(e, span, batch + ITEM); batch < span.high; batch += GROUP) {
     const ulong boundary = batch + ITEM;
@@ -62,10 +62,10 @@ INLINE void fold_parts(const Env *e, local Shared *m, Span span) {
       m->long_count = 0;
     group_sync();
 
-    // The more parts there are, the more crews are busy while each folds its own.
-    const uint longest = crew * CREW_ROWS * VECTOR_WIDTH * (2 + span_length(batch, GROUP, span.high) / 16);
+    // The more parts there are, the more sub-warps are busy while each folds its own.
+    const uint longest = sub_warp * SUB_WARP_ROWS * VECTOR_WIDTH * (2 + span_length(batch, GROUP, span.high) / 16);
     const bool is_long = part.to - part.from > longest, is_short = part.from < part.to && !is_long;
-    const item_t own = fold_in_crews(e, span, is_short ? part : (Part){0, 0}, crew);
+    const item_t own = fold_in_sub_warps(e, span, is_short ? part : (Part){0, 0}, sub_warp);
     if (is_short) {
       end_part(e, m, span, boundary, own);
     } else if (is_long) {

@@ -1,5 +1,5 @@
 // Folds a part of a span of `in`, by one work-item, by some lanes of a warp, or by the whole work-group.
-// A part may start and end anywhere, so whole runs are loaded and what lies outside it is skipped.
+// A part may start and end anywhere, so whole vectors are loaded and what lies outside it is skipped.
 
 // Counted from the span's start.
 typedef struct {
@@ -12,11 +12,11 @@ typedef struct {
 } Span;
 
 // Short parts would leave most of a tall tile's rows idle.
-#define CREW_ROWS (ROWS < 6 ? ROWS : 6)
+#define SUB_WARP_ROWS (ROWS < 6 ? ROWS : 6)
 
-INLINE uint run_floor(uint place) { return place / VECTOR_WIDTH * VECTOR_WIDTH; }
+INLINE uint vector_floor(uint place) { return place / VECTOR_WIDTH * VECTOR_WIDTH; }
 
-// Folds what `part` has of `rows` runs that lie `stride` apart. It has some of the first run.
+// Folds what `part` has of `rows` vectors that lie `stride` apart. It has some of the first vector.
 INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint first, int stride, Part part) {
   const int skipped = part.from - first, left = part.to - first;
   item_t x[ROWS][VECTOR_WIDTH], total;
@@ -29,19 +29,19 @@ INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint fir
       UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = in_load(e, place + k);
   }
   UNROLL for (int row = 0; row < ROWS; row++) if (!row || (row < rows && row * stride < left)) {
-    item_t run = x[row][0];
+    item_t folded = x[row][0];
     UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k && row * stride + k < left)
-      run = row || k > skipped ? op(e, run, x[row][k]) : x[row][k];
-    total = row ? op(e, total, run) : run;
+      folded = row || k > skipped ? op(e, folded, x[row][k]) : x[row][k];
+    total = row ? op(e, total, folded) : folded;
   }
   return total;
 }
 
-// Folds what `part` has of the run at `first`, and of those that lie multiples of `stride` further.
+// Folds what `part` has of the vector at `first`, and of those that lie multiples of `stride` further.
 INLINE item_t fold_share(int rows, const Env *e, Span span, uint first, uint stride, Part part) {
   const bool wide = in_wide(e);
-  // The input may end in a run that is not whole.
-  const Part in_vectors = {part.from, min(part.to, run_floor(span.end - span.start))};
+  // The input may end in a vector that is not whole.
+  const Part in_vectors = {part.from, min(part.to, vector_floor(span.end - span.start))};
   item_t total, next;
   for (uint at = first; at < in_vectors.to; at += rows * stride) {
     SPECIALISED(wide, next = fold_rows(wide, rows, e, span.start, at, stride, in_vectors))
@@ -57,14 +57,15 @@ INLINE item_t fold_share(int rows, const Env *e, Span span, uint first, uint str
 
 // The share of work-item `place` among `size`. Only the first `active` have one; none do of a part of zeros.
 INLINE item_t fold_among(int rows, const Env *e, Span span, Part part, uint place, uint size, uint *active) {
-  const uint first = run_floor(part.from), runs = DIVIDE_UP(part.to - first, VECTOR_WIDTH);
+  const uint first = vector_floor(part.from), vectors = DIVIDE_UP(part.to - first, VECTOR_WIDTH);
 #if COMMUTES
-  *active = min(runs, size);
+  *active = min(vectors, size);
   return fold_share(rows, e, span, first + place * VECTOR_WIDTH, size * VECTOR_WIDTH, part);
 #else
-  const uint each = max(DIVIDE_UP(runs, size), 1u), own = first + place * each * VECTOR_WIDTH;
-  *active = DIVIDE_UP(runs, each);
-  return fold_share(rows, e, span, own, VECTOR_WIDTH, (Part){max(own, part.from), min(own + each * VECTOR_WIDTH, part.to)});
+  const uint each = max(DIVIDE_UP(vectors, size), 1u), own = first + place * each * VECTOR_WIDTH;
+  *active = DIVIDE_UP(vectors, each);
+  return fold_share(rows, e, span, own, VECTOR_WIDTH,
+                    (Part){max(own, part.from), min(own + each * VECTOR_WIDTH, part.to)});
 #endif
 }
 
@@ -80,16 +81,16 @@ INLINE item_t fold_together(const Env *e, local GroupScan *m, Span span, Part pa
 
 #if PTX
 
-#define LARGEST_CREW WARP
+#define LARGEST_SUB_WARP WARP
 
-// Every lane has a part. Crews of `size` neighbours fold their parts in turn, so that their loads coalesce.
-INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
+// Every lane has a part. Sub-warps of `size` neighbours fold their parts in turn, so that their loads coalesce.
+INLINE item_t fold_in_sub_warps(const Env *e, Span span, Part own, uint size) {
   const uint place = LANE & (size - 1), leader = LANE - place;
   item_t total;
   for (uint turn = 0; turn < size; turn++) {
     const Part part = {word_from_lane(own.from, leader + turn), word_from_lane(own.to, leader + turn)};
     uint active;
-    item_t share = fold_among(CREW_ROWS, e, span, part, place, size, &active);
+    item_t share = fold_among(SUB_WARP_ROWS, e, span, part, place, size, &active);
     for (uint apart = 1; apart < size; apart *= 2) {
       const item_t later = item_from_lane(share, LANE + apart);
       if (!(place & (2 * apart - 1)) && place + apart < active)
@@ -104,10 +105,10 @@ INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
 
 #else
 
-#define LARGEST_CREW 1
+#define LARGEST_SUB_WARP 1
 
-INLINE item_t fold_in_crews(const Env *e, Span span, Part own, uint size) {
-  return fold_share(CREW_ROWS, e, span, run_floor(own.from), VECTOR_WIDTH, own);
+INLINE item_t fold_in_sub_warps(const Env *e, Span span, Part own, uint size) {
+  return fold_share(SUB_WARP_ROWS, e, span, vector_floor(own.from), VECTOR_WIDTH, own);
 }
 
 #endif

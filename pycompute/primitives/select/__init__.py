@@ -76,7 +76,7 @@ def select_range(
             return
         chunks, span = split_chunks(kernels.module, n)
         cores, span = min(chunks, kernels.module.units), min(span, packed)
-        board = cleared(call, kernels, (1 + divide_up(n, span)) * _COUNT_BYTES) if cores > 1 else 0
-        kernels.launch("select_kept", cores, board, n, span, needed, capacity)
+        status = cleared(call, kernels, (1 + divide_up(n, span)) * _COUNT_BYTES) if cores > 1 else 0
+        kernels.launch("select_kept", cores, status, n, span, needed, capacity)
 
     write_counted(call, n, capacity, length, run)

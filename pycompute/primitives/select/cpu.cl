@@ -26,21 +26,21 @@ INLINE void write_singly(const Env *e, Backlog *b, ulong count) {
   b->place += count;
 }
 
-// Writes up to `most` runs. The place is a multiple of VECTOR_WIDTH.
-INLINE void write_runs(const Env *e, Backlog *b, ulong most) {
-  const ulong runs = min(most, (b->stop - b->place) / VECTOR_WIDTH);
-  _Pragma("unroll 1") for (ulong left = runs; left; left--, b->place += VECTOR_WIDTH, b->next += VECTOR_WIDTH) {
-    out_t run[VECTOR_WIDTH];
-    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) run[k] = value_of(b->next[k]);
+// Writes up to `most` vectors. The place is a multiple of VECTOR_WIDTH.
+INLINE void write_vectors(const Env *e, Backlog *b, ulong most) {
+  const ulong vectors = min(most, (b->stop - b->place) / VECTOR_WIDTH);
+  _Pragma("unroll 1") for (ulong left = vectors; left; left--, b->place += VECTOR_WIDTH, b->next += VECTOR_WIDTH) {
+    out_t vector[VECTOR_WIDTH];
+    UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) vector[k] = value_of(b->next[k]);
     if (out_wide(e))
-      out_store_vector(e, b->place, run);
+      out_store_vector(e, b->place, vector);
     else
-      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) out_store(e, b->place + k, run[k]);
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) out_store(e, b->place + k, vector[k]);
   }
 }
 
 INLINE void write_all(const Env *e, Backlog *b) {
-  write_runs(e, b, PACKED);
+  write_vectors(e, b, PACKED);
   write_singly(e, b, b->stop - b->place);
 }
 
@@ -84,7 +84,7 @@ INLINE uint pack_block(const Env *e, slot_t *slots, ulong i, ulong end, Backlog 
   while (i < end) {
     for (; i && i + STRIDE <= end; i += STRIDE) {
       next = pack_stride(e, i, next);
-      write_runs(e, backlog, pace);
+      write_vectors(e, backlog, pace);
     }
     _Pragma("unroll 1") for (const ulong stop = min(i + STRIDE, end); i < stop; i++)
       next += load_slot(e, i, next);
@@ -106,8 +106,8 @@ INLINE uint posted_count(const Env *e, volatile global uint *post, ulong start, 
   return count;
 }
 
-// `board` is the counter of tickets and then a post for each block, all zeros. A lone core needs none.
-GROUP_KERNEL select_kept(ENV_PARAMS global uint *board, ulong n, ulong span, global const ulong *needed,
+// `status` is the counter of tickets and then a post for each block, all zeros. A lone core needs none.
+GROUP_KERNEL select_kept(ENV_PARAMS global uint *status, ulong n, ulong span, global const ulong *needed,
                          ulong capacity) {
   OPEN_ENV;
   const ulong room = output_fits(needed, capacity, n) ? capacity : 0;
@@ -115,15 +115,15 @@ GROUP_KERNEL select_kept(ENV_PARAMS global uint *board, ulong n, ulong span, glo
   Backlog backlog = {slots[0], 0, 0};
   // `place` is the total of the blocks before `passed`.
   for (ulong place = 0, passed = 0, side = 0;; passed++, side ^= 1) {
-    const ulong block = board ? atomic_inc(board) : passed, start = block * span, end = min(start + span, n);
+    const ulong block = status ? atomic_inc(status) : passed, start = block * span, end = min(start + span, n);
     if (start >= n)
       break;
     const uint count = pack_block(e, slots[side], start, end, &backlog);
-    if (board)
-      atomic_xchg(board + 1 + block, count + 1);
+    if (status)
+      atomic_xchg(status + 1 + block, count + 1);
     write_all(e, &backlog);
     for (; passed < block; passed++)
-      place += posted_count(e, board + 1 + passed, passed * span, span);
+      place += posted_count(e, status + 1 + passed, passed * span, span);
     backlog = (Backlog){slots[side], min(place, room), min(place + count, room)};
     write_singly(e, &backlog, min(-backlog.place % VECTOR_WIDTH, backlog.stop - backlog.place));
     place += count;

@@ -8,15 +8,16 @@ typedef union {
   out_t kept[TILE];
 } Shared;
 
-// Bit k of the result says that element k of the run is kept.
-INLINE uint mark_run(const Env *e, local Shared *m, in_t x[VECTOR_WIDTH], out_t picked[VECTOR_WIDTH], int row, uint held) {
+// Bit k of the result says that element k of the vector is kept.
+INLINE uint mark_vector(const Env *e, local Shared *m, in_t x[VECTOR_WIDTH], out_t picked[VECTOR_WIDTH], int row,
+                        uint held) {
   uint marks = 0;
   UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k < held) {
     marks |= (uint)(keep(e, x[k]) != 0) << k;
     picked[k] = pick(e, x[k]);
   }
   keep_packed(picked, sizeof(out_t));
-  m->scan.runs[run_number(row)] = popcount(marks);
+  m->scan.totals[vector_number(row)] = popcount(marks);
   return marks;
 }
 
@@ -30,26 +31,26 @@ INLINE void mark_full_tile(bool aligned, const Env *e, local Shared *m, out_t pi
     else
       UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = in_load(e, first + vector_start(row) + k);
   }
-  UNROLL for (int row = 0; row < ROWS; row++) marks[row] = mark_run(e, m, x[row], picked[row], row, VECTOR_WIDTH);
+  UNROLL for (int row = 0; row < ROWS; row++) marks[row] = mark_vector(e, m, x[row], picked[row], row, VECTOR_WIDTH);
 }
 
 // A row at a time, so that this rare case does not set the kernel's need for registers.
-INLINE void mark_any_tile(const Env *e, local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint marks[ROWS], ulong first,
-                          uint count) {
+INLINE void mark_any_tile(const Env *e, local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint marks[ROWS],
+                          ulong first, uint count) {
   UNROLL for (int row = 0; row < ROWS; row++) {
     const uint held = sub_sat(count, vector_start(row));
     in_t x[VECTOR_WIDTH];
     UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (k < held) x[k] = in_load(e, first + vector_start(row) + k);
-    marks[row] = mark_run(e, m, x, picked[row], row, held);
+    marks[row] = mark_vector(e, m, x, picked[row], row, held);
   }
 }
 
 // Packs the kept elements in local memory, so that the writes to `out` are coalesced.
 INLINE void pack_kept(local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint marks[ROWS]) {
   group_sync();
-  // A tile has fewer than 2**16 elements, so a run's place shares a register with its marks.
-  UNROLL for (int row = 0; row < ROWS; row++) if (run_number(row))
-    marks[row] |= (uint)m->scan.runs[run_number(row) - 1] << 16;
+  // A tile has fewer than 2**16 elements, so a vector's place shares a register with its marks.
+  UNROLL for (int row = 0; row < ROWS; row++) if (vector_number(row))
+    marks[row] |= (uint)m->scan.totals[vector_number(row) - 1] << 16;
   group_sync();
   UNROLL for (int row = 0; row < ROWS; row++) {
     uint place = marks[row] >> 16;
@@ -63,8 +64,8 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   local Shared m;
   local LookBack look_back;
   PREFETCH_TILE(in, n)
-  const Turn turn = take_turn(&look_back, state);
-  const uint tile = turn.tile;
+  const TileState tile_state = draw_tile(&look_back, state);
+  const uint tile = tile_state.tile;
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n);
 
@@ -77,12 +78,12 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   } else {
     mark_any_tile(e, &m, picked, marks, first, count);
   }
-  const item_t total = fold_runs(e, &m.scan, ROWS * GROUP, &before);
-  if (!share_total(turn, counting, total))
+  const item_t total = fold_vectors(e, &m.scan, ROWS * GROUP, &before);
+  if (!share_total(tile_state, counting, total))
     return;
-  scan_runs(e, &m.scan, ROWS * GROUP, before);
+  scan_vectors(e, &m.scan, ROWS * GROUP, before);
   pack_kept(&m, picked, marks);
-  const item_t prefix = tile_prefix(e, &look_back, turn, total), start = tile ? prefix : 0;
+  const item_t prefix = tile_prefix(e, &look_back, tile_state, total), start = tile ? prefix : 0;
 
   if (ITEM == 0 && first + count == n)
     length_store(e, 0, start + total);

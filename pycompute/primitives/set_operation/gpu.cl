@@ -40,8 +40,8 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
   local Tile m;
   local GroupScan scan;
   local LookBack look_back;
-  const Turn turn = take_turn(&look_back, state);
-  const uint tile = turn.tile;
+  const TileState tile_state = draw_tile(&look_back, state);
+  const uint tile = tile_state.tile;
   const range_runs part = between_balanced_cuts(cuts[tile], cuts[tile + 1], TILE + 1);
   const uint x_count = part.x_end - part.x, count = x_count + (uint)(part.y_end - part.y);
   load_runs(false, e, false, &m, part);
@@ -54,11 +54,11 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
   const uint marks = mark_own(e, &m, x_count, count, keeps, own);
   item_t before;
   const item_t total = group_scan(e, &scan, popcount(marks), GROUP, &before);
-  if (!share_total(turn, counting, total))
+  if (!share_total(tile_state, counting, total))
     return;
   uint place = ITEM ? before : 0;
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (marks >> k & 1) m.at[place++] = own[k];
-  const item_t prefix = tile_prefix(e, &look_back, turn, total);
+  const item_t prefix = tile_prefix(e, &look_back, tile_state, total);
   const ulong start = tile ? prefix : 0;
 
   if (ITEM == 0 && tile == get_num_groups(0) - 1)

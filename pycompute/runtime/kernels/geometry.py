@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from pycompute.opencl import Device
 
 WARP = 32
-PORTABLE_TEAM = 16
+PORTABLE_WARP = 16
 # For what the estimates leave out: a look-back's few items, and padding.
 _LOCAL_MARGIN = 256
 # A CPU moves a cache line at a time.
 _CPU_VECTOR_BYTES = 64
-# Kernels keep a bit for each element of a run in half a word.
+# Kernels keep a bit for each element of a vector in half a word.
 _WIDEST_VECTOR = 16
 
 
@@ -34,12 +34,12 @@ class Geometry(NamedTuple):
         return self.items // self.vector_width
 
     @property
-    def teams(self) -> int:
-        return -(-self.group // (WARP if self.ptx else PORTABLE_TEAM))
+    def warps(self) -> int:
+        return -(-self.group // (WARP if self.ptx else PORTABLE_WARP))
 
     def group_scan_bytes(self, item_size: int) -> int:
         """Local memory for group/scan.cl and a look-back."""
-        return item_size * (3 + self.teams * (1 if self.ptx else PORTABLE_TEAM + 2))
+        return item_size * (3 + self.warps * (1 if self.ptx else PORTABLE_WARP + 2))
 
     def tile_scan_bytes(self, item_size: int) -> int:
         """Local memory for group/tile_scan.cl and a look-back."""
@@ -53,8 +53,8 @@ class Needs(NamedTuple):
     size: int  # bytes that a work-item holds per element
     width: int  # bytes per element of the widest memory that it moves
     local_bytes: Callable[[Geometry], int]
-    in_vectors: bool = True  # whether a work-item holds whole runs
-    odd_rows: bool = True  # whether it scans run totals in local memory
+    in_vectors: bool = True  # whether a work-item holds whole vectors
+    odd_rows: bool = True  # whether it scans its vectors' totals in local memory
 
 
 def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
