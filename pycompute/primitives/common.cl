@@ -1,15 +1,19 @@
 // What every kernel file may assume. Ahead of it stand the generated prelude and these constants:
-//   GROUP       work-items in a work-group
-//   ITEMS_PER_THREAD        elements that each work-item holds; a work-group's are a tile
-//   VECTOR_WIDTH         consecutive elements that a work-item moves with one wide access
-//   PTX         whether NVIDIA's inline PTX may be used
-//   SUB_GROUPS  whether OpenCL's sub-group functions may be used
-//   ONE_PASS    whether work-groups may wait for earlier ones
-//   UNROLLED    whether loops over a tile are unrolled
-//   HOST_COMPILER  whether chunked kernels may go beyond OpenCL C (`host_compiler` in opencl/quirks.py)
-//   WIDE_INDEX  whether counts need more than 30 bits
+//   GROUP                  work-items in a work-group
+//   ITEMS_PER_THREAD       elements that each work-item holds; a work-group's are a tile
+//   VECTOR_WIDTH           consecutive elements that a work-item moves with one wide access: a vector
+//   PTX                    whether NVIDIA's inline PTX may be used
+//   SUB_GROUPS             whether OpenCL's sub-group functions may be used
+//   ONE_PASS               whether a work-group may wait for one that has started (the strategy `lookback`)
+//   UNROLLED               whether loops over a tile are unrolled
+//   HOST_COMPILER          whether chunked kernels may go beyond OpenCL C (`host_compiler` in opencl/quirks.py)
+//   WIDE_INDEX             whether counts need more than 30 bits
 //   PERSISTENT_SLOT_BYTES  the front of a queue's persistent scratch, which is for group/slots.cl
-// A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py).
+// A range called `in` has `in_t`, `in_load`, `in_store` and so on (see ranges/layout.py). Their first argument, `e`,
+// holds the kernel's arguments for all ranges and functions.
+//
+// A tile is ROWS rows of GROUP vectors, one for each work-item: CUB's striped arrangement, of vectors. A span is the
+// consecutive elements that one work-group takes. ITEM is a work-item's number in its group.
 
 // Unrolling keeps a GPU's arrays in registers. Tile code on a CPU would only build more slowly.
 #if UNROLLED
@@ -83,7 +87,7 @@ INLINE uint lowest_bit(uint bits) { return popcount(~bits & (bits - 1)); }
 INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
 
 // Whether an output whose length depends on the data may be written. If it could be too short, the host
-// runs the algorithm twice: the first run writes nothing but the length, which the second gets as `needed`.
+// runs the algorithm twice: first to write nothing but the length, which the second launch gets as `needed`.
 INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
   return (needed ? *needed : n) <= capacity;
 }

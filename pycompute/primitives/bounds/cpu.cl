@@ -1,4 +1,4 @@
-// Each search asks for its next probe at once, and has it by the time the others have taken their turns.
+// Each search prefetches its next probe, which arrives while the other searches of the batch take their steps.
 
 #include "bounds/common.cl"
 #include "chunk/chunk.cl"

@@ -1,4 +1,5 @@
-// A running fold of `item_t` by `op`. Where rounding matters (INEXACT) it combines equal numbers of items,
+// A running fold of `item_t` by `op`, by pairwise (cascade) summation.
+// Where rounding matters (INEXACT) it combines equal numbers of items,
 // like a binary counter, so that the error grows with the logarithm of their number.
 
 typedef struct {

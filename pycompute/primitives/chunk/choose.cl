@@ -1,7 +1,7 @@
 // Picks one of two elements with no branch. Compilers do that for `?:` unless they hold floats.
 
 #define ELEMENT_WORDS DIVIDE_UP(sizeof(element_t), 4)
-// Past this, masking both elements costs more than a wrong guess.
+// Past this, masking both elements costs more than a mispredicted branch.
 #define MOST_MASKED_WORDS 8
 
 INLINE element_t choose(bool second, element_t a, element_t b) {

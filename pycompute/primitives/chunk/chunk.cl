@@ -4,13 +4,13 @@
 #define OPEN_CHUNK const ulong start = CHUNK * span, end = min(start + span, n)
 
 #define FETCH(range, i) range##_fetch(e, i)
-// In elements. The hardware's own prefetcher stops at the end of each page.
+// The distance of a prefetch, in elements. The hardware's own prefetcher stops at the end of each page.
 #define PAGE_AHEAD (64 * VECTOR_WIDTH)
 
-// How often to look for what another core is about to post: for about as long as its block takes.
+// How many times to poll for another core's result before computing it here: about as long as one block takes.
 #define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
 
-// Shows the compiler that a position is not 0, which frees a view of neighbours of its one branch.
+// Shows the compiler that a position is not 0, which removes the one branch of a view of adjacent pairs.
 INLINE ulong positive(ulong i) { return ((i - 1) & (LONG_MAX >> 1)) + 1; }
 
 // Steps of the golden ratio cover a range evenly, and follow no period that it may have.

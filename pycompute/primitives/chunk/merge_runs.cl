@@ -1,5 +1,5 @@
 // One core's merge. A step with no branch must wait for the step before it, so several parts of the
-// output are made at once.
+// output, the lanes, are made at once.
 
 #include "chunk/choose.cl"
 
@@ -9,9 +9,9 @@
 #define SHORTEST_LANE 32
 // Shorter runs do not repay the search that halves their lane.
 #define SHORTEST_HALVED 256
-// Elements that one comparison can settle, where the runs take long turns.
+// Galloping, as in Timsort: where one run supplies many elements in a row, one comparison settles a block of this many.
 #define GALLOP 16
-// The steps between two looks for blocks double while none is found.
+// The steps between two attempts to gallop double while the attempts fail.
 #define SHORTEST_ROUND 8
 #define LONGEST_ROUND 4096
 
@@ -83,8 +83,8 @@ INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES]
   }
 }
 
-// Finishes that lane and gives it half of the one with the most to merge, if any has enough. Where many
-// elements tie, most of the work is still to be done by then.
+// Finishes the lane with the least to merge, and gives it half of the lane with the most, if that has enough. Where
+// many elements tie, one lane runs out long before the others.
 INLINE bool share_work(const Env *e, bool from_spare, range_runs lanes[LANES], ulong shift) {
   int idle = 0, busy = 0;
   for (int lane = 1; lane < LANES; lane++) {

@@ -1,4 +1,5 @@
-// The best of some `keys` and its first position, for each of ENDS tests: `beaten`, and maybe `also_beaten`.
+// Argmin and argmax: the best of some `keys`, and its first position. `beaten(best, key)` says that `key` is better.
+// With ENDS = 2, one pass also finds the best key by `also_beaten`.
 
 #define EACH_END _Pragma("unroll") for (int side = 0; side < ENDS; side++)
 

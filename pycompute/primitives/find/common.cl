@@ -2,8 +2,8 @@
 // stores `found[i]`; if there is none, `missing[0]`. With HAS_PATTERN, `pattern` must also occur in `text` at
 // i.
 //
-// Work-groups draw spans of the input from a counter, in the order of the search. One that has a hit spoils
-// the counter, so the others finish the spans that they hold and draw no more.
+// Work-groups draw spans of the input from a counter, in the order of the search. A work-group with a hit sets the
+// counter's top bit, SPOILED, so the others finish the spans that they hold and draw no more.
 
 #define SPOILED 0x80000000u
 #define NO_OFFSET UINT_MAX

@@ -1,9 +1,9 @@
-// Gives each tile what precedes it. Tile code reads the same under both strategies:
+// Gives each tile its exclusive prefix. Tile code reads the same under both strategies:
 //
 //   tile_state = draw_tile(...);  ...  if (!share_total(...)) return;  ...  prefix = tile_prefix(...);
 //
-// With ONE_PASS that is a look-back. Otherwise the kernel runs twice, around `scan_totals`: while
-// `counting` it stops at `share_total`.
+// With ONE_PASS that is a look-back. Otherwise it is reduce-then-scan: the kernel runs twice, around
+// `scan_totals`, and the first launch, which has `counting` set, stops at `share_total`.
 
 #include "group/tile_scan.cl"
 

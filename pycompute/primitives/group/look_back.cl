@@ -1,7 +1,7 @@
 // Decoupled look-back (Merrill and Garland, 2016) in two levels, with a fixed order of combination.
 //
-// Tiles form blocks of 32. Every tile publishes its own total. A block's last tile also publishes the
-// block's total, then the prefix up to the block's end. A tile's prefix is then
+// Tiles form blocks of 32. Every tile publishes its own total (the paper's aggregate). A block's last tile also
+// publishes the block's total, then the inclusive prefix up to the block's end. A tile's exclusive prefix is then
 //
 //   (the nearest published prefix, folded left to right with the block totals after it)
 //   combined with (the earlier tiles of its own block).
@@ -9,13 +9,14 @@
 // Prefixes are themselves that left fold, so floats get the same bits whichever prefix a tile finds. And no
 // tile waits on a chain: a total reaches every later tile in two steps.
 //
-// The state has two slots per block, then a slot per tile.
+// The paper's descriptors are slots (group/slots.cl): two for each block, then one for each tile. A slot that lacks
+// the launch's tag has the paper's status "invalid".
 
 #include "group/slots.cl"
 
 #define BLOCK 32
 
-// What a work-group needs to take part.
+// A work-group's place in the look-back: the launch's state and tag, and its own tile's number.
 typedef struct {
   global void *state;
   uint tile, tag;
@@ -27,6 +28,7 @@ typedef struct {
   uint tag;
 } Descriptors;
 
+// Local memory, in which the work-items that look back leave their results for the group.
 typedef struct {
   item_t blocks_before, tiles_before, block_total;
   Ticket ticket;
@@ -43,7 +45,7 @@ INLINE global Slot *prefix_slot(Descriptors descriptors, uint block) { return de
 
 #if PTX
 
-// Earlier blocks to watch. Every waiting tile reads the same few lines, so more only adds contention.
+// The look-back window, in blocks. Every waiting tile polls the same few cache lines, so more only adds contention.
 #define WINDOW 8u
 
 // The first warp reads the block's tiles while the second reads earlier blocks.
@@ -117,13 +119,13 @@ INLINE TileState draw_tile(local LookBack *m, global void *state) {
   return (TileState){state, ticket.number, ticket.tag};
 }
 
-// Lets later tiles see this one's total. The sooner it is called, the less they wait.
+// Publishes the tile's total. The sooner it is called, the less later tiles wait.
 INLINE void publish_total(TileState tile_state, item_t total) {
   if (ITEM == 0)
     publish(descriptors_of(tile_state).tiles + tile_state.tile, tile_state.tag, total);
 }
 
-// What precedes the tile, unless it is the first. Contains a barrier.
+// The tile's exclusive prefix, which is undefined for the first tile. Contains a barrier.
 INLINE item_t tile_prefix(const Env *e, local LookBack *m, TileState tile_state, item_t total) {
   const Descriptors descriptors = descriptors_of(tile_state);
   const uint block = tile_state.tile / BLOCK, place = tile_state.tile % BLOCK;

@@ -1,4 +1,5 @@
-// Scan across the work-items of a group.
+// Scan across the work-items of a group: each logical warp scans its items, and then every work-item folds the
+// totals of the warps before its own. A logical warp is the hardware's with PTX, and else 16 consecutive work-items.
 //
 // The including file defines `item_t` and an associative `combine(e, earlier, later)`. It needs no
 // identity: only the first `active` work-items hold an item, and `combine` never sees the others.
@@ -45,7 +46,7 @@ typedef struct {
   item_t warp_totals[GROUP / LOGICAL_WARP];
 } GroupScan;
 
-// Leaves each warp's total in `warp_totals`, and returns what precedes this work-item in its warp.
+// Leaves each warp's total in `warp_totals`, and returns this work-item's exclusive prefix within its warp.
 INLINE item_t scan_warps(const Env *e, local GroupScan *m, item_t item, uint active) {
   item = warp_scan(e, item, ITEM < active);
   if (LANE == WARP - 1 || ITEM == active - 1)
@@ -62,7 +63,7 @@ INLINE item_t scan_warps(const Env *e, local GroupScan *m, item_t item, uint act
 
 typedef struct {
   item_t warp_totals[DIVIDE_UP(GROUP, LOGICAL_WARP)];
-  // One spare place per warp keeps the warps' leaders in different banks.
+  // One spare place per warp avoids bank conflicts between the work-items that scan them.
   item_t items[DIVIDE_UP(GROUP, LOGICAL_WARP)][LOGICAL_WARP + 1];
 } GroupScan;
 
@@ -93,7 +94,7 @@ INLINE void logical_warp_sync(void) {
 
 #endif
 
-// Returns the total. `before` gets what precedes this work-item, if it is active and not the first.
+// Returns the total. `before` gets this work-item's exclusive prefix, if it is active and not the first.
 // A barrier must come before `m` is used again.
 INLINE item_t group_scan(const Env *e, local GroupScan *m, item_t item, uint active, item_t *before) {
 #if SUB_GROUPS && defined(SUM_TYPE)

@@ -24,6 +24,7 @@ INLINE global Slot *slots_of(global void *state) { return (global Slot *)((globa
 #if PTX
 
 #define PERSISTENT_WORDS ((PERSISTENT_SLOT_BYTES - sizeof(Header)) / 8)
+// Launches between two calls of `sweep_slots` that clear a word.
 #define SWEEP_PERIOD 1024
 
 // NVIDIA's assembler drops the mask of an undefined byte, so with a shift and an or, an item's padding could
@@ -69,6 +70,7 @@ INLINE void publish(global Slot *slot, uint tag, item_t item) {
   UNROLL for (int k = 0; k < ITEM_WORDS; k++) store_tagged(slot->words + k, tag, x.words[k]);
 }
 
+// Reads a slot without waiting. Returns whether this launch has published all of it.
 INLINE bool peek(global Slot *slot, uint tag, item_t *item) {
   ItemWords x;
   bool written = true;

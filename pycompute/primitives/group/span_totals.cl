@@ -1,5 +1,5 @@
-// Folds the totals that work-groups leave for their spans: in slots with PTX, where it waits for each, and
-// otherwise in an array that an earlier launch wrote.
+// Folds the totals that work-groups leave for their spans: with PTX they are in slots, and each is waited for,
+// so its work-group must have started. Otherwise they are in an array that an earlier launch wrote.
 
 #if PTX
 #include "group/clear.cl"

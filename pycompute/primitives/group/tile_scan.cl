@@ -10,7 +10,8 @@ typedef struct {
 // This work-item's vector in `row`, counted from the start of the tile.
 INLINE uint vector_number(int row) { return row * GROUP + ITEM; }
 
-// Each work-item folds ROWS consecutive totals. An odd ROWS spreads them over all banks.
+// Returns the tile's total. Each work-item folds ROWS consecutive totals, and gets their exclusive prefix in `before`.
+// An odd ROWS avoids bank conflicts. Contains barriers.
 INLINE item_t fold_vectors(const Env *e, local TileScan *m, uint vectors, item_t *before) {
   group_sync();
   const uint first = ITEM * ROWS;

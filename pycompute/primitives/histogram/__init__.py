@@ -30,7 +30,7 @@ MAX_BINS = 1 << 29
 _LOCAL_SLOTS = 16 * (256 + 2)
 # In one launch, every work-group has to measure the estimate's error at all the limits.
 _MOST_AT_ONCE = 1024
-# As many as run at once, since each work-group has a table to clear and to add up.
+# As many work-items as a unit runs at once, since each work-group has a table to clear and to add up.
 _ITEMS_PER_UNIT = 1536
 _LONGEST_SPAN = 1 << 31
 _ERROR_BOUNDS_BYTES = 12

@@ -6,7 +6,7 @@
 // everywhere. Only a value within that error of a limit is compared with limits: hardly any if they are even,
 // else all.
 //
-// With KEYED, elements and limits are integers in the order of float64 (see primitives/float64_keys.py).
+// With KEYED, elements and limits are integers in the order of float64 (see histogram/float64_keys.py).
 
 typedef REAL real_t;
 
@@ -23,6 +23,7 @@ typedef struct {
   int problems;
 } ErrorBounds;
 
+// The linear map from a value to its slot, with `shift` fraction bits, and the bounds on its error.
 typedef struct {
   global const limits_t *limits;
   int bins, shift;
@@ -89,6 +90,7 @@ INLINE int first_open_slot(const BinMap *map, int place) {
 
 INLINE limits_t lower_limit(const BinMap *map, int slot) { return map->limits[slot - 1]; }
 
+// Moves a value above the last limit out of the last bin.
 INLINE int settle(const BinMap *map, limits_t value, int slot) { return slot + (value > map->last); }
 
 INLINE ErrorBounds worst_of(ErrorBounds a, ErrorBounds b) {
@@ -146,7 +148,8 @@ INLINE ErrorBounds measure_limits(const Env *e, local ErrorBounds *all, const Bi
   return *all;
 }
 
-// Also zeroes the counters.
+// Stores the limits, measures the estimate's error at them, and zeroes the counters. Each work-group leaves one part
+// of `errors`.
 GROUP_KERNEL prepare(ENV_PARAMS global limits_t *limits, uint bins, global ErrorBounds *errors, uint even,
                      global index_t *counters, ulong cleared) {
   OPEN_ENV;

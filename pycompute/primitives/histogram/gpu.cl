@@ -35,7 +35,7 @@ INLINE int slot_of(const BinMap *map, in_t value) {
 #define MOST_COPIES 16
 
 // As many copies of each counter as fit, side by side: neighbours that add to one slot, or to two in one
-// bank, would take turns.
+// bank, would be serialised.
 INLINE uint copies_of(uint slots) { return min(1u << (31 - clz(LOCAL_SLOTS / slots)), (uint)MOST_COPIES); }
 
 // Starts at a different copy for each slot, for the same reason.
@@ -115,7 +115,7 @@ GROUP_KERNEL count_at_once(ENV_PARAMS global limits_t *limits, uint bins, uint e
 
 #endif
 
-// Repeats of one slot are added at once, since atomics on one address take turns.
+// Repeats of one slot are added at once, since atomics on one address are serialised.
 typedef struct {
   int slot;
   uint count;

@@ -41,7 +41,7 @@ def element_constants(first: Layout, second: Layout) -> dict[str, int | str]:
 
 
 def room_for_cuts(call: Call, kernels: Kernels, tiles: int) -> int:
-    """Scratch for a kernel that cuts all tiles; or 0 if so few had better stall on their own searches."""
+    """Scratch for a kernel that cuts all tiles; or 0 for so few tiles that each searches for itself."""
     return call.scratch((tiles + 1) * CUT_BYTES) if tiles > kernels.module.units * _SELF_CUT_PER_UNIT else 0
 
 

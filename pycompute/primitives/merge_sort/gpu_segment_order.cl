@@ -23,7 +23,7 @@ INLINE bool falls_within_segment(const Env *e, global Plan *plan, ulong tile, ui
   return false;
 }
 
-// A work-item stops at its first find, so unsorted keys cost one tile for each work-group.
+// A work-item stops at the first key that is out of order, so unsorted keys cost one tile for each work-group.
 GROUP_KERNEL check_order(ENV_PARAMS global Plan *plan, global const long *faults, ulong offset_count) {
   OPEN_ENV;
   local uint found;

@@ -9,7 +9,7 @@
 #include "radix_sort/key.cl"
 #include "chunk/bisect.cl"
 
-// After this many rounds the samples are distrusted. Halving the keys' span needs at most KEY_BITS more.
+// After this many rounds the pivot is the middle of the keys' range instead, which needs at most KEY_BITS more.
 #define SAMPLED_ROUNDS 24
 
 // The keys from `start` to `end` include the rank, and lie from `low` to `high`.

@@ -12,7 +12,7 @@
 #define COPIES 2
 #define FIRST_CEILING_AFTER (1 << 14)
 
-// A vector holds more of these.
+// The narrowest type of a radix, so that a vector register holds more of them.
 #if KEY_BITS == 8
 typedef uchar narrow_t;
 #elif KEY_BITS == 16
@@ -53,7 +53,7 @@ typedef struct {
   ulong first, stop;
 } Block;
 
-// The keys that stand for a block of the shortlist. With none `chosen`, all `length` keys are on it.
+// Where block i of the shortlist lies in `keys`. If `chosen` is null, the shortlist is all `length` keys.
 INLINE Block block_at(ulong i, global const uint *chosen, uint page_bits, ulong length) {
   const ulong first = chosen ? ((ulong)chosen[i >> page_bits] << page_bits) + (i & (1u << page_bits) - 1) : i;
   return (Block){min(first, length), min(first + BLOCK, length)};

@@ -28,7 +28,7 @@ GROUP_KERNEL choose_split(ENV_PARAMS global Plan *plan, ulong n, uint bucket_bit
   plan->ticket = plan->disordered = 0;
 }
 
-// Input that is in order already, such as equal keys, is left at that.
+// Input that is in order already, such as equal keys, needs none of the later kernels.
 GROUP_KERNEL check_order(ENV_PARAMS global Plan *plan, ulong n, ulong span) {
   OPEN_ENV;
   OPEN_CHUNK;

@@ -3,7 +3,7 @@
 #if HOST_COMPILER && COMBINES_WRITES
 
 // With a write in flight for every bucket, each would first fetch its cache line. So a bucket's records
-// gather in a line of its own, which is stored whole and past the cache.
+// gather in a line of its own, which is stored whole and past the cache (software write-combining).
 #define SHORTEST_LINE 16
 // A streamed store must fill a cache line, so small elements have longer lines.
 #define LINE(size) ((size) < 4 ? 64 / (size) : SHORTEST_LINE)

@@ -115,7 +115,7 @@ INLINE void rank_sort(const Env *e, ulong start, ulong length, bool in_spare) {
     store_record(e, false, start + lesser.each[k] + equal[lesser.each[k]]++, load_record(e, true, start + k));
 }
 
-// Keys that are not in order are soon found out.
+// Checks a block at a time, which vectorises, and stops at the first block that is out of order.
 INLINE bool in_order(const Env *e, ulong start, ulong end) {
   for (ulong first = start + 1; first < end; first += CHECKED) {
     const ulong stop = min(first + CHECKED, end);

@@ -1,6 +1,6 @@
 // Stable least-significant-digit radix sort of `keys`, and of `values` with them if HAS_VALUES.
 //
-// One read counts every digit. Then each pass moves the data between the ranges and their spare twins,
+// One read counts every digit. Then each pass moves the data between the ranges and their spares (a double buffer),
 // unless its digit is the same in all keys. With ONE_PASS this is Onesweep (Adinets and Merrill, 2022).
 
 #include "group/counts.cl"
@@ -12,7 +12,7 @@
 
 #define PASSES (KEY_BITS / 8)
 
-// Each work-item looks after some consecutive digits.
+// Each work-item owns OWNED consecutive digits: it scans their counts and does their look-back.
 #define OWNED DIVIDE_UP(DIGITS, GROUP)
 #define OWNERS DIVIDE_UP(DIGITS, OWNED)
 #define EACH_OWNED_DIGIT                                                                                               \

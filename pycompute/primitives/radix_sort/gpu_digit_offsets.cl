@@ -2,14 +2,14 @@
 
 #if ONE_PASS
 
-// A look-back for each digit. A word holds a count under a two-bit mark. Every other move flips the
-// mark's top bit, so that what the last move left reads as "not yet", and nothing needs clearing between.
+// Onesweep's chained scan: a look-back for each digit. A word holds a count under a two-bit status, its mark. Passes
+// that read the spares flip the mark's top bit, so what the pass before left reads as NOT_YET, and needs no clearing.
 #define MARK_SHIFT (8 * sizeof(index_t) - 2)
 #define NOT_YET 0
 #define OWN_COUNT 1
 #define COUNT_SO_FAR 2
 
-// Earlier tiles to read at once, so that their latencies overlap. Values in flight leave no room for that.
+// Earlier tiles to read at once, so that their latencies overlap. The values' loads leave no registers for that.
 #define LOOK_AHEAD (HAS_VALUES ? 1 : 4)
 
 typedef uint Offsets;

@@ -5,9 +5,11 @@
 typedef uchar values_t;
 #endif
 
-// Where memory sets the pace, each digit of each tile costs about a cache line more than its keys, so large
-// tiles pay. To fit the ROOM, all keys can be ranked before any is staged, over the counters, and they can be
-// staged in two rounds. Keys with values keep their places anyway.
+// A tile's keys of one digit end in partly written cache lines, so where memory is the limit, large tiles pay.
+// Two measures fit them into ROOM bytes of local memory:
+//   RANKS_FIRST  all keys are ranked before any is staged, so the staged keys can overwrite the counters. The ranks
+//                then stay in registers, as they must anyway for keys with values.
+//   ROUNDS       the tile passes through local memory in two halves.
 #define RANKS_FIRST (PTX && (HAS_VALUES || TILE * STAGED_SIZE + WARPS * DIGITS * 4 > ROOM))
 #define ROUNDS (PTX && TILE * STAGED_SIZE > ROOM ? 2 : 1)
 #define ROUND_ROWS DIVIDE_UP(ITEMS_PER_THREAD, ROUNDS)
@@ -39,7 +41,7 @@ typedef struct {
 
 #include "radix_sort/gpu_digit_offsets.cl"
 
-// How many of this work-item's places lie within the tile: as it ranks them, and as it writes them out.
+// How many of this work-item's elements exist in a partial tile: in the arrangement for ranking, and that for writing.
 INLINE int ranked_held(Tile t) { return DIVIDE_UP((int)(t.count - ranked_first()), (int)ranked_step()); }
 INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP); }
 
@@ -86,7 +88,7 @@ INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint
   group_sync();
 }
 
-// Values need their keys' places and digits again. Packing these halves and quarters the registers.
+// Values need their keys' places and digits again. A register holds two places, or four digits.
 typedef struct {
   uint places[DIVIDE_UP(ITEMS_PER_THREAD, 2)];
   uint digits[DIVIDE_UP(ITEMS_PER_THREAD, 4)];
@@ -164,7 +166,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   group_sync();
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) STAGE(keys, 0);
 #endif
-  // The values set out as soon as the keys have left their registers.
+  // The values' loads start as soon as the keys have freed their registers.
 #if HAS_VALUES
   values_t values[ITEMS_PER_THREAD];
 #if ROUNDS == 1

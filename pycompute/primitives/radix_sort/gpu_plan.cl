@@ -1,4 +1,4 @@
-// Counts the digits of all passes, and finds where each digit's keys start.
+// Onesweep's upfront histogram: counts the digits of all passes, and scans the counts into each digit's start.
 
 #define COUNT_ROWS (sizeof(keys_t) <= 16 ? 4 : 1)
 #define COUNT_STEP (COUNT_ROWS * GROUP * VECTOR_WIDTH)
@@ -7,7 +7,7 @@
 // more of them, two passes share each word.
 #define PAIRS DIVIDE_UP(PASSES, 2)
 #define COPIES ((PTX ? 32 : 8) / PAIRS)
-// A half must be emptied before it can overflow.
+// A 16-bit half of a counter must be added to the global count before it can overflow.
 #define STEPS_PER_ROUND (0xFFFF / (COUNT_ROWS * VECTOR_WIDTH * DIVIDE_UP(GROUP, COPIES)))
 
 typedef struct {

@@ -1,8 +1,8 @@
 // Stable ranking of a tile's elements by an 8-bit digit.
 //
-// A logical warp of consecutive work-items holds a contiguous part of the tile, one row of LOGICAL_WARP elements after
-// another, and has a counter for each digit. `count_digit` adds to these; the caller turns them into
-// starting places; then `take_place` hands the places out row by row.
+// This is Onesweep's warp-level multi-split. A logical warp holds a contiguous part of the tile, one row of
+// LOGICAL_WARP elements after another, and has a counter for each digit. `count_digit` adds to these; the caller scans
+// them into starting places; then `take_place` hands the places out row by row.
 
 #define DIGITS 256
 #define WARPS DIVIDE_UP(GROUP, LOGICAL_WARP)
@@ -29,8 +29,9 @@ INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[LOGIC
 
 #if PTX
 
-// The lanes that agree with this one in one bit of the digit. The complement is a multiply-add, to move it
-// off the integer unit that ranking keeps full; a -1 that the compiler can see would move it back.
+// The lanes that agree with this one in one bit of the digit. A lane whose bit is clear complements the ballot.
+// That is written as x * -1 - 1, since ranking saturates the integer unit and a multiply-add runs on another. The
+// compiler would simplify a -1 that it could see.
 INLINE uint lanes_agreeing(uint digit, uint bit) {
   const int minus_one = -(int)get_num_groups(1);
   uint lanes;

@@ -1,4 +1,4 @@
-// Each work-group folds `span` consecutive elements; then one work-group folds their totals.
+// Each work-group folds `span` consecutive elements; then one work-group folds the spans' totals.
 // COMMUTES says that `op` may be reordered. `init` is a one-element range, used if HAS_INIT.
 // NARROW_TERMS says that it sums integers of 1 or 2 bytes, so that a work-item's share fits 32 bits.
 

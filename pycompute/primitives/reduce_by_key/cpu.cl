@@ -10,8 +10,8 @@ typedef values_t item_t;
 
 // Elements folded one by one before the cascade takes over, where rounding matters.
 #define RUN_BLOCK 32
-// Results are written this many at a time. One by one, in step with the reads, is up to six times slower for
-// some addresses of the ranges.
+// Results are written this many at a time. Writing each between the reads is up to six times slower, depending on
+// the addresses of the ranges.
 #define HELD 16
 
 typedef struct {

@@ -1,7 +1,8 @@
 // Folds `values` by `op` over each run of `keys` that are the `same`, as one segmented scan.
 // Writes each run's first key and its total, and their number to `length`.
 
-// Stands for some consecutive elements: how many start a run, and the fold since the last that does.
+// The scan's item, for some consecutive elements: the fold since their last head, and their number of heads. A head is
+// the first element of a run.
 typedef struct {
   values_t open;
   HEADS_TYPE heads; // wide beside a wide value, since padding after it would keep the struct out of registers
@@ -33,7 +34,7 @@ typedef struct {
 } Staged;
 
 #if PTX
-// Long vectors make single loads slow. So a warp reads neighbouring elements, and trades them through `buffer`.
+// Loading a vector element by element would not coalesce. So a warp loads striped, and transposes through `buffer`.
 #define LOAD_ACROSS(range, x)                                                                                          \
   UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < VECTOR_WIDTH; k++)                            \
     if (row * GROUP * VECTOR_WIDTH + k * WARP < (int)(count - across))                                                 \

@@ -76,10 +76,10 @@ def _scan_blocks(call: Call, kernels: Kernels, n: int, size: int, one_pass: bool
         return
     span = min(span, round_up(divide_up(_BLOCK_BYTES, size), CHUNK_MULTIPLE))
     blocks = divide_up(n, span)
-    board_bytes, totals = (1 + blocks) * _FLAG_BYTES, call.scratch(blocks * size)
+    status_bytes, totals = (1 + blocks) * _FLAG_BYTES, call.scratch(blocks * size)
     if one_pass:
-        status = cleared(call, kernels, board_bytes)
+        status = cleared(call, kernels, status_bytes)
     else:
-        status = call.scratch(board_bytes)
+        status = call.scratch(status_bytes)
         kernels.launch("post_totals", blocks - 1, status, totals, span)
     kernels.launch("scan", min(chunks, kernels.module.units), status, totals, n, span)

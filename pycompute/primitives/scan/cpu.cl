@@ -3,7 +3,7 @@
 //
 // Cores draw blocks of `span` elements in order. A core folds its block and posts the total, folds the totals
 // of the blocks before, and scans the block from its cache while it fetches its next. If a total is late the
-// core works that out for itself, so no core depends on another's progress.
+// core folds that block itself, so no core depends on another's progress.
 
 #include "chunk/chunk.cl"
 #include "chunk/fold.cl"
@@ -168,7 +168,8 @@ INLINE item_t posted_total(const Env *e, BlockStatus status, global const item_t
   return totals[block];
 }
 
-// Stands in for clearing the status, where no total may be late.
+// Posts every block's total ahead of `scan`, where a core must not fold a block that another may be overwriting.
+// It takes the place of the launch that clears the status.
 GROUP_KERNEL post_totals(ENV_PARAMS global uint *status, global item_t *totals, ulong span) {
   OPEN_ENV;
   post_total(e, status, totals, CHUNK, span);

@@ -1,5 +1,8 @@
 // Inclusive or EXCLUSIVE scan of `in` by `op`. `init` is a one-element range, used if HAS_INIT; an
 // exclusive scan always has one. Elements stay in registers from their load to their store.
+//
+// A work-group loads a tile and folds each vector, scans those totals, gets the tile's exclusive prefix from the tiles
+// before it, and then scans each vector from its own prefix.
 
 typedef in_t item_t;
 #define combine op

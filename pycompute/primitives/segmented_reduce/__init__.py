@@ -25,7 +25,7 @@ from pycompute.runtime.kernels.loader import Primitive
 _PLACE_BYTES = 8
 # One work-item's share of the list of long parts in segmented_reduce/gpu.cl.
 _LISTED_BYTES = 10
-# About as many as run at once.
+# About as many work-items as a compute unit runs at once.
 _ITEMS_PER_UNIT = 1024
 # Work-groups differ in speed with their segments, so long spans would leave the device idle at the end.
 _LONGEST_SPAN_BYTES = 1 << 17
@@ -35,9 +35,9 @@ _CHECKED_AT_ONCE = 8
 
 
 class Check(NamedTuple):
-    bad: Range  # whether each offset is
-    faults: Range  # readable room for their number
-    run: Callable[[], object]  # puts it there, with launches of its own
+    bad: Range  # whether each offset is bad
+    faults: Range  # readable room for the number of bad offsets
+    run: Callable[[], object]  # counts them into `faults`, with launches of its own
 
 
 class _SegmentedReduce(Primitive):
@@ -103,7 +103,7 @@ def reduce_segments(
 def _fold_at_once(
     call: Call, kernels: Kernels, n: int, groups: int, span: int, boundaries: int, item_size: int
 ) -> None:
-    """A checker's count takes no more room than a slot."""
+    """One launch checks and folds. Each checking work-group's count takes the room of one slot."""
     module = kernels.module
     checking = min(divide_up(boundaries, _CHECKED_AT_ONCE), module.units * _ITEMS_PER_UNIT)
     checkers = divide_up(checking, module.group)

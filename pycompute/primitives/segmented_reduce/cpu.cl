@@ -48,7 +48,7 @@ typedef VECTOR_OF(SUM_TYPE, 8) lanes_t;
 
 #define WINDOW 32
 
-// A loop as long as the segment would end in a wrong guess, so this reads a whole window and masks the rest.
+// A loop as long as the segment would end in a mispredicted branch, so this reads a whole window and masks the rest.
 INLINE item_t sum_in_window(const Env *e, ulong from, uint length) {
   FETCH(in, from + PAGE_AHEAD);
   union {

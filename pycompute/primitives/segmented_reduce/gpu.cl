@@ -19,7 +19,7 @@ typedef struct {
   uint long_count;
 } Shared;
 
-// Offsets need not have passed their check yet.
+// Folds the segment that is still open at the span's end. The offsets may be unchecked, so the part is clamped.
 INLINE item_t fold_open(const Env *e, local Shared *m, Span span, ulong boundaries) {
   Part part = {0, 0};
   if (span.high && span.high < boundaries)
@@ -41,7 +41,8 @@ INLINE Part part_before(const Env *e, Span span, ulong boundary) {
   return (Part){sub_sat(offset_at(e, boundary - 1), span.start), offset_at(e, boundary) - span.start};
 }
 
-// As many work-items as load an average part at once, if there are parts enough to keep a warp busy.
+// The lanes that fold one part together: as many as load an average part at once. It is 1 if there are too few parts
+// to keep a warp busy.
 INLINE uint sub_warp_size(Span span) {
   const uint parts = min(span.high - span.low, (ulong)UINT_MAX);
   if (parts < LARGEST_SUB_WARP || LARGEST_SUB_WARP == 1)
@@ -62,7 +63,7 @@ INLINE void fold_parts(const Env *e, local Shared *m, Span span) {
       m->long_count = 0;
     group_sync();
 
-    // The more parts there are, the more sub-warps are busy while each folds its own.
+    // More parts keep more sub-warps busy, so a part must then be longer to be worth the whole work-group.
     const uint longest = sub_warp * SUB_WARP_ROWS * VECTOR_WIDTH * (2 + span_length(batch, GROUP, span.high) / 16);
     const bool is_long = part.to - part.from > longest, is_short = part.from < part.to && !is_long;
     const item_t own = fold_in_sub_warps(e, span, is_short ? part : (Part){0, 0}, sub_warp);

@@ -1,4 +1,4 @@
-// Folds a part of a span of `in`, by one work-item, by some lanes of a warp, or by the whole work-group.
+// Folds a part, which is what a span has of one segment: by one work-item, by a sub-warp, or by the whole work-group.
 // A part may start and end anywhere, so whole vectors are loaded and what lies outside it is skipped.
 
 // Counted from the span's start.

@@ -2,14 +2,14 @@
 //
 // Cores draw blocks of `span` elements, at most PACKED, in order. A core packs its block in its cache, posts
 // the count, and adds up those of the blocks before. It writes the block out while it packs its next, since
-// memory reads and writes at once in little more time than it does either. If a count is late the core works
-// that out for itself, so no core depends on another's progress.
+// memory reads and writes at once in little more time than it does either. If a count is late the core counts
+// that block itself, so no core depends on another's progress.
 
 #include "chunk/chunk.cl"
 #include "select/cpu_pack.cl"
 #include "group/clear.cl"
 
-// The batches between two turns at writing.
+// The batches that are packed between two writes of the backlog.
 #define BATCHES (IN_LANES ? 4 : 1)
 #define STRIDE (BATCHES * BATCH)
 
@@ -55,7 +55,7 @@ INLINE bool load_batch(const Env *e, ulong first, slot_t *batch, uchar marks[4])
   UNROLL for (int k = 0; k < BATCH; k += VECTOR_WIDTH) FETCH(in, first + k + PAGE_AHEAD);
   first = positive(first);
 #if IN_LANES && OUT_BYTES <= 2
-  // Small elements are tested in narrow lanes. A product gathers eight such flags in its top byte.
+  // Small elements are tested in narrow lanes. A multiplication gathers eight such flags in its top byte.
   uchar flags[BATCH] __attribute__((aligned(BATCH)));
   _Pragma("unroll 1") for (ulong k = 0; k < BATCH; k++) flags[k] = load_slot(e, first + k, batch + k);
   UNROLL for (int k = 0; k < 4; k++) marks[k] = ((unaligned_ulong *)flags)[k] * 0x0102040810204080 >> 56;

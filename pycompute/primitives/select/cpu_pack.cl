@@ -33,7 +33,7 @@ INLINE out_t value_of(slot_t slot) {
   return element.value;
 }
 
-// Compilers find their instruction only in this spelled-out form, and only for a whole register.
+// Compilers emit one shuffle instruction only for this spelled-out form, and only for a whole register.
 #define PICKED(x, k) x[k.s0], x[k.s1], x[k.s2], x[k.s3], x[k.s4], x[k.s5], x[k.s6], x[k.s7]
 
 #if OUT_BYTES == 1
@@ -83,7 +83,7 @@ typedef out_t slot_t;
 #define slot_of(value) (value)
 #define value_of(slot) (slot)
 
-// Stores without asking, and moves on only if the element is kept: there is no branch to mispredict.
+// Stores every element, and advances only past those that are kept: there is no branch to mispredict.
 INLINE slot_t *append_marked(slot_t *next, const slot_t *batch, const uchar marks[4]) {
   _Pragma("unroll 4") for (uint k = 0; k < BATCH; k++) {
     *next = batch[k];

@@ -1,4 +1,7 @@
 // Writes `pick(x)` for each element x of `in` where `keep(x)`, in order, and their number to `length`.
+//
+// This is stream compaction by a scan of counts: a work-group marks the elements of a tile that it keeps, packs them
+// in local memory, and writes them after those of the tiles before it.
 
 #include "group/counts.cl"
 #include "group/across_tiles.cl"
@@ -21,7 +24,7 @@ INLINE uint mark_vector(const Env *e, local Shared *m, in_t x[VECTOR_WIDTH], out
   return marks;
 }
 
-// Without a test for each element, a view of neighbours loads each of them once, `aligned` or not.
+// With no bounds check between the loads, a view of adjacent pairs loads each element once, `aligned` or not.
 INLINE void mark_full_tile(bool aligned, const Env *e, local Shared *m, out_t picked[ROWS][VECTOR_WIDTH],
                            uint marks[ROWS], ulong first) {
   in_t x[ROWS][VECTOR_WIDTH];

@@ -8,7 +8,7 @@
 
 #define LANES 3
 #define FEWEST_STEPS 4
-// A step stores without asking, so it stores to a buffer from which only what is kept goes on.
+// A step stores its element whether or not it is kept, so it stores to a buffer, whose kept part is copied out.
 #define BUFFERED (sizeof(element_t) <= 16 ? 256 : 16)
 
 typedef struct {
