@@ -107,7 +107,7 @@ INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; 
 
 // Precedes the drawing of a ticket, to hide its latency. Tickets mostly come in about the order of the group ids,
 // so some work-group soon loads the tile that this one's id names. In any other order only time is lost.
-// It pays in selections and radix passes, and slows the scans.
+// It pays in selections, and slows the scans and the radix sort.
 #if PTX
 #define PER_CACHE_LINE(range) DIVIDE_UP(128, sizeof(range##_t))
 #define PREFETCH_TILE(range, n)                                                                                        \

@@ -31,8 +31,8 @@ INLINE global index_t *digit_rows(global Plan *plan) { return (global index_t *)
 INLINE bool in_spare_before(uint moving, uint pass) { return popcount(moving & ((1u << pass) - 1)) & 1; }
 
 INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
-#if PTX && KEY_BITS <= 32
-  // One instruction picks the byte, where a shift and a mask take two.
+#if PTX && KEY_BITS <= 32 && !HAS_VALUES
+  // One instruction picks the byte, where a shift and a mask take two. A sort with values is slower with it.
   uint digit;
   asm("prmt.b32 %0, %1, 0, %2;" : "=r"(digit) : "r"(radix_of(e, key)), "r"(0x4440 + pass));
   return digit;

@@ -154,9 +154,13 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 
   Ranks ranks = {{0}, {0}};
 #if PTX
-  // Keeping every digit from the count would spill registers. A factor of 1 that the assembler cannot see makes
-  // it find them again.
-  t.pass *= get_num_groups(1);
+  // Keeping every digit from the count takes more registers than finding them again. The move hides that the pass is
+  // the same from the compiler, and leaves the choice to the assembler. For narrow keys alone the assembler chooses
+  // to spill, so there a factor of 1 hides it from both.
+  if (!HAS_VALUES && KEY_BITS <= 32)
+    t.pass *= get_num_groups(1);
+  else
+    asm volatile("mov.b32 %0, %0;" : "+r"(t.pass));
   SPECIALISED(whole, stage_keys(whole, e, m, t, keys, &ranks))
 #else
   // The portable ranking has barriers, which must not stand in a branch.
@@ -211,11 +215,6 @@ GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint p
     return;
 #endif
   Tile t = {pass, in_spare_before(moving, pass)};
-  if (t.from_spare) {
-    PREFETCH_TILE(spare_keys, n)
-  } else {
-    PREFETCH_TILE(keys, n)
-  }
   Offsets offsets;
   const uint number = open_offsets(&m, plan, pass, &offsets);
 #if ONE_PASS
