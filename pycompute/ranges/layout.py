@@ -34,7 +34,7 @@ class Prelude(Source):
     With `streams`, vectors are stored past a CPU's caches.
     """
 
-    def __init__(self, fp64: bool, vector_width: int, streams: bool = False, fetches: bool = False) -> None:
+    def __init__(self, fp64: bool, vector_width: int, streams: bool = False) -> None:
         super().__init__(fp64)
         self.vector_width = vector_width
         self.streams = streams

@@ -17,6 +17,7 @@ class PairedLayout(Layout):
         self.left = left
         self.right = right
         self.function = function
+        self.cost = left.cost + right.cost + function.cost
         self.width = max(left.width, right.width)
 
     def define(self, writer: Writer) -> None:

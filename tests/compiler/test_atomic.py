@@ -65,7 +65,7 @@ def test_objects_made_anew_on_each_path_do_not_repeat_an_update():
 
     def with_slices(value):
         pc.atomic.add(counts[1:], 0, np.int32(step))
-        if sum(1 if value >> bit & step else 0 for bit in range(5)) == 5 and table[::-1][value] == 5:
+        if sum(1 if value >> bit & step else 0 for bit in range(5)) == 5 and table[::-1][value & 1] == 5:
             pc.atomic.add(counts[2:], 0, 1)
 
     table = pc.asvector([5, 6], "int32")
@@ -76,10 +76,16 @@ def test_objects_made_anew_on_each_path_do_not_repeat_an_update():
 
 def test_an_index_out_of_range_touches_nothing():
     whole = pc.zeros(10, "int32")
-    indices = pc.asvector([-(2**63), -2, -1, 0, 2, 2, 3, 4, 2**32, 2**63 - 1])
-    for part in (whole[3:6], whole[1:1]):
-        pc.for_each(indices, lambda index: pc.atomic.add(part, index, 1))  # noqa: B023
-    assert whole.to_numpy().tolist() == [0, 0, 0, 1, 0, 2, 0, 0, 0, 0]
+    part, empty = whole[3:6], whole[1:1]
+    pc.for_each(pc.asvector([-3, -1, 0, 2]), lambda index: pc.atomic.add(part, index, 1))
+    assert whole.to_numpy().tolist() == [0, 0, 0, 2, 0, 2, 0, 0, 0, 0]
+    for target in (part, empty):
+        pc.for_each(pc.asvector([-(2**63), -4, 3, 2**32, 2**63 - 1]), lambda i: pc.atomic.add(target, i, 1))  # noqa: B023
+        with pytest.raises(IndexError, match="for_each: an index is out of range"):
+            pc.default_queue().finish()
+    with pytest.raises(IndexError):
+        whole.to_numpy()
+    assert whole.to_numpy().tolist() == [0, 0, 0, 2, 0, 2, 0, 0, 0, 0]
 
 
 def test_the_old_value_hands_out_slots():

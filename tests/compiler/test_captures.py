@@ -83,21 +83,19 @@ def test_numbers_that_coincide_with_each_other_or_a_literal_build_nothing():
     assert counts[0] == counts[-1]
 
 
-def test_an_unchanged_function_is_not_run_again():
+def test_an_unchanged_function_is_not_traced_again(traces):
     def f(x):
-        return np.sqrt(x) * (scale + 1) + table[int(x) % len(table)]
+        return (
+            np.sqrt(x) * (scale + 1)
+            + table[int(x) % len(table)]
+            + (weights[1] if scale > 0 else rates["low"])
+        )
 
-    calls = []
     x = np.array([1, 4], "float32")
     for scale in (1.0, 2.0, 3.0):
-        table = pc.asvector(np.full(int(scale), scale, "float32"))
-        sys.setprofile(lambda frame, event, _: calls.append(event) if frame.f_code is f.__code__ else None)
-        try:
-            found = run(f, x)
-        finally:
-            sys.setprofile(None)
-        np.testing.assert_array_equal(found, np.sqrt(x) * (scale + 1) + scale)
-    assert calls.count("call") == 1
+        table, weights, rates = pc.asvector(np.full(int(scale), scale, "float32")), [0, scale], {"low": scale}
+        np.testing.assert_array_equal(run(f, x), np.sqrt(x) * (scale + 1) + 2 * scale)
+    assert traces.count(f) == 1
 
 
 def test_values_that_shape_the_trace_are_followed():
@@ -144,29 +142,32 @@ def test_a_view_keeps_the_values_from_when_it_was_made():
     np.testing.assert_array_equal(pc.copy(view).to_numpy(), N + 1)
 
 
-def test_tables_clamp_and_are_read_afresh():
+def test_tables_take_pythons_indices_and_are_read_afresh():
     def f(i):
-        return table[i], table[np.uint64(i)], table[::-2][i], squares[table[i] & 3]
+        return table[i], table[np.uint64(i & 3)], table[::-2][i >> 1], squares[table[i] % 3]
 
     squares = pc.views.transform(pc.views.counting(3), lambda k: k * k)
-    index = np.array([-(2**63), -1, 0, 1, 2, 3, 4, 2**32, 2**63 - 1])
+    index = np.arange(-4, 4)
     for data in (np.array([7, 8, 9, 6], "int16"), np.array([1, 2, 3, 4, 5, 6, 7], "int16")):
         table = pc.asvector(data)
-        found = run(f, index)
-        nearest = data.take(index, mode="clip")
-        np.testing.assert_array_equal(found["f0"], nearest)
-        np.testing.assert_array_equal(found["f1"], np.where(index < 0, data[-1], nearest))
-        np.testing.assert_array_equal(found["f2"], data[::-2].take(index, mode="clip"))
-        np.testing.assert_array_equal(found["f3"], np.minimum(nearest & 3, 2) ** 2)
+        assert run(f, index).tolist() == [
+            (data[i], data[i & 3], data[::-2][i >> 1], (data[i] % 3) ** 2) for i in index
+        ]
 
 
 def test_a_table_may_become_empty():
-    for data, expected in ([5], 5), ([], 0), ([6], 6):
+    def first(i):
+        return table[0 * i] if i < 100 * len(table) - 50 else -1
+
+    for data in [5], [], [6]:
         table = pc.asvector(data, "int32")
-        assert run(lambda i: table[i], N).tolist() == [expected] * len(N)  # noqa: B023
+        assert run(first, N).tolist() == (data or [-1]) * len(N)
+    table = pc.asvector([], "int32")
+    with pytest.raises(IndexError):
+        run(lambda i: table[i], N)
 
 
-def test_an_element_read_on_the_host_is_never_stale():
+def test_an_element_at_a_fixed_index_is_never_stale():
     vector = pc.asvector([1], "int32")
     for value in (2, 3):
         pc.fill(vector, value)
@@ -175,11 +176,11 @@ def test_an_element_read_on_the_host_is_never_stale():
 
 def test_a_table_is_not_kept_alive():
     def lookup_in(table):
-        return run(lambda i: table[i], N)
+        return run(lambda i: table[i % len(table)], N)
 
     array = np.arange(3, dtype="int32")
     alive = weakref.ref(array)
-    np.testing.assert_array_equal(lookup_in(pc.mapped_view(array)), np.clip(N, 0, 2))
+    np.testing.assert_array_equal(lookup_in(pc.mapped_view(array)), N % 3)
     del array
     lookup_in(pc.asvector([0], "int32"))
     pc.default_queue().finish()

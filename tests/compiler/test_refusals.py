@@ -14,28 +14,43 @@ N = np.arange(4, dtype="int32")
 POINTS = np.zeros(2, [("x", "f4"), ("y", "f4"), ("n", "i4")])
 
 
-def halve(x):
-    while x > 1:
-        x = x // 2
-    return x
+def long_text(x):
+    return sum([x ^ k for k in range(10**9)])
 
 
-def long_loop(x):
-    for _ in range(10**9):
-        x = x + 1
-    return x
+def recurses(x):
+    return 1 if x < 2 else x * recurses(x - 1)
 
 
-def imports_math(x):
-    import math
+def grows(x):
+    found = []
+    while x > 0:
+        found.append(x)
+        x -= 1
+    return len(found)
 
-    return math.sqrt(x)
+
+def changes_kind(x):
+    value = "none"
+    for k in range(x):
+        value = k
+    return value
 
 
-def raises(x):
-    if x < 0:
-        raise KeyError("negative")
-    return x
+def endless(x):
+    while True:
+        x += 1
+
+
+def always_raises(x):
+    raise KeyError("not yet")
+
+
+def generates(x):
+    def upto():
+        yield from range(x)
+
+    return sum(upto())
 
 
 def nested(value, depth):
@@ -45,10 +60,11 @@ def nested(value, depth):
 @pytest.mark.parametrize(
     ("f", "message"),
     [
-        (lambda x: [1, 2][x], "index of a list"),
-        (lambda x: sum(range(x)), r"range\(x\)"),
-        (lambda x: N[x], "pc.asvector"),
-        (lambda x: {1: 2}[x], "dict key"),
+        (lambda x: [k for k in range(x)], "must be a `for` or `while` statement"),  # noqa: C416
+        (lambda x: {x: 2}[1], "dict key"),
+        (lambda x: np.zeros(x)[0], "fixed length"),
+        (lambda x: range(x / 2)[0], "range takes integers"),
+        (lambda x: x is x + 1, "compare them with =="),
         (lambda x: print(x), "printed"),
         (lambda x: f"{x}", "formatted"),
         (lambda x: "text", "type str"),
@@ -59,8 +75,13 @@ def nested(value, depth):
         (lambda x: np.add.reduce(x), r"np\.add\.reduce"),
         (lambda x: np.add(x, 1, dtype="i8"), "dtype="),
         (lambda x: math.factorial(x), "math.factorial"),
-        (imports_math, "global or closure name"),
-        (raises, "KeyError: 'negative'"),
+        (always_raises, "fails for every element: KeyError: 'not yet'"),
+        (recurses, "write a loop"),
+        (grows, "change the length of a list"),
+        (changes_kind, "for 'value', the rounds of a loop give different values"),
+        (endless, "never returns"),
+        (generates, "source text is at hand.*it uses `yieldfrom`"),
+        (lambda x: x if x else None, "returns None"),
         (lambda x: None, "returns None"),
         (lambda x: (x, x) if x else x, "different numbers of values"),
         (lambda x: x if x else np.datetime64("2026"), "no common type"),
@@ -72,9 +93,7 @@ def nested(value, depth):
         (lambda x, y: x, "takes 2 arguments"),
         (np.add, "takes 2 arguments"),
         (3, "expected a function"),
-        (halve, "np.where"),
-        (lambda x: sum(1 if x >> bit & 1 else 0 for bit in range(9)), "256 paths"),
-        (long_loop, "limit of 20000 operations"),
+        (long_text, "limit of 20000 operations"),
         (lambda x: (x,) * 257, "limit of 1024"),
         (lambda x: nested(x, 1000), "limit of 16"),
     ],
@@ -111,12 +130,11 @@ def test_an_index_must_be_an_integer():
 
 def test_impure_functions_are_caught_where_it_shows():
     counter, kept = itertools.count(), []
-    with pytest.raises(pc.Error, match="must be pure"):
+    with pytest.raises(pc.Error, match="captured iterator"):
         run(lambda x: 1 if x > next(counter) else 2, N)
-    with pytest.raises(pc.Error, match="returns None"):
+    with pytest.raises(pc.Error, match="cannot change a captured list"):
         run(kept.append, N)
-    with pytest.raises(pc.Error, match="kept from another call"):
-        run(lambda x: x + kept[0], N)
+    assert (next(counter), kept) == (0, [])
 
 
 def test_a_failure_to_trace_obeys_the_policy():

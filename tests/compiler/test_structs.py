@@ -94,11 +94,11 @@ def test_array_members_compute_and_take_a_traced_index():
     data["v"], data["m"], data["i"] = (
         np.arange(12).reshape(4, 3),
         np.arange(16).reshape(4, 2, 2),
-        [-1, 1, 2, 9],
+        [-1, 1, 2, -3],
     )
     found = run(lambda s: (s.v * 2 + s.v, s.v[s.i], s.m[1, 0], np.sum(s.m), np.dot(s.v, s.v), max(s.v)), data)
     v, m = data["v"], data["m"]
-    expected = (v * 3, v[range(4), [0, 1, 2, 2]], m[:, 1, 0], m.sum((1, 2)), (v * v).sum(1), v.max(1))
+    expected = (v * 3, v[range(4), data["i"]], m[:, 1, 0], m.sum((1, 2)), (v * v).sum(1), v.max(1))
     for name, values in zip(found.dtype.names, expected, strict=True):
         np.testing.assert_array_equal(found[name], values)
 

@@ -43,6 +43,8 @@ LEAVES = INPUTS | {"parameter", "constant", "variable", "counter"}
 WRITES = frozenset({"store", "atomic", "update"})
 # The label at the end of a function, to which a fault jumps.
 EXIT = 0
+# What a loop adds to a function's cost.
+LOOP_COST = 1 << 10
 
 
 class Op(NamedTuple):

@@ -13,7 +13,7 @@ from pycompute.compiler.dtypes import FLOAT16, FLOAT32, DType
 from pycompute.compiler.frontend.tracer import Tracer, active, current, refusal
 from pycompute.compiler.frontend.values.casts import convert
 from pycompute.compiler.frontend.values.traced import Traced, compute
-from pycompute.compiler.ir.code import Code, Op, walk
+from pycompute.compiler.ir.code import LOOP_COST, Code, Op, walk
 from pycompute.compiler.ir.pruning import prune, renumbered
 from pycompute.compiler.lowering.casts import cast_scalar
 from pycompute.compiler.lowering.complexes import COMPLEX
@@ -25,7 +25,6 @@ _RULES = {"b": BOOLEAN, "i": INTEGER, "u": INTEGER, "f": FLOAT, "c": COMPLEX, "m
 # The rules of these are simpler for a second operand that is a constant.
 _SPECIALISED = ("power", "float_power", "floor_divide", "remainder", "divmod")
 _CALL_COST = 16
-LOOP_COST = 1 << 10
 
 
 def is_spelt_out(op: Op) -> bool:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
+from pycompute.compiler.ir.code import LOOP_COST
 from pycompute.opencl import Queue
 from pycompute.primitives.common import SMALLEST_CHUNK, divide_up, is_streamed, split_chunks
 from pycompute.ranges.base import Range
 from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Needs
-from pycompute.runtime.kernels.loader import Module, Primitive
+from pycompute.runtime.kernels.loader import Primitive
+from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 # With more operations than this, vectorising them matters more than how the memory is moved.
 COSTLY = 8
 _COSTLY_GROUP = 512
 _GENERATED_GROUP = 8192
+_LOOPING_GROUP = 128
 
 
 class _Copy(Primitive):
@@ -35,7 +38,16 @@ class _Copy(Primitive):
         }
 
 
-_COPY = _Copy()
+class _CopyEach(Primitive):
+    name = "copy/each"
+    roles = ("in", "out")
+    calls_once = True
+
+    def needs(self, codes: dict[str, Any], options: None) -> Needs:
+        return _COPY.needs(codes, False)
+
+
+_COPY, _COPY_EACH = _Copy(), _CopyEach()
 
 
 def copy_range(call: Call, source: Range, target: Range) -> None:
@@ -43,21 +55,28 @@ def copy_range(call: Call, source: Range, target: Range) -> None:
     n = source._length
     if not n:
         return
+    if group := _group_for_each(call.queue, source):
+        group = min(group, call.queue.device.max_work_group_size)
+        call.kernels(_COPY_EACH, (source, target)).launch("copy_each", divide_up(n, group), n, group=group)
+        return
     kernels = call.kernels(_COPY, (source, target), is_streamed(call.queue, target))
-    name, groups, group, args = _launch_for(call.queue, kernels.module, source)
-    kernels.launch(name, groups, *args, group=group)
+    if kernels.module.chunked:
+        chunks, span = split_chunks(kernels.module, n)
+        kernels.launch("copy", chunks, n, span)
+    else:
+        kernels.launch("copy", divide_up(n, kernels.module.tile), n)
 
 
-def _launch_for(queue: Queue, module: Module, source: Range) -> tuple[str, int, int, tuple[int, ...]]:
-    """The kernel, the number and size of its work-groups, and its own arguments."""
-    n = source._length
-    if not module.chunked:
-        return "copy", divide_up(n, module.tile), module.group, (n,)
-    generated = (
-        not source._regions and n >= SMALLEST_CHUNK and queue.device._quirks.generates_across_work_items
-    )
-    if source._code.cost > COSTLY or generated:
-        group = min(_GENERATED_GROUP if generated else _COSTLY_GROUP, queue.device.max_work_group_size)
-        return "copy_each", divide_up(n, group), group, (n,)
-    chunks, span = split_chunks(module, n)
-    return "copy", chunks, 1, (n, span)
+def _group_for_each(queue: Queue, source: Range) -> int:
+    """The work-group size for one element in each work-item; or 0 if tiles or chunks are quicker."""
+    if source._code.cost >= LOOP_COST:
+        return _LOOPING_GROUP
+    if choose_strategy(queue.device) != CHUNKED:
+        return 0
+    if (
+        not source._regions
+        and queue.device._quirks.generates_across_work_items
+        and source._length >= SMALLEST_CHUNK
+    ):
+        return _GENERATED_GROUP
+    return _COSTLY_GROUP * (source._code.cost > COSTLY)

@@ -41,11 +41,3 @@ GROUP_KERNEL copy(ENV_PARAMS ulong n, ulong span) {
   }
   end_streams();
 }
-
-// For drivers that vectorise a costly function only across work-items.
-kernel void copy_each(ENV_PARAMS ulong n) {
-  OPEN_ENV;
-  const ulong i = get_global_id(0);
-  if (i < n)
-    out_store(e, i, in_load(e, i));
-}

@@ -66,4 +66,4 @@ def find_flag(
     pattern_length = pattern.pattern._length if pattern else 0
     kernels.launch("find", groups, counter, distances, n, span, spans, wanted, backward, pattern_length)
     if distances:
-        kernels.launch("find_nearest", 1, distances, groups, n, backward)
+        kernels.launch("find_nearest", 1, distances, groups, n, backward, pattern_length)

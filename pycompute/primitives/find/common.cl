@@ -16,7 +16,7 @@ typedef struct {
 
 INLINE bool is_wanted(Search s, in_t flag) { return (flag != 0) == s.wanted; }
 
-INLINE bool has_pattern_at(const Env *e, Search s, ulong i) {
+INLINE bool matches_pattern(const Env *e, Search s, ulong i) {
 #if HAS_PATTERN
   for (ulong k = 0; k < s.pattern_length; k++)
     if (!same(e, text_load(e, i + k), pattern_load(e, k)))
@@ -25,14 +25,45 @@ INLINE bool has_pattern_at(const Env *e, Search s, ulong i) {
   return true;
 }
 
+#if CAN_FAULT
+// Work-groups look past the first hit, where nothing may fault. So the search takes a fault for a hit, and only
+// the position that wins is evaluated again, to report it.
+#define CATCHING(inner, site) uint site = 0; Env inner = *e; inner.pc_caught = &site
+
+INLINE in_t reporting_load(const Env *e, ulong i) { return in_load(e, i); }
+
+INLINE in_t flag_or_fault(const Env *e, Search s, ulong i) {
+  CATCHING(inner, site);
+  const in_t flag = in_load(&inner, i);
+  return site ? s.wanted : flag;
+}
+
+INLINE bool has_pattern_at(const Env *e, Search s, ulong i) {
+  CATCHING(inner, site);
+  return matches_pattern(&inner, s, i) || site;
+}
+
+#undef in_load
+#undef in_wide
+#define in_load(e, i) flag_or_fault(e, s, i)
+#define in_wide(e) false
+#else
+#define has_pattern_at matches_pattern
+#endif
+
 // How many steps into the span this work-item's first hit lies, or NO_OFFSET.
 INLINE uint search_span(const Env *e, Search s, ulong start, ulong end);
 
-INLINE void finish(const Env *e, ulong distance, ulong n, bool backward) {
+INLINE void finish(const Env *e, Search s, ulong distance, ulong n) {
+  const ulong i = s.backward ? n - 1 - distance : distance;
+#if CAN_FAULT
+  if (distance != NO_DISTANCE)
+    HAS_PATTERN ? matches_pattern(e, s, i) : reporting_load(e, i);
+#endif
   if (distance == NO_DISTANCE)
     out_store(e, 0, missing_load(e, 0));
   else
-    out_store(e, 0, found_load(e, backward ? n - 1 - distance : distance));
+    out_store(e, 0, found_load(e, i));
 }
 
 // Without a counter there is a group for each span. Without `distances` there is only one group.
@@ -71,11 +102,13 @@ GROUP_KERNEL find(ENV_PARAMS global uint *counter, global ulong *distances, ulon
   if (distances)
     distances[get_group_id(0)] = distance;
   else
-    finish(e, distance, n, backward);
+    finish(e, s, distance, n);
 }
 
-GROUP_KERNEL find_nearest(ENV_PARAMS global const ulong *distances, uint groups, ulong n, uint backward) {
+GROUP_KERNEL find_nearest(ENV_PARAMS global const ulong *distances, uint groups, ulong n, uint backward,
+                          ulong pattern_length) {
   OPEN_ENV;
+  const Search s = {true, backward, pattern_length};
   local ulong shares[GROUP];
   ulong distance = NO_DISTANCE;
   for (uint k = ITEM; k < groups; k += GROUP)
@@ -86,7 +119,7 @@ GROUP_KERNEL find_nearest(ENV_PARAMS global const ulong *distances, uint groups,
     return;
   for (uint k = 1; k < GROUP; k++)
     distance = min(distance, shares[k]);
-  finish(e, distance, n, backward);
+  finish(e, s, distance, n);
 }
 
 #include "group/clear.cl"

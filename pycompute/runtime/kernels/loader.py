@@ -43,6 +43,9 @@ class Primitive:
 
     name: str
     roles: tuple[str, ...]
+    # Whether its kernel loads an element in just one place. Elsewhere on a GPU, a function that loops is not
+    # inlined, since a tile would hold dozens of copies.
+    calls_once = False
 
     def needs(self, codes: dict[str, Any], options: Any) -> Needs:
         raise NotImplementedError
@@ -101,9 +104,8 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         geometry = fit(device, strategy, needs, group_limit)
         constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
         constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
-        streams, fetches = bool(constants["STREAMS"]), bool(constants["HOST_COMPILER"])
-        prelude = Prelude(device.supports("fp64"), geometry.vector_width, streams, fetches)
-        prelude.inlines_loops = geometry.items == 1 or strategy == CHUNKED
+        prelude = Prelude(device.supports("fp64"), geometry.vector_width, bool(constants["STREAMS"]))
+        prelude.inlines_loops = primitive.calls_once or strategy == CHUNKED
         names = _emit_roles(prelude, codes)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
