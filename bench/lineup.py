@@ -25,12 +25,24 @@ def _if_installed(package: str, name: str) -> Callable[[pc.Queue], Any]:
     return make
 
 
+def _if_importable(package: str) -> Callable[[pc.Queue], Any]:
+    """A peer that each of its benchmarks imports for itself."""
+
+    def make(queue: pc.Queue) -> str:
+        if not importlib.util.find_spec(package):
+            raise build.AbsentError("it is not installed")
+        return package
+
+    return make
+
+
 # The OpenCL peers get our queue's handle, so they run on our device even if no loader lists it.
 PEERS: dict[str, Callable[[pc.Queue], Any]] = {
     "cub": Cub,
     "boost": native.Boost,
     "pyopencl": _if_installed("pyopencl", "PyOpenCL"),
     "torch": _if_installed("torch", "Torch"),
+    "numba": _if_importable("numba"),
     "numpy": lambda _: NumPy(),
     "c": lambda _: native.load(build.PLAIN_C),
 }

@@ -15,6 +15,7 @@ NAMES = {
     "numpy": "NumPy",
     "c": "Plain C",
     "torch": "PyTorch",
+    "numba": "Numba",
 }
 
 
@@ -188,6 +189,7 @@ LAYOUTS = {
     "overhead": _overhead,
     "auto": _auto,
     "algorithms": _algorithms,
+    "functions": _algorithms,
     "cliffs": _cliffs,
     "cores": _cores,
     "growth": _growth,

@@ -46,12 +46,36 @@ def test_the_main_job(rng):
 
 def test_kmeans():
     program = example("kmeans")
-    xs, ys, centres = program.sample(20_000)
-    found, points = program.kmeans(xs, ys, centres, rounds=4), np.column_stack([xs, ys])
-    for _ in range(4):
-        labels = ((points[:, None] - centres) ** 2).sum(2).argmin(1)
-        centres = np.array([points[labels == k].mean(0, np.float64) for k in range(4)])
-    np.testing.assert_allclose(found, centres, atol=2e-3)
+    points, centres = program.sample(3000)
+    found, centres = program.kmeans(points, centres, rounds=2), centres.astype(float)
+    for _ in range(2):
+        labels = ((centres**2).sum(1) - 2 * points @ centres.T).argmin(1)
+        centres = np.array(
+            [points[labels == k].mean(0) if k in labels else old for k, old in enumerate(centres)]
+        )
+    np.testing.assert_allclose(found, centres, atol=1e-4)
+
+
+def test_pagerank():
+    program = example("pagerank")
+    sources, targets, n = program.sample(300)
+    sources[sources < 9] = 9
+    links = np.zeros((n, n))
+    np.add.at(links, (targets, sources), 1)
+    links[:, :9] = 1
+    expected = np.linalg.solve(
+        np.eye(n) - program.DAMPING * links / links.sum(0), np.full(n, (1 - program.DAMPING) / n)
+    )
+    np.testing.assert_allclose(program.pagerank(sources, targets, n), expected, rtol=1e-4)
+
+
+def test_neighbours():
+    program = example("neighbours")
+    xs, ys, radius = program.sample(2000)
+    distances = (xs - xs[:, None]) ** 2 + (ys - ys[:, None]) ** 2
+    np.fill_diagonal(distances, np.inf)
+    expected = np.where(distances.min(1) < radius * radius, distances.argmin(1), -1)
+    np.testing.assert_array_equal(program.nearest(xs, ys, radius), expected)
 
 
 def test_option_price():
@@ -99,5 +123,5 @@ def test_window(rng):
     np.testing.assert_array_equal(rolling(pc.asvector(x)[::-1], 7, max), windows.max(1))
     with pc.error_policy("code"):
         assert pc.status(rolling(x, 0)) == pc.Status.INVALID_VALUE
-        failure = rolling(x, 2, lambda a, b: [a][b])
+        failure = rolling(x, 2, lambda a, b: a[b])
         assert pc.status(rolling(failure, 2)) == failure.code

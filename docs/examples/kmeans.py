@@ -1,46 +1,46 @@
-"""Lloyd's k-means in the plane. Each round labels the points, sorts them by label and sums each cluster."""
+"""Lloyd's k-means in 16 dimensions with 1,024 centres, in plain Python."""
 
 import numpy as np
 
 import pycompute as pc
 
-CLUSTERS = 4
+DIMENSIONS, CLUSTERS = 16, 1024
 
 
-def add_members(a, b):
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
-
-
-def kmeans(xs, ys, start, rounds=10):
+def kmeans(data, start, rounds=10):
     """The centres, as rows. A cluster that loses all its points stays where it is."""
-    points = pc.views.zip(pc.Vector(xs), pc.Vector(ys))
-    counted = pc.views.transform(points, lambda x, y: (x, y, 1))
-    centres = pc.asvector(start, pc.types.float2)
+    points, centres = pc.asvector(data.ravel()), pc.asvector(start.ravel())
+    sums, counts = pc.zeros(len(centres), np.float32), pc.zeros(len(start), np.int32)
 
-    def nearest(x, y):
-        label, least = 0, np.float32(np.inf)
-        for k in range(CLUSTERS):
-            centre = centres[pc.cast(k, np.int32)]
-            distance = (x - centre["x"]) ** 2 + (y - centre["y"]) ** 2
-            label, least = np.where(distance < least, k, label), min(distance, least)
-        return label
+    def distance(i, k):
+        return sum((points[i * DIMENSIONS + d] - centres[k * DIMENSIONS + d]) ** 2 for d in range(DIMENSIONS))
+
+    def assign(i):
+        label = min(range(len(counts)), key=lambda k: distance(i, k))
+        counts[label] += 1
+        for d in range(DIMENSIONS):
+            sums[label * DIMENSIONS + d] += points[i * DIMENSIONS + d]
+
+    def move(j):
+        members = counts[j // DIMENSIONS]
+        if members:
+            centres[j] = sums[j] / np.float32(members)
 
     for _ in range(rounds):
-        labels = pc.transform(points, nearest, dtype=np.uint8)
-        pc.sort_by_key(labels, points)
-        present, sums = pc.reduce_by_key(labels, counted, add_members)
-        means = pc.views.transform(sums, lambda s: (s[0] / np.float32(s[2]), s[1] / np.float32(s[2])))
-        pc.scatter(means, present, centres)
-    return centres.to_numpy().view(np.float32).reshape(-1, 2)
+        pc.fill(sums, 0)
+        pc.fill(counts, 0)
+        pc.for_each(pc.views.counting(len(data)), assign)
+        pc.for_each(pc.views.counting(len(centres)), move)
+    return centres.to_numpy().reshape(start.shape)
 
 
-def sample(n=200_000):
-    """Points around the corners of a square, and a poor first guess."""
+def sample(n=100_000):
+    """Points around hidden centres, and some of them as a first guess."""
     rng = np.random.default_rng(1)
-    corners = np.array([[0, 0], [0, 5], [5, 0], [5, 5]], np.float32)
-    points = corners[rng.integers(0, CLUSTERS, n)] + rng.standard_normal((n, 2), np.float32)
-    return points[:, 0], points[:, 1], corners / 5 + 1
+    hidden = 10 * rng.standard_normal((CLUSTERS, DIMENSIONS), np.float32)
+    data = hidden[rng.integers(0, CLUSTERS, n)] + rng.standard_normal((n, DIMENSIONS), np.float32)
+    return data, data[:CLUSTERS]
 
 
 if __name__ == "__main__":
-    print(kmeans(*sample()).round(2))
+    print(kmeans(*sample())[:3, :6].round(2))

@@ -6,21 +6,16 @@ import numpy as np
 
 import pycompute as pc
 
-LIMIT = 200
+LIMIT = 1000
 
-# The loop ends when the data says so, which is a job for OpenCL C.
-escape_time = pc.function("""
-int escape_time(float re, float im, int limit) {
-    float x = 0, y = 0;
-    int steps = 0;
-    for (; steps < limit && x * x + y * y <= 4; steps++) {
-        const float next = x * x - y * y + re;
-        y = 2 * x * y + im;
-        x = next;
-    }
-    return steps;
-}
-""")
+
+def escape_time(re, im):
+    x = y = 0
+    for steps in range(LIMIT):
+        if x * x + y * y > 4:
+            return steps
+        x, y = x * x - y * y + re, 2 * x * y + im
+    return LIMIT
 
 
 def escape_times(width=900, height=700):
@@ -28,13 +23,13 @@ def escape_times(width=900, height=700):
 
     def at_pixel(i):
         column, row = np.float32(i % width - width * 3 // 4), np.float32(i // width - height // 2)
-        return escape_time(column * step, row * step, LIMIT)
+        return escape_time(column * step, row * step)
 
     return pc.generate(pc.empty(width * height, np.int32), at_pixel).to_numpy().reshape(height, width)
 
 
 def colours(times):
-    glow = np.sqrt(times % LIMIT / LIMIT)[..., None]
+    glow = np.sqrt(np.minimum(times % LIMIT / 200, 1))[..., None]
     return (255 * glow ** np.array([1.3, 0.8, 0.45])).astype(np.uint8)
 
 

@@ -77,6 +77,10 @@ class Engine(metaclass=PublicType):
             seeds = self._seeds.spawn(as_length(n_children, "n_children"))
         return [type(self)(seed) for seed in seeds]
 
+    def _spawn_key(self) -> int:
+        with self._lock:
+            return int(self._seeds.spawn(1)[0].generate_state(1, np.uint64)[0])
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} engine>"
 

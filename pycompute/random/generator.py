@@ -12,6 +12,7 @@ from pycompute.primitives.random import Distribution
 from pycompute.random.engines import Engine, Philox
 from pycompute.random.parameters import DrawParameters, count_of, result_type, returned
 from pycompute.random.sampling import population_of, sample, shuffle_in_place
+from pycompute.random.stream import Stream
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
@@ -47,6 +48,14 @@ class Generator(metaclass=PublicType):
     def bit_generator(self) -> Engine:
         """The engine."""
         return self._engine
+
+    @public
+    def stream(self) -> Stream:
+        """A new source of random numbers for a function to capture.
+
+        As with `spawn`, the engine does not move.
+        """
+        return Stream(self._engine._spawn_key())
 
     @public
     def random(

@@ -15,6 +15,12 @@ def run(f, *arrays):
     return pc.transform(vectors[0] if len(vectors) == 1 else pc.views.zip(*vectors), f).to_numpy()
 
 
+def assert_as_python(f, values, on=None):
+    """`f` must give what Python gives for each element, as a NumPy scalar."""
+    found = pc.transform(values, f, on=on)
+    assert found.tolist() == [f(value) for value in values]
+
+
 def builds():
     """The programs that this process has asked for, wherever they came from."""
     stats = pc.cache.stats()

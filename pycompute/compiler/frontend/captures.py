@@ -20,6 +20,8 @@ from pycompute.opencl.base.peer import is_pyopencl
 
 _MAX_KEY = 400  # ends the walk of a recursive function, and of one that is quicker to trace
 MISSING: Any = object()
+# The attribute in which a function takes its source text to another process.
+TEXTS = "_pycompute_texts"
 NUMBERS = frozenset({int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
 TYPED = (np.datetime64, np.timedelta64, np.void)
 CONSTANTS = frozenset({bool, str, bytes, type(None), np.ufunc, range, type(...)})
@@ -48,7 +50,7 @@ def collect_captures(value: Any, key: list[Any], variables: list[Any], seen: lis
         key.append(value)
         return True
     summary = summaries.get(id(value.__code__)) or summarise(value.__code__)
-    if summary.is_opaque or value.__dict__ or len(key) > _MAX_KEY:
+    if summary.is_opaque or (value.__dict__ and value.__dict__.keys() != {TEXTS}) or len(key) > _MAX_KEY:
         return False
     key.append(summary)
     has_defaults = value.__defaults__ or value.__kwdefaults__

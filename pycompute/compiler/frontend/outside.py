@@ -298,7 +298,7 @@ def _special(proxy: OuterObject, name: str, *args: Any) -> Any:
         return stand_in(method)(proxy, *args)
     if upward.calls.is_traced(args) and as_scalar(original) is not original:
         return NotImplemented  # the traced value takes it as a number
-    result = OuterObject(method.__get__(original, type(original)))(*args)
+    result = OuterObject(method.__get__(original, type(original)))(*map(original_of, args))
     return NotImplemented if original_of(result) is NotImplemented else result
 
 

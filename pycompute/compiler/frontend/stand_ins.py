@@ -102,7 +102,7 @@ def _is_looped(items: Any) -> bool:
     """Whether a built-in function must go through these items by a loop of the IR."""
     if type(items) is Table:
         return True
-    return hasattr(type(items), "_each") or (isinstance(items, Indexed) and not items._can_unroll)
+    return hasattr(type(items), "_each") or isinstance(items, Indexed)
 
 
 def _looping(original: Any, routine: Callable[..., Any]) -> Callable[..., Any]:
@@ -135,7 +135,11 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
 
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
         if len(args) == 1 and _is_looped(args[0]):
-            return routines.run(routines.best, args[0], partial(pick, key=key), tuple(options.values()))
+            if key is None:
+                return routines.run(routines.best, args[0], partial(pick, key=None), tuple(options.values()))
+            return routines.run(
+                routines.best_by, args[0], key, partial(apply, beats), tuple(options.values())
+            )
         items = list(args[0] if len(args) == 1 else args)
         return reduce(partial(pick, key=key), items) if items else original(items, **options)
 

@@ -72,6 +72,7 @@ class Tracer(Builder):
         self.locate: Callable[[], Line | None] = lambda: None
         self.visited: set[Hashable] = set()  # the statements that were reached
         self.call_site: Hashable = None  # of the innermost call
+        self.shared_sites: set[Hashable] = set()  # the calls that are no region of their own
         self.unrolled = 1  # how many copies of this place the loops around it make
         self.uses_source = True
         self.pending: BaseException | None = None  # one that code without source text may have caught

@@ -33,6 +33,7 @@ from pycompute.compiler.frontend.values.traced import Traced, compute, index_of
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.checks import defer_past_where, masked_overflows
 from pycompute.compiler.ir.code import INPUTS, Code
+from pycompute.compiler.ir.invariants import hoist_invariants
 from pycompute.compiler.ir.pruning import flattened, prune, renumbered
 from pycompute.errors import Error, InvalidTypeError
 
@@ -219,7 +220,9 @@ def _finished(tracer: Tracer, signature: Signature, root: int) -> Trace:
         prune(ops, body, root)
         dropped = masked_overflows(ops, body, root)
         defer_past_where(tracer, body, root)
-        live = prune(ops, body, root, dropped)
+        prune(ops, body, root, dropped)
+        hoist_invariants(tracer, body)
+        live = prune(ops, body, root)
         numbers = [
             place for place in sorted(live) if ops[place].name == "argument" and not ops[place].attribute
         ]

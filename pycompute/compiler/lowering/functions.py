@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from pycompute.compiler.dtypes import INT32
+from pycompute.compiler.dtypes import INT32, INT64
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.code import (
     EXIT,
@@ -24,6 +24,7 @@ from pycompute.compiler.ir.code import (
     Statement,
     walk,
 )
+from pycompute.compiler.ir.invariants import has_irregular_loop
 from pycompute.compiler.lowering.atomics import OPERATIONS, atomic_helper, update_helper
 from pycompute.compiler.lowering.hoisting import Proof
 from pycompute.compiler.lowering.operations import expansion, is_spelt_out
@@ -49,6 +50,15 @@ class FunctionWriter:
         self._code, self._ops, self._source, self._takes_env = code, code.ops, source, takes_env
         self._env = "e"
         self._names = [self._name_of(place, op) for place, op in enumerate(code.ops)]
+        # A variable of few values takes half as much of a vector register.
+        self._narrow = {
+            place
+            for place, op in enumerate(code.ops)
+            if op.name == "variable" and op.dtype == INT64 and bounds.within(op.bounds, bounds.of_type(INT32))
+        }
+        self._names = [
+            f"(long){name}" if place in self._narrow else name for place, name in enumerate(self._names)
+        ]
         self._faults = self._env != "e" or any(type(each) is Check for each in walk(code.body))
         self._proven: set[int] = set()
         self._hoists = True
@@ -62,6 +72,8 @@ class FunctionWriter:
             for name, op in zip(self._names, self._ops, strict=True)
             if _VARIABLE.fullmatch(name)
         }
+        variables |= {f"pc_v{place}": "int" for place in sorted(self._narrow)}
+        source.has_irregular_loop |= has_irregular_loop(code)
         statements = [self._statement(each, 1) for each in code.body]
         parameters = {f"pc_p{k}": source.type(dtype) for k, dtype in enumerate(code.parameters)}
         parameters = ({"e": "const Env *"} if self._takes_env else {}) | parameters
@@ -115,7 +127,7 @@ class FunctionWriter:
         if isinstance(statement, int):
             return [self._operation(statement)]
         if isinstance(statement, Assign):
-            return [f"{names[statement.variable]} = {names[statement.value]};"]
+            return [f"pc_v{statement.variable} = {names[statement.value]};"]
         if isinstance(statement, Check):
             if statement.holds in self._proven:
                 return []

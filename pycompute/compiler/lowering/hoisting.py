@@ -33,13 +33,19 @@ class Proof:
         self.conditions: dict[str, None] = {}
         self.proven: set[int] = set()
         for each in inside:
-            if type(each) is Check and each.holds not in known and self._prove(ops[each.holds]):
+            if type(each) is Check and each.holds not in known and self._prove(each.holds):
                 self.proven.add(each.holds)
         if self.proven:  # so that this version may count in 32 bits
             for end in (loop.start, loop.stop):
                 self._require(end, _INT32)
 
-    def _prove(self, op: Op) -> bool:
+    def _prove(self, place: int) -> bool:
+        op = self._ops[place]
+        if op.name == "bitwise_or" and self._prove(
+            op.inputs[1]
+        ):  # as for a check that has left an inner loop
+            self.proven.add(op.inputs[1])
+            return True
         arithmetic = op.name.removesuffix("_fits")
         is_known = op.name in ("is_index", "fits") or (
             op.name.endswith("_fits") and arithmetic in _ARITHMETIC

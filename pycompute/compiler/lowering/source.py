@@ -30,6 +30,7 @@ class Source:
         self.fault_sites: dict[FaultSite, int] = {}
         self.fault_count = 0  # of the checks so far, of which several may share a site
         self.inlines_loops = True
+        self.has_irregular_loop = False
         self._fp64 = fp64
         self._uses_double = False
         self._parameters: list[str] = []
@@ -141,6 +142,7 @@ class Source:
             "#define INLINE static inline __attribute__((always_inline))",
             f"#define LOOPING {'INLINE' if self.inlines_loops else 'static __attribute__((noinline))'}",
             f"#define CAN_FAULT {int(faults)}",
+            f"#define IRREGULAR_LOOPS {int(self.has_irregular_loop)}",
             *self._typedefs,
             f"typedef struct {{{fields or ' char pc_unused;'} }} Env;",
             "#define ENV_PARAMS" + "".join(f" {parameter}," for parameter in parameters),

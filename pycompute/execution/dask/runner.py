@@ -17,6 +17,8 @@ from dask.array import Array
 from dask.highlevelgraph import HighLevelGraph
 
 from pycompute.compiler.dtypes import DType
+from pycompute.compiler.frontend.captures import TEXTS
+from pycompute.compiler.frontend.control.source_text import Texts
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.execution.dask.results import DelayedValue
 from pycompute.execution.split.blocks import blaming
@@ -128,10 +130,16 @@ def _keys(value: Any) -> Any:
 
 
 def frozen(argument: Any) -> Any:
-    """A function with the values that it captures now. By the time tasks run, they may have changed."""
+    """A function with its source text, and the values that it captures now.
+
+    Those may change before tasks run.
+    """
     if not isinstance(argument, FunctionType):
         return argument
-    return cloudpickle.loads(cloudpickle.dumps(argument))
+    copy = cloudpickle.loads(cloudpickle.dumps(argument))
+    if copy is not argument:  # a worker imports any other, with its text
+        setattr(copy, TEXTS, cloudpickle.loads(cloudpickle.dumps(Texts(argument))))
+    return copy
 
 
 def _checked(block: Any, dtype: DType) -> Any:

@@ -99,10 +99,18 @@ def usable(value: Any) -> Any:
 
 
 def call_here(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """A call from code that the tracer cannot see into, which shares the site of that code's own call."""
-    original = original_of(function)
-    name = getattr(original, "__code__", None) or getattr(original, "__name__", None)
-    return usable(call((current().call_site, name), function, args, options))
+    """A call from code that the tracer cannot see into.
+
+    No snapshot holds that code's state. So a library's tests are that code's own, and its iterators are
+    noted.
+    """
+    tracer, original = current(), original_of(function)
+    site = tracer.call_site, getattr(original, "__code__", None) or getattr(original, "__name__", None)
+    tracer.shared_sites.add(site)
+    for each in (*args, *options.values()):
+        if hasattr(type(each), "__next__") and type(each) is not OuterObject:
+            note_iterator(each)
+    return usable(call(site, function, args, options))
 
 
 def call(site: Hashable, function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -158,17 +166,35 @@ def natively(site: Hashable, function: Callable[..., Any], *args: Any, roots: tu
             result = function(*args)
         except Exception as error:
             is_pythons = not (isinstance(error, Error) or is_traced(args) or is_traced(roots))
-            tracer.host_error = (
-                error if is_pythons else tracer.host_error if tracer.host_error is error else None
-            )
+            if is_pythons:
+                _note_host_error(error, args)
+            elif tracer.host_error is not error:
+                tracer.host_error = None
             raise
         if hasattr(type(result), "__next__") or type(result) in (deque, bytearray):
             note_iterator(result, args)
         return result
 
-    if not roots and all(type(each) in (Traced, Symbol, int, float, bool) for each in args):
+    if site in tracer.shared_sites or (
+        not roots and all(type(each) in (Traced, Symbol, int, float, bool) for each in args)
+    ):
         return run(None)
     return in_region(site, run, (args, roots))
+
+
+def _note_host_error(error: Exception, args: tuple[Any, ...]) -> None:
+    """Python would raise it too. Where only some elements come, and nothing catches it, it is their fault."""
+    tracer = current()
+    for each in args:
+        fixed(each)
+    tracer.host_error = error
+    is_caught = any(isinstance(error, each.kinds) for each in tracer.handlers)
+    if (
+        isinstance(error, LookupError | ArithmeticError)
+        and not is_caught
+        and any(each.path for each in tracer.regions)
+    ):
+        fail(type(error), f"{type(error).__name__}: {error}")
 
 
 def _call_library(function: Any, is_outer: bool, options: dict[str, Any], *args: Any) -> Any:
@@ -176,7 +202,7 @@ def _call_library(function: Any, is_outer: bool, options: dict[str, Any], *args:
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
     owner = None if type(owner) is ModuleType or isinstance(owner, type) else owner
     module = str(getattr(function, "__module__", None) or type(owner).__module__)
-    if isinstance(function, type | BuiltinFunctionType | type(np.where)) and owner is None:
+    if isinstance(function, type | BuiltinFunctionType | FunctionType | type(np.where)) and owner is None:
         if function in stand_ins():
             return stand_ins()[function](*args, **options)
         if function in MAKERS and tracer.call_site not in tracer.on_host:
@@ -282,7 +308,10 @@ def _call_users(
     if isinstance(definition, source_text.Definition):
         return upward.statements.closure_of(function, definition, is_ours)._interpret(site, args, options)
     return natively(
-        site, partial(_run_bytecode, function, definition, is_ours, options), *args, roots=(options,)
+        (site, "code"),
+        partial(_run_bytecode, function, definition, is_ours, options),
+        *args,
+        roots=(options,),
     )
 
 
@@ -353,7 +382,7 @@ def _run_bytecode(
     ]
     if changed:
         raise outer_store(f"the outer name {changed[0]!r}")
-    tracer.locate = locate
+    tracer.locate = locate if locate() else tracer.locate
     return result
 
 

@@ -20,7 +20,7 @@ from pycompute.compiler.ir.code import Loop
 from pycompute.errors import Error
 
 # Fixed loops are unrolled while the rounds of a nest of them are no more than this.
-_UNROLLED_ROUNDS = 16
+_UNROLLED_ROUNDS, _UNROLLED_INNER_ROUNDS = 16, 32
 # An unrolled `while` loop whose test depends on the data must end within this many.
 MOST_TESTED_ROUNDS = 256
 _MAX_PROMOTIONS = 16
@@ -43,7 +43,10 @@ def each(site: Hashable, items: Any, body: Callable[[Any], None]) -> None:
         roll(site, lambda counter: body(item_at(counter)), start, stop)
         return
     count, is_fixed = plain(stop) - plain(start), Symbol not in (type(start), type(stop))
-    if site in tracer.on_host or (is_fixed and count * tracer.unrolled <= _UNROLLED_ROUNDS):
+    # A short inner loop is compiled for its length, so that its loads can be kept out of the loop around it.
+    is_inner = type(start) is not Symbol and any(region.is_loop for region in tracer.regions)
+    most = (_UNROLLED_INNER_ROUNDS if is_inner else _UNROLLED_ROUNDS) // tracer.unrolled
+    if site in tracer.on_host or ((is_fixed or is_inner) and stop - start <= most):
         if count > MAX_OPERATIONS:
             raise refusal(tracer.on_host[site])
         _unroll(items, body, count)

@@ -52,6 +52,21 @@ def best(items: Any, pick: Callable[[Any, Any], Any], defaults: tuple[Any, ...])
     return required(found)
 
 
+def best_by(
+    items: Any, key: Callable[[Any], Any], beats: Callable[[Any, Any], Any], defaults: tuple[Any, ...]
+) -> Any:
+    found = None
+    for item in items:
+        rank = key(item)
+        if found is None or beats(rank, found[0]):
+            found = rank, item
+    if found is None:
+        if not defaults:
+            raise ValueError("min or max of no items")
+        return defaults[0]
+    return found[1]
+
+
 def first(items: Any, *defaults: Any) -> Any:
     for item in items:
         return item

@@ -11,13 +11,14 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from operator import or_
-from types import CodeType
+from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from pycompute import upward
-from pycompute.compiler.frontend.code_names import nested_codes
+from pycompute.compiler.frontend.captures import captured_values, is_library_function
+from pycompute.compiler.frontend.code_names import nested_codes, summarise
 from pycompute.opencl.base.lifetime import IMPORTED_AT
 
 _FUTURE_FLAGS = (
@@ -25,6 +26,7 @@ _FUTURE_FLAGS = (
     & ~inspect.CO_NESTED
 )
 _MAX_DEFINITIONS = 2048
+_MOST_RECEIVED = 256
 
 FunctionNode = ast.FunctionDef | ast.Lambda
 
@@ -37,8 +39,8 @@ class Definition(NamedTuple):
 
 # By id, and with the code to keep that alive.
 _definitions: dict[int, tuple[CodeType, Definition | str]] = {}
-# Text that another process has sent with its functions, by file name.
-received: dict[str, list[str]] = {}
+# The texts that have come with pickled functions, which lose their file names. The newest is last.
+_received: dict[str, None] = {}
 
 
 def definition_of(code: CodeType, namespace: dict[str, Any]) -> Definition | str:
@@ -57,19 +59,19 @@ def _search(code: CodeType, namespace: dict[str, Any]) -> Definition | str:
         if node is not None:
             unknown = upward.statements.unknown_construct(node)
             return f"it uses {unknown}" if unknown else Definition(node, code.co_filename, text.split("\n"))
-        why = "its file has changed since it was loaded"
+        why = why if text in _received else "its file has changed since it was loaded"
     return why
 
 
 def _texts(code: CodeType, namespace: dict[str, Any]) -> Iterator[str]:
     """Where a function may have come from."""
     name = code.co_filename
-    yield from received.get(name, ())
     yield "".join(linecache.getlines(name, namespace))
     with suppress(OSError, IndexError):  # this reads a file afresh, and knows of newer Pythons' consoles
         yield "".join(inspect.findsource(code)[0])
     if name == "<string>" and sys.argv[:1] == ["-c"]:
         yield sys.orig_argv[-len(sys.argv)]
+    yield from reversed(list(_received))
 
 
 @lru_cache(maxsize=16)
@@ -98,7 +100,7 @@ def _node_in(text: str, code: CodeType) -> FunctionNode | None:
             each for each in ast.walk(statement) if isinstance(each, FunctionNode) and _may_be(each, code)
         ]
         # The lambdas of one line lie one inside the other, unless the code has no columns.
-        if not nodes or (len(nodes) > 1 and None in next(code.co_positions())):
+        if not nodes or (len(nodes) > 1 and all(each[2] is None for each in code.co_positions())):
             continue
         # A notebook compiles each statement alone, which can change its code.
         for statements in ((statement,), tuple(tree.body if tree else ())):
@@ -140,3 +142,39 @@ def _may_be(node: FunctionNode, code: CodeType) -> bool:
         if (start, end) != whole
     ]  # type: ignore[operator]
     return all(inside) and (bool(inside) or not spans)
+
+
+class Texts:
+    """The source of a function and of all that it calls, which goes with it to another process."""
+
+    def __init__(self, function: Any) -> None:
+        self._texts: dict[str, None] = {}
+        stack, seen = [function], set()
+        while stack:
+            value = stack.pop()
+            if id(value) in seen:
+                continue
+            seen.add(id(value))
+            if type(value) is FunctionType and not is_library_function(value):
+                definition = definition_of(value.__code__, value.__globals__)
+                if isinstance(definition, Definition):
+                    self._texts["\n".join(definition.lines)] = None
+                stack += captured_values(value, summarise(value.__code__))
+            elif isinstance(value, partial | MethodType):
+                stack += [value.func, *value.args] if isinstance(value, partial) else [value.__func__]
+            elif isinstance(value, tuple | list | dict):
+                stack += filter(callable, value.values() if isinstance(value, dict) else value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _receive, (self._texts,)
+
+
+def _receive(texts: dict[str, None]) -> Texts:
+    for text in texts:
+        _received.pop(text, None)
+    _received.update(texts)
+    for old in list(_received)[:-_MOST_RECEIVED]:
+        _received.pop(old, None)
+    arrived = object.__new__(Texts)
+    arrived._texts = texts
+    return arrived

@@ -119,7 +119,7 @@ def mapped(mapping: dict[Any, Any], key: Any, default: Any = REQUIRED) -> Any:
     found, at, places = _find(list(mapping), key)
     values = list(dict.values(mapping))
     if not places and default is REQUIRED:
-        raise refusal("no key of the dict can equal this traced value")
+        upward.calls.fail(KeyError, "a key is missing")
     return (
         _or_default(found, lambda: _pick([values[each] for each in places], at), default)
         if places
@@ -139,7 +139,7 @@ def item(values: Sequence[Any], index: Any) -> Any:
     """`values[index]`, for a list or tuple and a traced index."""
     place = position(as_index(index), constant(len(values), INT64))
     if not values:
-        raise refusal("an empty list has no item for a traced index")
+        upward.calls.fail(IndexError, "an index is out of range")
     return _pick(list(values), place)
 
 

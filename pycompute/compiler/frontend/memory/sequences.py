@@ -14,7 +14,7 @@ from pycompute.compiler.frontend.values.choices import where
 from pycompute.compiler.frontend.values.faults import check
 from pycompute.compiler.frontend.values.indexing import as_index, as_integer, position
 from pycompute.compiler.frontend.values.numbers import kind_of, operand
-from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host
+from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host, plain
 from pycompute.compiler.frontend.values.traced import WEAK, Traced, compute
 from pycompute.compiler.ir import bounds
 
@@ -120,7 +120,9 @@ def counted(*args: Any) -> Any:
         return range(*values)
     if any(kind_of(each) not in "biu" for each in values):
         raise refusal("range takes integers; convert a float with int()")
-    values = [each if type(each) is Traced else on_host(int, each) for each in values]
+    values = [
+        each if type(each) is Traced or type(plain(each)) is int else on_host(int, each) for each in values
+    ]
     start, stop, step = (0, *values, 1) if len(values) == 1 else (*values, 1)[:3]
     if type(step) is Traced:
         check(step != 0, ValueError, "the step of a range is 0")

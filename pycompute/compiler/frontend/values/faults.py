@@ -28,7 +28,8 @@ def check(holds: Traced, raised: type[BaseException], what: str, subject: Traced
     """Fault unless a bool `holds`, where Python would raise `raised`. Only `subject` is wrong otherwise."""
     tracer, place = current(), index_of(holds)
     fact = "checked", place, subject if subject is None else subject._index
-    if holds._bounds == (1, 1) or tracer.facts.get(("known", place)) or fact in tracer.facts:
+    is_known = holds._bounds != (0, 0) and tracer.facts.get(("known", place))
+    if holds._bounds == (1, 1) or is_known or fact in tracer.facts:
         return
     if any(issubclass(raised, handler.kinds) for handler in tracer.handlers):
         raise refusal(
