@@ -51,6 +51,7 @@ nav:
       - tuning.md
       - cache.md
       - primitives.md
+      - array-primitives.md
   # hooks/reference.py writes the pages under reference/ from the docstrings.
   - Reference:
       - How to read it: reference.md

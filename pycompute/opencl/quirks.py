@@ -60,6 +60,10 @@ class Quirks(NamedTuple):
     builds_quickly: bool = False
     # A function that loads nothing runs several times quicker across work-items than in a chunk's loop.
     generates_across_work_items: bool = False
+    # A loop's calls of `exp` and its kin are vectorised only under Clang's `vectorize(assume_safety)`, in a
+    # kernel with no `vec_type_hint` that does not read its work-item's id. That promise is made only for
+    # straight-line views (primitives/axis/cpu_loads.cl). Otherwise the loop is left to the compiler.
+    vectorises_calls_on_request: bool = False
     # A kernel is compiled again at each new local size, and only the first binary that a program is asked for
     # has that work. So the cache saves a program again after its launches, and not only after its build.
     compiles_at_launch: bool = False
@@ -81,7 +85,9 @@ _NVIDIA = Quirks(
 def quirks_of(device: Device) -> Quirks:
     platform = device.platform.name
     if platform.startswith("Intel") and device._is_cpu:
-        return _HOST_CPU._replace(builds_quickly=True, generates_across_work_items=True)
+        return _HOST_CPU._replace(
+            builds_quickly=True, generates_across_work_items=True, vectorises_calls_on_request=True
+        )
     if platform.startswith("Portable"):
         # PoCL drives GPUs too.
         base = _HOST_CPU if device._is_cpu else Quirks()

@@ -97,6 +97,9 @@ class Layout:
     width = 0
     # About how many simple operations one element takes to compute.
     cost = 0
+    # Whether computing an element stores nothing, not even to a private array, so that a compiler may be told
+    # that a loop's loads are independent.
+    straight_line = False
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype

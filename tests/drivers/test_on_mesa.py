@@ -10,6 +10,7 @@ from pycompute.primitives.common import SMALLEST_CHUNK
 from pycompute.random import MT19937, Generator, LinearCongruential, Philox, Threefry
 from pycompute.runtime.kernels.strategy import choose_strategy
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
+from tests.primitives import shape_checks
 from tests.support import assert_same
 
 # Two chunks, or many tiles.
@@ -45,6 +46,19 @@ def test_the_narrowest_type(entry, rng):
 def test_loops_of_millions_of_turns(name, rng):
     """Before Mesa 25.0, llvmpipe ended them early."""
     check(BY_NAME[name], rng, 3_000_000)
+
+
+def test_primitives_over_shapes(rng):
+    for shape in [(90, 17, 1), (3, 9000, 1), (2, 700, 36)]:
+        shape_checks.check_sums(rng, shape)
+        shape_checks.check_running_sums(rng, shape)
+        shape_checks.check_ordered_folds(rng, shape)
+        shape_checks.check_ordered_scans(rng, shape, exclusive=True)
+        shape_checks.check_transpose(rng, shape)
+    shape_checks.check_sort(rng, (21, 75), payload="u2")
+    shape_checks.check_top(rng, (21, 375), 5)
+    for shape in [(2, 131, 301, 135), (1, 70, 333, 1), (41, 3, 3, 3), (1, 5, 2001, 7)]:
+        shape_checks.check_product(rng, shape)
 
 
 def test_engines():

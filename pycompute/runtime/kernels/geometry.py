@@ -55,19 +55,20 @@ class Needs(NamedTuple):
     local_bytes: Callable[[Geometry], int]
     in_vectors: bool = True  # whether a work-item holds whole vectors
     odd_rows: bool = True  # whether it scans its vectors' totals in local memory
+    widest_vector: int = _WIDEST_VECTOR  # in elements
 
 
 def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
     if strategy == CHUNKED:
         vector_width = min(
-            _power_of_two_within(_CPU_VECTOR_BYTES // (needs.width or needs.size)), _WIDEST_VECTOR
+            _power_of_two_within(_CPU_VECTOR_BYTES // (needs.width or needs.size)), needs.widest_vector
         )
         return Geometry(1, vector_width, vector_width)
 
     nvidia = tuning.uses_ptx(device, strategy)
     shape = tuning.look_up(device, strategy, needs)
     vector_width = _power_of_two_within(
-        min(shape.vector_bytes // (needs.width or needs.size), shape.items, _WIDEST_VECTOR)
+        min(shape.vector_bytes // (needs.width or needs.size), shape.items, needs.widest_vector)
     )
     step = vector_width if needs.in_vectors else 1
     group, steps = min(shape.group, group_limit), shape.items // step

@@ -1,0 +1,44 @@
+"""The primitives over shapes, at sizes that a simulator can afford."""
+
+import pytest
+
+from tests.primitives import shape_checks as checks
+
+LINES = [(70, 2, 1), (5, 16, 1), (3, 67, 1), (2, 2052, 1), (9, 3, 2), (2, 37, 12), (1, 300, 5), (1, 3, 130)]
+
+
+@pytest.mark.parametrize("shape", LINES)
+def test_along_an_axis(shape, strategy, rng):
+    checks.check_sums(rng, shape)
+    checks.check_running_sums(rng, shape, offset=shape[0] % 2)
+
+
+@pytest.mark.parametrize("shape", [(3, 67, 1), (1, 300, 5)])
+def test_in_order_along_an_axis(shape, strategy, rng):
+    checks.check_ordered_folds(rng, shape)
+    checks.check_ordered_scans(rng, shape, exclusive=True)
+
+
+def test_transposes(strategy, rng):
+    for shape in [(1, 80, 67), (2, 3, 150), (2, 150, 2), (31, 3, 5)]:
+        checks.check_transpose(rng, shape)
+
+
+def test_row_orders(strategy, rng):
+    checks.check_sort(rng, (9, 37))
+    checks.check_sort(rng, (9, 13), payload="u2")
+    for shape, k in [((9, 16), 8), ((3, 71), 5), ((1, 1100), 5), ((2, 50), 40)]:
+        checks.check_top(rng, shape, k)
+
+
+@pytest.mark.parametrize("transposed", [(False, False), (True, True)])
+def test_products(transposed, strategy, rng):
+    for shape in [
+        (1, 16, 32, 16),
+        (2, 13, 19, 18),
+        (1, 5, 600, 6),
+        (9, 2, 3, 3),
+        (2, 5, 20, 1),
+        (2, 1, 70, 5),
+    ]:
+        checks.check_product(rng, shape, transposed=transposed)
