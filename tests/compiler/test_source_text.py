@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.compiler.frontend.code_names import summarise
 from tests.compiler.support import assert_as_python, run
 
 N = np.int32([0, 1, 5, 12])
@@ -39,6 +40,22 @@ def test_branches_need_no_text(text, traces):
     for _ in range(2):
         assert_as_python(f, N)
     assert traces.count(f) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("type(a) is float", True),
+        ("type(a) is not float", True),
+        ("[type(b) is float for b in a]", True),
+        ("type(a) is (float if b else None)", True),
+        ("any(b is any for b in a)", True),
+        ("(a if b else c) is None or b is not None", False),
+        ("any(b for b in a), all(b for b in a), tuple(b for b in a), sum(b for b in a)", False),
+    ],
+)
+def test_an_is_in_the_text_is_told_from_one_that_python_adds(text, expected):
+    assert summarise(typed(f"f = lambda a, b, c: ({text})").__code__).compares_identity == expected
 
 
 def test_faults_and_stores_need_no_text():

@@ -95,7 +95,7 @@ def _collect_object(value: Any, key: list[Any], variables: list[Any], seen: list
                 key.append(("again", place))
                 return True
         seen.append(value)
-        if kind is not np.ndarray and not is_range(value):
+        if kind is not np.ndarray and not is_range(value) and parts is not None:
             key.append(kind)
             return collect_captures(parts[1:], key, variables, seen)
         key.append(

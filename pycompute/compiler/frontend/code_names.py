@@ -35,10 +35,7 @@ class Summary:
     @cached_property
     def compares_identity(self) -> bool:
         """Whether it uses `is` with anything but None."""
-        pairs = itertools.pairwise(
-            each for inner in nested_codes(self.code) for each in dis.get_instructions(inner)
-        )
-        return any(this.opname in _IDENTITY and before.argrepr != "None" for before, this in pairs)
+        return not _identity_operands(self.code) <= _HARMLESS_OPERANDS
 
     @cached_property
     def has_handlers(self) -> bool:
@@ -53,11 +50,29 @@ def nested_codes(code: CodeType) -> Iterator[CodeType]:
             yield from nested_codes(constant)
 
 
-def _instructions_of(text: str) -> set[str]:
-    return {each.opname for each in dis.get_instructions(text)}
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<probe>", "eval")
 
 
-_IDENTITY = _instructions_of("a is b") - _instructions_of("a + b")
+def _opcodes_of(text: str) -> set[int]:
+    return {each.opcode for each in dis.get_instructions(_compiled(text))}
+
+
+def _identity_operands(code: CodeType) -> set[tuple[int, str] | None]:
+    """The instruction that gives each `is` its right operand, or None where several can."""
+    pairs = itertools.pairwise(each for inner in nested_codes(code) for each in dis.get_instructions(inner))
+    return {
+        None if this.is_jump_target else (before.opcode, before.argrepr)
+        for before, this in pairs
+        if this.opcode in _IDENTITY
+    }
+
+
+# Both sets are learnt from this Python's compiler. From 3.14 on, it adds an `is` of its own to a call such as
+# `any(generator)`, to see whether the name is still the built-in.
+_IDENTITY = _opcodes_of("a is b") - _opcodes_of("a + b")
+_INLINED_CALLS = [f"{name}(a for a in b)" for name in ("any", "all", "tuple", "list", "set")]
+_HARMLESS_OPERANDS = _identity_operands(_compiled(", ".join(["a is None", *_INLINED_CALLS])))
 
 # By id, because hashing a code object reads all of it. Each summary keeps its code, and so its id, alive.
 summaries: dict[int, Summary] = {}

@@ -28,7 +28,8 @@ class KeyedDraws:
         return self._block(i, _BITS)[0]
 
     def random(self, i: Any, dtype: Any = FLOAT64) -> Any:
-        return _fraction(*self._block(i, _UNIFORM)[:2], _float_type(dtype))
+        words = self._block(i, _UNIFORM)
+        return _fraction(words[0], words[1], _float_type(dtype))
 
     def normal(self, i: Any, dtype: Any = FLOAT64) -> Any:
         """By Box and Muller's transform."""

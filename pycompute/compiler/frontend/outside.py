@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import builtins
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -278,7 +278,8 @@ class OuterObject:
 
     def __iter__(self) -> Iterator[Any]:
         if _is_users(getattr(type(self._original), "__iter__", None)):
-            return iter(_special(self, "__iter__"))
+            values: Iterable[Any] = _special(self, "__iter__")
+            return iter(values)
         return map(stand_in, iter(self._on_host()))
 
 

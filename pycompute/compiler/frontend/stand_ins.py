@@ -73,7 +73,7 @@ def _on_numbers(original: Any, traced: Callable[..., Any]) -> Callable[..., Any]
             )
         args = tuple(
             each
-            if isinstance(each, int | float | complex | np.generic) and type(each) is not OuterObject
+            if type(each) is not OuterObject and isinstance(each, int | float | complex | np.generic)
             else upward.calls.on_the_host(each)
             for each in args
         )
@@ -218,6 +218,14 @@ def _type(value: Any, *rest: Any) -> Any:
     )
 
 
+def _is_instance(value: Any, kinds: Any) -> bool:
+    return isinstance(settled(value), upward.calls.on_the_host(kinds))
+
+
+def _is_scalar(value: Any) -> bool:
+    return np.isscalar(1 if weakness(value) else value)
+
+
 @cache
 def stand_ins() -> dict[Any, Callable[..., Any]]:
     """What takes the place of each built-in function and type that needs it."""
@@ -231,7 +239,7 @@ def stand_ins() -> dict[Any, Callable[..., Any]]:
     traced |= {
         each: _math_function(name) for name, each in vars(math).items() if callable(each) and name[0] != "_"
     }
-    return {original: _on_numbers(original, function) for original, function in traced.items()} | {
+    others: dict[Any, Callable[..., Any]] = {
         len: _length,
         min: _extreme(min, np.minimum, np.less),
         max: _extreme(max, np.maximum, np.greater),
@@ -245,10 +253,11 @@ def stand_ins() -> dict[Any, Callable[..., Any]]:
         enumerate: sequences.enumerated,
         reversed: sequences.backwards,
         type: _type,
-        isinstance: lambda value, kinds: isinstance(settled(value), upward.calls.on_the_host(kinds)),
+        isinstance: _is_instance,
         issubclass: lambda *kinds: issubclass(*upward.calls.on_the_host(kinds)),
-        np.isscalar: lambda value: np.isscalar(1 if weakness(value) else value),
+        np.isscalar: _is_scalar,
     }
+    return {original: _on_numbers(original, function) for original, function in traced.items()} | others
 
 
 # These go through a generator expression by a loop of the IR.

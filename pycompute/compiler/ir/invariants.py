@@ -24,8 +24,10 @@ def hoist_invariants(builder: Builder, block: list[Any]) -> None:
 
 def _taken_from(builder: Builder, loop: Loop) -> list[Any]:
     ops = builder.ops
-    varying = {
-        each if type(each) is int else each[0] for each in walk(loop.body) if isinstance(each, int | Assign)
+    varying: set[int | None] = {
+        each.variable if isinstance(each, Assign) else each
+        for each in walk(loop.body)
+        if isinstance(each, int | Assign)
     }
     varying |= {each.counter for each in walk([loop]) if type(each) is Loop}
     before: list[Any] = []

@@ -177,7 +177,7 @@ class FunctionWriter:
         if is_short and not any(type(each) is Loop for each in walk(loop.body)):
             # It would keep the compiler from overlapping the rounds' loads, and the loop ends anyway.
             test = []
-        counter, start, stop = (self._names[each] for each in loop[1:])
+        counter, start, stop = (self._names[each] for each in (loop.counter, loop.start, loop.stop))
         ctype, k = "int" if is_short else "long", f"pc_round{loop.counter}"
         return [
             f"for ({ctype} {k} = {start}; {k} < ({ctype}){stop}; {k}++) {{",
@@ -279,10 +279,8 @@ class FunctionWriter:
                 for line in lines
             ]
             if is_plain:
-                lines = [
-                    ""
-                    f"{_define(source, _APART, 'void', parameters, own(number) + lines)}({', '.join(parameters)});"
-                ]
+                name = _define(source, _APART, "void", parameters, own(number) + lines)
+                lines = [f"{name}({', '.join(parameters)});"]
             body += lines
         return body
 

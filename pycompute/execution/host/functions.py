@@ -69,7 +69,8 @@ class _Evaluation:
                 )
 
     def run(self) -> _Column:
-        code, lanes = self._code, _ALL if self._count else None
+        code = self._code
+        lanes: _Lanes | None = _ALL if self._count else None
         last_uses = {place: number for number, each in enumerate(code.body) for place in self._uses(each)}
         for number, statement in enumerate(code.body):
             lanes = self._block([statement], lanes)
@@ -200,9 +201,9 @@ def _computed(ops: tuple[Op, ...], op: Op, inputs: list[_Column]) -> Any:
     if name == "member_at":
         return first[np.arange(count) % len(first), inputs[1]]
     if name in ("is_index", "position"):
-        place = np.where(first < 0, first + inputs[1], first)
-        holds = (place >= 0) & (place < inputs[1])
-        return holds if name == "is_index" else np.where(holds, place, 0)
+        index = np.where(first < 0, first + inputs[1], first)
+        holds = (index >= 0) & (index < inputs[1])
+        return holds if name == "is_index" else np.where(holds, index, 0)
     if name.endswith("fits"):
         return _fits(op, inputs)
     if (

@@ -224,7 +224,8 @@ def _call_library(function: Any, is_outer: bool, options: dict[str, Any], *args:
         )
         advance(owner)
         result = function(*(map(settled, args) if owner is None else args), **options)
-        for each in (owner, *args[:1]):
+        targets: tuple[Any, ...] = (owner, *args[:1])
+        for each in targets:
             if hasattr(type(each), "_require_unchanged") and module != "_operator":
                 each._require_unchanged()
         return result
@@ -321,9 +322,8 @@ def _run_bytecode(
     """Call a private copy of a function whose text cannot be used, for the reason `why`."""
     tracer, original, summary = current(), function._original, function.summary
     code, values = original.__code__, function.captures
-    if (
-        summary.compares_identity
-    ):  # `type(a) is float` must stay true, even though float(a) then cannot be traced
+    # `type(a) is float` must stay true, even though float(a) then cannot be traced.
+    if summary.compares_identity:
         values = [
             original_of(each)
             if isinstance(original_of(each), type | ModuleType) and original_of(each) is not type

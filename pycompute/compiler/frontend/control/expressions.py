@@ -245,7 +245,7 @@ def listed(values: Any) -> list[Any]:
 
 
 def _dict(node: ast.Dict, frame: Frame) -> dict[Any, Any]:
-    made = {}
+    made: dict[Any, Any] = {}
     for key, value in zip(node.keys, node.values, strict=True):
         made.update(evaluate(value, frame) if key is None else {evaluate(key, frame): evaluate(value, frame)})
     return made

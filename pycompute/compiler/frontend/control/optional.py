@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pycompute.compiler.frontend.values.faults import check
@@ -58,7 +58,8 @@ class Maybe(Arithmetic):
         return self._required()[key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._required())
+        values: Iterable[Any] = self._required()
+        return iter(values)
 
     def __len__(self) -> int:
         return len(self._required())

@@ -140,7 +140,7 @@ def _may_be(node: FunctionNode, code: CodeType) -> bool:
         (body.lineno, body.col_offset) <= start and end <= (body.end_lineno, body.end_col_offset)
         for start, end in spans
         if (start, end) != whole
-    ]  # type: ignore[operator]
+    ]
     return all(inside) and (bool(inside) or not spans)
 
 

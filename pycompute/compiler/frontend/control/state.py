@@ -80,9 +80,12 @@ def is_instance_with_attributes(value: Any) -> bool:
 
 
 def replace_contents(value: Any, contents: Any) -> None:
-    if isinstance(value, set | dict):
+    if type(value) is Counter:  # whose own update would add
         value.clear()
-        (dict.update if type(value) is Counter else type(value).update)(value, contents)
+        dict.update(value, contents)
+    elif isinstance(value, set | dict):
+        value.clear()
+        value.update(contents)
     elif isinstance(value, list):
         value[:] = contents
     elif value.flags.writeable:

@@ -101,7 +101,7 @@ def _find(keys: list[Any], value: Any) -> tuple[Traced, Any, list[int]]:
     if len(rows) <= _MOST_COMPARED:
         found, at = constant(False, BOOL), constant(0, INT64)
         for count, row in enumerate(rows.values()):
-            is_here = reduce(operator.and_, map(np.equal, map(convert, values, types), row))
+            is_here: Any = reduce(operator.and_, map(np.equal, map(convert, values, types), row))
             found, at = found | is_here, select(is_here, constant(count, INT64), at)
         return found, at, list(rows)
     dtype = np.dtype([(f"f{k}", each) for k, each in enumerate(types)], align=True)

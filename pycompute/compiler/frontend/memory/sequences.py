@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any
-
-import numpy as np
 
 from pycompute.compiler.dtypes import INT64, UINT64
 from pycompute.compiler.frontend.tracer import refusal
 from pycompute.compiler.frontend.values.choices import where
 from pycompute.compiler.frontend.values.faults import check
-from pycompute.compiler.frontend.values.indexing import as_index, as_integer, position
+from pycompute.compiler.frontend.values.indexing import as_index, as_integer, minimum, position
 from pycompute.compiler.frontend.values.numbers import kind_of, operand
 from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host, plain
 from pycompute.compiler.frontend.values.traced import WEAK, Traced, compute
@@ -78,7 +76,7 @@ class Counted(Indexed):
         count = where(span == 0, 0, (span - 1) // abs(step).astype(UINT64) + 1)
         least, most = self._ends()
         limits = 0, min(most - least, 2**63 - 1)
-        return compute("copy", INT64, np.minimum(count, limits[1]).astype(INT64), limits=limits)
+        return compute("copy", INT64, minimum(count, limits[1]).astype(INT64), limits=limits)
 
     def _ends(self) -> tuple[int, int]:
         return bounds.union([as_integer(each)._bounds or (0, 0) for each in (self.start, self.stop)])
@@ -152,7 +150,7 @@ class Combined(Indexed):
         counts = [each._count() for each in self._parts]
         if self._can_unroll:
             return reduce(lambda a, b: on_host(min, a, b), counts)
-        return reduce(np.minimum, map(as_integer, counts))
+        return reduce(minimum, map(as_integer, counts))
 
     def _at(self, place: Traced) -> Any:
         return self._item(place)
@@ -165,7 +163,8 @@ class Combined(Indexed):
 
     def __iter__(self) -> Iterator[Any]:
         self._host_count()
-        return iter(self._iterator())
+        values: Iterable[Any] = self._iterator()
+        return iter(values)
 
 
 def _indexed(values: Sequence[Any]) -> list[Any] | None:

@@ -230,9 +230,8 @@ class Table(Indexed, Arithmetic):
     def _count(self) -> Any:
         count = next(axis.count for axis in self._axes if axis.count is not None)
         # Each element of a short array can be a kernel argument, which spares copying it.
-        is_short = (
-            self._memory.is_host and type(count) is Symbol and current().distinct is None and count <= 16
-        )
+        may_be_arguments = self._memory.is_host and type(count) is Symbol and current().distinct is None
+        is_short = may_be_arguments and count <= 16
         return fixed(count) if is_short else count
 
     def _at(self, place: Traced) -> Any:
@@ -302,7 +301,7 @@ class Table(Indexed, Arithmetic):
             or hasattr(type(each), "_required")
             for each in keys
         )
-        if not are_plain or any(isinstance(each, bool) and type(each) is not Traced for each in keys):
+        if not are_plain or any(type(each) is not Traced and isinstance(each, bool) for each in keys):
             return None
         if len(keys) > self.ndim:
             raise refusal(f"{len(keys)} indices are too many for {self.ndim} dimensions")

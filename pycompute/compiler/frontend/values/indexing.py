@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,6 +27,11 @@ from pycompute.compiler.ir import bounds
 from pycompute.errors import InvalidIndexError
 
 
+def minimum(a: Traced, b: Traced | int) -> Traced:
+    """NumPy's ufunc, whose own annotations promise an array."""
+    return cast(Traced, np.minimum(a, b))
+
+
 def as_index(index: Any) -> Traced:
     """An integer as an int64. One that is too large for that stays out of any range."""
     index = operand(index)
@@ -35,7 +40,7 @@ def as_index(index: Any) -> Traced:
         raise refusal(f"an index must be an integer, not {np.dtype(type_of(index))}; convert it with int()")
     if type(index) is not Traced:
         return number(index, INT64) if fits(index, INT64) else constant(2**63 - 1, INT64)
-    return (np.minimum(index, 2**63 - 1) if index.dtype == UINT64 else index).astype(INT64)
+    return (minimum(index, 2**63 - 1) if index.dtype == UINT64 else index).astype(INT64)
 
 
 def as_integer(value: Any) -> Traced:

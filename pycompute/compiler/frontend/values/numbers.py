@@ -57,7 +57,8 @@ def type_of(value: Any) -> Any:
 
 
 def kind_of(value: Any) -> str:
-    return np.dtype(type_of(value)).kind
+    dtype: np.dtype[Any] = np.dtype(type_of(value))
+    return dtype.kind
 
 
 @cache

@@ -172,7 +172,9 @@ def on_host(function: Callable[..., Any], *operands: Any) -> Any:
             raise TypeError
         return result
 
-    keys = [each._key if type(each) is Symbol else (type(each), bits_of(each)) for each in operands]
+    keys: list[Any] = [
+        each._key if type(each) is Symbol else (type(each), bits_of(each)) for each in operands
+    ]
     return Symbol(
         first,
         lambda captures: apply(of_same_type, *[read(captures) for read in readers]),
