@@ -48,6 +48,11 @@ ZIP = {
     "pyopencl": lambda v, w, i: v.mul_add(i, w, 1),
     "numpy": lambda v, w, i: v * i + w,
 }
+# An index could be out of range, so this call takes a fault word and enqueues its read.
+LOOKUP = {
+    OURS: lambda v, w, i: pc.transform(v, lambda x: w[np.int32(x)] * i),
+    "numpy": lambda v, w, i: w[v.astype(np.int32)] * i,
+}
 SCAN = {
     **for_all(lambda v, w, i: v[i:].cumsum(0)),
     OURS: lambda v, w, i: pc.inclusive_scan(v[i:]),

@@ -25,7 +25,7 @@ class Goal:
     name: str
     series: dict[str, Callable[[Lineup], Series]]
     bound: float | None
-    peer: str
+    peer: str = ""
     cpu_peer: str | None = None  # Takes the place of `peer` on a CPU driver.
     needs: str | None = None  # The peer whose objects our call takes.
     held: bool = False  # Whether the queue is held in a round, which all contenders must then share.
@@ -80,6 +80,7 @@ CALL_GOALS = {
     "argsort": calling("argsort of v[i:]", small_calls.ARGSORT, 1.2, "torch"),
 }
 GOALS = CALL_GOALS | {
+    "lookup": calling("transform that can fault", small_calls.LOOKUP, None),
     "bound": launching("bound launch", launches.Bound, None, c=launches.BoundFromC),
     "kernel_graph": launching(
         "graph of 100 kernel calls", launches.KernelGraph, 1.2, calls=1, c=launches.GraphFromC
@@ -87,6 +88,11 @@ GOALS = CALL_GOALS | {
     "transform_graph": launching(
         "graph of 100 transforms", launches.TransformGraph, 1.2, calls=1, c=launches.GraphFromC
     ),
+}
+# Plain C shows how much of the growth with pending calls is the driver's own.
+PENDING_GOALS = {key: goal for key, goal in CALL_GOALS.items() if not goal.blocks} | {
+    "c": launching("kernel, from plain C", launches.FromC, None, needs="c", c=launches.FromC),
+    "lookup": GOALS["lookup"],
 }
 
 
@@ -103,17 +109,17 @@ def test_call(measure, lineup, queue, key, who):
     peer = (is_cpu(queue.device) and goal.cpu_peer) or goal.peer
     with Backlog(queue) as backlog:
         entrant = goal.series[who](lineup).entrant(goal.calls, backlog if goal.held else None)
-        measure(goal.name, SIZE, entrant, ROUNDS, bounds={peer: goal.bound})
+        measure(goal.name, SIZE, entrant, ROUNDS, bounds={peer: goal.bound} if peer else {})
 
 
 @pytest.mark.parametrize("who", [OURS, f"{FEW} pending"])
-@pytest.mark.parametrize("key", [key for key, goal in CALL_GOALS.items() if not goal.blocks])
+@pytest.mark.parametrize("key", PENDING_GOALS)
 def test_pending(measure, benchmark, lineup, queue, key, who):
-    goal, depth = GOALS[key], MANY if who == OURS else FEW
+    goal, depth = PENDING_GOALS[key], MANY if who == OURS else FEW
     require(lineup, goal.needs, "c")
     with Backlog(queue, depth, timer=lineup.present["c"]) as backlog:
         entrant = goal.series[OURS](lineup).entrant(FEW, backlog)
-        bounds = {f"{FEW} pending": PENDING_BOUND}
+        bounds = {f"{FEW} pending": PENDING_BOUND if goal.bound else None}
         measure(f"{goal.name}; {MANY:,} pending", SIZE, entrant, PENDING_ROUNDS, bounds=bounds)
     if backlog.depth < depth:
         benchmark.extra_info["fewer_pending"] = backlog.depth

@@ -96,11 +96,12 @@ static int read_geometry(Geometry *shape, PyObject *global, PyObject *local, int
            (offset == Py_None || read_sizes(offset, 0, shape->offset) == rank);
 }
 
-// A list of events, or NULL. Unlike the others this returns a code. The caller frees `waits->events`.
+// A list of events, or NULL. Unlike the others this returns a code. The caller frees `waits->events`,
+// which has room for one more.
 static cl_int read_waits(Waits *waits, PyObject *list, cl_command_queue queue, uint64_t context)
 {
     Py_ssize_t count = list ? PyList_Size(list) : 0;
-    if (count && !(waits->events = PyMem_Malloc((size_t)count * sizeof(cl_event))))
+    if (count && !(waits->events = PyMem_Malloc((size_t)(count + 1) * sizeof(cl_event))))
         return CL_OUT_OF_HOST_MEMORY;
     for (Py_ssize_t i = 0; i < count; i++) {
         PyObject *event = PyList_GetItem(list, i);

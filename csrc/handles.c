@@ -30,13 +30,12 @@ static PyObject *own_event(PyObject *event)
     return clRetainEvent(handle) == CL_SUCCESS ? wrap_event(handle) : Py_NewRef(event);
 }
 
-static PyObject *release_event(PyObject *self, PyObject *unused)
+// Native's finaliser, which only events keep: most are dropped as soon as they are made.
+static void release_event(PyObject *self)
 {
-    (void)unused;
     cl_event event = (cl_event)HANDLE_OF(self);
     HANDLE_OF(self) = 0;
     clReleaseEvent(event);
-    Py_RETURN_NONE;
 }
 
 // The GIL guards this list, which has the oldest first.
@@ -127,8 +126,7 @@ static void add_native_type(PyObject *module)
         {"_has_owner", T_BOOL, offsetof(Native, has_owner), 0, NULL},
         {NULL, 0, 0, 0, NULL},
     };
-    static PyMethodDef methods[] = {{"_release_event", release_event, METH_NOARGS, NULL}, {NULL, NULL, 0, NULL}};
     PyType_Slot slots[] = {
-        {Py_tp_dealloc, free_object}, {Py_tp_members, members}, {Py_tp_methods, methods}, {0, NULL}};
+        {Py_tp_dealloc, free_object}, {Py_tp_members, members}, {Py_tp_finalize, release_event}, {0, NULL}};
     native_type = add_type(module, "pycompute._native.Native", sizeof(Native), 0, NULL, slots);
 }

@@ -130,7 +130,7 @@ static int record_kernel_call(const KernelCall *call, PyObject *event, PyObject 
     if (!call->storages)
         return 1;
     PyObject *ours = own_event(event);
-    int done = ours && record_uses(call->storages, call->uses, call->queue, ours, given, Py_None);
+    int done = ours && record_uses(&(Outcome){call->queue, ours, call->storages, call->uses, given, NULL, NULL});
     Py_XDECREF(ours);
     return done;
 }

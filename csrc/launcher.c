@@ -36,11 +36,16 @@ static Busy **find_busy(cl_kernel kernel)
     return link;
 }
 
+// A driver may block while its queue is full. If a user event holds that queue, the thread that will end the event
+// must be able to run.
+static int may_wait_for_a_thread(void)
+{
+    return python.open_user_events && PySet_Size(python.open_user_events);
+}
+
 // With no queue, this only sets the arguments. They are state of the kernel object, and keeping the GIL is
 // the cheapest way to stop another thread from setting its own before this launch is enqueued.
-//
-// A driver may block while its queue is full, though. If a user event holds that queue, the thread that will
-// end the event must be able to run. So while one is open the GIL is released, and the kernel marked as busy.
+// Where the GIL must be released, the kernel is marked as busy.
 static cl_int run_launch(Launch *launch)
 {
     while (*find_busy(launch->kernel) && state == OPEN) {
@@ -53,7 +58,7 @@ static cl_int run_launch(Launch *launch)
     cl_int code = set_arguments(launch);
     if (code != CL_SUCCESS || !launch->queue)
         return code;
-    if (!python.open_user_events || !PySet_Size(python.open_user_events))
+    if (!may_wait_for_a_thread())
         return enqueue(launch);
 
     Busy busy = {launch->kernel, first_busy};

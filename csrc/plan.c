@@ -1,8 +1,8 @@
-// Runs a plan: its guards, allocations, commands and the form of its result. pycompute/opencl/plan.py has the format.
+// Runs a plan: its guards, allocations, commands and the form of its result. pycompute/opencl/enqueue/plan.py has the format.
 
-enum { COMMANDS, USES, FAULT, PROGRAM, CONVERSIONS, ALLOCATIONS, RESULTS, PLAN_FIELDS };
+enum { COMMANDS, USES, FAULT_WORD, FAULT_SITES, PROGRAM, CONVERSIONS, ALLOCATIONS, RESULTS, PLAN_FIELDS };
 enum { LAUNCHER, GLOBAL_SIZE, LOCAL_SIZE, GLOBAL_OFFSET, ARGUMENTS, LAUNCH_FIELDS };
-enum { TRANSFER_WORDS, TRANSFER_FIELDS = 4 };
+enum { RECORDED_WORDS, RECORDED_FIELDS = 4 };
 enum { IN_REGISTER, IN_OBJECTS, IN_STORAGES, HANDLE_IN_STORAGES, PLACE_KINDS };
 enum { CONSTANT, UNBOX, REQUIRE, ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER, SHIFT_LEFT, SHIFT_RIGHT, AND, OR, LESS, EQUAL, BIT_LENGTH };
 
@@ -141,27 +141,39 @@ static int read_launch(Launch *launch, const Frame *frame, PyObject *command, ui
     return is_read;
 }
 
-static PyObject *send_transfer(PyObject *queue, PyObject *command, PyObject *waits, int wants_event)
+// A graph's commands set no arguments, so all are enqueued with one release of the GIL.
+static PyObject *send_recorded(PyObject *queue, PyObject *commands, PyObject *waits, Py_ssize_t *sent)
 {
-    Transfer transfer;
-    memcpy(&transfer, PyBytes_AsString(FIELD(command, TRANSFER_WORDS)), sizeof transfer);
+    Py_ssize_t total = PyTuple_Size(commands), done = 0;
     cl_command_queue handle = (cl_command_queue)HANDLE_OF(queue);
-    cl_event event = NULL;
+    int in_order = ((Native *)queue)->in_order;
     Waits events = {0, NULL};
-    cl_int code = read_waits(&events, waits, handle, ((Native *)queue)->runs_in);
+    const Recorded **all = PyMem_Malloc((size_t)total * sizeof *all);
+    for (Py_ssize_t i = 0; all && i < total; i++)
+        all[i] = (const Recorded *)PyBytes_AsString(FIELD(PyTuple_GetItem(commands, i), RECORDED_WORDS));
+    cl_int code = all ? read_waits(&events, waits, handle, ((Native *)queue)->runs_in) : CL_OUT_OF_HOST_MEMORY;
+    cl_event last = NULL, *list = events.events ? events.events : &last;
     Py_BEGIN_ALLOW_THREADS
-    code = code ? code : enqueue_transfer(handle, &transfer, events.count, events.events, wants_event ? &event : NULL);
+    while (code == CL_SUCCESS && done < total) {
+        cl_event event = NULL;
+        cl_uint count = events.count + (last != NULL);
+        if (last)
+            list[events.count] = last;
+        code = enqueue_recorded(handle, all[done], count, count ? list : NULL, in_order && done + 1 < total ? NULL : &event);
+        done += code == CL_SUCCESS;
+        if (last)
+            clReleaseEvent(last);
+        last = event;
+    }
     Py_END_ALLOW_THREADS
     PyMem_Free(events.events);
-    if (code != CL_SUCCESS)
-        return PyObject_CallMethod(command, "fail", "i", code);
-    return wants_event ? wrap_event(event) : Py_NewRef(Py_None);
+    PyMem_Free(all);
+    *sent = done;
+    return code == CL_SUCCESS ? wrap_event(last) : PyObject_CallMethod(PyTuple_GetItem(commands, done), "fail", "i", code);
 }
 
-static PyObject *send_command(const Frame *frame, PyObject *command, PyObject *waits, int wants_event)
+static PyObject *send_launch(const Frame *frame, PyObject *command, PyObject *waits, int wants_event)
 {
-    if (PyTuple_Size(command) == TRANSFER_FIELDS)
-        return send_transfer(frame->queue, command, waits, wants_event);
     PyObject *owner = FIELD(command, LAUNCHER);
     const Launcher *launcher = (Launcher *)owner;
     Launch launch;
@@ -179,10 +191,12 @@ static PyObject *send_command(const Frame *frame, PyObject *command, PyObject *w
 // run the rest on scratch memory that nothing has written.
 static PyObject *send_commands(const Frame *frame, PyObject *commands, PyObject **waits, Py_ssize_t *sent)
 {
+    if (PyTuple_Size(PyTuple_GetItem(commands, 0)) == RECORDED_FIELDS)
+        return send_recorded(frame->queue, commands, *waits, sent);
     int in_order = ((Native *)frame->queue)->in_order;
     for (Py_ssize_t total = PyTuple_Size(commands);;) {
         int is_last = *sent + 1 == total;
-        PyObject *event = send_command(frame, PyTuple_GetItem(commands, *sent), *waits, is_last || !in_order);
+        PyObject *event = send_launch(frame, PyTuple_GetItem(commands, *sent), *waits, is_last || !in_order);
         *sent += event != NULL;
         if (!event || is_last)
             return event;
@@ -199,7 +213,7 @@ static void cover_commands(const Frame *frame, const char *uses)
     PyObject *kind, *error, *trace;
     PyErr_Fetch(&kind, &error, &trace);
     PyObject *marker = PyObject_CallMethod(frame->queue, "_end", NULL);
-    if (!marker || !record_uses(frame->storages, uses, frame->queue, marker, NULL, Py_None)) {
+    if (!marker || !record_uses(&(Outcome){frame->queue, marker, frame->storages, uses, NULL, NULL, NULL})) {
         cl_command_queue handle = (cl_command_queue)HANDLE_OF(frame->queue);
         Py_BEGIN_ALLOW_THREADS
         clFinish(handle);
@@ -230,12 +244,13 @@ static PyObject *execute(Frame *frame, PyObject *plan, PyObject *given)
     if ((waits || !given) && order_uses(frame->storages, uses, frame->queue, &waits))
         event = PyTuple_Size(commands) ? send_commands(frame, commands, &waits, &sent) : Py_NewRef(Py_None);
     Py_XDECREF(waits);
-    PyObject *fault = event ? resolve(frame, FIELD(plan, FAULT)) : NULL;
+    PyObject *word = event ? resolve(frame, FIELD(plan, FAULT_WORD)) : NULL;
+    Outcome call = {frame->queue, event, frame->storages, uses, given, word == Py_None ? NULL : word, FIELD(plan, FAULT_SITES)};
     if (sent && !event)
         cover_commands(frame, uses);
-    else if (sent && !(fault && record_uses(frame->storages, uses, frame->queue, event, given, fault)))
+    else if (sent && !(word && record_uses(&call)))
         Py_CLEAR(event);
-    Py_XDECREF(fault);
+    Py_XDECREF(word);
     return event;
 }
 

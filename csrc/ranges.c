@@ -2,10 +2,12 @@
 
 #define RANGE_SLOTS(X) X(_args) X(_code) X(_regions) X(_length) X(_owner)
 #define REGION_SLOTS(X) X(storage) X(queue) X(offset) X(root) X(start) X(stride) X(length) X(itemsize)
+#define ZIP_SLOTS(X) X(_depth) X(_members)
+#define HAZARD_SLOTS(X) X(causes) X(error) X(events) X(is_settled) X(sites) X(spare_words) X(unseen) X(word)
 
 static struct {
 #define X(name) Py_ssize_t name;
-    RANGE_SLOTS(X) REGION_SLOTS(X)
+    RANGE_SLOTS(X) REGION_SLOTS(X) ZIP_SLOTS(X) HAZARD_SLOTS(X)
 #undef X
 } offsets;
 
@@ -18,7 +20,7 @@ static Py_ssize_t slot_offset(PyObject *kind, const char *name)
         for (const PyMemberDef *member = PyType_GetSlot(type, Py_tp_members); member && member->name; member++)
             if (member->type == T_OBJECT_EX && !strcmp(name, member->name))
                 return member->offset;
-    Py_FatalError("a range has lost a slot that csrc/ranges.c reads");
+    Py_FatalError("an object has lost a slot that csrc/ranges.c reads");
 }
 
 // False until the package has imported its ranges.
@@ -65,4 +67,51 @@ static PyObject *make_vector(PyObject *module, PyObject *const *args, Py_ssize_t
     if (PyErr_Occurred())
         Py_CLEAR(vector);
     return vector;
+}
+
+// A vector with the elements of another, which does not own them and so keeps its length.
+static PyObject *whole_slice(PyObject *vector)
+{
+    PyObject *slice = PyType_GenericAlloc((PyTypeObject *)python.vector_type, 0);
+    if (slice) {
+        SLOT(slice, _code) = Py_NewRef(SLOT(vector, _code));
+        SLOT(slice, _args) = Py_NewRef(SLOT(vector, _args));
+        SLOT(slice, _regions) = Py_NewRef(SLOT(vector, _regions));
+        SLOT(slice, _length) = Py_NewRef(SLOT(vector, _length));
+    }
+    return slice;
+}
+
+// The `Zipped` view of a tuple of plain vectors of one length; None for any other members.
+static PyObject *make_zip(PyObject *module, PyObject *vectors)
+{
+    (void)module;
+    Py_ssize_t count = PyTuple_Size(vectors);
+    if (count < 1 || !knows_ranges())
+        return count < 0 ? NULL : Py_NewRef(Py_None);
+#define X(name) offsets.name = slot_offset(python.zip_type, #name);
+    if (!offsets._members) {
+        ZIP_SLOTS(X)
+    }
+#undef X
+    PyObject *view = PyType_GenericAlloc((PyTypeObject *)python.zip_type, 0), *codes = PyTuple_New(count);
+    int done = view && codes && (SLOT(view, _members) = PyTuple_New(count)) && (SLOT(view, _args) = PyTuple_New(0)) &&
+               (SLOT(view, _regions) = PyTuple_New(0)) && (SLOT(view, _depth) = PyLong_FromLong(1));
+    for (Py_ssize_t i = 0; done && i < count; i++) {
+        PyObject *vector = PyTuple_GetItem(vectors, i);
+        PyObject *member = HAS_TYPE(vector, python.vector_type) && SLOT(vector, _regions) ? whole_slice(vector) : NULL;
+        if (!(done = member && !PyTuple_SetItem(SLOT(view, _members), i, member)))
+            break;
+        if (!i)
+            SLOT(view, _length) = Py_NewRef(SLOT(member, _length));
+        PyTuple_SetItem(codes, i, Py_NewRef(SLOT(member, _code)));
+        replace(&SLOT(view, _args), PySequence_Concat(SLOT(view, _args), SLOT(member, _args)));
+        replace(&SLOT(view, _regions), PySequence_Concat(SLOT(view, _regions), SLOT(member, _regions)));
+        done = !PyErr_Occurred() && PyObject_RichCompareBool(SLOT(view, _length), SLOT(member, _length), Py_EQ) > 0;
+    }
+    done = done && (SLOT(view, _code) = PyObject_Call(python.zip_layout, codes, NULL));
+    Py_XDECREF(codes);
+    if (!done)
+        replace(&view, PyErr_Occurred() ? NULL : Py_NewRef(Py_None));
+    return view;
 }

@@ -1,7 +1,7 @@
 // The order of commands on one piece of memory: a read follows the last write, and a write every earlier use.
 
 // How a command uses a storage, as in pycompute/opencl/enqueue/plan.py.
-enum { READS = 1, WRITES = 2 };
+enum { READS = 1, WRITES = 2, OVERWRITES = 4, NEW = 8, ORDERS_ONLY = 16 };
 
 typedef struct {
     PyObject *home;   // the queue of the last write
@@ -19,7 +19,7 @@ typedef struct {
     unsigned long long shared_on; // its queue
     unsigned long long handle, root, origin, nbytes, block_bytes, context_ptr;
     unsigned long long unwatched_on; // a queue on which `watched` does not hold
-    char svm, readonly, watched;
+    char svm, readonly, watched, reports_once;
 } Storage;
 
 static PyTypeObject *storage_type;
@@ -175,24 +175,30 @@ static int order_uses(PyObject *storages, const char *uses, PyObject *queue, PyO
     return 1;
 }
 
-// `given` are the events that the user named, or NULL. If one fails, so does all that reads these results.
-static int record_uses(PyObject *storages, const char *uses, PyObject *queue, PyObject *event, PyObject *given,
-                       PyObject *fault)
+// A call whose commands are enqueued. All are borrowed.
+typedef struct {
+    PyObject *queue, *event, *storages;
+    const char *uses;
+    PyObject *given;        // the events that the user named, or NULL
+    PyObject *word, *sites; // NULL unless a work-item can fault
+} Outcome;
+
+static int pass_on_hazards(const Outcome *call);
+
+static int record_uses(const Outcome *call)
 {
-    Py_ssize_t count = PyList_Size(storages);
-    int is_at_risk = (given && PyList_Size(given)) || fault != Py_None;
+    Py_ssize_t count = PyList_Size(call->storages);
+    int is_at_risk = (count && call->given && PyList_Size(call->given)) || call->word;
     for (Py_ssize_t i = 0; i < count; i++) {
-        Storage *storage = STORAGE_AT(storages, i);
+        Storage *storage = STORAGE_AT(call->storages, i);
         is_at_risk |= storage->hazard && storage->hazard != Py_None;
-        if (uses[i] && !record_use(storage, queue, uses[i] & WRITES, event))
+        if (call->uses[i] && !record_use(storage, call->queue, call->uses[i] & WRITES, call->event))
             return 0;
     }
-    if (is_at_risk && !dropped(PyObject_CallFunction(python.pass_on_hazards, "OOONOO", queue, event, storages,
-                                                     PyBytes_FromStringAndSize(uses, count), given ? given : Py_None,
-                                                     fault)))
+    if (is_at_risk && !pass_on_hazards(call))
         return 0;
     for (Py_ssize_t i = 0; i < count; i++)
-        if (uses[i] && !tell_watcher(STORAGE_AT(storages, i), queue, event))
+        if (call->uses[i] && !tell_watcher(STORAGE_AT(call->storages, i), call->queue, call->event))
             return 0;
     return 1;
 }
@@ -306,6 +312,7 @@ static void add_storage_type(PyObject *module)
         MEMBER("_unwatched_on", T_ULONGLONG, unwatched_on),
         MEMBER("svm", T_BOOL, svm),
         MEMBER("readonly", T_BOOL, readonly),
+        MEMBER("reports_once", T_BOOL, reports_once),
         MEMBER("_watched", T_BOOL, watched),
         {NULL, 0, 0, 0, NULL},
     };

@@ -10,7 +10,10 @@ def register(
     observers: list[Any] = ...,  # while it has a member, launches go to Python and no plan is looked up
     open_user_events: set[int] = ...,  # while it has a member, launches release the GIL
     storage_type: type = ...,
-    pass_on_hazards: object = ...,
+    hazard_type: type = ...,
+    new_fault_word: object = ...,
+    zip_type: type = ...,
+    zip_layout: object = ...,
     local_memory_type: type = ...,
     adopted_queues: dict[int, Any] = ...,  # our wrappers of pyopencl's queues, by handle
     foreign_kinds: dict[type, int] = ...,
@@ -36,7 +39,8 @@ class Native:
     _runs_in: int  # a queue's context
     _in_order: bool
     _has_owner: bool
-    def _release_event(self) -> None: ...
+    def __del__(self) -> None:
+        """Releases the handle as an event."""
 
 def keep_until(event: int, owner: object, /) -> None:
     """Hold `owner` until the event with this handle has ended."""
@@ -75,6 +79,7 @@ class NativeStorage:
     nbytes: int
     origin: int
     readonly: bool
+    reports_once: bool  # whether a read clears the hazard that it reports
     root: int
     svm: bool
     written: Any
@@ -107,8 +112,21 @@ class NativePool:
 def allocate(queue: Native, nbytes: int, /) -> Any:
     """A storage from the queue's pool, which calls its `_new_block` if it has none that is idle."""
 
+# csrc/hazards.c
+
+def take_fault_word(queue: Native, /) -> Any:
+    """A spare `FaultWord` of the queue's device, or a new one."""
+
+def pass_on_hazards(
+    queue: Native, event: Native, storages: list[Any], uses: bytes, waits: list[Any], word: Any, sites: Any, /
+) -> None: ...
+def close_hazard(hazard: Any, is_word_unused: bool, /) -> None: ...
+def retire_hazards(pending: Any, /) -> None:
+    """Settle and drop the first hazards of a queue, up to one whose call is pending."""
+
 # csrc/ranges.c, csrc/plan.c and csrc/lookup.c
 
+def make_zip(vectors: tuple[Any, ...], /) -> Any: ...
 def make_vector(*fields: Any) -> Any: ...
 def run_plan(plan: tuple[Any, ...], queue: Native, storages: list[Any], waits: list[Any], /) -> Any:
     """Enqueue a bound plan. Gives its last event, or None if it has no command."""

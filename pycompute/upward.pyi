@@ -32,7 +32,6 @@ from pycompute.execution.devices.streaming import streaming_target as streaming_
 from pycompute.execution.host.auto import AUTO as AUTO
 from pycompute.execution.host.target import HOST as HOST
 from pycompute.memory import hazards as hazards, pinned as pinned
-from pycompute.memory.faults import FaultWord as FaultWord
 from pycompute.memory.pool import Pool as Pool
 from pycompute.opencl.base import callbacks as callbacks
 from pycompute.opencl.building import program_cache as program_cache

@@ -80,6 +80,7 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
 
 
 def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: CallContext) -> Any:
+    on.name = f"np.{ufunc.__name__}"
     element = next((value._code.dtype for value in inputs if isinstance(value, Range)), FLOAT64)
     operands = [_operand(value, element) for value in inputs]
     if any(operand is None for operand in operands):
@@ -91,7 +92,7 @@ def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: C
     source = _applied(ufunc, operands)
     if ufunc.nout > 1:
         refuse_plan(on)
-        return _store_several(source, outs or (None,) * ufunc.nout, targets)
+        return _store_several(source, outs or (None,) * ufunc.nout, targets, on)
     if targets[0] is not None:
         _require_castable(source.dtype, targets[0])
     return store(source, outs[0] if outs else None, on, None)
@@ -102,7 +103,7 @@ def contains(source: Range, value: Any) -> bool:
     if isinstance(value, _SCALARS | numbers.Number) or (
         source.dtype.kind == "V" and isinstance(value, tuple)
     ):
-        return bool(any_of(source, lambda element: element == value, on=CallContext()))
+        return bool(any_of(source, lambda element: element == value, on=CallContext(name="the in operator")))
     if isinstance(value, Failure):
         raise value.error
     return False
@@ -200,7 +201,9 @@ def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
     return _applied(ufunc, [base, constant(base._length, exponent, exponent_type)])
 
 
-def _store_several(source: Range, outs: tuple[Any, ...], targets: list[Range | None]) -> tuple[Any, ...]:
+def _store_several(
+    source: Range, outs: tuple[Any, ...], targets: list[Range | None], on: CallContext
+) -> tuple[Any, ...]:
     regions = [region for each in (source, *targets) if each is not None for region in each._regions]
     queue = resolve_queue(next((region.queue for region in regions if region.queue), None))
     members = []
@@ -208,7 +211,7 @@ def _store_several(source: Range, outs: tuple[Any, ...], targets: list[Range | N
         dtype = source.dtype[place]
         members.append(allocate(queue, source._length, dtype) if target is None else target)
         _require_castable(dtype, members[-1])
-    store(source, Zipped(*members), None, None)
+    store(source, Zipped(*members), on, None)
     return tuple(member if out is None else out for member, out in zip(members, outs, strict=True))
 
 

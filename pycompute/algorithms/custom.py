@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from pycompute._native import launch_plan
 from pycompute.compiler import bind, element_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, error_policy, public
 from pycompute.opencl.building.includes import has_includes, read_source
@@ -17,6 +18,7 @@ from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.makers import constant
 from pycompute.runtime.call import Call, Kernels
+from pycompute.runtime.call_context import CallContext
 from pycompute.runtime.kernels.custom import KernelFile, load_custom
 from pycompute.runtime.outputs import LENGTH
 
@@ -63,28 +65,52 @@ class Algorithm(metaclass=PublicType):
         function and, for each parameter, a dtype or a range whose elements it takes. `values` are kernel
         arguments, and `constants` are compiled in. Blocks only for host data.
         """
-        _check_names([*reads, *writes, *functions, *values, *constants])
-        _check_names([kernel])
-        size = as_length(global_size, "global_size")
-        group = 0 if local_size is None else as_length(local_size, "local_size")
-        sources = {name: as_input(x) for name, x in reads.items()}
-        targets = {name: as_range(x) for name, x in writes.items()}
-        bound = {name: _bound(name, spec) for name, spec in functions.items()}
-        numbers = {name: constant(1, value) for name, value in values.items()}
-        macros = tuple((name, as_integer(value, name)) for name, value in constants.items())
+        names = tuple(reads), tuple(writes), tuple(functions), tuple(values), tuple(constants)
+        operands = (tuple(each.values()) for each in (reads, writes, functions, values, constants))
+        args, context = (self._file, kernel, global_size, local_size, names, *operands), CallContext(on)
+        if launch_plan(_launch, args, {"on": on, "wait_for": wait_for}, context) is None:
+            _launch(*args, on=context, wait_for=wait_for)
+        assert context.last is not None
+        return context.last._clone()
 
-        with Call(on, wait_for, (*sources.values(), *targets.values(), *bound.values())) as call:
-            ranges = {name: call.write(target, fully=False) for name, target in targets.items()}
-            ranges |= {name: call.read(source) for name, source in sources.items()}
-            operands: dict[str, Operand] = {name: call.function(f) for name, f in bound.items()}
-            numbers |= {f"{name}_length": constant(1, len(x), LENGTH) for name, x in ranges.items()}
-            operands |= ranges | numbers
-            roles = tuple((name, operand._code, name in numbers) for name, operand in operands.items())
-            module = load_custom(call.queue, self._file, roles, macros)
-            args = tuple(arg for operand in operands.values() for arg in operand._args)
-            Kernels(call, module, args).launch(kernel, divide_up(size, group or module.group), 0, group=group)
-        assert call.event is not None
-        return call.event._clone()
+
+def _launch(
+    file: KernelFile,
+    kernel: str,
+    n: int,
+    local_size: int | None,
+    names: tuple[tuple[str, ...], ...],
+    reads: tuple[Any, ...],
+    writes: tuple[Any, ...],
+    functions: tuple[Any, ...],
+    numbers: tuple[Any, ...],
+    constants: tuple[Any, ...],
+    *,
+    on: CallContext,
+    wait_for: Any = None,
+) -> bool:
+    """`Algorithm.run`, with the dictionaries as tuples, which a plan's key can describe."""
+    _check_names([name for each in names for name in each])
+    _check_names([kernel])
+    on.name, size = f"kernel {kernel!r}", as_length(n, "global_size")
+    group = 0 if local_size is None else as_length(local_size, "local_size")
+    sources = {name: as_input(x) for name, x in zip(names[0], reads, strict=True)}
+    targets = {name: as_range(x) for name, x in zip(names[1], writes, strict=True)}
+    bound = {name: _bound(name, spec) for name, spec in zip(names[2], functions, strict=True)}
+    values = {name: constant(1, value) for name, value in zip(names[3], numbers, strict=True)}
+    macros = tuple((name, as_integer(value, name)) for name, value in zip(names[4], constants, strict=True))
+
+    with Call(on, wait_for, (*sources.values(), *targets.values(), *bound.values())) as call:
+        ranges = {name: call.write(target, fully=False) for name, target in targets.items()}
+        ranges |= {name: call.read(source) for name, source in sources.items()}
+        operands: dict[str, Operand] = {name: call.function(f) for name, f in bound.items()}
+        values |= {f"{name}_length": constant(1, x._length, LENGTH) for name, x in ranges.items()}
+        operands |= ranges | values
+        roles = tuple((name, operand._code, name in values) for name, operand in operands.items())
+        module = load_custom(call.queue, file, roles, macros)
+        args = tuple(arg for operand in operands.values() for arg in operand._args)
+        Kernels(call, module, args).launch(kernel, divide_up(size, group or module.group), 0, group=group)
+    return True
 
 
 def _check_names(names: list[Any]) -> None:

@@ -110,4 +110,5 @@ def _moved(vector: Vector, capacity: int, kept: int) -> Vector:
         )
     block = allocate(vector.queue, capacity, vector.dtype)
     store(vector._part(0, kept), block, None, None)
+    block._regions[0].storage.reports_once = vector._regions[0].storage.reports_once
     return block

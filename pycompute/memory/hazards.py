@@ -2,42 +2,63 @@
 
 A driver may run the commands after a failed one, on memory that nothing has written. So a storage keeps the
 hazard of the calls behind its contents until they are known to have ended well, and a read checks it.
+csrc/hazards.c makes the hazards and passes them on.
 """
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from pycompute._native import lib, register
-from pycompute.memory.faults import FaultReading, FaultWord
+from pycompute._native import close_hazard, lib, pass_on_hazards, register, retire_hazards
 from pycompute.opencl.base.calls import failure
+from pycompute.opencl.base.hook import is_recording
 from pycompute.opencl.base.locks import new_lock
-from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, READS, WRITES
 
 if TYPE_CHECKING:
     from pycompute.errors import Error
+    from pycompute.memory.faults import FaultWord, Sites
     from pycompute.memory.storage import Storage
     from pycompute.opencl.event import Event
     from pycompute.opencl.queue import Queue
 
-_MOST_FAULTS_KEPT = 16
 _settling = new_lock()
+
+
+class Unseen:
+    """Counts a queue's faults with one message that nobody has been told of."""
+
+    __slots__ = ("count", "error")
+
+    def __init__(self, error: Error) -> None:
+        self.error, self.count = error, 0
 
 
 class Hazard:
     """What may spoil one call's results: its own commands, or those of its `causes`."""
 
-    __slots__ = ("causes", "error", "events", "fault", "is_settled", "last", "origin")
+    __slots__ = (
+        "causes",
+        "error",
+        "events",
+        "is_settled",
+        "origin",
+        "sites",
+        "spare_words",
+        "unseen",
+        "word",
+    )
 
-    def __init__(self, events: list[Event], causes: list[Hazard], fault: FaultReading | None = None) -> None:
-        self.events, self.causes, self.fault = events, causes, fault
-        self.last = events[0]._ptr
-        self.origin: FaultReading | None = None  # the fault behind `error`, if that is one
-        self.error: Error | None = None
-        self.is_settled = False
+    causes: Sequence[Hazard]
+    error: Error | None
+    events: Sequence[Event]
+    is_settled: bool
+    origin: list[Unseen]  # beside an error: its count, until it is seen. Hazards that it spoils share this
+    sites: Sites
+    spare_words: list[FaultWord] | None
+    unseen: dict[str, Unseen]  # the queue's
+    word: FaultWord | None
 
     def settle(self) -> None:
         """Find `error`, once the call has ended. A chain of calls may be too long for recursion."""
@@ -50,114 +71,63 @@ class Hazard:
                 stack.pop()._settle_own()
 
     def _settle_own(self) -> None:
-        causes, events = self.causes, self.events
-        if self.is_settled:
-            return
-        failures = [failure(code, "clWaitForEvents") for event in events if (code := lib.pc_wait(event._ptr))]
+        causes, word = self.causes, self.word
+        codes = [code for event in self.events if (code := lib.pc_wait(event._ptr))]
         with _settling:
+            # C may settle a harmless hazard and reuse its word at any time, so the number is read first.
+            number = int(word.copy[0]) if word else 0
+            spoilt = next((cause for cause in causes if cause.error is not None), None)
             if self.is_settled:
                 return
-            own = None if failures or self.fault is None else self.fault.settle()
-            spoilt = next((cause for cause in causes if cause.error is not None), None)
-            if spoilt is not None:
-                self.error, self.origin = spoilt.error, spoilt.origin
-            elif failures or own:
-                self.error, self.origin = own or failures[0], self.fault if own else None
-            self.is_settled, self.causes, self.events = True, [], []
+            if spoilt is not None:  # its own fault may only follow from that one
+                self.origin, self.error = spoilt.origin, spoilt.error
+            elif codes:
+                self.origin, self.error = [], failure(codes[0], "clWaitForEvents")
+            elif number:
+                self._note_fault(number)
+            close_hazard(self, not (codes or number))
+
+    def _note_fault(self, number: int) -> None:
+        call, site = self.sites[number - 1]
+        error = site.kind(f"{call}: {site.message}", call=call)
+        unseen = self.unseen.setdefault(str(error), Unseen(error))
+        unseen.count += 1
+        self.origin, self.error = [unseen], error
 
     def raise_error(self) -> None:
-        if self.origin is not None:
-            self.origin.is_seen = True
-        if self.error is not None:
-            raise copy.copy(self.error)  # each raise gets a traceback of its own
+        if self.error is None:
+            return
+        with _settling:
+            while self.origin:
+                self.origin.pop().count -= 1
+        raise copy.copy(self.error)  # each raise gets a traceback of its own
 
-    def settle_if_ended(self) -> bool:
-        events = self.events
-        if not self.is_settled and all(lib.pc_event_ended(event._ptr) for event in events):
-            self.settle()
-        return self.is_settled
-
-    @property
-    def is_harmless(self) -> bool:
-        return self.settle_if_ended() and self.error is None
+    def fail(self, code: int, function: str) -> NoReturn:
+        raise failure(code, function)
 
 
 def pass_on(
     queue: Queue,
     event: Event,
-    storages: Sequence[Storage],
-    uses: Sequence[int],
+    uses: dict[Storage, int],
     waits: list[Event] | None,
-    fault: FaultWord | None = None,
+    word: FaultWord | None = None,
+    sites: Sites | None = None,
 ) -> None:
-    """Note a call that ends with `event`, which nobody else may release. `waits` are the user's."""
-    for storage in storages:
-        if storage.hazard is not None and storage.hazard.is_harmless:
-            storage.hazard = None
-    causes = [s.hazard for s, use in zip(storages, uses, strict=True) if use & READS and s.hazard is not None]
-    # A driver need not fail a command for an event that had failed before.
-    doubtful = [wait for wait in waits or () if lib.pc_event_status(wait._ptr)]
-    failed = [wait._clone() for wait in doubtful if lib.pc_event_status(wait._ptr) < 0]
-    if fault is not None:
-        reading = FaultReading(queue, fault, event)
-        hazard: Hazard | None = _new(queue, [event, reading.event, *failed], causes, reading)
-    else:
-        hazard = _new(queue, [event, *failed], causes) if doubtful else _joined(queue, event, causes)
-    for storage, use in zip(storages, uses, strict=True):
-        if use & OVERWRITES and (use & NEW or not use & READS):
-            storage.hazard, storage.reports_once = hazard, False
-        elif use & WRITES and hazard is not None:
-            old = storage.hazard
-            storage.reports_once = old is None or storage.reports_once
-            storage.hazard = hazard if old is None or use & READS else _joined(queue, event, [old, hazard])
-
-
-def _joined(queue: Queue, event: Event, causes: list[Hazard]) -> Hazard | None:
-    distinct = list(dict.fromkeys(causes))
-    return _new(queue, [event], distinct) if len(distinct) > 1 else next(iter(distinct), None)
-
-
-def _new(
-    queue: Queue, events: list[Event], causes: list[Hazard], fault: FaultReading | None = None
-) -> Hazard:
-    """Settling a queue's older hazards keeps the chain behind a new one as short as the pending work."""
-    _retire(queue)
-    queue._hazards.append(hazard := Hazard(events, causes, fault))
-    return hazard
-
-
-def _retire(queue: Queue) -> None:
-    """Drop a queue's hazards that have ended, but note their faults.
-
-    Those of others are reported in their place.
-    """
-    pending, faults = queue._hazards, queue._faults
-    with suppress(IndexError):
-        while pending[0].settle_if_ended():
-            hazard = pending.popleft()
-            if not hazard.is_settled:  # another thread took the first
-                pending.appendleft(hazard)
-            elif hazard.fault is not None and hazard.origin is hazard.fault:
-                faults[:] = [each for each in faults if not each.is_seen]
-                faults += [hazard.fault] * (len(faults) < _MOST_FAULTS_KEPT)
-
-
-def of_call(queue: Queue, last: Event) -> Hazard | None:
-    """The hazard of the call that has just ended with this event, if that call has one."""
-    return next((each for each in reversed(queue._hazards.copy()) if each.last == last._ptr), None)
+    """Note a call that ends with `event`. `waits` are the user's. One that is only recorded changes nothing."""
+    if not is_recording():
+        pass_on_hazards(queue, event, list(uses), bytes(uses.values()), waits or [], word, sites)
 
 
 def report_unseen(queue: Queue) -> None:
     """Raise the first of a finished queue's faults that nobody has been told of. It names the others."""
-    _retire(queue)
-    unseen = [each for each in queue._faults if not each.is_seen]
-    queue._faults.clear()
-    for each in unseen:
-        each.is_seen = True
-    if unseen:
-        error: Any = copy.copy(unseen[0].error)
-        others = dict.fromkeys(str(each.error) for each in unseen[1:] if str(each.error) != str(error))
-        error.args = ("; later, ".join([str(error), *others]),)
+    retire_hazards(queue._hazards)
+    with _settling:
+        errors = [each.error for each in queue._unseen_faults.values() if each.count]
+        queue._unseen_faults.clear()
+    if errors:
+        error: Any = copy.copy(errors[0])
+        error.args = ("; later, ".join(map(str, errors)),)
         raise error
 
 
@@ -167,7 +137,7 @@ def report(storage: Storage) -> None:
     if hazard is None:
         return
     hazard.settle()
-    if hazard.error is None or storage.reports_once:
+    if storage.hazard is hazard and (hazard.error is None or storage.reports_once):
         storage.hazard = None
     if hazard.error is not None:
         if storage.reports_once and storage.written is not None and lib.pc_wait(storage.written._ptr):
@@ -175,4 +145,4 @@ def report(storage: Storage) -> None:
         hazard.raise_error()
 
 
-register(pass_on_hazards=pass_on)
+register(hazard_type=Hazard)

@@ -19,7 +19,7 @@ from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.context import Context
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.commands import Linear
-from pycompute.opencl.enqueue.plan import OVERWRITES, WRITES
+from pycompute.opencl.enqueue.plan import OVERWRITES, READS, WRITES, Plan
 from pycompute.opencl.event import Event
 from pycompute.opencl.svm import SVM
 
@@ -41,7 +41,6 @@ class Storage(NativeStorage):
     context: Context
     written: Event | None
     _memory: Linear | None
-    reports_once = False  # whether a read clears the hazard that it reports
     _foreign_queues: tuple["Queue", ...] = ()  # the queues of the pyopencl arrays over this memory
     _foreign_buffer: object = None
     _foreign_event_type: Any = None
@@ -86,19 +85,20 @@ class Storage(NativeStorage):
         """Whether the storage overlaps the bytes from `low` to `high` of its root buffer."""
         return max(low, self.origin) < min(high, self.origin + self.nbytes)
 
-    def record(self, queue: "Queue", write: bool, event: Event) -> None:
-        """Note a transfer that was ordered with `order`."""
+    def record(self, queue: "Queue", write: bool, event: Event, use: int = 0) -> None:
+        """Note a transfer that was ordered with `order`. `use` has a plan's flags, if they say more."""
         if observers:
-            hook.current().used(self, write)
+            hook.current().used(self, use or READS | WRITES * write)
         self._record(queue, write, event)
 
     def record_write(
         self, queue: "Queue", event: Event, nbytes: int, waits: list[Event] | None = None
     ) -> None:
         """As `record`, for a transfer of `nbytes` from the host. `waits` are the user's."""
-        self.record(queue, True, event)
+        use = WRITES | OVERWRITES * (nbytes == self.nbytes)
+        self.record(queue, True, event, use)
         if waits or self.hazard is not None:
-            hazards.pass_on(queue, self._last, [self], [WRITES | OVERWRITES * (nbytes == self.nbytes)], waits)
+            hazards.pass_on(queue, event, {self: use}, waits)
 
     def _refuse(self, queue: "Queue") -> None:
         if not queue._ptr:
@@ -169,7 +169,7 @@ class Storage(NativeStorage):
             event.wait()
         if self.hazard is not None:
             hazards.report(self)
-        elif written is not None and lib.pc_wait(written._ptr):  # some drivers carry on after a failure
+        if written is not None and lib.pc_wait(written._ptr):  # some drivers carry on after a failure
             written.wait()
 
     def sync_host(self, queue: "Queue", waits: list[Event] | None) -> None:
@@ -209,21 +209,20 @@ class Storage(NativeStorage):
 
 
 def in_order(
+    plan: Plan,
     queue: "Queue",
     storages: list[Storage],
-    uses: bytes,
     waits: list[Event],
     send: Callable[[list[Event]], Event],
-    fault: Any = None,
 ) -> Event:
-    """Order and record the storages' uses as csrc/plan.c does, but run a hook's `send` and not a plan."""
-    events, writes = waits.copy(), [bool(use & WRITES) for use in uses]
-    for storage, write in zip(storages, writes, strict=True):
-        storage.order(queue, write, events)
+    """Order and record the storages' uses as csrc/plan.c does, but have `send` enqueue the commands."""
+    events, uses = waits.copy(), dict(zip(storages, plan.uses, strict=True))
+    for storage, use in uses.items():
+        storage.order(queue, bool(use & WRITES), events)
     event = send(events)
-    for storage, write in zip(storages, writes, strict=True):
-        storage.record(queue, write, event)
-    hazards.pass_on(queue, event._clone(), storages, uses, waits, fault)
+    for storage, use in uses.items():
+        storage.record(queue, bool(use & WRITES), event, use)
+    hazards.pass_on(queue, event, uses, waits, plan.fault_word, plan.fault_sites)
     return event
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from typing import Any, Protocol, Self
 
 from pycompute import upward
-from pycompute._native import lib, register
+from pycompute._native import Native, lib, register
 from pycompute.errors import InvalidValueError, Status, public
 from pycompute.opencl.base import waiting
 from pycompute.opencl.base.calls import call, create
@@ -23,7 +23,7 @@ def _time(constant: str) -> Info[int]:
 class Event(Handle):
     """The progress of one command. It can be waited for, awaited, and passed in `wait_for=`."""
 
-    __slots__ = ()
+    __slots__ = ("_hazard",)  # of the call that it ends, if that has one
     _C_TYPE = "cl_event"
     _INVALID = Status.INVALID_EVENT
     _PREFIX = "CL_EVENT_"
@@ -81,8 +81,7 @@ class Event(Handle):
         yield from upward.callbacks.woken_by(lambda wake: upward.callbacks.notice(self, wake)).__await__()
         self.wait()
 
-    # A method in C, since most events are dropped as soon as they are made.
-    __del__ = Handle._release_event
+    __del__ = Native.__del__  # in C
 
     def _summary(self) -> str:
         status = self.command_execution_status

@@ -19,7 +19,7 @@ from pycompute.opencl.enqueue import rectangles, transfers
 from pycompute.opencl.event import Event, WaitFor, wait_list
 
 if TYPE_CHECKING:
-    from pycompute.memory.hazards import Hazard
+    from pycompute.memory.hazards import Hazard, Unseen
     from pycompute.opencl.buffer import Buffer
 
 _OUT_OF_ORDER = lib.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
@@ -40,7 +40,10 @@ class Queue(Handle):
     _RETAIN = lib.clRetainCommandQueue
     _RELEASE = lib.clReleaseCommandQueue
 
-    __slots__ = ("_context_ptr", "_faults", "_hazards", "_plans", "_scratch", "_state", "context", "device")
+    __slots__ = (
+        "_context_ptr", "_fault_words", "_hazards", "_plans", "_scratch", "_state", "_unseen_faults", "context",
+        "device",
+    )  # fmt: skip
     context: Context
     device: Device
 
@@ -78,12 +81,12 @@ class Queue(Handle):
         self._context_ptr = self._runs_in = context._ptr
         self._use_state(context._shared.states.setdefault(device._ptr, upward.DeviceState()))
         self._hazards: deque[Hazard] = deque()  # hazards of calls that may be pending, oldest first
-        self._faults: list[Any] = []  # faults of ended calls, which `finish` may have to report
+        self._unseen_faults: dict[str, Unseen] = {}  # by message
         self._in_order = in_order
         lifetime.queues[id(self)] = self
 
     def _use_state(self, state: "upward.DeviceState") -> None:
-        self._state, self._plans = state, state.plans
+        self._state, self._plans, self._fault_words = state, state.plans, state.fault_words
         self._scratch: Buffer | None = None
 
     def _enqueue(
@@ -167,7 +170,7 @@ class Queue(Handle):
     def finish(self) -> None:
         """Block until all commands so far have ended. Reports once any device fault that nobody has seen."""
         waiting.block(self, "clFinish", lib.pc_finish, self.int_ptr)
-        if self._hazards or self._faults:
+        if self._hazards or self._unseen_faults:
             upward.hazards.report_unseen(self)
 
     read = public(transfers.read)

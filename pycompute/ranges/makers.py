@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute._native import make_zip, register
 from pycompute.compiler import Function, bind, element_type, scalar_bytes, tuple_dtype
 from pycompute.compiler.frontend.tracer import MAX_RANGE_ARGUMENTS
 from pycompute.compiler.scalars import as_scalar
@@ -20,6 +22,7 @@ from pycompute.ranges.view_layouts import (
     ConstantLayout,
     CountingLayout,
     DiscardLayout,
+    ZipLayout,
     counting_dtype,
     interned,
 )
@@ -74,6 +77,8 @@ def zip(*xs: Any) -> View:
     """Tuples of the elements of ranges of equal length. It can be written to if they all can."""
     if not 1 <= len(xs) <= MAX_MEMBERS:
         raise InvalidValueError(f"zip takes 1 to {MAX_MEMBERS} ranges, not {len(xs)}")
+    if (of_vectors := make_zip(xs)) is not None:
+        return _within_limits(of_vectors)
     members = [_as_it_is_now(as_range(x)) for x in xs]
     for member in members:
         if member._length != members[0]._length:
@@ -144,3 +149,6 @@ def type_of(value: Any) -> np.dtype[Any]:
     if value is None or isinstance(value, Range | list) or np.ndim(as_scalar(value)):
         raise InvalidTypeError(f"expected one value, not a {type(value).__name__}")
     return element_type(array_of([value], what="value").dtype)
+
+
+register(zip_type=Zipped, zip_layout=partial(interned, ZipLayout))

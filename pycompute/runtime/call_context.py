@@ -23,10 +23,10 @@ class CallContext:
     __slots__ = ("builder", "defers", "last", "name", "on", "queue")
 
     def __init__(
-        self, on: Any = None, defers: bool = False, builder: PlanBuilder | None = None, name: str = "a call"
+        self, on: Any = None, defers: bool = False, builder: PlanBuilder | None = None, name: str = "copy"
     ) -> None:
         self.on, self.defers, self.builder = on, defers, builder
-        self.name = name  # for its faults
+        self.name = name  # for its faults. Assignment and growth are copies
         # Where the call has run, and its last command.
         self.queue: Queue | None = None
         self.last: Event | None = None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from pycompute.execution.host.costs import Costs
-    from pycompute.opencl.buffer import Buffer
+    from pycompute.memory.faults import FaultWord
     from pycompute.opencl.enqueue.plan import Plan
     from pycompute.opencl.queue import Queue
     from pycompute.runtime.kernels.loader import Module
@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 class DeviceState:
     """Each table has a bound of its own, so filling one never empties another."""
 
-    __slots__ = ("costs", "fault_buffers", "fault_copies", "modules", "plans", "reading_queue")
+    __slots__ = ("costs", "fault_copies", "fault_words", "modules", "plans", "reading_queue")
 
     def __init__(self) -> None:
         self.modules: dict[Hashable, Module] = {}
@@ -26,8 +26,8 @@ class DeviceState:
         self.plans: dict[Hashable, tuple[Plan, ...] | None] = {}
         self.costs: dict[Hashable, Costs] = {}
         self.reading_queue: Queue | None = None
-        # Spare fault words, each zero, and spare host memory to read them into.
-        self.fault_buffers: list[Buffer] = []
+        # Spare fault words, each zero, and spare host memory for new ones.
+        self.fault_words: list[FaultWord] = []
         self.fault_copies: list[Any] = []
 
     def forget_kernels(self) -> None:
@@ -37,7 +37,8 @@ class DeviceState:
     def clear(self) -> None:
         self.forget_kernels()
         self.reading_queue = None
-        self.fault_buffers, self.fault_copies = [], []
+        self.fault_words.clear()
+        self.fault_copies.clear()
 
 
 def remember(table: dict[Hashable, _T], key: Hashable, value: _T, most: int) -> _T:

@@ -87,7 +87,8 @@ def _place(
 
 
 def _queue_of(on: Any) -> Queue | None:
-    return None if type(on) is CallContext or isinstance(on, _TARGETS) else resolve_queue(on)
+    is_elsewhere = used_target() if on is None else type(on) is CallContext or isinstance(on, _TARGETS)
+    return None if is_elsewhere else resolve_queue(on)
 
 
 def operands(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Sequence[Any]:

@@ -32,7 +32,7 @@ class Mix:
         self.scale = pc.Program(self.queue.context, SCALE).build().kernel("scale")
         self.rng = pc.random.default_rng(4)
         with pc.Graph(self.queue) as self.graph:
-            pc.transform(self.x[:100], abs, out=self.out[:100])
+            pc.transform(pc.views.permutation(self.x, self.x[:100]), abs, out=self.out[:100])
         self.jobs = [getattr(self, name) for name in dir(self) if name.startswith("job_")]
 
     def job_repeated(self, n, number):
@@ -83,6 +83,15 @@ class Mix:
         gate = pc.UserEvent(self.queue.context)
         self.queue.marker(wait_for=gate).add_callback(id)
         gate.complete()
+
+    def job_can_fault(self, n, number):
+        table = self.x
+        pc.transform(self.x[:n], lambda i: table[i], out=self.out[:n])
+
+    def job_fault(self, n, number):
+        spoilt = pc.copy(pc.views.permutation(self.x, pc.views.counting(n, len(self.x))), on=self.other)
+        with pc.error_policy("code"):
+            assert pc.status((spoilt + 1).to_numpy() if number % 2 else self.other.finish())
 
     def job_random(self, n, number):
         self.rng.random(n, dtype=np.float32)

@@ -61,6 +61,7 @@ def at_rest(shim):
         caught_up.get(timeout=60)
     shim.live()
     queue.context.pool.trim()
+    queue._fault_words.clear()
     return shim.live()
 
 

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+from contextlib import nullcontext, suppress
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +24,10 @@ def test_sorts_without_memory_leave_their_data(on_shim):
 
 def test_futures_and_graphs(on_shim):
     on_shim(futures_and_graphs)
+
+
+def test_calls_that_can_fault(on_shim):
+    on_shim(calls_that_can_fault)
 
 
 def test_from_a_new_context(on_shim):
@@ -68,6 +74,32 @@ def futures_and_graphs(shim):
         # A future polls a varying number of times, so counting all calls can step over one.
         for name in ("clEnqueueNDRangeKernel", "clEnqueueReadBuffer"):
             assert fail_each_call(shim, job, *checks, only=name) == {name}
+
+
+def calls_that_can_fault(shim):
+    """Whichever call of the driver fails, a spoilt result is never read as if it were good."""
+    data = np.arange(1000, dtype=np.int32)
+    x = pc.asvector(data)
+
+    def total(indices, is_recorded):
+        with pc.Graph(x.queue) if is_recorded else nullcontext() as graph:
+            gathered = pc.copy(pc.views.permutation(x, indices))
+        if graph:
+            graph.run()
+        try:
+            return pc.reduce(gathered)
+        except IndexError:
+            return -1
+
+    def settle():
+        with suppress(IndexError):  # a fault whose read has failed is still unseen
+            x.queue.finish()
+        return at_rest(shim)
+
+    for (indices, expected), is_recorded in itertools.product([(x, data.sum()), (x + 1, -1)], (False, True)):
+        job, check = partial(total, indices, is_recorded), partial(np.testing.assert_equal, expected)
+        assert "clEnqueueNDRangeKernel" in fail_each_call(shim, job, check, settle)
+        assert fail_each_call(shim, job, check, settle, only="clEnqueueReadBuffer")
 
 
 def from_a_new_context(shim):

@@ -65,6 +65,17 @@ def test_memory_that_was_changed_in_place_reports_once(own, spoilt):
     assert sorted(x) == [1, 2, 3]
 
 
+def test_the_event_of_a_failed_call_spoils_what_waits_for_it(own):
+    x = pc.arange(5, on=own)
+    gate = pc.UserEvent(own.context)
+    failed = pc.copy(x, wait_for=gate).event
+    gate.set_status(-5)
+    with pytest.raises(pc.Error):
+        failed.wait()
+    with pytest.raises(pc.Error):
+        pc.copy(x, wait_for=failed).to_numpy()
+
+
 def test_a_long_chain_of_waits_that_succeed_leaves_nothing_behind(queue):
     x = pc.zeros(4, "i8")
     with held(queue) as gate:

@@ -230,7 +230,7 @@ def test_host_data_and_warnings_come_each_time(rng):
 def test_each_queue_has_its_own_persistent_scratch(planned, context, queue):
     source = "kernel void count(global long *out, long at, global long *tally) { *out = ++*tally; }"
     kernel = LibraryKernel(build_library(queue, source, ""), "count", "PqP")
-    module = SimpleNamespace(group=1, kernels={"count": kernel})
+    module = SimpleNamespace(fault_sites=(), group=1, kernels={"count": kernel})
 
     @algorithm
     def count_calls(out, *, on=None):
@@ -261,3 +261,84 @@ def test_plans_are_few_and_hold_no_memory(rng, planned, monkeypatch, queue):
     del x, out
     gc.collect()
     assert [storage() for storage in storages] == [None, None]
+
+
+def test_a_lone_counting_view(planned, slow):
+    table, out = pc.arange(N), pc.zeros(N, np.int64)
+
+    def store(n, scale):
+        def row(i):
+            out[i] = table[i] * scale
+
+        pc.for_each(pc.views.counting(n), row)
+
+    planned(lambda: pc.reduce(pc.views.counting(N)))
+    planned(lambda: store(N, 2))
+    store(N - 1, 3)
+    assert pc.reduce(pc.views.counting(N - 1, 5)) == np.arange(5, N + 4).sum()
+    assert (slow.compiled, slow.bound) == (0, 0)
+    assert_same(out, np.append(np.arange(N - 1) * 3, 2 * (N - 1)))
+
+
+def test_a_lone_view_goes_where_use_says(context):
+    other, view = pc.Queue(context), pc.views.counting(N)
+    for _ in range(2):
+        assert pc.copy(view).queue == pc.default_queue()
+        with pc.use(other):
+            assert pc.copy(view).queue == other
+        with pc.use("host"), pytest.raises(pc.UnsupportedError, match="not a Counting"):
+            pc.copy(view)
+
+
+def test_a_library_writers_kernel(tmp_path, planned, slow):
+    text = """kernel void add(PC_PARAMS) {
+      PC_BEGIN;
+      const long i = get_global_id(0);
+      if (i < y_length) y_store(i, f(x_load(i)) %s a * K);
+    }"""
+    algorithms = []
+    for sign in "+-":
+        (tmp_path / "add.cl").write_text(text % sign)
+        algorithms.append(pc.Algorithm(tmp_path / "add.cl"))
+    x, y, table = pc.arange(N), pc.zeros(N, np.int64), pc.arange(N)
+
+    def run(start, a, scale, k=1, algorithm=algorithms[0], source=x):
+        event = algorithm.run(
+            "add",
+            N - start,
+            reads={"x": source[start:]},
+            writes={"y": y[start:]},
+            functions={"f": (lambda i: table[i] * scale, np.int64)},
+            values={"a": a},
+            constants={"K": k},
+        )
+        event.wait()
+        return y[start:].to_numpy()
+
+    planned(lambda: run(1, 2, 3))
+    for start, a, scale in [(5, -7, 2), (300, 1 << 40, 9)]:
+        assert_same(run(start, a, scale), np.arange(start, N) * scale + a)
+    assert (slow.compiled, slow.bound) == (0, 0)
+    assert_same(run(1, 2.5, 1, k=2), np.arange(1, N) + 5)
+    assert_same(run(1, 2, 1, algorithm=algorithms[1]), np.arange(1, N) - 2)
+    with pytest.raises(IndexError, match="kernel 'add': "):
+        run(1, 2, 3, source=x + 1)
+
+
+def test_a_capture_that_changes_kind(rng):
+    array, x = numbers(rng)
+    table = pc.asvector(array)
+    for each in (2, 2.5, np.int8(3), True, 1 << 40, np.float32(0.5), 2):
+        assert_same(pc.transform(x, lambda a: np.float64(a) * each), np.float64(array) * each)  # noqa: B023
+    for each in (table, table[::-1], table[3:], array[7:], (4, 5), table.view("u4"), table):
+        found = pc.transform(x, lambda a: each[a & 1], dtype=np.int64)  # noqa: B023
+        assert_same(found, np.asarray(each, np.int64)[array & 1])
+
+
+def test_a_zip_of_vectors_keeps_their_lengths(rng):
+    array, x = numbers(rng)
+    view = pc.views.zip(x, x[::-1])
+    x.append(1)
+    assert_same(pc.transform(view[1:], lambda a, b: a - b), (array - array[::-1])[1:])
+    with pytest.raises(ValueError, match="lengths must be equal"):
+        pc.views.zip(x, x[1:])

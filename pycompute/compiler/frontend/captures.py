@@ -7,7 +7,7 @@ call.
 from __future__ import annotations
 
 import sys
-from functools import partial
+from functools import lru_cache, partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -190,7 +190,12 @@ def is_library_function(function: Any) -> bool:
 
     The algorithms' own small functions are traced as users' are.
     """
-    module = function.__globals__.get("__name__") or ""
+    module = function.__globals__.get("__name__")
+    return isinstance(module, str) and _has_library_functions(module)
+
+
+@lru_cache(maxsize=1024)
+def _has_library_functions(module: str) -> bool:
     if module.startswith("pycompute."):
         return module.startswith(
             ("pycompute.compiler.", "pycompute.errors.", "pycompute.runtime.dispatch")

@@ -78,8 +78,8 @@ class Future(concurrent.futures.Future[Any]):
         queue = context.queue
         if queue is not None:
             self._events = [context.last._clone() if context.last else queue._marker(waits)]
-            self._hazard = hazards.of_call(queue, context.last) if context.last else None
-            self._events += [event._clone() for event in self._hazard.events[1:]] if self._hazard else []
+            self._hazard = getattr(context.last, "_hazard", None)
+            self._events += [event._clone() for event in self._hazard.events] if self._hazard else []
         else:
             self._events = [event._clone() for event in waits]
         self._unread.append((outcome, queue))

@@ -12,12 +12,12 @@ import numpy as np
 
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
 from pycompute.errors.user_calls import observers
-from pycompute.execution.graphs.recorder import GraphCapture, Preparation
+from pycompute.execution.graphs.recorder import GraphCapture, Preparation, Use
 from pycompute.memory.storage import Storage, has_ended, in_order
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base import hook, lifetime
 from pycompute.opencl.base.locks import new_lock
-from pycompute.opencl.enqueue.plan import READS, WRITES, Launch, Plan, Transfer, enqueue_plan
+from pycompute.opencl.enqueue.plan import ORDERS_ONLY, OVERWRITES, READS, WRITES, Plan, Recorded, enqueue_plan
 from pycompute.opencl.event import WaitFor, wait_list
 from pycompute.opencl.target import resolve_queue, use
 from pycompute.ranges.base import as_length
@@ -87,12 +87,11 @@ class Graph(metaclass=PublicType):
             self._discard("failed")
             return
         self._storages = list(recorder.uses)
-        uses = bytes(READS | WRITES * write for write in recorder.uses.values())
         for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _Choice)):
             if is_choice:
                 self._add_choices([item for _, item in items if isinstance(item, _Choice)])
             else:
-                self._parts.append(_section([item for _, item in items], uses, recorder.faults))
+                self._parts.append(_section([item for _, item in items], recorder))
         recorder.items = []
         self._last, self._state = recorder.last, "ready"
 
@@ -242,21 +241,33 @@ class Graph(metaclass=PublicType):
         for prepare in section.preparations:
             prepare()
         if not plan.commands:
-            return in_order(queue, self._storages, plan.uses, waits, queue._marker)
+            return in_order(plan, queue, self._storages, waits, queue._marker)
         try:
             event = enqueue_plan(plan, queue, self._storages, waits)
         except BaseException:
             queue._hold_until_idle(owners)  # the commands before the one that failed still run
             raise
-        if plan.fault is not None and not queue._in_order:
+        if plan.fault_word and not queue._in_order:
             event = queue._marker([])  # the next run must find the fault word cleared
         if owners:
             lifetime.keep_until(event._ptr, owners)
         return event
 
 
-def _section(items: list[object], uses: bytes, faults: object) -> _Section:
-    commands = tuple(item for item in items if isinstance(item, Launch | Transfer))
-    return _Section(
-        [item.action for item in items if isinstance(item, Preparation)], Plan(commands, uses, faults)
+def _section(items: list[object], recorder: GraphCapture) -> _Section:
+    """Memory that a section overwrites before it reads it carries no hazard over from an earlier run."""
+    flags: dict[Storage | None, int] = {}
+    for item in items:
+        if (
+            isinstance(item, Use)
+            and (old := flags.get(item.storage(), 0)) & (OVERWRITES | READS) != OVERWRITES
+        ):
+            flags[item.storage()] = old | item.flags
+    # Temporaries share memory across sections, so each is ordered with all that the graph writes.
+    uses = bytes(
+        use if (use := flags.get(storage, 0)) & WRITES else use | ORDERS_ONLY | WRITES * is_written
+        for storage, is_written in recorder.uses.items()
     )
+    commands = tuple(item for item in items if isinstance(item, Recorded))
+    plan = Plan(commands, uses, *(recorder.faults or (None, None)))
+    return _Section([item.action for item in items if isinstance(item, Preparation)], plan)

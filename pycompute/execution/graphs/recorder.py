@@ -6,18 +6,18 @@ with whatever other threads do meanwhile.
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakSet
+from weakref import WeakSet, ref
 
 from pycompute.errors import InvalidValueError, Status
 from pycompute.errors.user_calls import UserCall, call_in_progress
-from pycompute.execution.graphs.steps import TRANSFERS, blocking_if_reused, recorded_launch, recorded_transfer
-from pycompute.memory.faults import FaultWord
+from pycompute.execution.graphs.steps import TRANSFERS, blocking_if_reused, recorded_command, recorded_launch
+from pycompute.memory.faults import FaultWord, Sites, new_fault_word
 from pycompute.memory.pool import Pool
 from pycompute.memory.storage import Storage, in_order
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base.hook import Hook, Purpose
 from pycompute.opencl.enqueue.arguments import Argument
-from pycompute.opencl.enqueue.plan import Launch, Plan
+from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, READS, WRITES, Launch, Plan
 
 # A migration is only a hint, and a finaliser may unmap at any moment.
 _RUN_AT_ONCE = (
@@ -31,6 +31,13 @@ _SMALLEST_BLOCK = 512
 
 class Preparation(NamedTuple):
     action: Callable[[], None]
+
+
+class Use(NamedTuple):
+    """A weak reference, so that a dropped temporary can serve a later call."""
+
+    storage: "ref[Storage]"
+    flags: int
 
 
 class Arena:
@@ -78,7 +85,7 @@ class Arena:
 
 
 class GraphCapture(Hook):
-    """`items` are commands, preparations and the graph's own additions, each with its call."""
+    """`items` are commands, their uses of memory, preparations and the graph's own additions, each with its call."""
 
     records = True
 
@@ -89,7 +96,7 @@ class GraphCapture(Hook):
         self.handles: list[object] = []  # these must live as long as the graph
         self.owners: list[object] = []  # and these until its last run has ended, too
         self.last: Event | None = None
-        self.faults: FaultWord | None = None
+        self.faults: tuple[FaultWord, Sites] | None = None
         self._arena = Arena(queue.context.pool)
 
     def close(self) -> None:
@@ -124,7 +131,7 @@ class GraphCapture(Hook):
             raise self.refuse("it maps memory on the host")
         self._require_recordable(queue)
         event = self.mark(waits)
-        self.add(recorded_transfer(function.__name__, args, call_in_progress("command").name))
+        self.add(recorded_command(function.__name__, args, call_in_progress("command").name))
         if keep is not None:
             self.owners.append(keep)
         return event
@@ -133,7 +140,7 @@ class GraphCapture(Hook):
         self._require_recordable(queue)
         name = call_in_progress("launch").name
         launches = [recorded_launch(each, name) for each in plan.commands if isinstance(each, Launch)]
-        event = in_order(queue, storages, plan.uses, waits, self.mark)
+        event = in_order(plan, queue, storages, waits, self.mark)
         for launch in filter(None, launches):
             self.add(launch)
         return event
@@ -142,19 +149,22 @@ class GraphCapture(Hook):
         # The user may fill a vector from `empty` between runs, so that must share its memory with nothing.
         if not nbytes or queue._ptr != self.queue._ptr or purpose == "user":
             return super().allocate(queue, nbytes, purpose)
-        return self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
+        storage = self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
+        self.used(storage, WRITES | OVERWRITES | NEW)
+        return storage
 
-    def fault_word(self, queue: Queue) -> FaultWord:
-        self.faults = self.faults or FaultWord(queue, [], is_kept=True)
+    def fault_word(self, queue: Queue) -> tuple[FaultWord, Sites]:
+        self.faults = self.faults or (new_fault_word(queue)._replace(address=0, copy=None), [])
         return self.faults
 
-    def used(self, storage: Storage, write: bool) -> None:
+    def used(self, storage: Storage, use: int) -> None:
+        self.add(Use(ref(storage), use & ~READS if use & NEW else use))
         if storage._pool is not self._arena:
-            self.uses[storage] = write or self.uses.get(storage, False)
+            self.uses[storage] = bool(use & WRITES) or self.uses.get(storage, False)
 
     def passed(self, argument: Argument) -> None:
         if argument.storage is not None:
-            self.used(argument.storage, argument.write)
+            self.used(argument.storage, READS | WRITES * argument.write)
         if argument.source is not None:
             self.handles.append(argument.source._clone())
         if argument.owner() is not None:

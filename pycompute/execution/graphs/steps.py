@@ -3,13 +3,13 @@
 import struct
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any, NoReturn
+from typing import Any
 
 from pycompute._native import ffi, lib
 from pycompute.opencl import Kernel
-from pycompute.opencl.base.calls import address, call, failure
+from pycompute.opencl.base.calls import address, call
 from pycompute.opencl.enqueue.launcher import Launcher
-from pycompute.opencl.enqueue.plan import Launch, Transfer
+from pycompute.opencl.enqueue.plan import Launch, Recorded
 
 # The commands that a plan can hold, and the bytes that each moves. A copy of an image counts none.
 TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
@@ -34,32 +34,24 @@ _SLOT, _BUFFER, _BLOCKING, _OFFSET, _SIZE, _HOST = range(6)
 _MEMORY = ffi.typeof("cl_mem")
 
 
-class _RecordedLauncher(Launcher):
-    """Has a kernel object of its own with all the arguments set, so that a run sets none."""
-
-    __slots__ = ()
-
-    def _raise(self, code: int, argument: int) -> NoReturn:
-        error = failure(code, "clSetKernelArg" if argument else "clEnqueueNDRangeKernel")
-        error.args = (f"{self._name!r} in a graph: {error.args[0]}",)
-        raise error
-
-
-def recorded_launch(launch: Launch, caller: str) -> Launch | None:
-    """None for an empty launch."""
-    if not all([launch.size] if isinstance(launch.size, int) else launch.size):
+def recorded_launch(launch: Launch, caller: str) -> Recorded | None:
+    """It has a kernel object of its own with all the arguments set. None for an empty launch."""
+    offset, size, group = (
+        [each] if isinstance(each, int) else each for each in (launch.offset, launch.size, launch.group)
+    )
+    if not all(size):
         return None
     given = launch.launcher
     kernel = Kernel(Kernel._share(given._handle).program, given._name)
     codes = {index: argument.code for index, argument in given._preset.items()} | dict(given._codes)
     values = (*(argument.value for argument in given._preset.values()), *launch.args)
     Launcher(kernel._ptr, kernel._context_ptr, given._name, codes)._set_arguments(*values)
-    launcher = _RecordedLauncher(kernel._ptr, kernel._context_ptr, given._name, {})
-    launcher._kernel, launcher.label = kernel, _label(caller, given._name)
-    return launch._replace(launcher=launcher, args=())
+    sizes = [each if each and any(each) else 0 for each in (offset, size, group)]
+    recorded = recorded_command("clEnqueueNDRangeKernel", (kernel._ptr, len(size), *sizes), caller)
+    return recorded._replace(name=_label(caller, given._name), kept=[*recorded.kept, kernel])
 
 
-def recorded_transfer(function: str, args: Sequence[Any], caller: str) -> Transfer:
+def recorded_command(function: str, args: Sequence[Any], caller: str) -> Recorded:
     words, kept = [lib.pc_slot_of(function.encode())], []
     for value in args:
         if isinstance(value, list | tuple):
@@ -77,7 +69,7 @@ def recorded_transfer(function: str, args: Sequence[Any], caller: str) -> Transf
     if function == "clEnqueueReadBuffer":
         words[_BLOCKING] = lib.CL_FALSE
     packed = _WORDS.pack(*words, *[0] * (11 - len(words)))
-    return Transfer(packed, function, _label(caller, function.removeprefix("clEnqueue")), kept)
+    return Recorded(packed, function, _label(caller, function.removeprefix("clEnqueue")), kept)
 
 
 def _label(caller: str, command: str) -> str:
@@ -89,11 +81,11 @@ def blocking_if_reused(command: object, commands: Sequence[object]) -> object:
 
     NVIDIA's driver reads the source of a small upload when that is enqueued, and not in its turn.
     """
-    if not (isinstance(command, Transfer) and command.function == "clEnqueueReadBuffer"):
+    if not (isinstance(command, Recorded) and command.function == "clEnqueueReadBuffer"):
         return command
     read = list(_WORDS.unpack(command.words))
     for other in commands:
-        if isinstance(other, Transfer) and other.function == "clEnqueueWriteBuffer":
+        if isinstance(other, Recorded) and other.function == "clEnqueueWriteBuffer":
             write = _WORDS.unpack(other.words)
             if write[_HOST] < read[_HOST] + read[_SIZE] and read[_HOST] < write[_HOST] + write[_SIZE]:
                 read[_BLOCKING] = lib.CL_TRUE

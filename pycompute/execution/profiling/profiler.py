@@ -24,7 +24,7 @@ from pycompute.opencl.base.hook import Purpose
 from pycompute.opencl.base.locks import new_lock
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.enqueue.bound import BoundLaunch
-from pycompute.opencl.enqueue.plan import Launch, Plan, Transfer
+from pycompute.opencl.enqueue.plan import Plan
 from pycompute.ranges.base import Range
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class Profiler(hook.Hook):
                 last = [self.timed(queue, events + last, partial(_send_one, command), command.name)]
             return last[0]
 
-        return in_order(queue, storages, plan.uses, waits, send_all, plan.fault)
+        return in_order(plan, queue, storages, waits, send_all)
 
     def timed(
         self,
@@ -158,7 +158,7 @@ class Profiler(hook.Hook):
 PROFILER = Profiler()
 
 
-def _send_one(command: Launch | Transfer, queue: Queue, waits: list[Event]) -> Event:
+def _send_one(command: Any, queue: Queue, waits: list[Event]) -> Event:
     event: Event = run_plan(Plan((command,), b""), queue, [], waits)
     return event
 

@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from pycompute import upward
-from pycompute._native import allocate, register, run_plan
+from pycompute._native import allocate, register, run_plan, take_fault_word
 from pycompute.errors.user_calls import observers
 from pycompute.opencl.base.waiting import open_user_events
 
 if TYPE_CHECKING:
-    from pycompute.memory.faults import FaultWord
+    from pycompute.memory.faults import FaultWord, Sites
     from pycompute.memory.storage import Storage
     from pycompute.opencl.enqueue.arguments import Argument
     from pycompute.opencl.enqueue.plan import Plan
@@ -44,11 +43,11 @@ class Hook:
     def allocate(self, queue: "Queue", nbytes: int, purpose: Purpose) -> "Storage":
         return cast("Storage", allocate(queue, nbytes))
 
-    def fault_word(self, queue: "Queue") -> "FaultWord":
-        return upward.FaultWord(queue, [])
+    def fault_word(self, queue: "Queue") -> tuple["FaultWord", "Sites"]:
+        return take_fault_word(queue), []
 
-    def used(self, storage: "Storage", write: bool) -> None:
-        """Note that the transfers enqueued so far use `storage`."""
+    def used(self, storage: "Storage", use: int) -> None:
+        """Note how the commands just enqueued use `storage`, in a plan's flags."""
 
     def passed(self, argument: "Argument") -> None:
         """Note that a user's kernel was launched with `argument`."""

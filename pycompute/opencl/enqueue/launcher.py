@@ -24,7 +24,7 @@ class Launcher(NativeLauncher):
     launcher's own.
     """
 
-    __slots__ = ("_codes", "_handle", "_kernel", "_name", "_preset", "label")
+    __slots__ = ("_codes", "_handle", "_kernel", "_name", "_preset")
     _kernel: "Kernel"
 
     def __init__(
@@ -36,7 +36,6 @@ class Launcher(NativeLauncher):
         preset: "Mapping[int, Argument] | None" = None,
     ) -> None:
         self._handle, self._name, self._codes, self._preset = kernel, name, codes, preset or {}
-        self.label = name  # its name in a profile
         slots = []
         for index, code in codes.items():
             is_word = code in (MEMORY_HANDLE, BUFFER, SVM_ADDRESS, LOCAL_BYTES)

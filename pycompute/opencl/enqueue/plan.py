@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
 # How a plan uses a storage. It OVERWRITES one if nothing is left of what it held, and a NEW one is its own.
-READS, WRITES, OVERWRITES, NEW = 1, 2, 4, 8
+# With ORDERS_ONLY it is ordered as if written, and yet no hazard spoils it.
+READS, WRITES, OVERWRITES, NEW, ORDERS_ONLY = 1, 2, 4, 8, 16
 
 
 class Place(int):
@@ -43,11 +44,11 @@ class Launch(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.launcher.label
+        return self.launcher._name
 
 
-class Transfer(NamedTuple):
-    """A graph's transfer or fill. `words` is csrc/transfers.c's struct, which points into `kept`."""
+class Recorded(NamedTuple):
+    """A graph's command. `words` is csrc/transfers.c's struct, which points into `kept`."""
 
     words: bytes
     function: str
@@ -65,9 +66,10 @@ Step = tuple[Any, ...]
 
 
 class Plan(NamedTuple):
-    commands: tuple[Launch | Transfer, ...]
+    commands: tuple[Launch, ...] | tuple[Recorded, ...]
     uses: bytes  # for each storage: the arguments', then the allocations'
-    fault: Any = None  # the FaultWord, if a work-item can fault
+    fault_word: Any = None  # if a work-item can fault
+    fault_sites: Any = None
     program: bytes = b""  # guards and sizes, as integer instructions
     conversions: tuple[Step, ...] = ()  # numbers as kernel arguments; one that raises is a failed guard
     allocations: tuple[Any, ...] = ()  # in bytes

@@ -278,7 +278,10 @@ def read_rect(
 
     The buffer is seen as a C-ordered array of `buffer_shape`, with the elements of `host`.
     """
-    return _finished(_transfer_rect(self, False, buffer, host, buffer_shape, origin, wait_for), blocking)
+    event = _finished(_transfer_rect(self, False, buffer, host, buffer_shape, origin, wait_for), blocking)
+    if blocking:
+        span_of(buffer, self).report()
+    return event
 
 
 def write_rect(
@@ -313,6 +316,7 @@ def copy_rect(
     reading = _Grid(self, source, source_shape, itemsize, source_origin, shape)
     writing = _Grid(self, target, target_shape, itemsize, target_origin, shape)
     waits = wait_list(wait_for)
+    given = waits.copy()
     reading.span.order(self, False, waits)
     writing.span.order(self, True, waits)
     handles = reading.memory.native_handle, writing.memory.native_handle
@@ -320,4 +324,4 @@ def copy_rect(
     event = self._enqueue(
         lib.clEnqueueCopyBufferRect, args, waits, (reading.memory._owner, writing.memory._owner)
     )
-    return writing.span.record(self, True, reading.span.record(self, False, event))
+    return writing.span.record_copy(self, reading.span, event, given, is_dense=False)

@@ -52,14 +52,17 @@ class Span(NamedTuple):
             self.storage.record(queue, write, event)
         return event
 
-    def record_copy(self, queue: "Queue", source: "Span", event: Event, waits: list[Event]) -> Event:
+    def record_copy(
+        self, queue: "Queue", source: "Span", event: Event, waits: list[Event], is_dense: bool = True
+    ) -> Event:
         """Note a transfer from `source`, whose hazard goes with its bytes. `waits` are the user's."""
-        self.record(queue, True, source.record(queue, False, event))
+        source.record(queue, False, event)
         if (target := self.storage) is not None:
-            uses = {target: WRITES | OVERWRITES * (self.nbytes == target.nbytes)}
+            uses = {target: WRITES | OVERWRITES * (is_dense and self.nbytes == target.nbytes)}
+            target.record(queue, True, event, uses[target])
             if source.storage is not None:
                 uses[source.storage] = uses.get(source.storage, 0) | READS
-            upward.hazards.pass_on(queue, target._last, list(uses), list(uses.values()), waits)
+            upward.hazards.pass_on(queue, event, uses, waits)
         return event
 
     def report(self) -> None:

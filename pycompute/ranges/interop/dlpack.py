@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.errors import InvalidTypeError, UnsupportedError
+from pycompute.memory import hazards
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
@@ -135,6 +136,7 @@ def _outline(vector: Vector) -> tuple[NDArray[Any], int, int]:
     waits: list[Event] = []
     storage.order(queue, not storage.readonly, waits)
     queue.marker(wait_for=waits).wait()
+    hazards.report(storage)
     memory = storage.escape()
     interface = {
         "version": 3,

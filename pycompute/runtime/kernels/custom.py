@@ -34,6 +34,7 @@ class KernelFile(NamedTuple):
     text: str
     # Headers may change between two readings of the file, so a reading with includes equals no other.
     reading: object
+    _is_constant = True  # type: ignore[misc]  # so a plan's key may hold it
 
 
 class _CustomKernels(dict[str, LibraryKernel]):

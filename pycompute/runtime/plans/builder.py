@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pycompute._native import run_plan
 from pycompute.errors.user_calls import observers
-from pycompute.memory.faults import add_sites
+from pycompute.memory.faults import Sites, add_sites
 from pycompute.memory.persistent_scratch import persistent_scratch
 from pycompute.opencl.base import hook
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
@@ -30,6 +30,7 @@ class PlanBuilder:
         self.uses: dict[Any, int] = {}
         self._sent: list[Event] = []
         self._fault_word: Any = None
+        self._sites: Sites = []
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Storage:
         storage = self.queue.context.pool._allocate(self.queue, nbytes, purpose)
@@ -46,8 +47,13 @@ class PlanBuilder:
         """The last shared arguments of kernels that can fault at these sites."""
         if not sites:
             return ()
-        self._fault_word = word = self._fault_word or hook.current().fault_word(self.queue)
-        return word.handle, add_sites(word.sites, call, sites)
+        if self._fault_word is None:
+            self._take_fault_word()
+        return self._fault_handle, add_sites(self._sites, call, sites)
+
+    def _take_fault_word(self) -> None:
+        self._fault_word, self._sites = hook.current().fault_word(self.queue)
+        self._fault_handle: Any = self._fault_word.handle
 
     def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
         self.launches.append(Launch(kernel, size, group, None, args))
@@ -55,7 +61,7 @@ class PlanBuilder:
     def run(self, waits: list[Event]) -> Event:
         """Enqueue the plan, unless an interrupted attempt has."""
         if not self._sent:
-            plan = Plan(tuple(self.launches), bytes(self.uses.values()), self._fault_word)
+            plan = Plan(tuple(self.launches), bytes(self.uses.values()), self._fault_word, self._sites)
             # No Python runs between the enqueue and the note of it.
             run = hook.current().plan if observers else run_plan
             self._sent.extend(starmap(run, [(plan, self.queue, list(self.uses), waits)]))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from pycompute._native import register
+from pycompute._native import register, take_fault_word
 from pycompute.compiler.symbolic import NoPlanError, Parameter, apply
 from pycompute.errors import BuildError
-from pycompute.memory.faults import FaultWord, add_sites
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
 from pycompute.runtime.call_context import CallContext
 from pycompute.runtime.device_state import remember
@@ -18,7 +17,6 @@ from pycompute.runtime.plans.parameters import QUEUE, Parameters, SymbolicStorag
 from pycompute.runtime.plans.result_template import result_steps
 
 if TYPE_CHECKING:
-    from pycompute.compiler.ir.code import FaultSite
     from pycompute.opencl.base.hook import Purpose
     from pycompute.opencl.enqueue.launcher import Launcher
 
@@ -36,7 +34,6 @@ class SymbolicBuilder(PlanBuilder):
         super().__init__(parameters.queue)
         self._program = parameters.program
         self._allocations: list[Any] = []
-        self._sites: list[tuple[str, FaultSite]] = []
         self.uses = dict.fromkeys(parameters.storages, 0)
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Any:
@@ -56,15 +53,11 @@ class SymbolicBuilder(PlanBuilder):
             return None
         return apply(_scratch_handle, Parameter(self._program, QUEUE, self.queue))
 
-    def fault_args(self, call: str, sites: Sequence[FaultSite]) -> tuple[Any, ...]:
+    def _take_fault_word(self) -> None:
         """Each run takes a word, and all share the sites."""
-        if not sites:
-            return ()
-        if self._fault_word is None:
-            queue = Parameter(self._program, QUEUE, self.queue)
-            self._fault_word = self._program.convert(FaultWord, (queue, self._sites), None)
-            self._fault_handle = self._program.convert(_handle, (self._fault_word,), None)
-        return self._fault_handle, add_sites(self._sites, call, sites)
+        queue = Parameter(self._program, QUEUE, self.queue)
+        self._fault_word = self._program.convert(take_fault_word, (queue,), None)
+        self._fault_handle = self._program.convert(_handle, (self._fault_word,), None)
 
     def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
         place = self._program.operand
@@ -79,6 +72,7 @@ class SymbolicBuilder(PlanBuilder):
             commands,
             uses,
             program.operand(self._fault_word),
+            self._sites,
             program.packed(),
             tuple(program.conversions),
             tuple(self._allocations),

@@ -24,7 +24,8 @@ from pycompute.ranges.vector import Vector
 
 # The first objects of a frame: the call's queue, and that of its vectors.
 QUEUE, HOME = range(2)
-# Algorithms treat the numbers under these names symbolically. A plan holds for one value of any other.
+# Algorithms treat the numbers under these names symbolically, and each in a tuple named `numbers`.
+# A plan holds for one value of any other.
 _SYMBOLIC_NAMES = frozenset(
     {"value", "values", "init", "old", "new", "start", "n", "k", "middle", "left", "right"}
 )
@@ -88,7 +89,7 @@ class Parameters:
         if value is None or type(value) in (bool, str, np.ufunc):
             return value
         if type(value) is tuple:
-            return tuple(map(self._value, value))
+            return tuple(self._value(each, "value" if name == "numbers" else "") for each in value)
         if isinstance(value, Range) or adopt_range(value) is not None:
             return self._range()
         variables: list[Any] = []
