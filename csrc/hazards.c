@@ -66,7 +66,7 @@ static int settle_if_ended(PyObject *hazard)
     for (Py_ssize_t i = 0; i < PyList_Size(causes); i++)
         is_clean &= is_harmless(PyList_GetItem(causes, i));
     if (!is_clean || (word != Py_None && *(cl_uint *)WORD_ITEM(word, WORD_ADDRESS)))
-        return dropped(PyObject_CallMethod(hazard, "settle", NULL)) ? 1 : -1;
+        return dropped(PyObject_CallMethodObjArgs(hazard, names.settle, NULL)) ? 1 : -1;
     return close_hazard(hazard, 1) ? 1 : -1;
 }
 

@@ -14,7 +14,7 @@
 #define EACH_NAME(X)                                                                                        \
     X(_quick) X(_owner) X(_plans) X(context) X(pool) X(int_ptr) X(nbytes) X(size) X(on) X(wait_for) X(last) \
     X(queue) X(from_int_ptr) X(_foreign_event_type) X(_fault_words) X(_hazard) X(_hazards) X(append)        \
-    X(_unseen_faults)
+    X(_unseen_faults) X(settle)
 
 #define X(name) PyObject *name;
 static struct {

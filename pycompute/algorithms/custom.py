@@ -67,7 +67,8 @@ class Algorithm(metaclass=PublicType):
         """
         names = tuple(reads), tuple(writes), tuple(functions), tuple(values), tuple(constants)
         operands = (tuple(each.values()) for each in (reads, writes, functions, values, constants))
-        args, context = (self._file, kernel, global_size, local_size, names, *operands), CallContext(on)
+        args: tuple[Any, ...] = (self._file, kernel, global_size, local_size, names, *operands)
+        context = CallContext(on)
         if launch_plan(_launch, args, {"on": on, "wait_for": wait_for}, context) is None:
             _launch(*args, on=context, wait_for=wait_for)
         assert context.last is not None

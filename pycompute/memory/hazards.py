@@ -114,7 +114,7 @@ def pass_on(
     word: FaultWord | None = None,
     sites: Sites | None = None,
 ) -> None:
-    """Note a call that ends with `event`. `waits` are the user's. One that is only recorded changes nothing."""
+    """Note a call that ends with `event`. `waits` are the user's. A recorded one changes nothing."""
     if not is_recording():
         pass_on_hazards(queue, event, list(uses), bytes(uses.values()), waits or [], word, sites)
 

@@ -41,8 +41,8 @@ class Queue(Handle):
     _RELEASE = lib.clReleaseCommandQueue
 
     __slots__ = (
-        "_context_ptr", "_fault_words", "_hazards", "_plans", "_scratch", "_state", "_unseen_faults", "context",
-        "device",
+        "_context_ptr", "_fault_words", "_hazards", "_plans", "_scratch", "_state", "_unseen_faults",
+        "context", "device",
     )  # fmt: skip
     context: Context
     device: Device

@@ -258,16 +258,14 @@ def _section(items: list[object], recorder: GraphCapture) -> _Section:
     """Memory that a section overwrites before it reads it carries no hazard over from an earlier run."""
     flags: dict[Storage | None, int] = {}
     for item in items:
-        if (
-            isinstance(item, Use)
-            and (old := flags.get(item.storage(), 0)) & (OVERWRITES | READS) != OVERWRITES
-        ):
-            flags[item.storage()] = old | item.flags
+        if isinstance(item, Use):
+            old = flags.get(item.storage(), 0)
+            flags[item.storage()] = old if old & OVERWRITES and not old & READS else old | item.flags
     # Temporaries share memory across sections, so each is ordered with all that the graph writes.
-    uses = bytes(
-        use if (use := flags.get(storage, 0)) & WRITES else use | ORDERS_ONLY | WRITES * is_written
-        for storage, is_written in recorder.uses.items()
-    )
+    uses = bytearray()
+    for storage, is_written in recorder.uses.items():
+        own = flags.get(storage, 0)
+        uses.append(own if own & WRITES else own | ORDERS_ONLY | WRITES * is_written)
     commands = tuple(item for item in items if isinstance(item, Recorded))
-    plan = Plan(commands, uses, *(recorder.faults or (None, None)))
+    plan = Plan(commands, bytes(uses), *(recorder.faults or (None, None)))
     return _Section([item.action for item in items if isinstance(item, Preparation)], plan)

@@ -85,7 +85,7 @@ class Arena:
 
 
 class GraphCapture(Hook):
-    """`items` are commands, their uses of memory, preparations and the graph's own additions, each with its call."""
+    """`items` are commands, their uses of memory, preparations and branches, each with its call."""
 
     records = True
 

@@ -34,7 +34,9 @@ class KernelFile(NamedTuple):
     text: str
     # Headers may change between two readings of the file, so a reading with includes equals no other.
     reading: object
-    _is_constant = True  # type: ignore[misc]  # so a plan's key may hold it
+
+    def _is_constant(self) -> None:
+        """Marks the class as one whose objects a plan's key may hold."""
 
 
 class _CustomKernels(dict[str, LibraryKernel]):
