@@ -48,9 +48,10 @@ ZIP = {
     "pyopencl": lambda v, w, i: v.mul_add(i, w, 1),
     "numpy": lambda v, w, i: v * i + w,
 }
-# An index could be out of range, so this call takes a fault word and enqueues its read.
+# An index could be out of range, so our call takes a fault word and enqueues its read.
 LOOKUP = {
     OURS: lambda v, w, i: pc.transform(v, lambda x: w[np.int32(x)] * i),
+    "pyopencl": lambda v, w, i: w[v.astype(np.int32)] * i,
     "numpy": lambda v, w, i: w[v.astype(np.int32)] * i,
 }
 SCAN = {

@@ -25,7 +25,7 @@ class Goal:
     name: str
     series: dict[str, Callable[[Lineup], Series]]
     bound: float | None
-    peer: str = ""
+    peer: str
     cpu_peer: str | None = None  # Takes the place of `peer` on a CPU driver.
     needs: str | None = None  # The peer whose objects our call takes.
     held: bool = False  # Whether the queue is held in a round, which all contenders must then share.
@@ -80,7 +80,7 @@ CALL_GOALS = {
     "argsort": calling("argsort of v[i:]", small_calls.ARGSORT, 1.2, "torch"),
 }
 GOALS = CALL_GOALS | {
-    "lookup": calling("transform that can fault", small_calls.LOOKUP, None),
+    "lookup": calling("transform that can fault", small_calls.LOOKUP, None, "pyopencl"),
     "bound": launching("bound launch", launches.Bound, None, c=launches.BoundFromC),
     "kernel_graph": launching(
         "graph of 100 kernel calls", launches.KernelGraph, 1.2, calls=1, c=launches.GraphFromC
@@ -109,7 +109,7 @@ def test_call(measure, lineup, queue, key, who):
     peer = (is_cpu(queue.device) and goal.cpu_peer) or goal.peer
     with Backlog(queue) as backlog:
         entrant = goal.series[who](lineup).entrant(goal.calls, backlog if goal.held else None)
-        measure(goal.name, SIZE, entrant, ROUNDS, bounds={peer: goal.bound} if peer else {})
+        measure(goal.name, SIZE, entrant, ROUNDS, bounds={peer: goal.bound})
 
 
 @pytest.mark.parametrize("who", [OURS, f"{FEW} pending"])

@@ -1,8 +1,7 @@
 // Runs a plan: its guards, allocations, commands and the form of its result. pycompute/opencl/enqueue/plan.py has the format.
 
-enum { COMMANDS, USES, FAULT_WORD, FAULT_SITES, PROGRAM, CONVERSIONS, ALLOCATIONS, RESULTS, PLAN_FIELDS };
+enum { COMMANDS, USES, FAULT_WORD, FAULT_SITES, PROGRAM, CONVERSIONS, ALLOCATIONS, RESULTS, RECORDED, PLAN_FIELDS };
 enum { LAUNCHER, GLOBAL_SIZE, LOCAL_SIZE, GLOBAL_OFFSET, ARGUMENTS, LAUNCH_FIELDS };
-enum { RECORDED_WORDS, RECORDED_FIELDS = 4 };
 enum { IN_REGISTER, IN_OBJECTS, IN_STORAGES, HANDLE_IN_STORAGES, PLACE_KINDS };
 enum { CONSTANT, UNBOX, REQUIRE, ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER, SHIFT_LEFT, SHIFT_RIGHT, AND, OR, LESS, EQUAL, BIT_LENGTH };
 
@@ -142,16 +141,15 @@ static int read_launch(Launch *launch, const Frame *frame, PyObject *command, ui
 }
 
 // A graph's commands set no arguments, so all are enqueued with one release of the GIL.
-static PyObject *send_recorded(PyObject *queue, PyObject *commands, PyObject *waits, Py_ssize_t *sent)
+static PyObject *send_recorded(PyObject *queue, PyObject *plan, PyObject *waits, Py_ssize_t *sent)
 {
+    PyObject *commands = FIELD(plan, COMMANDS);
     Py_ssize_t total = PyTuple_Size(commands), done = 0;
     cl_command_queue handle = (cl_command_queue)HANDLE_OF(queue);
     int in_order = ((Native *)queue)->in_order;
     Waits events = {0, NULL};
-    const Recorded **all = PyMem_Malloc((size_t)total * sizeof *all);
-    for (Py_ssize_t i = 0; all && i < total; i++)
-        all[i] = (const Recorded *)PyBytes_AsString(FIELD(PyTuple_GetItem(commands, i), RECORDED_WORDS));
-    cl_int code = all ? read_waits(&events, waits, handle, ((Native *)queue)->runs_in) : CL_OUT_OF_HOST_MEMORY;
+    const Recorded *all = (const Recorded *)PyBytes_AsString(FIELD(plan, RECORDED));
+    cl_int code = read_waits(&events, waits, handle, ((Native *)queue)->runs_in);
     cl_event last = NULL, *list = events.events ? events.events : &last;
     Py_BEGIN_ALLOW_THREADS
     while (code == CL_SUCCESS && done < total) {
@@ -159,7 +157,7 @@ static PyObject *send_recorded(PyObject *queue, PyObject *commands, PyObject *wa
         cl_uint count = events.count + (last != NULL);
         if (last)
             list[events.count] = last;
-        code = enqueue_recorded(handle, all[done], count, count ? list : NULL, in_order && done + 1 < total ? NULL : &event);
+        code = enqueue_recorded(handle, &all[done], count, count ? list : NULL, in_order && done + 1 < total ? NULL : &event);
         done += code == CL_SUCCESS;
         if (last)
             clReleaseEvent(last);
@@ -167,7 +165,6 @@ static PyObject *send_recorded(PyObject *queue, PyObject *commands, PyObject *wa
     }
     Py_END_ALLOW_THREADS
     PyMem_Free(events.events);
-    PyMem_Free(all);
     *sent = done;
     return code == CL_SUCCESS ? wrap_event(last) : PyObject_CallMethod(PyTuple_GetItem(commands, done), "fail", "i", code);
 }
@@ -189,10 +186,11 @@ static PyObject *send_launch(const Frame *frame, PyObject *command, PyObject *wa
 //
 // Every command names all the waits. If one fails, Intel's driver skips only the commands that name it, and would
 // run the rest on scratch memory that nothing has written.
-static PyObject *send_commands(const Frame *frame, PyObject *commands, PyObject **waits, Py_ssize_t *sent)
+static PyObject *send_commands(const Frame *frame, PyObject *plan, PyObject **waits, Py_ssize_t *sent)
 {
-    if (PyTuple_Size(PyTuple_GetItem(commands, 0)) == RECORDED_FIELDS)
-        return send_recorded(frame->queue, commands, *waits, sent);
+    if (PyBytes_Size(FIELD(plan, RECORDED)))
+        return send_recorded(frame->queue, plan, *waits, sent);
+    PyObject *commands = FIELD(plan, COMMANDS);
     int in_order = ((Native *)frame->queue)->in_order;
     for (Py_ssize_t total = PyTuple_Size(commands);;) {
         int is_last = *sent + 1 == total;
@@ -242,7 +240,7 @@ static PyObject *execute(Frame *frame, PyObject *plan, PyObject *given)
     PyObject *waits = given ? PySequence_List(given) : NULL, *event = NULL;
     Py_ssize_t sent = 0;
     if ((waits || !given) && order_uses(frame->storages, uses, frame->queue, &waits))
-        event = PyTuple_Size(commands) ? send_commands(frame, commands, &waits, &sent) : Py_NewRef(Py_None);
+        event = PyTuple_Size(commands) ? send_commands(frame, plan, &waits, &sent) : Py_NewRef(Py_None);
     Py_XDECREF(waits);
     PyObject *word = event ? resolve(frame, FIELD(plan, FAULT_WORD)) : NULL;
     Outcome call = {frame->queue, event, frame->storages, uses, given, word == Py_None ? NULL : word, FIELD(plan, FAULT_SITES)};

@@ -42,6 +42,7 @@ class Native:
     def __del__(self) -> None:
         """Releases the handle as an event."""
 
+def clone_event(event: Native, /) -> Any: ...
 def keep_until(event: int, owner: object, /) -> None:
     """Hold `owner` until the event with this handle has ended."""
 

@@ -87,11 +87,11 @@ class Counting(Uniform):
 
 
 def _are_positions(dtype: np.dtype[Any], length: int, *args: Any) -> bool:
-    start, step = (int.from_bytes(each, sys.byteorder, signed=True) for each in args[:2])
+    start = int.from_bytes(args[0], sys.byteorder, signed=True)
+    step = int.from_bytes(args[1], sys.byteorder, signed=True)
     first, step = start + args[2] * step, args[3] * step
-    return step != 0 and all(
-        0 <= end <= np.iinfo(dtype).max for end in (first, first + max(length - 1, 0) * step)
-    )
+    last, limit = first + max(length - 1, 0) * step, 1 << (8 * dtype.itemsize - (dtype.kind == "i"))
+    return step != 0 and 0 <= first < limit and 0 <= last < limit
 
 
 class _Nested(View):

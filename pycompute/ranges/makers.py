@@ -32,11 +32,15 @@ if TYPE_CHECKING:
 
 MAX_MEMBERS = 32
 MAX_DEPTH = 64
+_INT64 = np.dtype(np.int64)
+_FROM_ZERO = (np.uint64(0).tobytes(), np.uint64(1).tobytes(), 0, 1)
 
 
 @public
 def counting(n: int, start: Any = 0, step: Any = 1, dtype: DTypeLike = np.int64) -> View:
     """`start + i * step` for each position i below n. Integers wrap."""
+    if dtype is np.int64 and type(start) is type(step) is int and (start, step) == (0, 1):
+        return Counting(interned(CountingLayout, _INT64), _FROM_ZERO, as_length(n))
     dtype = element_type(dtype)
     if dtype.kind not in "iufmM":
         raise InvalidTypeError(f"can only count in integers, floats and times, not in {dtype}")

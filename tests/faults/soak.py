@@ -10,6 +10,7 @@ import numpy as np
 import pycompute as pc
 from pycompute.compiler import binding
 from pycompute.compiler.frontend import code_names
+from pycompute.compiler.frontend.control import source_text
 from pycompute.runtime.plans import compiler as plan_compiler
 from tests.faults.sweep import at_rest
 
@@ -114,11 +115,13 @@ def footprint(shim, mix):
     for cache, bound in [
         (binding._templates, binding._MAX_KEYS),
         (code_names.summaries, code_names._MAX_SUMMARIES),
+        (source_text._definitions, source_text._MAX_DEFINITIONS),
         (mix.queue._plans, plan_compiler.KEYS_KEPT),
     ]:
         assert len(cache) <= bound
         cache.clear()
     objects = at_rest(shim)
+    sys._clear_type_cache()  # it keeps the names that C code has looked up
     with open("/proc/self/status") as status:
         resident = next(int(line.split()[1]) for line in status if line.startswith("RssAnon"))
     return objects, sys.getallocatedblocks(), resident << 10

@@ -64,7 +64,9 @@ def collect_captures(value: Any, key: list[Any], variables: list[Any], seen: lis
         if kind in NUMBERS:
             key.append(kind)
             variables.append(capture)
-        elif not collect_captures(capture, key, variables, seen):
+        elif not (collect_captures if kind is FunctionType else _collect_object)(
+            capture, key, variables, seen
+        ):
             return False
     return True
 
@@ -151,7 +153,11 @@ def captured_values(function: Any, summary: Summary) -> list[Any]:
 
 
 def is_range(value: Any) -> bool:
-    kind = type(value)
+    return _is_range_type(type(value))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _is_range_type(kind: type) -> bool:
     return hasattr(kind, "_regions") and hasattr(kind, "__getitem__") and not hasattr(kind, "_target")
 
 

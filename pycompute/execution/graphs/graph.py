@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
+from pycompute._native import run_plan
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
 from pycompute.errors.user_calls import observers
 from pycompute.execution.graphs.recorder import GraphCapture, Preparation, Use
@@ -65,6 +66,7 @@ class Graph(metaclass=PublicType):
         self._others: list[Graph] = []
         self._storages: list[Storage] = []
         self._last: Event | None = None
+        self._whole: Plan | None = None  # if one plan is all that a run takes
 
     def __enter__(self) -> Self:
         if self._state != "new":
@@ -93,6 +95,10 @@ class Graph(metaclass=PublicType):
             else:
                 self._parts.append(_section([item for _, item in items], recorder))
         recorder.items = []
+        if self._queue._in_order and len(self._parts) == 1 and not recorder.owners:
+            (part,) = self._parts
+            if isinstance(part, _Section) and part.plan.commands and not part.preparations:
+                self._whole = part.plan
         self._last, self._state = recorder.last, "ready"
 
     @public
@@ -102,6 +108,11 @@ class Graph(metaclass=PublicType):
         It blocks only to read a branch's flag. Host arrays are in use until the event has ended. While
         another graph is being recorded, this one becomes a part of it.
         """
+        if wait_for is None and self._whole is not None and not observers:
+            with self._lock:
+                if self._whole is not None and self._queue._ptr:
+                    event: Event = run_plan(self._whole, self._queue, self._storages, [])
+                    return event._clone()
         waits = wait_list(wait_for)
         if observers and isinstance(outer := hook.current(), GraphCapture):
             self._require_runnable()
@@ -170,10 +181,11 @@ class Graph(metaclass=PublicType):
 
     def _discard(self, state: str) -> None:
         self._state, self._recorder, self._last = state, GraphCapture(self._queue), None
-        self._parts, self._others, self._storages = [], [], []
+        self._parts, self._others, self._storages, self._whole = [], [], [], None
 
     def _add_choices(self, choices: list[_Choice]) -> None:
         self._parts += choices
+        self._whole = None
         named = [graph for choice in choices for graph in (choice.then, choice.otherwise) if graph]
         self._others = list(dict.fromkeys(self._others + named))
 
@@ -267,5 +279,6 @@ def _section(items: list[object], recorder: GraphCapture) -> _Section:
         own = flags.get(storage, 0)
         uses.append(own if own & WRITES else own | ORDERS_ONLY | WRITES * is_written)
     commands = tuple(item for item in items if isinstance(item, Recorded))
-    plan = Plan(commands, bytes(uses), *(recorder.faults or (None, None)))
+    word, sites = recorder.faults or (None, None)
+    plan = Plan(commands, bytes(uses), word, sites, recorded=b"".join(each.words for each in commands))
     return _Section([item.action for item in items if isinstance(item, Preparation)], plan)

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -55,7 +56,7 @@ def recorded_command(function: str, args: Sequence[Any], caller: str) -> Recorde
     words, kept = [lib.pc_slot_of(function.encode())], []
     for value in args:
         if isinstance(value, list | tuple):
-            value = ffi.new("size_t[]", value)
+            value = _sizes(*value)
         elif isinstance(value, bytes):
             value = ffi.from_buffer(value)
         if not isinstance(value, ffi.CData):
@@ -70,6 +71,12 @@ def recorded_command(function: str, args: Sequence[Any], caller: str) -> Recorde
         words[_BLOCKING] = lib.CL_FALSE
     packed = _WORDS.pack(*words, *[0] * (11 - len(words)))
     return Recorded(packed, function, _label(caller, function.removeprefix("clEnqueue")), kept)
+
+
+@lru_cache(maxsize=64)
+def _sizes(*sizes: int) -> Any:
+    """Like launches share one array, which a run then finds in the processor's cache."""
+    return ffi.new("size_t[]", sizes)
 
 
 def _label(caller: str, command: str) -> str:

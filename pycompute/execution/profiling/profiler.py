@@ -159,7 +159,7 @@ PROFILER = Profiler()
 
 
 def _send_one(command: Any, queue: Queue, waits: list[Event]) -> Event:
-    event: Event = run_plan(Plan((command,), b""), queue, [], waits)
+    event: Event = run_plan(Plan((command,), b"", recorded=getattr(command, "words", b"")), queue, [], waits)
     return event
 
 

@@ -74,6 +74,7 @@ class Plan(NamedTuple):
     conversions: tuple[Step, ...] = ()  # numbers as kernel arguments; one that raises is a failed guard
     allocations: tuple[Any, ...] = ()  # in bytes
     results: tuple[Step, ...] = ()  # the last step gives the call's result
+    recorded: bytes = b""  # the words of all the commands, if they are a graph's
 
 
 def enqueue_plan(plan: Plan, queue: "Queue", storages: list["Storage"], waits: list["Event"]) -> "Event":
