@@ -30,12 +30,10 @@ static PyObject *own_event(PyObject *event)
     return clRetainEvent(handle) == CL_SUCCESS ? wrap_event(handle) : Py_NewRef(event);
 }
 
-// None unless it is a plain event that can be retained. Python then does the work, or explains.
-static PyObject *clone_event(PyObject *module, PyObject *event)
+static PyObject *own_event_from_python(PyObject *module, PyObject *event)
 {
     (void)module;
-    int is_retained = HAS_TYPE(event, python.event_type) && clRetainEvent((cl_event)HANDLE_OF(event)) == CL_SUCCESS;
-    return is_retained ? wrap_event((cl_event)HANDLE_OF(event)) : Py_NewRef(Py_None);
+    return HAS_TYPE(event, python.event_type) ? own_event(event) : Py_NewRef(event);
 }
 
 // Native's finaliser, which only events keep: most are dropped as soon as they are made.

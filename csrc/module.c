@@ -3,7 +3,7 @@
 static PyMethodDef functions[] = {
     {"register", (PyCFunction)(void (*)(void))register_objects, METH_VARARGS | METH_KEYWORDS, NULL},
     {"keep_until", keep_until_from_python, METH_VARARGS, NULL},
-    {"clone_event", clone_event, METH_O, NULL},
+    {"own_event", own_event_from_python, METH_O, NULL},
     {"sweep", sweep_from_python, METH_O, NULL},
     {"allocate", FAST_METHOD(allocate_from_python)},
     {"make_vector", FAST_METHOD(make_vector)},

@@ -42,7 +42,9 @@ class Native:
     def __del__(self) -> None:
         """Releases the handle as an event."""
 
-def clone_event(event: Native, /) -> Any: ...
+def own_event(event: Native, /) -> Any:
+    """A second wrapper of a plain event; or the same one, if it is no such event or cannot be retained."""
+
 def keep_until(event: int, owner: object, /) -> None:
     """Hold `owner` until the event with this handle has ended."""
 

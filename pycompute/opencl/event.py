@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from typing import Any, Protocol, Self
 
 from pycompute import upward
-from pycompute._native import Native, clone_event, lib, register
+from pycompute._native import Native, lib, own_event, register
 from pycompute.errors import InvalidValueError, Status, public
 from pycompute.opencl.base import waiting
 from pycompute.opencl.base.calls import call, create
@@ -66,7 +66,8 @@ class Event(Handle):
         waiting.block(self, "clWaitForEvents", lib.pc_wait, self.int_ptr)
 
     def _clone(self) -> Self:
-        return clone_event(self) or super()._clone()
+        clone: Self = own_event(self)
+        return super()._clone() if clone is self else clone
 
     def _end(self) -> "Event":
         return self

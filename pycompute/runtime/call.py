@@ -52,7 +52,6 @@ class Call:
         "_stored",
         "_waits",
         "defers",
-        "event",
         "host_only",
         "queue",
     )
@@ -73,7 +72,6 @@ class Call:
             home = next((region.queue for out in outputs for region in out._regions if region.queue), None)
         self.queue: Queue = home if context.on is None and home is not None else resolve_queue(context.on)
         self.defers = context.defers
-        self.event: Event | None = None  # that of the last launch, once the block has ended
         self._waits: list[Event] = [] if wait_for is None else wait_list(wait_for)
         self._builder = context.builder or PlanBuilder(self.queue)
         self._over_host: list[Storage] = []  # the bound buffers that use host memory
@@ -96,7 +94,7 @@ class Call:
             self._staging.finish(self._send)
 
     def _send(self) -> Event:
-        self.event = self._context.last = event = self._builder.run(self._waits)
+        self._context.last = event = self._builder.run(self._waits)
         return event
 
     def write(self, target: Range, fully: bool = True) -> Range:

@@ -29,9 +29,9 @@ TRANSFERS: dict[str, Callable[[Sequence[Any]], int]] = {
     "clEnqueueCopyBufferToImage": lambda args: 0,
     "clEnqueueCopyImageToBuffer": lambda args: 0,
 }
-# The function's slot, and then its arguments. A linear read or write has these first.
+# The function's slot, and then its arguments. A linear read or write has these among them.
 _WORDS = struct.Struct("11N")
-_SLOT, _BUFFER, _BLOCKING, _OFFSET, _SIZE, _HOST = range(6)
+_BLOCKING, _SIZE, _HOST = 2, 4, 5
 _MEMORY = ffi.typeof("cl_mem")
 
 
