@@ -91,7 +91,7 @@ def _are_positions(dtype: np.dtype[Any], length: int, *args: Any) -> bool:
     step = int.from_bytes(args[1], sys.byteorder, signed=True)
     first, step = start + args[2] * step, args[3] * step
     last, limit = first + max(length - 1, 0) * step, 1 << (8 * dtype.itemsize - (dtype.kind == "i"))
-    return step != 0 and 0 <= first < limit and 0 <= last < limit
+    return bool(step and 0 <= first < limit and 0 <= last < limit)
 
 
 class _Nested(View):
