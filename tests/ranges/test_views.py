@@ -51,15 +51,23 @@ def test_writing_to_a_zip():
 
 
 def test_writing_to_a_permutation():
+    def store_outside(target):
+        pc.copy([3, 4], out=views.permutation(target, [5, -6]))
+        return list(target)
+
     for target in (pc.zeros(5, "i8"), np.zeros(5, "i8"), [0] * 5):
-        pc.copy([1, 2, 3, 4], out=views.permutation(target, [-1, 0, 5, -6]))
+        pc.copy([1, 2], out=views.permutation(target, [-1, 0]))
+        assert list(target) == [2, 0, 0, 0, 1]
+        with pytest.raises(IndexError, match="out of range"):
+            store_outside(target)
         assert list(target) == [2, 0, 0, 0, 1]
 
 
-def test_indices_out_of_range_read_the_nearest_end():
+def test_an_index_out_of_range_is_a_fault():
     x = pc.asvector([10, 20, 30])
-    assert list(views.permutation(x, [3, -4, 2**62, -(2**63)])) == [30, 10, 30, 10]
-    assert list(views.permutation(x, np.array([2**64 - 1], "u8"))) == [30]
+    for indices in ([3], [-4], [2**62], [-(2**63)], np.array([2**64 - 1], "u8")):
+        with pytest.raises(IndexError, match="out of range"):
+            list(views.permutation(x, indices))
 
 
 def test_a_permutation_of_its_own_output(rng):
