@@ -25,6 +25,7 @@ class Shards(Region):
     """The region of a sharded vector, by which a call finds one inside a view. It overlaps only itself."""
 
     __slots__ = ("vectors",)
+    is_captured = False
 
     def __init__(self, vectors: list[Vector]) -> None:
         self.vectors = vectors
