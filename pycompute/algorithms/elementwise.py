@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.compiler import Function, as_element, bind, element_type
-from pycompute.compiler.composition import chained, equal_to, member, same_value
+from pycompute.compiler.composition import chained, chosen, equal_to, member, same_value
 from pycompute.compiler.dtypes import BOOL
 from pycompute.primitives.copy import copy_range
 from pycompute.ranges.base import Range, common_length, is_one_value
@@ -178,7 +178,10 @@ def adjacent_difference(
     before, here, first = (member(pairs.dtype, place) for place in range(3))
     difference = chained(op, here, before)
     opening = chained(lambda value: value, here, result=difference.dtype)
-    choice = chained(lambda is_first, a, b: np.where(is_first, a, b), first, opening, difference)
+    if difference._code.is_total:
+        choice = chained(lambda is_first, a, b: np.where(is_first, a, b), first, opening, difference)
+    else:
+        choice = chosen(first, opening, difference)
     return store(Transformed(pairs, choice), out, on, wait_for)
 
 

@@ -13,7 +13,7 @@ from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueEr
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.copy_where import copy_where
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.inner_views import Guarded, Prefetching
+from pycompute.ranges.inner_views import Guarded, Prefetching, needed_where
 from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, discarding, transformed
@@ -100,7 +100,9 @@ def scatter_if(
     """
     source, places, flags = as_input(x), _as_indices(indices), read_as(as_input(mask), BOOL)
     common_length(x=source, indices=places, mask=flags)
-    return _scatter(source, places, flags, out, mode, result, on, wait_for)
+    return _scatter(
+        needed_where(flags, source), needed_where(flags, places), flags, out, mode, result, on, wait_for
+    )
 
 
 def _scatter(

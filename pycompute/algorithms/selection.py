@@ -20,7 +20,7 @@ from pycompute.errors import InvalidTypeError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.select import select_range
 from pycompute.ranges.base import Range, common_length
-from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed
+from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed, needed_where
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
@@ -57,7 +57,8 @@ def copy_if(
     else:
         flags = as_input(mask)
         common_length(x=source, mask=flags)
-        source = Zipped(source, flags if pred is None else transformed(flags, pred, BOOL))
+        flags = flags if pred is None else transformed(flags, pred, BOOL)
+        source = Zipped(needed_where(flags, source), flags)
         keep, pick = chained(bool, member(source.dtype, 1)), member(source.dtype, 0)
     return select(source, keep, pick, out, result, on, wait_for)
 

@@ -10,7 +10,7 @@ import numpy as np
 from pycompute.algorithms.creation import full
 from pycompute.algorithms.elementwise import transform
 from pycompute.algorithms.folds.by_key import reduce_by_key
-from pycompute.algorithms.ordered.merging import merge_by_key
+from pycompute.algorithms.ordered.merging import merge_sorted_by_key
 from pycompute.algorithms.ordered.sorting import sort_by_key
 from pycompute.algorithms.searches.bisection import binary_search, lower_bound
 from pycompute.algorithms.searches.comparing import equal
@@ -98,7 +98,7 @@ class FlatMap(SortedKeys, MutableMapping[Any, Any]):
         """Set many keys, given as to the constructor. They and their values must fit the map's types."""
         new_keys, new_values = _sorted_pairs(keys, values, self.dtype, self.value_dtype, self.queue)
         self._keys, self._values = _last_of_each(
-            *merge_by_key(self._keys, new_keys, self._values, new_values)
+            *merge_sorted_by_key(self._keys, new_keys, self._values, new_values)
         )
 
     @public

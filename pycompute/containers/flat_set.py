@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, MutableSet, Set
+from collections.abc import MutableSet, Set
 from typing import TYPE_CHECKING, Any, Self
 
-from pycompute.algorithms.ordered.sets import (
-    includes,
-    set_difference,
-    set_intersection,
-    set_symmetric_difference,
-    set_union,
-)
+from pycompute.algorithms.ordered.sets import combine_sorted, includes_sorted
 from pycompute.algorithms.ordered.sorting import sort
 from pycompute.algorithms.searches.comparing import all_of, none_of
 from pycompute.algorithms.selection import unique_copy
 from pycompute.containers.base import collected, owned
 from pycompute.containers.sorted_keys import SortedKeys, require_keys
 from pycompute.errors import InvalidTypeError, public
+from pycompute.primitives.set_operation import ONLY_X, ONLY_Y, PAIRED
 from pycompute.ranges.pickling import published_in
 from pycompute.ranges.vector import Vector
 
@@ -71,22 +66,22 @@ class FlatSet(SortedKeys, MutableSet[Any]):
     @public
     def union(self, keys: Any) -> Self:
         """A new set of the keys in either. They must fit this set's type."""
-        return self._with(set_union, self._admitted(keys))
+        return self._with(PAIRED | ONLY_X | ONLY_Y, self._admitted(keys))
 
     @public
     def intersection(self, keys: Any) -> Self:
         """A new set of the keys in both."""
-        return self._with(set_intersection, self._sorted_candidates(keys))
+        return self._with(PAIRED, self._sorted_candidates(keys))
 
     @public
     def difference(self, keys: Any) -> Self:
         """A new set of the keys that are not among `keys`."""
-        return self._with(set_difference, self._sorted_candidates(keys))
+        return self._with(ONLY_X, self._sorted_candidates(keys))
 
     @public
     def symmetric_difference(self, keys: Any) -> Self:
         """A new set of the keys in just one of the two. They must fit this set's type."""
-        return self._with(set_symmetric_difference, self._admitted(keys))
+        return self._with(ONLY_X | ONLY_Y, self._admitted(keys))
 
     @public
     def update(self, keys: Any) -> None:
@@ -121,7 +116,7 @@ class FlatSet(SortedKeys, MutableSet[Any]):
     @public
     def issubset(self, keys: Any) -> bool:
         """Whether every key here is among `keys`."""
-        return bool(includes(self._sorted_candidates(keys), self._keys))
+        return bool(includes_sorted(self._sorted_candidates(keys), self._keys))
 
     def __or__(self, other: Any) -> Self:
         return self.union(other)
@@ -171,8 +166,8 @@ class FlatSet(SortedKeys, MutableSet[Any]):
         except InvalidTypeError:  # keys of types that do not compare
             return len(self) == 0
 
-    def _with(self, operation: Callable[[Vector, Vector], Vector], keys: Vector) -> Self:
-        return self._of(owned(operation(self._keys, keys)))
+    def _with(self, keeps: int, keys: Vector) -> Self:
+        return self._of(owned(combine_sorted(self._keys, keys, keeps)))
 
     def _is_alike(self, keys: Any) -> bool:
         return isinstance(keys, FlatSet) and keys.dtype == self.dtype and keys.queue == self.queue

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from pycompute.compiler import tuple_dtype
+from pycompute.compiler.dtypes import BOOL
+from pycompute.compiler.lowering.values import literal
 from pycompute.ranges.base import ELEMENTWISE, Range, Relocate
-from pycompute.ranges.layout import Layout, Writer
+from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Prelude, Writer
+from pycompute.ranges.lazy import read_as
 from pycompute.ranges.view_layouts import interned
 
 _PREFETCH_DISTANCE = 32
+
+
+@lru_cache(maxsize=LAYOUTS_KEPT)
+def can_fault(layout: Layout) -> bool:
+    """Whether an access to a range with this layout can fault."""
+    source = Prelude(fp64=True, vector_width=1)
+    layout.emit(source)
+    return bool(source.fault_sites)
 
 
 class _Wrapping(Layout):
@@ -79,6 +91,21 @@ class _GuardedLayout(_Wrapping):
         allowed = f"if (!{faults}_load(e, 0))"
         writer.wide(f"{inner}_wide(e)")
         writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_vector(e, i, v);")
+
+
+class _MaskedLayout(_Wrapping):
+    """Arguments: the inner range's, then the mask's."""
+
+    def __init__(self, inner: Layout, mask: Layout) -> None:
+        super().__init__(inner)
+        self.mask = mask
+        self.writable = False
+
+    def define(self, writer: Writer) -> None:
+        inner, mask = self.inner.emit(writer.source), self.mask.emit(writer.source)
+        zero = literal(writer.source, bytes(self.dtype.itemsize), self.dtype)
+        writer.wide("true")
+        writer.load(f"if ({mask}_load(e, i)) return {inner}_load(e, i); return {zero};")
 
 
 class _PrefetchingLayout(_Wrapping):
@@ -158,6 +185,24 @@ class Reversed(Range):
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
         return Reversed(self._inner._relocated(relocate, use & ~ELEMENTWISE))
+
+
+class _Masked(Range):
+    __slots__ = ("_inner", "_mask")
+
+    def __init__(self, inner: Range, mask: Range) -> None:
+        self._inner, self._mask = inner, mask
+        self._code = interned(_MaskedLayout, inner._code, mask._code)
+        self._args, self._regions = inner._args + mask._args, inner._regions + mask._regions
+        self._length = inner._length
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return _Masked(self._inner._relocated(relocate, use), self._mask._relocated(relocate, use))
+
+
+def needed_where(mask: Range, source: Range) -> Range:
+    """`source`, for a kernel that loads every element. It can fault only where `mask` is true."""
+    return _Masked(source, read_as(mask, BOOL)) if can_fault(source._code) else source
 
 
 class Guarded(Range):

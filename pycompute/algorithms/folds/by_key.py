@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.compiler import Function, alignment, bind
-from pycompute.compiler.composition import chained, equality, member, parameter, starts_run
+from pycompute.compiler.composition import chained, chosen, equality, member, parameter, starts_run
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.symbolic import apply
 from pycompute.primitives.reduce_by_key import reduce_runs
@@ -57,7 +57,16 @@ def reduce_by_key(
         )
         length = answer.open_length(call, n)
         keys, values = call.read(keys), fold.inputs(call.read(values))
-        reduce_runs(call, keys, values, equality(keys.dtype), call.function(fold.function), targets, length)
+        reduce_runs(
+            call,
+            keys,
+            values,
+            equality(keys.dtype),
+            call.function(fold.function),
+            targets,
+            length,
+            fold.is_doubtful,
+        )
     return answer.then(lambda a, b, count: (a.result(count), b.result(count)), unique, totals)
 
 
@@ -143,7 +152,7 @@ def _scan_by_key(
             call.read(pairs, elementwise=True),
             call.function(_restarting(pairs.dtype, fold.function)),
         )
-        scan_range(call, pairs, function, constant(1, 0, pairs.dtype), False, False, target)
+        scan_range(call, pairs, function, constant(1, 0, pairs.dtype), False, False, target, fold.is_doubtful)
     return output.result(n)
 
 
@@ -154,6 +163,8 @@ def _starting_from_init(pair: DType, fold: Fold, exclusive: bool) -> Function:
     opening = bind(lambda _: start, (pair,))
     if not exclusive:
         opening = chained(fold.function, opening, term)
+    if not opening._code.is_total:
+        return chained(lambda value, flag: (value, flag), chosen(head, opening, term), head)
     return chained(lambda flag, a, b: (np.where(flag, a, b), flag), head, opening, term)
 
 
@@ -165,4 +176,6 @@ def _restarting(pair: DType, op: Function) -> Function:
     """`op` on pairs, which drops the earlier value if the later one starts afresh. It is associative."""
     earlier, later = parameter((pair, pair), 0), parameter((pair, pair), 1)
     folded = chained(op, chained(member(pair, 0), earlier), chained(member(pair, 0), later))
+    if not op._code.is_total:  # it must not be called on values of two runs
+        folded = chosen(chained(member(pair, 1), later), chained(member(pair, 0), later), folded)
     return chained(lambda a, b, both: (np.where(b[1], b[0], both), a[1] | b[1]), earlier, later, folded)

@@ -199,7 +199,9 @@ def fold_into(call: Call, source: Range, fold: Fold, target: Range) -> None:
     target = written_from(target, fold.working)
     if source._length:
         op = call.function(fold.function)
-        reduce_range(call, fold.inputs(source), op, fold.first(), fold.init is not None, target)
+        reduce_range(
+            call, fold.inputs(source), op, fold.first(), fold.init is not None, target, fold.is_doubtful
+        )
     else:
         fold.start_from_identity("reducing an empty range")
         copy_range(call, fold.first(), target)

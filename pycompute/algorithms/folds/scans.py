@@ -83,5 +83,7 @@ def _scan(x: Any, op: Any, init: Any, dtype: Any, out: Any, on: Any, wait_for: A
     with Call(on, wait_for, (source, fold.function), (output,)) as call:
         target = written_from(output.open(call, source._length, fold.dtype), fold.working)
         inputs, function = fold.inputs(call.read(source, elementwise=True)), call.function(fold.function)
-        scan_range(call, inputs, function, fold.first(), fold.init is not None, exclusive, target)
+        scan_range(
+            call, inputs, function, fold.first(), fold.init is not None, exclusive, target, fold.is_doubtful
+        )
     return output.result(source._length)

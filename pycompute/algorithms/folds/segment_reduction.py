@@ -63,7 +63,9 @@ def segmented_reduce(
         wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
         faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
         check = Check(wrong, faults, partial(count_into, call, wrong, faults))
-        reduce_segments(call, terms, bounds, function, fold.first(), has_init, target, check)
+        reduce_segments(
+            call, terms, bounds, function, fold.first(), has_init, target, check, fold.is_doubtful
+        )
         if faults is not verdict:
             copy_range(call, faults, verdict)
     return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)

@@ -47,7 +47,7 @@ def segmented_sort(
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         copy_range(call, faults, verdict)
-        sort_segments(call, keys, bounds, faults, bound, radix_key, order.reverse)
+        sort_segments(call, keys, bounds, faults, bound, order.is_proven, radix_key, order.reverse)
     return answer.then(_if_offsets_fit, x, keys._length)
 
 

@@ -1,8 +1,8 @@
 """Sorted ranges as multisets, by the STL's rules.
 
 Elements are equal when neither goes before the other. The k-th of several equal elements of `x` is paired
-with the k-th of `y`, and a pair is written as its element of `x`. Unsorted input gives unspecified elements,
-and no other harm.
+with the k-th of `y`, and a pair is written as its element of `x`. Unsorted input is a ValueError, found
+on the device.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.folds.reduction import fold_into
+from pycompute.algorithms.ordered.merging import backup_of
 from pycompute.algorithms.ordered.sorting import sort_range
 from pycompute.compiler.dtypes import BOOL
 from pycompute.primitives.copy import copy_range
@@ -128,11 +129,31 @@ def includes(
 
     Blocks, unless `result` is given. Takes under 1% of extra memory.
     """
+    return _includes(x, y, (key, less, reverse), result, on, wait_for, checks=True)
+
+
+@algorithm
+def includes_sorted(x: Any, y: Any, *, on: On = None, wait_for: WaitFor = None) -> Any:
+    """`includes` with no check, for ranges that the library has sorted."""
+    return _includes(x, y, (None, None, False), None, on, wait_for, checks=False)
+
+
+@algorithm
+def combine_sorted(x: Any, y: Any, keeps: int, *, on: On = None, wait_for: WaitFor = None) -> Any:
+    """A set operation with no check, for ranges that the library has sorted."""
+    return _combine(keeps, x, y, None, None, False, None, None, on, wait_for, checks=False)
+
+
+def _includes(
+    x: Any, y: Any, order: tuple[Any, Any, bool], result: Any, on: Any, wait_for: Any, checks: bool
+) -> Any:
     (first, second), answer = of_one_type(x, y), ScalarOutput(result)
-    before = Ordering(first, key, less, reverse).less
+    before = Ordering(first, *order).less
     with Call(on, wait_for, (first, second, before), (answer,)) as call:
         target, missing = answer.open_one(call, BOOL), call.vector(1, LENGTH)
-        set_operation(call, call.read(first), call.read(second), call.function(before), ONLY_Y, None, missing)
+        set_operation(
+            call, call.read(first), call.read(second), call.function(before), ONLY_Y, None, missing, checks
+        )
         copy_range(call, transformed(missing, np.logical_not), target)
     return answer.value(bool)
 
@@ -176,12 +197,24 @@ def _combine(
     result: Any,
     on: Any,
     wait_for: Any,
+    checks: bool = True,
 ) -> Any:
     (first, second), output, answer = of_one_type(x, y), Output(out), ScalarOutput(result)
     before, most = Ordering(first, key, less, reverse).less, most_kept(first, second, keeps)
     with Call(on, wait_for, (first, second, before), (output, answer)) as call:
         target, length = output.open_up_to(call, most, first.dtype), answer.open_length(call, most)
-        set_operation(call, call.read(first), call.read(second), call.function(before), keeps, target, length)
+        backup = backup_of(call, target, (output,), (first, second))
+        set_operation(
+            call,
+            call.read(first),
+            call.read(second),
+            call.function(before),
+            keeps,
+            target,
+            length,
+            checks,
+            backup,
+        )
     return answer.then(Output.result, output)
 
 

@@ -35,8 +35,8 @@ def sort(
 ) -> Kept:
     """Sort `x` in place by its elements or by `key` of them, and return it.
 
-    `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` is left with
-    unspecified elements. Does not block. Takes one more copy of the data and at most 15% beside.
+    `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` keeps its
+    elements, in no set order. Does not block. Takes one more copy of the data and at most 15% beside.
     """
     keys = as_input(x)
     order = Ordering(keys, key, less, reverse)
@@ -110,7 +110,7 @@ def sort_range(call: Call, keys: Range, values: Range | None, order: Ordering) -
     elif order.radix:
         radix_sort(call, keys, values, call.function(order.key), order.reverse)
     elif values is None:
-        merge_sort(call, keys, call.function(order.less))
+        merge_sort(call, keys, call.function(order.less), order.is_proven)
     else:
         pairs = Zipped(keys, values)
-        merge_sort(call, pairs, call.function(by_first_member(pairs, order.less)))
+        merge_sort(call, pairs, call.function(by_first_member(pairs, order.less)), order.is_proven)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pycompute.algorithms.searches.finding import first_position, flags_of, relation
 from pycompute.compiler import Function
 from pycompute.compiler.dtypes import BOOL
 from pycompute.primitives.find import find_flag
 from pycompute.ranges.base import Range
+from pycompute.ranges.inner_views import needed_where
 from pycompute.ranges.interop.adopt import as_input
-from pycompute.ranges.makers import constant
+from pycompute.ranges.makers import constant, transformed
 from pycompute.ranges.pairs import Paired, without_first
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.arguments.promotion import of_one_type
@@ -134,6 +137,8 @@ def lexicographical_compare(
         target = answer.open_one(call, BOOL)
         left, right, test = call.read(left), call.read(right), call.function(before)
         ahead, behind = Paired(left, right, test), Paired(right, left, test)
+        if not before._code.is_total:
+            behind = needed_where(transformed(ahead, np.logical_not), behind)
         differs = Paired(ahead, behind, relation(operator.or_, ahead, behind))
         find_flag(call, differs, True, ahead, constant(1, left._length < right._length), target)
     return answer.value(bool)

@@ -15,6 +15,7 @@ from pycompute.errors import InvalidTypeError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.find import Pattern, find_flag
 from pycompute.ranges.base import Range, as_length, is_one_value
+from pycompute.ranges.inner_views import can_fault
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Permuted, Transformed, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
@@ -128,11 +129,11 @@ def search_n(
 ) -> Int:
     """Where the first `n` consecutive elements that equal `value` start, or `len(x)`; 0 if `n` is 0.
 
-    Blocks, unless `result` is given. For `n` above 32 it reads all of `x`, once. Takes a word for each chunk
-    or work-group.
+    Blocks, unless `result` is given. For `n` above 32 it reads all of `x` once, unless that can fault.
+    Takes a word for each chunk or work-group.
     """
     flags, n = _equal_to(as_input(x), value), as_length(n, "n")
-    if n <= _LONGEST_COMPARED_RUN or n > flags._length:
+    if n <= _LONGEST_COMPARED_RUN or n > flags._length or can_fault(flags._code):
         return _search(flags, constant(n, True), operator.eq, False, result, on, wait_for)
     return _search_long_run(flags, n, result, on, wait_for)
 
@@ -207,6 +208,7 @@ def _search_long_run(flags: Range, run: int, result: Any, on: Any, wait_for: Any
 
     spans = transformed(Zipped(flags, counting(n)), span)
     fold = Fold(join, spans.dtype, spans.dtype)
+    fold.is_doubtful = False
     with Call(on, wait_for, (spans,), (answer,)) as call:
         target, total = answer.open_length(call, n), call.vector(1, fold.dtype)
         fold_into(call, call.read(spans), fold, total)

@@ -21,6 +21,9 @@ from pycompute.ranges.vector import Vector, allocate
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.outputs import Output, output_pair
 
+# The check of an operator needs this many terms, so it passes over shorter blocks.
+_CHECKED_TERMS = 3
+
 
 class _Folding(NamedTuple):
     """A `Fold` that pickles. Totals and `init` have the working type, so that nothing is rounded twice."""
@@ -29,11 +32,12 @@ class _Folding(NamedTuple):
     init: Any
     working: DType
     dtype: DType
+    is_doubtful: bool
 
     @classmethod
     def of(cls, fold: Fold) -> _Folding:
         init = None if fold.init is None else np.frombuffer(fold.init, fold.dtype).astype(fold.working)[0]
-        return cls(fold._op, init, fold.working, fold.dtype)
+        return cls(fold._op, init, fold.working, fold.dtype, fold.is_doubtful)
 
     def terms(self, source: Range) -> Range:
         """The elements, rounded to the accumulator's type before they are widened, as on one device."""
@@ -53,7 +57,10 @@ def reduce(runner: Runner, algorithm: Task, op: Any, init: Any, dtype: Any, **te
 
 
 def _total(queue: Queue, *blocks: Any, fold: _Folding, f: Any = None) -> np.ndarray[Any, Any]:
-    """A block's total as an array, which is empty for an empty block: the operator may have no identity."""
+    """A block's total as an array, which is empty for an empty block: the operator may have no identity.
+
+    A block that is too short for the check of the operator gives its terms, to be checked with the others'.
+    """
     sources = [local(block, queue) for block in blocks]
     if not any(map(len, sources)):
         return np.empty(0, fold.working)
@@ -61,6 +68,8 @@ def _total(queue: Queue, *blocks: Any, fold: _Folding, f: Any = None) -> np.ndar
         source = reduction.products(sources[0], sources[1], f, fold.dtype)
     else:
         source = sources[0] if f is None else transformed(sources[0], f)
+    if fold.is_doubtful and len(source) < _CHECKED_TERMS:
+        return new_copy(fold.terms(source), fold.working, queue).to_numpy()
     total = reduction.reduce(fold.terms(source), fold.op, dtype=fold.working, on=queue)
     return np.array([total], fold.working)
 
@@ -75,14 +84,23 @@ def scan(runner: Runner, algorithm: Task, x: Any, op: Any, init: Any, dtype: Any
     source = runner.describe(x)
     fold = _Folding.of(Fold(op, source.dtype, Output(out).dtype if dtype is None else dtype, init))
     (blocks,) = runner.split({"x": x}, [fold.working], folds=True)
-    totals = runner.each(partial(_total, fold=fold), blocks[:-1])
+    count = len(blocks) - (not fold.is_doubtful or len(blocks) == 1)
+    is_last = [place == len(blocks) - 1 for place in range(count)]
+    totals = runner.each(partial(_scan_total, fold=fold), blocks[:count], is_last)
     carries = runner.once(partial(_carries, fold=fold), totals)
     columns = [blocks, [carries[place] for place in range(len(blocks))]]
     return runner.emit(partial(_scanned, scan=algorithm, fold=fold), columns, [out], [fold.dtype], "each")[0]
 
 
+def _scan_total(queue: Queue, block: Any, is_last: bool, fold: _Folding) -> np.ndarray[Any, Any]:
+    """No carry needs the last block, but the check of the operator needs its terms if they are few."""
+    if is_last and len(block) >= _CHECKED_TERMS:
+        return np.empty(0, fold.working)
+    return _total(queue, block, fold=fold)
+
+
 def _carries(queue: Queue, totals: list[Any], fold: _Folding) -> list[Any]:
-    """The `init` of each block, from the totals of all but the last."""
+    """The `init` of each block, from the totals of at least all but the last."""
     terms = concatenated([np.empty(0, fold.working), *totals])
     running = [fold.init, *inclusive_scan(terms, fold.op, init=fold.init, dtype=fold.working, on=queue)]
     return [running[count] for count in np.cumsum([0, *map(len, totals)])]
@@ -117,15 +135,44 @@ def _runs(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector,
 
 
 def _edges(queue: Queue, keys: Any, values: Any, fold: _Folding) -> list[Any]:
-    """The keys and the totals of a block's first and last run, which may be one, or none."""
-    return [
-        concatenated([each[:1].to_numpy(), each[1:][-1:].to_numpy()])
-        for each in _runs(queue, keys, values, fold)
-    ]
+    """The keys and the totals of a block's first and last run, which may be one, or none.
+
+    Then the keys and the terms at its two ends, if the operator is to be checked across blocks.
+    """
+    keys, values = local(keys, queue), local(values, queue)
+    edges = [_ends(each, 1, queue) for each in _runs(queue, keys, values, fold)]
+    if fold.is_doubtful:
+        terms = read_as(fold.terms(values), fold.working)
+        edges += [_ends(each, _CHECKED_TERMS - 1, queue) for each in (keys, terms)]
+    return edges
+
+
+def _ends(source: Range, count: int, queue: Queue) -> np.ndarray[Any, Any]:
+    """The first and the last `count` elements, none of them twice."""
+    head = min(count, len(source))
+    tail = min(count, len(source) - head)
+    parts = source._part(0, head), source._part(len(source) - tail, tail)
+    return concatenated(
+        [(part if isinstance(part, Vector) else new_copy(part, None, queue)).to_numpy() for part in parts]
+    )
+
+
+def _check_across(queue: Queue, ends: list[Any], fold: _Folding) -> None:
+    """Fold the runs that the blocks' ends make together, for the sake of the operator's check."""
+    keys, terms = (concatenated(column) for column in zip(*ends, strict=True))
+    # Where both ends of a block are whole, other elements may lie between them.
+    end = _CHECKED_TERMS - 1
+    gaps = [len(own) == 2 * end and place == end for own, _ in ends for place in range(len(own))]
+    by_key.reduce_by_key(
+        zipped(keys, np.cumsum(gaps, dtype=np.int64)), terms, fold.op, dtype=fold.working, on=queue
+    )
 
 
 def _seams(queue: Queue, edges: list[Any], fold: _Folding) -> list[tuple[int, Any]]:
     """For each block, how many runs an earlier block takes, and the whole total of its last or None."""
+    if fold.is_doubtful:
+        _check_across(queue, [each[2:] for each in edges], fold)
+    edges = [each[:2] for each in edges]
     keys, totals = (concatenated(column) for column in zip(*edges, strict=True))
     counts = [len(own) for own, _ in edges]
     # Other runs may lie between the two edges of a block, so a new tag keeps them apart.

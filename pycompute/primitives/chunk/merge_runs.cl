@@ -1,5 +1,8 @@
 // One core's merge. A step with no branch must wait for the step before it, so several parts of the
 // output, the lanes, are made at once.
+//
+// A cut is only ever searched for between the cuts that have been made. So each element is written once, whatever
+// `less` says.
 
 #include "chunk/choose.cl"
 
@@ -14,8 +17,21 @@
 // The steps between two attempts to gallop double while the attempts fail.
 #define SHORTEST_ROUND 8
 #define LONGEST_ROUND 4096
+// How far a lane may run ahead of the check of its order, which then finds the elements in the nearest cache.
+#ifdef UNSORTED
+#define UNCHECKED (4096 / sizeof(element_t) + GALLOP)
+#else
+#define UNCHECKED LONG_MAX
+#endif
 
 INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs.y_end - runs.y); }
+
+// A lane has gone from `before` to `after`.
+INLINE void check_consumed(const Env *e, range_runs before, range_runs after) {
+#ifdef UNSORTED
+  require_sorted(e, (range_runs){before.x, after.x, before.y, after.y});
+#endif
+}
 
 INLINE bool y_is_first(const Env *e, bool from_spare, ulong x, ulong y) {
   return less(e, range_at(e, from_spare, true, y), range_at(e, from_spare, false, x));
@@ -31,12 +47,17 @@ INLINE void merge_step(const Env *e, bool from_spare, range_runs *runs, ulong sh
 }
 
 INLINE void finish_lane(const Env *e, bool from_spare, range_runs runs, ulong shift) {
+  range_runs checked = runs;
   while (runs.x < runs.x_end && runs.y < runs.y_end)
     merge_step(e, from_spare, &runs, shift);
-  for (; runs.x < runs.x_end; runs.x++)
-    range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, false, runs.x));
-  for (; runs.y < runs.y_end; runs.y++)
-    range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
+  do {
+    for (const ulong stop = min(runs.x_end, runs.x + UNCHECKED); runs.x < stop; runs.x++)
+      range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, false, runs.x));
+    for (const ulong stop = min(runs.y_end, runs.y + UNCHECKED); runs.y < stop; runs.y++)
+      range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
+    check_consumed(e, checked, runs);
+    checked = runs;
+  } while (UNCHECKED < LONG_MAX && (runs.x < runs.x_end || runs.y < runs.y_end));
 }
 
 // Loading all before storing any lets the compiler use vectors, though the ranges might overlap.
@@ -48,8 +69,12 @@ INLINE void copy_block(const Env *e, bool from_spare, bool of_y, ulong first, ul
 
 // Copies whole blocks that go before the other run's head, and says whether there were any.
 INLINE bool gallop(const Env *e, bool from_spare, range_runs *lane, ulong shift) {
-  range_runs runs = *lane;
+  range_runs runs = *lane, checked = runs;
   while (shorter_run(runs) >= GALLOP) {
+    if (UNCHECKED < LONG_MAX && runs.x + runs.y >= checked.x + checked.y + UNCHECKED) {
+      check_consumed(e, checked, runs);
+      checked = runs;
+    }
     const ulong place = runs.x + runs.y - shift;
     if (!y_is_first(e, from_spare, runs.x + GALLOP - 1, runs.y)) {
       copy_block(e, from_spare, false, runs.x, place);
@@ -61,6 +86,7 @@ INLINE bool gallop(const Env *e, bool from_spare, range_runs *lane, ulong shift)
       break;
     }
   }
+  check_consumed(e, checked, runs);
   const bool moved = runs.x + runs.y != lane->x + lane->y;
   *lane = runs;
   return moved;
@@ -72,14 +98,21 @@ INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES]
     _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++)
       if (gallop(e, from_spare, &lanes[lane], shift))
         round = SHORTEST_ROUND;
-    ulong steps = round;
+    ulong steps = min(round, (ulong)UNCHECKED);
     range_runs at[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) steps = min(steps, shorter_run(at[lane] = lanes[lane]));
     if (steps < FEWEST_STEPS)
       return;
     while (steps--)
       UNROLL for (int lane = 0; lane < LANES; lane++) merge_step(e, from_spare, &at[lane], shift);
+#ifdef UNSORTED
+    range_runs before[LANES];
+    UNROLL for (int lane = 0; lane < LANES; lane++) before[lane] = lanes[lane];
+#endif
     UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = at[lane];
+#ifdef UNSORTED
+    _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++) check_consumed(e, before[lane], lanes[lane]);
+#endif
   }
 }
 
@@ -104,20 +137,35 @@ INLINE bool share_work(const Env *e, bool from_spare, range_runs lanes[LANES], u
   return true;
 }
 
-// Writes `first` to `end` of the merge of `runs`, which as a whole starts where x does.
-INLINE void merge_span(bool from_spare, const Env *e, range_runs runs, ulong first, ulong end) {
-  const int used = end - first < LANES * SHORTEST_LANE ? 1 : LANES;
-  range_runs lanes[LANES];
-  range_cut from = range_merge_path(e, from_spare, runs, first - runs.x);
-  for (int lane = 0; lane < used; lane++) {
-    const ulong count = (end - first) / (used - lane);
-    first += count;
-    const range_cut to = range_merge_path(e, from_spare, runs, first - runs.x);
-    lanes[lane] = between_cuts(from, to.x, count);
-    from = to;
+// The merge of `runs` starts where x does, and multiples of `span` divide it into chunks. Returns the inputs of the
+// chunk that holds place `first`. All chunks halve the runs alike, so their cuts agree.
+INLINE range_runs chunk_of(const Env *e, bool from_spare, range_runs runs, ulong span, ulong first) {
+  const ulong shift = runs.y;
+  while (true) {
+    const ulong start = runs.x + runs.y - shift, low = start / span, high = (runs.x_end + runs.y_end - shift - 1) / span;
+    if (low == high)
+      return runs;
+    const ulong middle = (low + high + 1) / 2 * span;
+    const range_cut cut = range_merge_path(e, from_spare, runs, middle - start);
+    runs = first < middle ? (range_runs){runs.x, cut.x, runs.y, cut.y}
+                          : (range_runs){cut.x, runs.x_end, cut.y, runs.y_end};
   }
-  for (bool busy = used == LANES; busy; busy = share_work(e, from_spare, lanes, runs.y))
-    advance_lanes(e, from_spare, lanes, runs.y);
+}
+
+// Merges `runs`. The output's place is the sum of the inputs' places, less `shift`.
+INLINE void merge_span(bool from_spare, const Env *e, range_runs runs, ulong shift) {
+  ulong length = runs.x_end - runs.x + runs.y_end - runs.y;
+  const int used = length < LANES * SHORTEST_LANE ? 1 : LANES;
+  range_runs lanes[LANES];
+  for (int lane = 0; lane < used; lane++) {
+    const ulong count = length / (used - lane);
+    const range_cut cut = range_merge_path(e, from_spare, runs, count);
+    lanes[lane] = (range_runs){runs.x, cut.x, runs.y, cut.y};
+    runs = (range_runs){cut.x, runs.x_end, cut.y, runs.y_end};
+    length -= count;
+  }
+  for (bool busy = used == LANES; busy; busy = share_work(e, from_spare, lanes, shift))
+    advance_lanes(e, from_spare, lanes, shift);
   for (int lane = 0; lane < used; lane++)
-    finish_lane(e, from_spare, lanes[lane], runs.y);
+    finish_lane(e, from_spare, lanes[lane], shift);
 }

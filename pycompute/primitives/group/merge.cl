@@ -1,9 +1,19 @@
 // Merging within a tile that is in local memory. Each work-item makes ITEMS_PER_THREAD consecutive elements of the
 // result; ITEMS_PER_THREAD is odd, which spreads their places over all banks.
+//
+// Each work-item searches for its own start. Unless the runs are sorted and `less` is an order, that need not be where
+// its neighbour stops, and elements would be lost. With CHECKS_CUTS the work-items compare the two.
 
 // A work-item that has run out of elements goes on reading, but compares and keeps nothing.
 typedef struct {
   element_t at[TILE + ITEMS_PER_THREAD + 2];
+#if CHECKS_CUTS
+  ushort x_starts[GROUP];
+#ifdef BALANCED
+  ushort y_starts[GROUP];
+#endif
+  uint is_flawed; // whether some work-item found a gap, or else a fall where the order is checked
+#endif
 } Tile;
 
 typedef uint tile_place;
@@ -50,9 +60,14 @@ INLINE void store_tile(bool whole, const Env *e, bool from_spare, local const Ti
     range_put(e, from_spare, first + ITEM + k * GROUP, (tile->at + ITEM)[k * GROUP]);
 }
 
-INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint taken,
+// Returns the place in x after `count` steps. Only a segment's first work-item has fewer than all and a successor.
+INLINE uint merge_own(const Env *e, local Tile *tile, tile_runs runs, uint taken, uint count,
                       element_t own[ITEMS_PER_THREAD]) {
   tile_cut at = tile_merge_path(e, tile, runs, taken);
+#if CHECKS_CUTS
+  tile->x_starts[ITEM] = at.x;
+#endif
+  uint x_stop = at.x;
   element_t x = tile->at[at.x], y = tile->at[at.y];
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     // Written as choices between values, since neighbours would take different branches.
@@ -65,7 +80,9 @@ INLINE void merge_own(const Env *e, local const Tile *tile, tile_runs runs, uint
     at.y = y_first ? place : at.y;
     x = y_first ? x : next;
     y = y_first ? next : y;
+    x_stop = !SEGMENTED || k < count ? at.x : x_stop;
   }
+  return x_stop;
 }
 
 INLINE void put_own(bool full, local Tile *tile, uint first, uint count, const element_t own[ITEMS_PER_THREAD]) {
@@ -74,23 +91,60 @@ INLINE void put_own(bool full, local Tile *tile, uint first, uint count, const e
 
 // Merges `start` to `middle` with `middle` to `end`, in place. Different work-items may merge different
 // runs. With `full`, all of this work-item's places lie in its runs. A barrier must follow.
-INLINE void merge_in_tile(const Env *e, local Tile *tile, uint start, uint middle, uint end, bool full) {
+// Returns whether this work-item found a flaw.
+INLINE bool merge_in_tile(const Env *e, local Tile *tile, uint start, uint middle, uint end, bool full) {
   const tile_runs runs = {start, middle, middle, end};
   const uint first = max(OWN_START, start), count = sub_sat(min(OWN_START + ITEMS_PER_THREAD, end), first);
   element_t own[ITEMS_PER_THREAD];
   group_sync();
-  if (count)
-    merge_own(e, tile, runs, first - start, own);
+  const uint x_stop = count ? merge_own(e, tile, runs, first - start, count, own) : 0;
   group_sync();
   SPECIALISED(full, put_own(full, tile, first, count, own))
+  bool is_flawed = false;
+#if CHECKS_CUTS
+  is_flawed = count && first + count < end && x_stop != tile->x_starts[ITEM + 1];
+#endif
+#ifdef UNSORTED
+  // With no gaps, both runs are subsequences of the output, and so are sorted if that is.
+  SPECIALISED(full, UNROLL for (int k = 1; k < ITEMS_PER_THREAD; k++) if (full || k < count)
+                        is_flawed |= less(e, own[k], own[k - 1]))
+#endif
+  return is_flawed;
 }
 
-// Writes the merge of at most a tile of elements to the output, from `first` on.
-INLINE void merge_part(const Env *e, bool from_spare, local Tile *tile, range_runs part, ulong first) {
+// A barrier must lie between this and `any_flawed`.
+INLINE void clear_flaws(local Tile *tile) {
+#if CHECKS_CUTS
+  if (ITEM == 0)
+    tile->is_flawed = false;
+#endif
+}
+
+// A barrier, which also says whether any work-item `is_flawed`.
+INLINE bool any_flawed(local Tile *tile, bool is_flawed) {
+#if CHECKS_CUTS
+  if (is_flawed)
+    atomic_or(&tile->is_flawed, 1);
+  group_sync();
+  return tile->is_flawed;
+#else
+  group_sync();
+  return false;
+#endif
+}
+
+// Writes the merge of at most a tile of elements to the output, from `first` on. Returns whether the merge
+// was flawed, and then the output is of no use.
+INLINE bool merge_part(const Env *e, bool from_spare, local Tile *tile, range_runs part, ulong first) {
   const uint x_count = part.x_end - part.x, count = x_count + (uint)(part.y_end - part.y);
   const bool whole = count == TILE;
   SPECIALISED(from_spare, SPECIALISED(whole, load_runs(whole, e, from_spare, tile, part)))
-  merge_in_tile(e, tile, 0, x_count, count, whole);
-  group_sync();
+  clear_flaws(tile);
+  bool is_flawed = any_flawed(tile, merge_in_tile(e, tile, 0, x_count, count, whole));
   SPECIALISED(from_spare, SPECIALISED(whole, store_tile(whole, e, from_spare, tile, first, count)))
+#ifdef UNSORTED
+  if (ITEM && OWN_START < count)
+    is_flawed |= less(e, tile->at[OWN_START], tile->at[OWN_START - 1]);
+#endif
+  return is_flawed;
 }

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pycompute.compiler import has_floats
+from pycompute.compiler import Source, has_floats
+from pycompute.compiler.ir.code import FaultSite
+from pycompute.errors import InvalidValueError
 from pycompute.primitives.common import divide_up, split_chunks
 from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.layout import WIDEST_ACCESS, Contiguous, Layout
@@ -14,6 +16,11 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 CUT_BYTES = 8
+# A work-item's share of what CHECKS_CUTS adds to a `Tile`, at most.
+START_BYTES = 6
+UNSORTED = FaultSite(
+    InvalidValueError, "an input is not sorted: sort both first, with this call's key, less and reverse"
+)
 # About as many work-groups as run at once, so that all their searches overlap.
 _SELF_CUT_PER_UNIT = 6
 # A search waits on memory at every step, so small groups spread the searches over all compute units.
@@ -51,32 +58,55 @@ def launch_searches(kernels: Kernels, name: str, count: int, *args: int) -> None
     kernels.launch(name, divide_up(count, group), *args, group=group)
 
 
+def two_input_constants(codes: dict[str, Any], checks: bool) -> dict[str, int | str]:
+    """For kernels on merging/two_inputs.cl, which may check the order of their inputs."""
+    own = {"CHECKS_CUTS": checks, "HAS_BACKUP": "backup" in codes, "SEGMENTED": False}
+    return {**own, **element_constants(codes["x"], codes["y"])}
+
+
+def restore_after_fault(kernels: Kernels, backup: Range | None) -> None:
+    if backup is not None:
+        kernels.launch("restore", 1 if kernels.module.chunked else kernels.module.units, backup._length)
+
+
 class _Merge(Primitive):
     name = "merge"
-    roles = ("less", "x", "y", "out")
+    roles = ("less", "x", "y", "out", "backup")
 
-    def needs(self, codes: dict[str, Any], options: None) -> Needs:
-        return merging_needs("merge", codes["x"].dtype.itemsize, lambda _, tile: tile)
+    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+        extra = START_BYTES * options
+        return merging_needs(
+            "merge", codes["x"].dtype.itemsize, lambda shape, tile: tile + shape.group * extra
+        )
 
-    def constants(self, codes: dict[str, Any], options: None) -> dict[str, int | str]:
-        return element_constants(codes["x"], codes["y"])
+    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+        return two_input_constants(codes, options)
+
+    def generated(self, source: Source, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+        return {"UNSORTED": source.fault(UNSORTED)} if options else {}
 
 
 _MERGE = _Merge()
 
 
-def merge_ranges(call: Call, x: Range, y: Range, less: Operand, target: Range) -> None:
-    """All three have one element type, and `target` is as long as the other two. Ties take `x` first."""
+def merge_ranges(
+    call: Call, x: Range, y: Range, less: Operand, target: Range, checks: bool, backup: Range | None = None
+) -> None:
+    """All three have one element type, and `target` is as long as the other two. Ties take `x` first.
+
+    If it `checks`, unsorted input is a fault. After any fault `target` gets the elements of `backup`.
+    """
     n = target._length
     if not n:
         return
-    kernels = call.kernels(_MERGE, (less, x, y, target))
+    kernels = call.kernels(_MERGE, (less, x, y, target, *([] if backup is None else [backup])), checks)
     if kernels.module.chunked:
         chunks, span = split_chunks(kernels.module, n)
         kernels.launch("merge_chunks", chunks, n, span, x._length)
-        return
-    tiles = divide_up(n, kernels.module.tile)
-    cuts = room_for_cuts(call, kernels, tiles)
-    if cuts:
-        launch_searches(kernels, "cut_tiles", tiles + 1, cuts, n, x._length)
-    kernels.launch("merge_tiles", tiles, cuts, n, x._length)
+    else:
+        tiles = divide_up(n, kernels.module.tile)
+        cuts = room_for_cuts(call, kernels, tiles)
+        if cuts:
+            launch_searches(kernels, "cut_tiles", tiles + 1, cuts, n, x._length)
+        kernels.launch("merge_tiles", tiles, cuts, n, x._length)
+    restore_after_fault(kernels, backup)

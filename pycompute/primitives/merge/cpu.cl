@@ -6,6 +6,5 @@
 
 GROUP_KERNEL merge_chunks(ENV_PARAMS ulong n, ulong span, ulong x_length) {
   OPEN_ENV;
-  OPEN_CHUNK;
-  merge_span(false, e, both_inputs(n, x_length), start, end);
+  merge_span(false, e, chunk_of(e, false, both_inputs(n, x_length), span, CHUNK * span), 0);
 }

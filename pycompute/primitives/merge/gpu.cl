@@ -4,7 +4,11 @@
 #include "group/merge.cl"
 
 INLINE ulong cut_before(const Env *e, ulong tile, ulong n, ulong x_length) {
-  return range_merge_path(e, false, both_inputs(n, x_length), min(tile * TILE, n)).x;
+  const range_cut cut = range_merge_path(e, false, both_inputs(n, x_length), min(tile * TILE, n));
+#ifdef UNSORTED
+  require_sorted_at(e, both_inputs(n, x_length), cut);
+#endif
+  return cut.x;
 }
 
 kernel void cut_tiles(ENV_PARAMS global ulong *cuts, ulong n, ulong x_length) {
@@ -24,5 +28,11 @@ GROUP_KERNEL merge_tiles(ENV_PARAMS global const ulong *cuts, ulong n, ulong x_l
     ends[side] = cuts ? cuts[tile + side] : cut_before(e, tile + side, n, x_length);
   group_sync();
   const range_cut from = {ends[0], first - ends[0]};
-  merge_part(e, false, &m, between_cuts(from, ends[1], span_length(first, TILE, n)), first);
+  const uint count = span_length(first, TILE, n);
+  const bool is_flawed = merge_part(e, false, &m, between_cuts(from, ends[1], count), first);
+#ifdef UNSORTED
+  if (is_flawed || cuts_cross(ends[0], ends[1], count))
+    pc_raise(e, UNSORTED);
+  end_together();
+#endif
 }

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycompute.primitives.common import cleared, divide_up, split_chunks
 from pycompute.primitives.merge import (
+    START_BYTES,
     element_constants,
     launch_searches,
     merging_needs,
@@ -19,26 +20,33 @@ from pycompute.runtime.kernels.geometry import Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 # The sizes of `Plan` and `Head` in merging/pieces.cl, and of one work-item's share of `Segments`.
-_PLAN_BYTES = 16
+_PLAN_BYTES = 16 + 64 * 4
 _HEAD_BYTES = 24
 _SEGMENTS_BYTES = 8
 _GROUPS_PER_UNIT = 16
+
+
+class _Options(NamedTuple):
+    is_proven: bool  # whether `less` is known to be a strict weak order
+    reverse: bool = False
 
 
 class _MergeSort(Primitive):
     name = "merge_sort"
     roles = ("less", "keys", "spare_keys", "offsets", "sort_key")
 
-    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
         table, extra = ("segmented_sort", _SEGMENTS_BYTES) if "offsets" in codes else ("merge_sort", 0)
         size = codes["keys"].dtype.itemsize
+        extra += 0 if options.is_proven else START_BYTES
         return merging_needs(table, size, lambda geometry, tile: tile + geometry.group * extra)
 
-    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
         flags = element_constants(codes["keys"], codes["spare_keys"])
         flags |= {"SEGMENTED": "offsets" in codes, "RADIX": "sort_key" in codes}
+        flags["CHECKS_CUTS"] = not options.is_proven
         if "sort_key" in codes:
-            flags |= key_constants(codes["sort_key"], options)
+            flags |= key_constants(codes["sort_key"], options.reverse)
             flags |= {"HAS_VALUES": False, "WIDE_INDEX": True}
             dtype = codes["keys"].dtype
             flags["BARE_BYTES"] = dtype.itemsize == 1 and is_bare_integer(dtype, codes["sort_key"])
@@ -48,15 +56,25 @@ class _MergeSort(Primitive):
 _MERGE_SORT = _MergeSort()
 
 
-def merge_sort(call: Call, keys: Range, less: Operand) -> None:
-    """All memory is taken before the first kernel that moves anything, as in `radix_sort`."""
+def merge_sort(call: Call, keys: Range, less: Operand, is_proven: bool) -> None:
+    """All memory is taken before the first kernel that moves anything, as in `radix_sort`.
+
+    Unless `less` `is_proven` to be an order, the kernels see to it that no element is lost.
+    """
     if keys._length > 1:
-        kernels = call.kernels(_MERGE_SORT, (less, keys, _spare_for(call, keys)), False)
-        _sort(call, kernels, keys._length, 0, 0)
+        kernels = call.kernels(_MERGE_SORT, (less, keys, _spare_for(call, keys)), _Options(is_proven))
+        _sort(call, kernels, keys._length, 0, 0, is_proven)
 
 
 def sort_segments(
-    call: Call, keys: Range, offsets: Range, faults: Range, less: Operand, key: Operand | None, reverse: bool
+    call: Call,
+    keys: Range,
+    offsets: Range,
+    faults: Range,
+    less: Operand,
+    is_proven: bool,
+    key: Operand | None,
+    reverse: bool,
 ) -> None:
     """Sorts between the int64 `offsets`, unless the one int64 in the new vector `faults` is nonzero.
 
@@ -67,8 +85,8 @@ def sort_segments(
     operands: tuple[Operand, ...] = (less, keys, call.vector(keys._length, keys.dtype), offsets)
     if key is not None:
         operands += (key,)
-    kernels = call.kernels(_MERGE_SORT, operands, reverse)
-    _sort(call, kernels, keys._length, faults._args[0], offsets._length)
+    kernels = call.kernels(_MERGE_SORT, operands, _Options(is_proven, reverse))
+    _sort(call, kernels, keys._length, faults._args[0], offsets._length, is_proven)
 
 
 def _spare_for(call: Call, keys: Range) -> Range:
@@ -78,11 +96,12 @@ def _spare_for(call: Call, keys: Range) -> Range:
     return call.vector(keys._length, keys.dtype)
 
 
-def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) -> None:
+def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int, is_proven: bool) -> None:
     module = kernels.module
     tiles, span = split_chunks(module, n) if module.chunked else (divide_up(n, module.tile), module.tile)
     cuts = 0 if module.chunked else room_for_cuts(call, kernels, tiles)
-    plan, groups = 0, tiles
+    may_stop = not (is_proven or module.chunked) and tiles > 1
+    plan, groups = call.scratch(_PLAN_BYTES) if may_stop and not offset_count else 0, tiles
     if offset_count:
         plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)
         groups = min(2 * tiles, module.units * _GROUPS_PER_UNIT)
@@ -90,13 +109,16 @@ def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int) 
         if not module.chunked:
             kernels.launch("check_order", min(groups, tiles), plan, faults, offset_count)
     kernels.launch("sort_tiles", tiles, plan, n, span, faults, offset_count)
-    if offset_count and module.ptx and not cuts and tiles > 1:
+    passes = (tiles - 1).bit_length()
+    at_once = offset_count and module.ptx and not cuts and tiles > 1
+    if at_once:
         kernels.launch("merge_all_passes", groups, plan, n)
-        return
-    for number in range((tiles - 1).bit_length()):
+    for number in range(0 if at_once else passes):
         if module.chunked:
             kernels.launch("merge_chunks", tiles, plan, n, span, number)
             continue
         if cuts:
             launch_searches(kernels, "cut_tiles", tiles, plan, cuts, n, number)
         kernels.launch("merge_tiles", groups, plan, cuts, n, number)
+    if may_stop:
+        kernels.launch("undo_pass", min(tiles, module.units), plan, n, passes)

@@ -47,8 +47,9 @@ INLINE void sort_first_run(const Env *e, ulong start, uint count, bool to_spare)
   UNROLL for (int k = 0; k < FIRST_RUN; k++) if (k < count) range_put(e, !to_spare, start + k, run[k]);
 }
 
-// Neither end can run out within half of the output, so nothing is checked.
-INLINE void merge_equal_runs(bool from_spare, const Env *e, ulong start, ulong width) {
+// Neither end can run out within half of the output, so no step checks that. Returns whether the ends met, as they
+// do if `less` is an order.
+INLINE bool merge_equal_runs(bool from_spare, const Env *e, ulong start, ulong width) {
   const ulong middle = start + width;
   range_runs front = {start, middle, middle, middle + width};
   range_cut back = {front.x_end - 1, front.y_end - 1};
@@ -60,15 +61,16 @@ INLINE void merge_equal_runs(bool from_spare, const Env *e, ulong start, ulong w
     back.x -= x_last;
     back.y -= !x_last;
   }
+  return !CHECKS_CUTS || front.x == back.x + 1;
 }
 
 INLINE void merge_level(bool from_spare, const Env *e, ulong start, ulong end, ulong width) {
-  for (; width <= SHORT_RUN && start + 2 * width <= end; start += 2 * width)
-    merge_equal_runs(from_spare, e, start, width);
+  while (width <= SHORT_RUN && start + 2 * width <= end && merge_equal_runs(from_spare, e, start, width))
+    start += 2 * width;
   for (; start < end; start += 2 * width) {
     const ulong middle = min(start + width, end);
     const range_runs runs = {start, middle, middle, min(middle + width, end)};
-    merge_span(from_spare, e, runs, start, runs.y_end);
+    merge_span(from_spare, e, runs, middle);
   }
 }
 
@@ -120,7 +122,8 @@ GROUP_KERNEL merge_chunks(ENV_PARAMS global Plan *plan, ulong n, ulong span, uin
     Piece piece;
     if (find_piece(outer_segment(plan, n, span, CHUNK, last), span, CHUNK, pass, &piece)) {
       const bool from_spare = piece.from_spare;
-      SPECIALISED(from_spare, merge_span(from_spare, e, piece.runs, piece.first, piece.end))
+      const range_runs part = chunk_of(e, from_spare, piece.runs, span, piece.first);
+      SPECIALISED(from_spare, merge_span(from_spare, e, part, piece.runs.y))
     }
   }
 }

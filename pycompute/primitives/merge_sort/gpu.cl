@@ -1,5 +1,8 @@
 // Stable merge sort of `keys` by `less`. A work-item sorts its own elements in registers, the work-group
 // merges them in local memory, and passes merge the tiles as merging/pieces.cl lays out.
+//
+// With CHECKS_CUTS, `less` may be no order. A tile whose sort would lose an element is left as it was. A pass that
+// loses one stops the later passes, so its input is still there for `undo_pass`.
 
 #include "merging/pieces.cl"
 #include "group/merge.cl"
@@ -67,6 +70,10 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
   local Tile m;
   if (SEGMENTED && !plan->unsorted)
     return;
+  if (CHECKS_CUTS && !SEGMENTED && get_group_id(0) == 1)
+    for (uint pass = ITEM; pass < MOST_PASSES; pass += GROUP)
+      plan->stopped[pass] = false;
+  clear_flaws(&m);
   const ulong tile = get_group_id(0), first = tile * TILE;
   const uint count = span_length(first, TILE, n);
   const range_runs all = {first, first, first, first + count};
@@ -81,6 +88,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
 #endif
   SPECIALISED(all_joined, sort_own(all_joined, e, &m, joined))
 
+  bool is_flawed = false;
   for (uint items = 1; items * ITEMS_PER_THREAD < count; items *= 2) {
     const uint leader = ITEM & -(2 * items), middle = min((leader + items) * ITEMS_PER_THREAD, count);
     uint start = leader * ITEMS_PER_THREAD, end = min(middle + items * ITEMS_PER_THREAD, count);
@@ -90,9 +98,11 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
     start = max(start, (uint)reach.x);
     end = start < middle ? min(end, (uint)reach.y) : 0;
 #endif
-    merge_in_tile(e, &m, start, middle, end, all_joined);
+    is_flawed |= merge_in_tile(e, &m, start, middle, end, all_joined);
   }
-  group_sync();
+  if (any_flawed(&m, is_flawed))
+    for (uint k = ITEM; k < count; k += GROUP)
+      m.at[k] = keys_load(e, first + k);
 
   const Segment head = outer_segment(plan, n, TILE, tile, false);
   const Segment last = outer_segment(plan, n, TILE, tile, true);
@@ -121,6 +131,8 @@ kernel void cut_tiles(ENV_PARAMS global Plan *plan, global ulong *cuts, ulong n,
   if (pass >= passes_due(plan))
     return;
 #endif
+  if (CHECKS_CUTS && plan->stopped[pass])
+    return;
   if (tile * TILE < n && find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece))
     cuts[tile] = cut_at(e, piece, piece.first);
 }
@@ -128,22 +140,31 @@ kernel void cut_tiles(ENV_PARAMS global Plan *plan, global ulong *cuts, ulong n,
 typedef struct {
   Tile tile;
   ulong ends[2];
+  uint stopped;
 } Shared;
 
 // Without `cuts` the work-group searches for itself.
-INLINE void merge_piece(const Env *e, local Shared *m, global const ulong *cuts, ulong tile, Piece piece) {
+INLINE void merge_piece(const Env *e, local Shared *m, global Plan *plan, global const ulong *cuts, uint pass,
+                        ulong tile, Piece piece) {
   const range_runs runs = piece.runs;
+  if (CHECKS_CUTS && ITEM == GROUP - 1)
+    m->stopped = plan->stopped[pass];
   for (uint side = ITEM; side < 2; side += GROUP) {
     const ulong place = side ? piece.end : piece.first;
     if (place == runs.x || place == runs.y_end)
       m->ends[side] = side ? runs.x_end : runs.x;
-    else
-      m->ends[side] = cuts ? cuts[tile + side] : cut_at(e, piece, place);
+    else if (cuts)
+      m->ends[side] = cuts[tile + side];
+    else // a pass that stopped may have left places unwritten
+      m->ends[side] = CHECKS_CUTS && plan->stopped[pass] ? runs.x : cut_at(e, piece, place);
   }
   group_sync();
   const range_cut from = {m->ends[0], runs.y + piece.first - m->ends[0]};
-  const range_runs part = between_cuts(from, m->ends[1], piece.end - piece.first);
-  merge_part(e, piece.from_spare, &m->tile, part, piece.first);
+  const ulong count = piece.end - piece.first;
+  const bool stops = CHECKS_CUTS && (m->stopped || cuts_cross(m->ends[0], m->ends[1], count));
+  const range_runs part = between_cuts(from, m->ends[1], stops ? 0 : count);
+  if ((merge_part(e, piece.from_spare, &m->tile, part, piece.first) | stops) && ITEM == 0)
+    atomic_or(&plan->stopped[pass + 1], 1);
 }
 
 // A pass over segments has two tasks for each tile: the piece of its first segment, and that of its last.
@@ -153,7 +174,7 @@ INLINE void run_task(const Env *e, local Shared *m, global Plan *plan, global co
   const ulong tile = last ? task - DIVIDE_UP(n, TILE) : task;
   Piece piece;
   if (find_piece(outer_segment(plan, n, TILE, tile, last), TILE, tile, pass, &piece))
-    merge_piece(e, m, cuts, tile, piece);
+    merge_piece(e, m, plan, cuts, pass, tile, piece);
   group_sync();
 }
 
@@ -196,6 +217,28 @@ GROUP_KERNEL merge_tiles(ENV_PARAMS global Plan *plan, global const ulong *cuts,
   Piece piece;
   const ulong tile = get_group_id(0);
   find_piece(outer_segment(plan, n, TILE, tile, false), TILE, tile, pass, &piece);
-  merge_piece(e, &m, cuts, tile, piece);
+  merge_piece(e, &m, plan, cuts, pass, tile, piece);
+#if CHECKS_CUTS
+  end_together();
+#endif
 #endif
 }
+
+#if CHECKS_CUTS
+
+// Brings the input of the first pass that lost an element, if any did, to `keys`.
+GROUP_KERNEL undo_pass(ENV_PARAMS global Plan *plan, ulong n, uint passes) {
+  OPEN_ENV;
+  uint pass = 0;
+  while (pass < passes && !plan->stopped[pass + 1])
+    pass++;
+  for (ulong tile = get_group_id(0); pass < passes && tile * TILE < n; tile += get_num_groups(0))
+    for (int last = 0; last <= SEGMENTED; last++) {
+      Piece piece;
+      if (find_piece(outer_segment(plan, n, TILE, tile, last), TILE, tile, pass, &piece) && piece.from_spare)
+        for (ulong i = piece.first + ITEM; i < piece.end; i += GROUP)
+          keys_store(e, i, spare_keys_load(e, i));
+    }
+}
+
+#endif

@@ -32,11 +32,14 @@ typedef struct {
   ulong next_offset;
 } Head;
 
-// The heads follow it, one more than there are tiles. Without SEGMENTED there is no plan.
+#define MOST_PASSES 64
+
+// With SEGMENTED the heads follow it, one more than there are tiles. Otherwise only `stopped` is used, if anything.
 typedef struct {
   uint passes;
   uint drawn, ended; // tasks of `merge_all_passes`
   uint unsorted;     // from merge_sort/gpu_segment_order.cl
+  uint stopped[MOST_PASSES]; // whether the cuts of an earlier pass crossed (merge_sort/gpu.cl)
 } Plan;
 
 INLINE global Head *head_of(global Plan *plan, ulong tile) { return (global Head *)(plan + 1) + tile; }

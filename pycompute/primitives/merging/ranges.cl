@@ -11,8 +11,11 @@ typedef bool range_source;
 #define PATH(name) range_##name
 #include "merging/path.cl"
 
-// The `count` elements between two cuts that are that far apart. Unsorted input gives cuts that cross, and
-// then any `count` elements within the runs will do.
+// Each of two cuts that are `count` elements apart has its own search. They can cross only if the runs are not sorted,
+// or `less` is no order.
+INLINE bool cuts_cross(ulong x_from, ulong x_to, ulong count) { return x_to - x_from > count; }
+
+// The `count` elements between two such cuts. If those cross, it is any `count` elements within the runs.
 INLINE range_runs between_cuts(range_cut from, ulong x_to, ulong count) {
   const ulong x_count = min(sub_sat(x_to, from.x), count);
   const range_runs part = {from.x, from.x + x_count, from.y, from.y + count - x_count};

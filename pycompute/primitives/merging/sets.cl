@@ -19,3 +19,11 @@ INLINE range_runs between_balanced_cuts(range_cut from, range_cut to, ulong limi
   const range_runs part = {from.x, from.x + x_count, from.y, from.y + y_count};
   return part;
 }
+
+#ifdef UNSORTED
+// Where no cuts cross, the parts cover both inputs, and so do the checks of their order.
+INLINE void require_reach(const Env *e, range_runs part, range_cut to) {
+  if (part.x_end != to.x || part.y_end != to.y)
+    pc_raise(e, UNSORTED);
+}
+#endif

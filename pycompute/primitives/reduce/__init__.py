@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from pycompute.compiler import Source
+from pycompute.primitives.associativity import check_operator, operator_check
 from pycompute.primitives.common import (
     fold_constants,
     fresh_slots,
@@ -30,7 +32,7 @@ class _Reduce(Primitive):
     name = "reduce"
     roles = ("in", "op", "init", "out")
 
-    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
         size, width, commutes = codes["in"].dtype.itemsize, codes["in"].width, codes["op"].commutes
         local_bytes = Geometry.group_scan_bytes if commutes else Geometry.tile_scan_bytes
 
@@ -39,19 +41,27 @@ class _Reduce(Primitive):
 
         return Needs("reduce", held_in_fold(codes["in"], codes["op"]), width, in_all, odd_rows=not commutes)
 
-    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
         op = codes["op"]
-        own = {"HAS_INIT": options, "COMMUTES": op.commutes}
+        own = {"HAS_INIT": options[0], "COMMUTES": op.commutes}
         return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
+
+    def generated(
+        self, source: Source, codes: dict[str, Any], options: tuple[bool, bool]
+    ) -> dict[str, int | str]:
+        return operator_check(source, codes["op"], options[1])
 
 
 _REDUCE = _Reduce()
 
 
-def reduce_range(call: Call, source: Range, op: Operand, init: Range, has_init: bool, target: Range) -> None:
-    """`source` is not empty. It, `init` and `target` have the operator's type."""
+def reduce_range(
+    call: Call, source: Range, op: Operand, init: Range, has_init: bool, target: Range, checks: bool
+) -> None:
+    """`source` is not empty. It, `init` and `target` have the operator's type. It `checks` a doubtful operator."""
     n = source._length
-    kernels = call.kernels(_REDUCE, (source, op, init, target), has_init)
+    kernels = call.kernels(_REDUCE, (source, op, init, target), (has_init, checks))
+    check_operator(kernels, n + has_init)
     module = kernels.module
     if module.chunked:
         groups, span = split_chunks(module, n)

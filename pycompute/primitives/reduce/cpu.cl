@@ -21,3 +21,5 @@ GROUP_KERNEL reduce_totals(ENV_PARAMS global const item_t *totals, uint count) {
   OPEN_ENV;
   finish(e, fold_totals(e, totals, count));
 }
+
+#include "associativity/whole.cl"

@@ -109,3 +109,5 @@ GROUP_KERNEL reduce_totals(ENV_PARAMS global void *state, uint count) {
 }
 
 #endif
+
+#include "associativity/whole.cl"

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.compiler import alignment
+from pycompute.compiler import Source, alignment
+from pycompute.primitives.associativity import check_operator, operator_check
 from pycompute.primitives.common import (
     across_tiles,
     fold_constants,
@@ -37,9 +38,9 @@ class _ReduceByKey(Primitive):
     name = "reduce_by_key"
     roles = ("keys", "values", "same", "op", "unique", "totals", "length")
 
-    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
         keys, values = codes["keys"], codes["values"]
-        item_size = _item_size(values.dtype, options)
+        item_size = _item_size(values.dtype, options[0])
         size, width = keys.dtype.itemsize + values.dtype.itemsize, max(keys.width, values.width)
 
         def local_bytes(geometry: Geometry) -> int:
@@ -48,9 +49,14 @@ class _ReduceByKey(Primitive):
 
         return Needs("reduce_by_key", size, width, local_bytes)
 
-    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
-        heads = "ulong" if _heads_size(codes["values"].dtype, options) == 8 else "uint"
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+        heads = "ulong" if _heads_size(codes["values"].dtype, options[0]) == 8 else "uint"
         return {"HEADS_TYPE": heads, **fold_constants(codes["op"])}
+
+    def generated(
+        self, source: Source, codes: dict[str, Any], options: tuple[bool, bool]
+    ) -> dict[str, int | str]:
+        return operator_check(source, codes["op"], options[1])
 
 
 _REDUCE_BY_KEY = _ReduceByKey()
@@ -64,6 +70,7 @@ def reduce_runs(
     op: Operand,
     targets: tuple[Range, Range],
     length: Range,
+    checks: bool,
 ) -> None:
     """`targets` get each run's first key and its total. If one is too short, only `length` is written."""
     n, capacity = keys._length, min(targets[0]._length, targets[1]._length)
@@ -72,7 +79,10 @@ def reduce_runs(
         return
 
     def run(length: Range, needed: int) -> None:
-        kernels = call.kernels(_REDUCE_BY_KEY, (keys, values, same, op, *targets, length), is_wide(n))
+        kernels = call.kernels(
+            _REDUCE_BY_KEY, (keys, values, same, op, *targets, length), (is_wide(n), checks)
+        )
+        check_operator(kernels, n)
         if not kernels.module.chunked:
             item_size = _item_size(values.dtype, is_wide(n))
             across_tiles(call, kernels, "reduce_by_key", n, item_size, needed, capacity)

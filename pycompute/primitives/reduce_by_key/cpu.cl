@@ -109,3 +109,5 @@ GROUP_KERNEL join_chunks(ENV_PARAMS global const Summary *chunks, ulong n, ulong
     totals_store(e, heads - 1, cascade_total(e, &open));
   length_store(e, 0, heads);
 }
+
+#include "reduce_by_key/operator_check.cl"

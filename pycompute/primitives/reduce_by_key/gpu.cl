@@ -178,3 +178,5 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   }
   end_together();
 }
+
+#include "reduce_by_key/operator_check.cl"

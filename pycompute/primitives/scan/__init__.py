@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from pycompute.compiler import Source
+from pycompute.primitives.associativity import check_operator, operator_check
 from pycompute.primitives.common import (
     CHUNK_MULTIPLE,
     across_tiles,
@@ -35,26 +37,39 @@ class _Scan(Primitive):
         return Needs("scan", size, size, lambda geometry: geometry.tile_scan_bytes(size))
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, ...]) -> dict[str, int | str]:
-        flags: dict[str, int] = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options, strict=True))
+        flags: dict[str, int] = dict(zip(("HAS_INIT", "EXCLUSIVE", "STREAMS"), options[:3], strict=True))
         op = codes["op"]
         small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 4
         flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
         flags["OUT_ADDRESSABLE"] = codes["out"].addressable
         return {**flags, **fold_constants(op), **sum_constants(op)}
 
+    def generated(
+        self, source: Source, codes: dict[str, Any], options: tuple[bool, ...]
+    ) -> dict[str, int | str]:
+        return operator_check(source, codes["op"], options[3])
+
 
 _SCAN = _Scan()
 
 
 def scan_range(
-    call: Call, source: Range, op: Operand, init: Range, has_init: bool, exclusive: bool, target: Range
+    call: Call,
+    source: Range,
+    op: Operand,
+    init: Range,
+    has_init: bool,
+    exclusive: bool,
+    target: Range,
+    checks: bool,
 ) -> None:
     """All three ranges have the operator's type. An exclusive scan has an `init`."""
     n, size = source._length, source.dtype.itemsize
     if not n:
         return
-    options = (has_init, exclusive, is_streamed(call.queue, target))
+    options = (has_init, exclusive, is_streamed(call.queue, target), checks)
     kernels = call.kernels(_SCAN, (source, op, init, target), options)
+    check_operator(kernels, n + has_init)
     if kernels.module.chunked:
         one_pass = call.queue.device._quirks.host_compiler and _can_fold_late(source, op, target)
         _scan_blocks(call, kernels, n, size, one_pass)

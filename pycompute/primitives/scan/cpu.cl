@@ -193,3 +193,5 @@ GROUP_KERNEL scan(ENV_PARAMS global uint *status, global item_t *totals, ulong n
   }
   end_streams();
 }
+
+#include "associativity/whole.cl"

@@ -57,3 +57,5 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   SPECIALISED(whole, finish_vectors(whole, e, &m, x, first, count, prefix))
   end_together();
 }
+
+#include "associativity/whole.cl"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pycompute.compiler import Source
+from pycompute.primitives.associativity import check_operator, operator_check
 from pycompute.primitives.common import (
     divide_up,
     fold_constants,
@@ -17,7 +19,7 @@ from pycompute.primitives.common import (
 )
 from pycompute.primitives.copy import copy_range
 from pycompute.ranges.base import Operand, Range
-from pycompute.ranges.inner_views import Guarded
+from pycompute.ranges.inner_views import Guarded, can_fault
 from pycompute.runtime.call import Call, Kernels
 from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
@@ -44,7 +46,7 @@ class _SegmentedReduce(Primitive):
     name = "segmented_reduce"
     roles = ("in", "offsets", "op", "init", "out", "bad", "faults")
 
-    def needs(self, codes: dict[str, Any], options: bool) -> Needs:
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
         size, width = codes["in"].dtype.itemsize, codes["in"].width
 
         def local_bytes(shape: Geometry) -> int:
@@ -52,10 +54,16 @@ class _SegmentedReduce(Primitive):
 
         return Needs("segmented", held_in_fold(codes["in"], codes["op"]), width, local_bytes, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: bool) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
         op = codes["op"]
-        own = {"HAS_INIT": options, "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
+        own = {"HAS_INIT": options[0], "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
+        own["TERMS_CAN_FAULT"] = can_fault(codes["in"])
         return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
+
+    def generated(
+        self, source: Source, codes: dict[str, Any], options: tuple[bool, bool]
+    ) -> dict[str, int | str]:
+        return operator_check(source, codes["op"], options[1])
 
 
 _SEGMENTED_REDUCE = _SegmentedReduce()
@@ -70,6 +78,7 @@ def reduce_segments(
     has_init: bool,
     target: Range,
     check: Check,
+    checks_op: bool,
 ) -> None:
     """An empty segment gets `init` in any case. If any offset is bad, no segment is written."""
     n, segments, size = source._length, target._length, source.dtype.itemsize
@@ -78,7 +87,8 @@ def reduce_segments(
         copy_range(call, init._part(0, segments), Guarded(target, check.faults, segments))
         return
     operands = (source, offsets, op, init, target, check.bad, check.faults)
-    kernels = call.kernels(_SEGMENTED_REDUCE, operands, has_init)
+    kernels = call.kernels(_SEGMENTED_REDUCE, operands, (has_init, checks_op))
+    check_operator(kernels, n + has_init, segments)
     module = kernels.module
     if module.chunked:
         groups, span = split_chunks(module, n)

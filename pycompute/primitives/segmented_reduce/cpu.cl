@@ -123,3 +123,5 @@ GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global const Summa
       cascade_add(e, &open, chunks[chunk].open);
   }
 }
+
+#include "segmented_reduce/operator_check.cl"

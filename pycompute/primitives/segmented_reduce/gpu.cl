@@ -175,3 +175,5 @@ GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global item_t *tot
 }
 
 #endif
+
+#include "segmented_reduce/operator_check.cl"

@@ -23,7 +23,11 @@ INLINE item_t fold_rows(bool wide, int rows, const Env *e, ulong start, uint fir
   UNROLL for (int row = 0; row < ROWS; row++) if (row < rows) {
     // A needless load is cheaper than one under a condition, which takes registers of its own.
     const ulong place = start + (row * stride < left ? first + row * stride : 0);
-    if (wide)
+    if (TERMS_CAN_FAULT) {
+      // An element outside the part may lie in no segment, and then must not fault.
+      UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) if (row * stride + k >= skipped && row * stride + k < left)
+        x[row][k] = in_load(e, place + k);
+    } else if (wide)
       in_load_vector(e, place, x[row]);
     else
       UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) x[row][k] = in_load(e, place + k);

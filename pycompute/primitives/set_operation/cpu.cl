@@ -11,6 +11,13 @@
 // A step stores its element whether or not it is kept, so it stores to a buffer, whose kept part is copied out.
 #define BUFFERED (sizeof(element_t) <= 16 ? 256 : 16)
 
+// The counting pass checks the order. It takes this many steps at a time, so that their elements stay in the cache.
+#ifdef UNSORTED
+#define COUNTED (4096 / sizeof(element_t) + FEWEST_STEPS)
+#else
+#define COUNTED UINT_MAX
+#endif
+
 typedef struct {
   range_runs runs;
   ulong place;
@@ -20,7 +27,7 @@ typedef struct {
 INLINE void step_lanes(const Env *e, Lane *lanes, int used, ulong fewest, uint keeps, bool writing,
                        ulong capacity) {
   while (true) {
-    ulong steps = writing ? BUFFERED : UINT_MAX;
+    ulong steps = writing ? BUFFERED : COUNTED;
     range_cut at[LANES];
     uint counts[LANES] = {0};
     UNROLL for (int lane = 0; lane < used; lane++) {
@@ -48,6 +55,10 @@ INLINE void step_lanes(const Env *e, Lane *lanes, int used, ulong fewest, uint k
       const ulong stored = writing ? min((ulong)counts[lane], sub_sat(capacity, place)) : 0;
       for (ulong k = 0; k < stored; k++)
         out_store(e, place + k, kept[lane][k]);
+#ifdef UNSORTED
+      if (!writing)
+        require_sorted(e, (range_runs){lanes[lane].runs.x, at[lane].x, lanes[lane].runs.y, at[lane].y});
+#endif
       lanes[lane].runs.x = at[lane].x;
       lanes[lane].runs.y = at[lane].y;
       lanes[lane].place += counts[lane];
@@ -59,6 +70,10 @@ INLINE void walk_lanes(const Env *e, Lane lanes[LANES], uint keeps, bool writing
   step_lanes(e, lanes, LANES, FEWEST_STEPS, keeps, writing, capacity);
   for (Lane *lane = lanes; lane < lanes + LANES; lane++) {
     step_lanes(e, lane, 1, 1, keeps, writing, capacity);
+#ifdef UNSORTED
+    if (!writing)
+      require_sorted(e, lane->runs);
+#endif
     const bool of_y = lane->runs.y < lane->runs.y_end;
     const ulong first = of_y ? lane->runs.y : lane->runs.x, end = of_y ? lane->runs.y_end : lane->runs.x_end;
     const ulong count = keeps & (of_y ? ONLY_Y : ONLY_X) ? end - first : 0;
@@ -79,6 +94,9 @@ GROUP_KERNEL count_chunks(ENV_PARAMS global Lane *plan, ulong n, ulong span, ulo
   for (int k = 0; k < LANES; k++) {
     const Lane lane = {between_balanced_cuts(cuts[k], cuts[k + 1], span + 1), 0};
     plan[CHUNK * LANES + k] = lanes[k] = lane;
+#ifdef UNSORTED
+    require_reach(e, lane.runs, cuts[k + 1]);
+#endif
   }
   walk_lanes(e, lanes, keeps, false, 0);
   for (int k = 0; k < LANES; k++)

@@ -10,16 +10,29 @@
 kernel void cut_tiles(ENV_PARAMS global range_cut *cuts, ulong n, ulong x_length) {
   OPEN_ENV;
   const ulong tile = get_global_id(0);
-  if (tile <= DIVIDE_UP(n, TILE))
-    cuts[tile] = range_balanced_path(e, false, both_inputs(n, x_length), min(tile * TILE, n));
+  if (tile > DIVIDE_UP(n, TILE))
+    return;
+  const range_cut cut = cuts[tile] = range_balanced_path(e, false, both_inputs(n, x_length), min(tile * TILE, n));
+#ifdef UNSORTED
+  require_sorted_at(e, both_inputs(n, x_length), cut);
+#endif
 }
 
 // Steps over one element or one pair at a time. Returns a bit for each step whose element is kept.
-INLINE uint mark_own(const Env *e, local const Tile *tile, uint x_count, uint count, uint keeps,
-                     element_t own[ITEMS_PER_THREAD]) {
+//
+// What a work-item steps over is sorted if the steps' elements are. That covers the tile if each work-item has
+// `reached` the next one's start, and checks the neighbours that its own start separates.
+INLINE uint mark_own(const Env *e, local Tile *tile, uint x_count, uint count, uint keeps,
+                     element_t own[ITEMS_PER_THREAD], tile_cut *reached, bool *falls) {
   const tile_runs runs = {0, x_count, x_count, count};
   tile_cut at = tile_balanced_path(e, tile, runs, min(OWN_START, count));
   const uint stop = x_count + min(OWN_START + ITEMS_PER_THREAD, count);
+#ifdef UNSORTED
+  tile->x_starts[ITEM] = at.x;
+  tile->y_starts[ITEM] = at.y;
+  *falls = (0 < at.x && at.x < x_count && less(e, tile->at[at.x], tile->at[at.x - 1])) ||
+           (x_count < at.y && at.y < count && less(e, tile->at[at.y], tile->at[at.y - 1]));
+#endif
   uint marks = 0;
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) {
     const element_t x = tile->at[at.x], y = tile->at[at.y];
@@ -27,10 +40,14 @@ INLINE uint mark_own(const Env *e, local const Tile *tile, uint x_count, uint co
     const bool x_less = has_x & has_y && less(e, x, y), y_less = has_x & has_y && less(e, y, x);
     const bool x_first = x_less | !has_y, y_first = (y_less | !has_x) & !x_first;
     own[k] = y_first ? y : x;
+#ifdef UNSORTED
+    *falls |= k && has_x | has_y && less(e, own[k], own[k ? k - 1 : 0]);
+#endif
     marks |= (is_kept(keeps, x_first, y_first) & (at.x + at.y < stop)) << k;
     at.x += !y_first;
     at.y += !x_first;
   }
+  *reached = at;
   return marks;
 }
 
@@ -43,6 +60,10 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
   const TileState tile_state = draw_tile(&look_back, state);
   const uint tile = tile_state.tile;
   const range_runs part = between_balanced_cuts(cuts[tile], cuts[tile + 1], TILE + 1);
+#ifdef UNSORTED
+  if (ITEM == 0)
+    require_reach(e, part, cuts[tile + 1]);
+#endif
   const uint x_count = part.x_end - part.x, count = x_count + (uint)(part.y_end - part.y);
   load_runs(false, e, false, &m, part);
   // The last pair may end one place beyond the tile.
@@ -51,9 +72,17 @@ GROUP_KERNEL keep_tiles(ENV_PARAMS global void *state, ulong n, global const ran
   group_sync();
 
   element_t own[ITEMS_PER_THREAD];
-  const uint marks = mark_own(e, &m, x_count, count, keeps, own);
+  tile_cut reached;
+  bool falls;
+  const uint marks = mark_own(e, &m, x_count, count, keeps, own, &reached, &falls);
   item_t before;
   const item_t total = group_scan(e, &scan, popcount(marks), GROUP, &before);
+#ifdef UNSORTED
+  const bool is_last = ITEM == GROUP - 1;
+  if (falls || reached.x < (is_last ? x_count : m.x_starts[ITEM + 1]) ||
+      reached.y < (is_last ? count : m.y_starts[ITEM + 1]))
+    pc_raise(e, UNSORTED);
+#endif
   if (!share_total(tile_state, counting, total))
     return;
   uint place = ITEM ? before : 0;

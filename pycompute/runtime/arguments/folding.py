@@ -25,9 +25,12 @@ _NOT_ASSOCIATIVE = frozenset(
 
 
 class Fold:
-    """An operator bound to its accumulator. `dtype` is the type of the results, `working` the kernel's."""
+    """An operator bound to its accumulator. `dtype` is the type of the results, `working` the kernel's.
 
-    __slots__ = ("_op", "dtype", "function", "init", "working")
+    `is_doubtful` says that the kernels must check that it is associative.
+    """
+
+    __slots__ = ("_op", "dtype", "function", "init", "is_doubtful", "working")
 
     def __init__(self, op: Any, element: np.dtype[Any], dtype: Any, init: Any = None) -> None:
         function = bind_operator(op, element, None if dtype is None else element_type(dtype))
@@ -36,7 +39,7 @@ class Fold:
         name = op.__name__ if type(op) is np.ufunc else builtin
         if name in _NOT_ASSOCIATIVE:
             raise InvalidValueError(f"the operator must be associative, and {name} is not")
-        self._op = op
+        self._op, self.is_doubtful = op, name is None
         self.dtype = function.dtype
         self.init = None if init is None else scalar_bytes(init, self.dtype)
         if builtin == "add" and self.dtype == _HALF:

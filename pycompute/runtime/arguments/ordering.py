@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.compiler import Function, bind
+from pycompute.compiler import Code, Function, bind
 from pycompute.compiler.composition import composed, member, same_value
 from pycompute.compiler.dtypes import BOOL, DType
 from pycompute.ranges.base import Range
@@ -25,9 +25,10 @@ class Ordering:
     `less(a, b)` holds when element a goes strictly before element b, and `key(a)` is what is compared.
     `radix` says that `key` and `reverse` alone give the order, as radix_sort/key.cl reads them. The functions
     may capture vectors, so list the one that is used among a call's inputs and bind it with `call.function`.
+    `is_proven` says that `less` is a strict weak order on any data.
     """
 
-    __slots__ = ("_by_key", "_element", "_keyed", "key", "radix", "reverse")
+    __slots__ = ("_by_key", "_element", "_keyed", "is_proven", "key", "radix", "reverse")
 
     def __init__(self, source: Range, key: Any, less: Any, reverse: Any) -> None:
         self._element = element = source._code.dtype
@@ -35,7 +36,10 @@ class Ordering:
         self.key = same_value(element) if key is None else bind_over(source, key)
         self.reverse = bool(reverse)
         self.radix = less is None and self.key.dtype.kind in KEY_KINDS
-        self._by_key = None if less is None else _given(less, self.key.dtype, self.reverse)
+        given = None if less is None else bind(less, (self.key.dtype,) * 2, result=BOOL)
+        self._by_key = None if given is None else _given(given, self.key.dtype, self.reverse)
+        # A comparison in which the key faults is false, whatever the other element.
+        self.is_proven = self.key._code.is_total and (given is None or _is_one_comparison(given._code))
 
     @property
     def key_less(self) -> Function:
@@ -61,8 +65,14 @@ def _by_keys(key: Any, less: Any, a: Any, b: Any) -> Any:
     return less(key(a), key(b))
 
 
-def _given(less: Any, key: DType, reverse: bool) -> Function:
-    given = bind(less, (key, key), result=BOOL)
+def _is_one_comparison(less: Code) -> bool:
+    """Whether it is `a < b` or `a > b`, on real numbers or times."""
+    name, _, inputs, *_ = less.ops[less.result]
+    compares = name in ("less", "greater") and inputs in ((0, 1), (1, 0))
+    return compares and less.body == (less.result,) and less.parameters[0].kind in KEY_KINDS
+
+
+def _given(given: Function, key: DType, reverse: bool) -> Function:
     if not reverse and key.kind not in "fmM":
         return given
     return composed(_directed(reverse), (key, key), given)

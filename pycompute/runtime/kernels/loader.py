@@ -20,6 +20,7 @@ from pycompute.runtime.kernels.strategy import CHUNKED, LOOKBACK, choose_strateg
 from pycompute.runtime.kernels.volatile import with_volatile_members
 
 if TYPE_CHECKING:
+    from pycompute.compiler import Source
     from pycompute.opencl import Device, Program, Queue
 
 MODULES_KEPT = 1024
@@ -52,6 +53,10 @@ class Primitive:
 
     def constants(self, codes: dict[str, Any], options: Any) -> dict[str, int | str]:
         """Macros for the `.cl` files. WIDE_INDEX and STREAMS are off unless they are set here."""
+        return {}
+
+    def generated(self, source: Source, codes: dict[str, Any], options: Any) -> dict[str, int | str]:
+        """Macros that need the program's prelude, such as the number that `source.fault` gives a fault site."""
         return {}
 
 
@@ -107,6 +112,7 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         prelude = Prelude(device.supports("fp64"), geometry.vector_width, bool(constants["STREAMS"]))
         prelude.inlines_loops = primitive.calls_once or strategy == CHUNKED
         names = _emit_roles(prelude, codes)
+        constants |= primitive.generated(prelude, codes, options)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
