@@ -1,5 +1,7 @@
 """Data and comparisons that many tests share."""
 
+import contextlib
+
 import numpy as np
 
 import pycompute as pc
@@ -76,3 +78,10 @@ def builds():
     """Programs that this process has built or read from disk."""
     stats = pc.cache.stats()
     return stats.builds + stats.disk_hits
+
+
+def read_past_fault(vector):
+    """The elements of a vector that was changed in place, which reports a fault at most once."""
+    with contextlib.suppress(pc.Error):
+        return vector.to_numpy()
+    return vector.to_numpy()

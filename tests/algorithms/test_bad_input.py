@@ -10,7 +10,7 @@ VALUES = np.array([3, 1, 2, 0], "i4")
 
 REFUSALS = {
     "object": (lambda v: pc.sort(np.array([1, "a"], object)), TypeError, "object"),
-    "strings": (lambda v: pc.reduce(["a", "b"]), TypeError, "U1"),
+    "strings": (lambda v: pc.reduce(["a", "b"]), TypeError, "cannot hold text"),
     "scalar": (lambda v: pc.sort(5), TypeError, "expected a range"),
     "matrix": (lambda v: pc.sort(np.zeros((2, 2))), ValueError, r"reshape\(-1, copy=False\)"),
     "ragged": (lambda v: pc.reduce([[1], [2, 3]]), ValueError, "cannot make an array"),
@@ -24,7 +24,7 @@ REFUSALS = {
     "by key": (lambda v: pc.reduce_by_key(v, v[1:], out=(v, None)), ValueError, "keys has 4, values has 3"),
     "mask": (lambda v: pc.copy_if(v, mask=[True], out=v), ValueError, "x has 4, mask has 1"),
     "no test": (lambda v: pc.copy_if(v, out=v), TypeError, "pred or mask"),
-    "untraceable": (lambda v: pc.transform(v, lambda a: [1, 2][a], out=v), pc.Error, "index"),
+    "untraceable": (lambda v: pc.transform(v, lambda a: int(str(a)), out=v), pc.Error, "str"),
     "not callable": (lambda v: pc.sort(v, key=3), TypeError, "function"),
     "no identity": (lambda v: pc.exclusive_scan(v, min, out=v), ValueError, "needs init="),
     "subtraction": (lambda v: pc.inclusive_scan(v, np.subtract, out=v), ValueError, "associative"),

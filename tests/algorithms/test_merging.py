@@ -12,7 +12,7 @@ from hypothesis import given, settings, strategies as st
 import pycompute as pc
 from tests.algorithms.table.merging import sort_segments
 from tests.algorithms.test_conformance import MEDIUM, Guarded
-from tests.support import any_bits, assert_same, builds, few_values, stable_order
+from tests.support import any_bits, assert_same, builds, few_values, read_past_fault, stable_order
 
 SET_OPERATIONS = {
     pc.set_union: operator.or_,
@@ -266,14 +266,16 @@ def test_bad_offsets_change_nothing(strategy, rng):
 
 def test_unsorted_input_stays_within_the_ranges(strategy, rng):
     for values in (any_bits(rng, MEDIUM, "i4") | 1, few_values(rng, MEDIUM, "i4") | 1):
-        # The guards are even, so an element that was read from beyond an input shows.
-        memory = pc.asvector(np.concatenate([[0] * 9, values[:999], [0] * 9, values[999:], [0] * 9]), "i4")
+        # The guards are even and not zero, so an element that was read from beyond an input shows.
+        memory = pc.asvector(np.concatenate([[2] * 9, values[:999], [2] * 9, values[999:], [2] * 9]), "i4")
         x, y = memory[9:1008], memory[1017:-9]
         for call in (pc.merge, *SET_OPERATIONS):
             for inputs in ((x, y), (y, x), (y, y[1:])):
                 out = Guarded(rng, np.zeros(2 * MEDIUM, "i4"), 0, 1)
-                found = call(*inputs, out=out.range).to_numpy()
-                assert np.all(found & 1)
+                with pytest.raises(ValueError, match="not sorted"):
+                    call(*inputs, out=out.range).to_numpy()
+                found = read_past_fault(out.range)
+                assert np.all((found & 1) | (found == 0))
                 out.assert_holds(found)
 
 
@@ -283,7 +285,7 @@ def test_a_comparison_that_is_no_order_stays_within_the_range(strategy, rng):
         for mask, chance in ((0, 1), (0xFF, 128)):
             guarded = Guarded(rng, x, 0, 1)
             found = call(guarded.range, less=lambda a, b, m=mask, c=chance: (a * 77 + b) >> 9 & m < c)
-            assert np.isin(found.to_numpy(), x).all()
+            assert_same(np.sort(found.to_numpy()), np.sort(x))
             guarded.assert_holds(found.to_numpy())
 
 

@@ -69,7 +69,7 @@ def test_a_refusal_cannot_be_swallowed():
         except Exception:
             return -1
 
-    with pytest.raises(TypeError, match="index of a list"):
+    with pytest.raises(TypeError, match="cannot catch the IndexError"):
         pc.transform([0], look_up)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.primitives.common import SMALLEST_CHUNK
-from tests.support import assert_same
+from tests.support import assert_same, read_past_fault
 
 LONG = 5 * SMALLEST_CHUNK + 77
 LENGTHS = (2, 3, 9, 100, 1000, 7001, 20_000, LONG)
@@ -28,13 +28,6 @@ def comparison(kind):
         return (a < b) != (kind == RARELY_WRONG and mixed < 9)
 
     return less
-
-
-def read_past_fault(vector):
-    try:
-        return vector.to_numpy()
-    except pc.Error:
-        return vector.to_numpy()
 
 
 @pytest.mark.parametrize("kind", range(7))
@@ -66,12 +59,13 @@ def test_a_sort_keeps_its_elements_whatever_less_does(kind, strategy, rng):
 
 def test_a_late_pass_that_loses_elements_is_undone(strategy, rng):
     """Elements from different blocks compare at random, so only the merges of long runs go wrong."""
-    for shift in (12, 13, 14, 15, 16):
-        bits = np.int32(shift)
+
+    def less(a, b):
+        return a < b if a >> bits == b >> bits else (a * 40503 ^ b) * 1664525 < 0
+
+    for bits in np.int32([12, 13, 14, 15, 16]):  # noqa: B007
         x = np.arange(LONG, dtype="i4") ^ 1023
-        found = pc.sort(
-            x.copy(), less=lambda a, b: a < b if a >> bits == b >> bits else (a * 40503 ^ b) * 1664525 < 0
-        )  # noqa: B023
+        found = pc.sort(x.copy(), less=less)
         assert_same(np.sort(found), np.sort(x))
 
 

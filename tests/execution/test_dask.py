@@ -61,6 +61,18 @@ def test_operators_need_not_commute(client, rng):
     assert_all_same(found, pc.reduce_by_key(keys, values, affine))
 
 
+def test_broken_preconditions(client, rng):
+    x = rng.permutation(N).astype(np.int32)
+    shuffled = pcd.sort(blocks(x), less=lambda a, b: (a * 40503 ^ b) * 1664525 < 0).compute()
+    assert_same(np.sort(shuffled), np.sort(x))
+    for fold in (pcd.reduce, pcd.inclusive_scan):
+        with pytest.raises(ValueError, match="associative"):
+            fold(da.from_array(np.arange(3), 1), lambda total, v: total + v * v).compute()
+    table = np.arange(N - 1)
+    with pytest.raises(IndexError):
+        pcd.transform(blocks(x), lambda i: table[i]).compute()
+
+
 def test_a_sort_outlives_a_worker(client, rng, tmp_path):
     keys, values = floats_with_ties(rng, N), np.arange(N, dtype=np.int32)
     order, marker = stable_order(keys, reverse=True), tmp_path / "killed"

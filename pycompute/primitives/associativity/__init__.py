@@ -31,9 +31,7 @@ class _Rounding(NamedTuple):
     """As powers of two."""
 
     tolerance: int  # the difference that is allowed, relative to the largest operand
-    least_gap: (
-        int  # and beside that, for the rounding at an operator's own constants, as in (1 + a) * (1 + b) - 1
-    )
+    least_gap: int  # and beside that, for rounding at a constant, as in (1 + a) * (1 + b) - 1
     nudge: int
 
 

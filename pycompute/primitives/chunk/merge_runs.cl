@@ -29,7 +29,7 @@ INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs
 // A lane has gone from `before` to `after`.
 INLINE void check_consumed(const Env *e, range_runs before, range_runs after) {
 #ifdef UNSORTED
-  require_sorted(e, (range_runs){before.x, after.x, before.y, after.y});
+  check_apart(e, (range_runs){before.x, after.x, before.y, after.y});
 #endif
 }
 

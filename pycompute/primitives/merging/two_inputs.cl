@@ -37,6 +37,18 @@ INLINE void require_sorted(const Env *e, range_runs part) {
     pc_raise(e, UNSORTED);
 }
 
+OUT_OF_LINE void check_out_of_line(const Env *e, const range_runs *part) {
+  const Env own = *e;
+  require_sorted(&own, *part);
+}
+
+// `require_sorted`, kept from taking the registers of a core's merge loop. The copies of the environment let the
+// compiler keep it in registers on both sides of the call.
+INLINE void check_apart(const Env *e, range_runs part) {
+  const Env copy = *e;
+  check_out_of_line(&copy, &part);
+}
+
 // Checks the two pairs of neighbours that a cut of `runs` separates.
 INLINE void require_sorted_at(const Env *e, range_runs runs, range_cut cut) {
   require_sorted(e, (range_runs){cut.x, min(cut.x + 1, runs.x_end), cut.y, min(cut.y + 1, runs.y_end)});

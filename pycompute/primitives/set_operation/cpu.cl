@@ -57,7 +57,7 @@ INLINE void step_lanes(const Env *e, Lane *lanes, int used, ulong fewest, uint k
         out_store(e, place + k, kept[lane][k]);
 #ifdef UNSORTED
       if (!writing)
-        require_sorted(e, (range_runs){lanes[lane].runs.x, at[lane].x, lanes[lane].runs.y, at[lane].y});
+        check_apart(e, (range_runs){lanes[lane].runs.x, at[lane].x, lanes[lane].runs.y, at[lane].y});
 #endif
       lanes[lane].runs.x = at[lane].x;
       lanes[lane].runs.y = at[lane].y;
@@ -72,7 +72,7 @@ INLINE void walk_lanes(const Env *e, Lane lanes[LANES], uint keeps, bool writing
     step_lanes(e, lane, 1, 1, keeps, writing, capacity);
 #ifdef UNSORTED
     if (!writing)
-      require_sorted(e, lane->runs);
+      check_apart(e, lane->runs);
 #endif
     const bool of_y = lane->runs.y < lane->runs.y_end;
     const ulong first = of_y ? lane->runs.y : lane->runs.x, end = of_y ? lane->runs.y_end : lane->runs.x_end;

@@ -56,7 +56,7 @@ class Primitive:
         return {}
 
     def generated(self, source: Source, codes: dict[str, Any], options: Any) -> dict[str, int | str]:
-        """Macros that need the program's prelude, such as the number that `source.fault` gives a fault site."""
+        """Macros that need the program's prelude, such as a fault site's number from `source.fault`."""
         return {}
 
 
