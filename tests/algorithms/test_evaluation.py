@@ -179,6 +179,16 @@ def test_nothing_past_the_deciding_element_can_fault(strategy):
             pc.search_n(view, 42, 3)
 
 
+def test_no_target_faults_past_the_deciding_element(queue):
+    x = elements(1000)
+    x[102:] = BAD
+    for on in (None, pc.DeviceGroup([queue] * 3), "host"):
+        assert pc.any_of(x, lambda a: real(a) > 700, on=on)
+        assert not pc.all_of(x, lambda a: real(a) < 700, on=on)
+    assert pc.find_if(x, lambda a: real(a) > 700, on="host") == 100
+    queue.finish()
+
+
 def test_a_fault_reaches_the_user_by_every_route(queue):
     for n in (100, 300_000):
         x = elements(n)
@@ -191,12 +201,12 @@ def test_a_fault_reaches_the_user_by_every_route(queue):
             lambda: pc.submit(pc.transform, x, real).result(),  # noqa: B023
             lambda: pc.submit(pc.count_if, x, is_even).result(),  # noqa: B023
         ]
-        for on in (None, pc.DeviceGroup([queue] * 3), pc.DeviceGroup(queue, memory=1 << 20), "auto"):
+        for on in (None, pc.DeviceGroup([queue] * 3), pc.DeviceGroup(queue, memory=1 << 20), "host", "auto"):
             routes += [
                 lambda on=on: pc.transform(x, real, on=on),  # noqa: B023
                 lambda on=on: pc.count_if(x, is_even, on=on),  # noqa: B023
                 lambda on=on: pc.copy_if(x, is_even, on=on),  # noqa: B023
-                lambda on=on: pc.find_if(x, lambda a: real(a) < 0, on=on),  # noqa: B023
+                lambda on=on: pc.any_of(x, lambda a: real(a) < 0, on=on),  # noqa: B023
                 lambda on=on: pc.sort(x.copy(), key=real, on=on),  # noqa: B023
             ]
         for route in routes:

@@ -13,10 +13,12 @@ from pycompute.compiler import as_element, element_type
 from pycompute.compiler.composition import equal_to
 from pycompute.compiler.dtypes import BOOL, FLOAT64
 from pycompute.compiler.scalars import as_scalar
-from pycompute.errors import InvalidTypeError, UnsupportedError
+from pycompute.errors import Error, InvalidTypeError, UnsupportedError
 from pycompute.execution.host.data import Data, delivered, delivered_pair, require_separate, write_all
+from pycompute.execution.host.functions import evaluate
 from pycompute.primitives.histogram import NOT_FINITE
 from pycompute.ranges.base import common_length
+from pycompute.ranges.makers import bind_over
 from pycompute.runtime.arguments.folding import Fold
 from pycompute.runtime.outputs import LENGTH, Output, output_pair
 
@@ -103,11 +105,11 @@ def count_if(x: Any, pred: Any) -> int:
 
 
 def all_of(x: Any, pred: Any = None) -> bool:
-    return bool(_flags(x, pred).all())
+    return bool(_flags_until(False, x, pred).all())
 
 
 def any_of(x: Any, pred: Any = None) -> bool:
-    return bool(_flags(x, pred).any())
+    return bool(_flags_until(True, x, pred).any())
 
 
 def none_of(x: Any, pred: Any = None) -> bool:
@@ -119,11 +121,11 @@ def find(x: Any, value: Any) -> int:
 
 
 def find_if(x: Any, pred: Any) -> int:
-    return _first(_flags(x, pred))
+    return _first(_flags_until(True, x, pred))
 
 
 def find_if_not(x: Any, pred: Any) -> int:
-    return _first(~_flags(x, pred))
+    return _first(~_flags_until(False, x, pred))
 
 
 def _equal_to(x: Any, value: Any) -> Array:
@@ -135,6 +137,26 @@ def _equal_to(x: Any, value: Any) -> Array:
 
 def _flags(x: Any, pred: Any) -> Array:
     return Data(x).values.astype(BOOL, copy=False) if pred is None else Data(x).mapped(pred, BOOL)
+
+
+def _flags_until(wanted: bool, x: Any, pred: Any) -> Array:
+    """The flags, at least up to the first that is `wanted`. Nothing after that one can fault."""
+    if pred is None:
+        return _flags(x, None)
+    source = Data(x)
+    test = bind_over(source.range, pred, BOOL)
+
+    def flags_of(values: Array) -> Array:
+        try:
+            return evaluate(test, values)
+        except Error:
+            if len(values) < 2:
+                raise
+        middle = len(values) // 2
+        front = flags_of(values[:middle])
+        return front if wanted in front else np.concatenate((front, flags_of(values[middle:])))
+
+    return flags_of(source.values)
 
 
 def _first(flags: Array) -> int:

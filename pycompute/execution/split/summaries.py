@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from pycompute.algorithms.folds.histograms import histogram as histogram_of
 from pycompute.algorithms.folds.reduction import reduce
-from pycompute.execution.split.blocks import concatenated, local
+from pycompute.errors import Error
+from pycompute.execution.split.blocks import blaming, concatenated, local
 from pycompute.execution.split.runner import Runner, Task
 from pycompute.opencl import Queue
 from pycompute.ranges.base import Range
@@ -20,6 +22,30 @@ from pycompute.runtime.outputs import output_pair
 def tally(combine: Task, runner: Runner, algorithm: Task, x: Any, **options: Any) -> Any:
     answers = runner.each(partial(_asked, ask=partial(algorithm, **options)), *runner.split({"x": x}, []))
     return runner.once(partial(_combined, combine=combine), answers)
+
+
+def decide(combine: Task, runner: Runner, algorithm: Task, x: Any, **options: Any) -> Any:
+    """As `tally` by `any` or `all`. An error counts only if no earlier block has settled the answer."""
+    ask = partial(_answer_or_error, ask=partial(algorithm, **options))
+    answers = runner.each(partial(_asked, ask=ask), *runner.split({"x": x}, []))
+    return runner.once(partial(_decided, combine=combine), answers)
+
+
+def _answer_or_error(source: Range, on: Queue, ask: Task) -> Any:
+    try:
+        with blaming(on):
+            return ask(source, on=on)
+    except Error as error:
+        return copy.copy(error)  # its traceback would keep the block
+
+
+def _decided(queue: Queue, answers: list[Any], combine: Task) -> Any:
+    def given(answer: Any) -> Any:
+        if isinstance(answer, Error):
+            raise answer
+        return answer
+
+    return combine(map(given, answers))
 
 
 def _asked(queue: Queue, block: Any, ask: Task) -> Any:

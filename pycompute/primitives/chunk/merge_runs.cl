@@ -17,21 +17,8 @@
 // The steps between two attempts to gallop double while the attempts fail.
 #define SHORTEST_ROUND 8
 #define LONGEST_ROUND 4096
-// How far a lane may run ahead of the check of its order, which then finds the elements in the nearest cache.
-#ifdef UNSORTED
-#define UNCHECKED (4096 / sizeof(element_t) + GALLOP)
-#else
-#define UNCHECKED LONG_MAX
-#endif
 
 INLINE ulong shorter_run(range_runs runs) { return min(runs.x_end - runs.x, runs.y_end - runs.y); }
-
-// A lane has gone from `before` to `after`.
-INLINE void check_consumed(const Env *e, range_runs before, range_runs after) {
-#ifdef UNSORTED
-  check_apart(e, (range_runs){before.x, after.x, before.y, after.y});
-#endif
-}
 
 INLINE bool y_is_first(const Env *e, bool from_spare, ulong x, ulong y) {
   return less(e, range_at(e, from_spare, true, y), range_at(e, from_spare, false, x));
@@ -47,17 +34,12 @@ INLINE void merge_step(const Env *e, bool from_spare, range_runs *runs, ulong sh
 }
 
 INLINE void finish_lane(const Env *e, bool from_spare, range_runs runs, ulong shift) {
-  range_runs checked = runs;
   while (runs.x < runs.x_end && runs.y < runs.y_end)
     merge_step(e, from_spare, &runs, shift);
-  do {
-    for (const ulong stop = min(runs.x_end, runs.x + UNCHECKED); runs.x < stop; runs.x++)
-      range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, false, runs.x));
-    for (const ulong stop = min(runs.y_end, runs.y + UNCHECKED); runs.y < stop; runs.y++)
-      range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
-    check_consumed(e, checked, runs);
-    checked = runs;
-  } while (UNCHECKED < LONG_MAX && (runs.x < runs.x_end || runs.y < runs.y_end));
+  for (; runs.x < runs.x_end; runs.x++)
+    range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, false, runs.x));
+  for (; runs.y < runs.y_end; runs.y++)
+    range_put(e, from_spare, runs.x + runs.y - shift, range_at(e, from_spare, true, runs.y));
 }
 
 // Loading all before storing any lets the compiler use vectors, though the ranges might overlap.
@@ -69,12 +51,8 @@ INLINE void copy_block(const Env *e, bool from_spare, bool of_y, ulong first, ul
 
 // Copies whole blocks that go before the other run's head, and says whether there were any.
 INLINE bool gallop(const Env *e, bool from_spare, range_runs *lane, ulong shift) {
-  range_runs runs = *lane, checked = runs;
+  range_runs runs = *lane;
   while (shorter_run(runs) >= GALLOP) {
-    if (UNCHECKED < LONG_MAX && runs.x + runs.y >= checked.x + checked.y + UNCHECKED) {
-      check_consumed(e, checked, runs);
-      checked = runs;
-    }
     const ulong place = runs.x + runs.y - shift;
     if (!y_is_first(e, from_spare, runs.x + GALLOP - 1, runs.y)) {
       copy_block(e, from_spare, false, runs.x, place);
@@ -86,7 +64,6 @@ INLINE bool gallop(const Env *e, bool from_spare, range_runs *lane, ulong shift)
       break;
     }
   }
-  check_consumed(e, checked, runs);
   const bool moved = runs.x + runs.y != lane->x + lane->y;
   *lane = runs;
   return moved;
@@ -98,21 +75,14 @@ INLINE void advance_lanes(const Env *e, bool from_spare, range_runs lanes[LANES]
     _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++)
       if (gallop(e, from_spare, &lanes[lane], shift))
         round = SHORTEST_ROUND;
-    ulong steps = min(round, (ulong)UNCHECKED);
+    ulong steps = round;
     range_runs at[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) steps = min(steps, shorter_run(at[lane] = lanes[lane]));
     if (steps < FEWEST_STEPS)
       return;
     while (steps--)
       UNROLL for (int lane = 0; lane < LANES; lane++) merge_step(e, from_spare, &at[lane], shift);
-#ifdef UNSORTED
-    range_runs before[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) before[lane] = lanes[lane];
-#endif
     UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = at[lane];
-#ifdef UNSORTED
-    _Pragma("unroll 1") for (int lane = 0; lane < LANES; lane++) check_consumed(e, before[lane], lanes[lane]);
-#endif
   }
 }
 

@@ -29,24 +29,14 @@ INLINE range_runs both_inputs(ulong n, ulong x_length) {
 // the part, which leaves it in the cache.
 INLINE void require_sorted(const Env *e, range_runs part) {
   uint falls = 0;
+  CLANG_PRAGMA("clang loop interleave_count(4)")
   for (ulong i = max(part.x, (ulong)1); i < part.x_end; i++)
     falls |= less(e, x_load(e, i), x_load(e, i - 1));
+  CLANG_PRAGMA("clang loop interleave_count(4)")
   for (ulong i = max(part.y, (ulong)1); i < part.y_end; i++)
     falls |= less(e, y_load(e, i), y_load(e, i - 1));
   if (falls)
     pc_raise(e, UNSORTED);
-}
-
-OUT_OF_LINE void check_out_of_line(const Env *e, const range_runs *part) {
-  const Env own = *e;
-  require_sorted(&own, *part);
-}
-
-// `require_sorted`, kept from taking the registers of a core's merge loop. The copies of the environment let the
-// compiler keep it in registers on both sides of the call.
-INLINE void check_apart(const Env *e, range_runs part) {
-  const Env copy = *e;
-  check_out_of_line(&copy, &part);
 }
 
 // Checks the two pairs of neighbours that a cut of `runs` separates.

@@ -23,6 +23,22 @@ typedef struct {
   ulong place;
 } Lane;
 
+#ifdef UNSORTED
+
+OUT_OF_LINE void check_out_of_line(const Env *e, const range_runs *part) {
+  const Env own = *e;
+  require_sorted(&own, *part);
+}
+
+// `require_sorted`, kept from taking the registers of the lanes. The copies of the environment let the
+// compiler keep it in registers on both sides of the call.
+INLINE void check_apart(const Env *e, range_runs part) {
+  const Env copy = *e;
+  check_out_of_line(&copy, &part);
+}
+
+#endif
+
 // Moves `used` lanes on together, until one of them has fewer than `fewest` elements left of x or of y.
 INLINE void step_lanes(const Env *e, Lane *lanes, int used, ulong fewest, uint keeps, bool writing,
                        ulong capacity) {
