@@ -19,7 +19,7 @@ from pycompute.compiler.dtypes import BOOL
 from pycompute.errors import InvalidTypeError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.select import select_range
-from pycompute.ranges.base import Range, common_length
+from pycompute.ranges.base import Operand, Range, common_length
 from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed, needed_where
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Transformed, Zipped
@@ -184,13 +184,22 @@ def stable_partition(
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
     with Call(on, wait_for, (source, test), (answer,)) as call:
         target, length = call.update(source), answer.open_length(call, n)
-        keep, drop = call.function(test), call.function(negation(test))
-        old = call.vector(n, source.dtype)
+        keep, old = call.function(test), call.vector(n, source.dtype)
+        rest, drop, pick_rest = _rejected(call, old, test)
         copy_range(call, target, old)
         select_range(call, old, keep, pick, target, length)
         # The rejected elements are written from the back, so their kernel need not know how many passed.
-        select_range(call, Reversed(old), drop, pick, Reversed(target), discarding(1, LENGTH))
+        select_range(call, Reversed(rest), drop, pick_rest, Reversed(target), discarding(1, LENGTH))
     return answer.value(int)
+
+
+def _rejected(call: Call, source: Range, test: Function) -> tuple[Range, Operand, Operand]:
+    """The range, test and pick that select the elements for which `test` fails or faults."""
+    if test._code.is_total:
+        return source, call.function(negation(test)), same_value(source.dtype)
+    # A fault would make the negation false too, and the element would be lost.
+    pairs = Zipped(source, call.read(Transformed(source, test)))
+    return pairs, negation(member(pairs.dtype, 1)), member(pairs.dtype, 0)
 
 
 @algorithm

@@ -179,6 +179,22 @@ def test_nothing_past_the_deciding_element_can_fault(strategy):
             pc.search_n(view, 42, 3)
 
 
+def test_a_fault_loses_no_element_in_place(strategy):
+    x = elements(LENGTHS[-1])[::-1].copy()
+    assert pc.stable_partition(parted := x.copy(), is_even) == np.count_nonzero(x % 2 == 0)
+    assert_same(parted, x[np.argsort(x % 2, kind="stable")])
+    x[::5] += 1
+    for change in (
+        lambda v: pc.sort(v, key=real),
+        lambda v: pc.nth_element(v, 99, key=real),
+        lambda v: pc.stable_partition(v, is_even, result=pc.empty(1, "i8")),
+    ):
+        change(vector := pc.asvector(x))
+        with pytest.raises(pc.Error, match="assert"):
+            vector.to_numpy()
+        assert_same(np.sort(vector.to_numpy()), np.sort(x))
+
+
 def test_no_target_faults_past_the_deciding_element(queue):
     x = elements(1000)
     x[102:] = BAD

@@ -136,7 +136,8 @@ def lexicographical_compare(
     with Call(on, wait_for, (left, right, before), (answer,)) as call:
         target = answer.open_one(call, BOOL)
         left, right, test = call.read(left), call.read(right), call.function(before)
-        ahead, behind = Paired(left, right, test), Paired(right, left, test)
+        ahead = Paired(left, right, test)
+        behind: Range = Paired(right, left, test)
         if not before._code.is_total:
             behind = needed_where(transformed(ahead, np.logical_not), behind)
         differs = Paired(ahead, behind, relation(operator.or_, ahead, behind))

@@ -39,7 +39,9 @@ class Fold:
         name = op.__name__ if type(op) is np.ufunc else builtin
         if name in _NOT_ASSOCIATIVE:
             raise InvalidValueError(f"the operator must be associative, and {name} is not")
-        self._op, self.is_doubtful = op, name is None
+        self._op = op
+        # A function with no statements gives a constant or one of its operands.
+        self.is_doubtful = name is None and bool(function._code.body)
         self.dtype = function.dtype
         self.init = None if init is None else scalar_bytes(init, self.dtype)
         if builtin == "add" and self.dtype == _HALF:
