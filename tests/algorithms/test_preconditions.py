@@ -12,11 +12,12 @@ LENGTHS = (2, 3, 9, 100, 1000, 7001, 20_000, LONG)
 ALWAYS, NEVER, HASHED, EITHER_HALF, RARELY_WRONG, FAULTING, PROPER = range(7)
 
 
-def comparison(kind):
-    """One program serves all kinds, since the kind is a kernel argument."""
-    kind = np.int32(kind)
+def comparison(number):
+    """One program serves all kinds, since the device looks the kind up."""
+    kinds = pc.asvector([number], "i4")
 
     def less(a, b):
+        kind = kinds[a & 0]
         mixed = ((a * 40503 ^ b) * 1664525 >> 12) & 0xFFFF
         assert kind != FAULTING or mixed > 9000
         if kind <= NEVER:
