@@ -181,7 +181,8 @@ def test_nothing_past_the_deciding_element_can_fault(strategy):
 
 def test_a_fault_loses_no_element_in_place(strategy):
     x = elements(LENGTHS[-1])[::-1].copy()
-    assert pc.stable_partition(parted := x.copy(), is_even) == np.count_nonzero(x % 2 == 0)
+    parted = x.copy()
+    assert pc.stable_partition(parted, is_even) == np.count_nonzero(x % 2 == 0)
     assert_same(parted, x[np.argsort(x % 2, kind="stable")])
     x[::5] += 1
     for change in (

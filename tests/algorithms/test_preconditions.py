@@ -14,7 +14,7 @@ ALWAYS, NEVER, HASHED, EITHER_HALF, RARELY_WRONG, FAULTING, PROPER = range(7)
 
 def comparison(number):
     """One program serves all kinds, since the device looks the kind up."""
-    kinds = pc.asvector([number], "i4")
+    kinds = np.int32([number])
 
     def less(a, b):
         kind = kinds[a & 0]

@@ -112,7 +112,8 @@ INLINE bool share_work(const Env *e, bool from_spare, range_runs lanes[LANES], u
 INLINE range_runs chunk_of(const Env *e, bool from_spare, range_runs runs, ulong span, ulong first) {
   const ulong shift = runs.y;
   while (true) {
-    const ulong start = runs.x + runs.y - shift, low = start / span, high = (runs.x_end + runs.y_end - shift - 1) / span;
+    const ulong start = runs.x + runs.y - shift, end = runs.x_end + runs.y_end - shift;
+    const ulong low = start / span, high = (end - 1) / span;
     if (low == high)
       return runs;
     const ulong middle = (low + high + 1) / 2 * span;

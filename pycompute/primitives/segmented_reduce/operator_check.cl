@@ -30,7 +30,8 @@ INLINE bool find_terms(const Env *e, uint sample, ulong terms_in_all, ulong segm
       return false;
   }
   const ulong from = offset_at(e, segment), count = offset_at(e, segment + 1) - from + HAS_INIT;
-  const ulong first = count - 2 <= SAMPLED_WINDOWS ? sample / min(segments, 4ul) % (count - 2) : window_of(sample, count);
+  const ulong first =
+      count - 2 <= SAMPLED_WINDOWS ? sample / min(segments, 4ul) % (count - 2) : window_of(sample, count);
   _Pragma("unroll 1") for (uint k = 0; k < 3; k++)
     terms[k] = HAS_INIT && first + k == 0 ? init_load(e, 0) : in_load(e, from + first + k - HAS_INIT);
   return true;
