@@ -103,7 +103,7 @@ def reduce_axis(
     """No extent is 0, and `target` has outer * inner elements. All ranges have the operator's type."""
     outer, _, inner = shape
     if weights is None and outer * inner == 1:
-        reduce_range(call, source, op, init, has_init, target)
+        reduce_range(call, source, op, init, has_init, target, checks=False)
         return
     while (span := _span(call, source, shape)) < shape[1]:
         source, weights = fold_parts(call, source, shape, op, init, span, weights), None

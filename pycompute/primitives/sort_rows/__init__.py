@@ -70,7 +70,14 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
     copy_range(call, constant(1, 0, np.int64), no_faults)
     radix_key = call.function(key) if order.radix else None
     sort_segments(
-        call, keys, counting(rows + 1, 0, n), no_faults, call.function(less), radix_key, order.reverse
+        call,
+        keys,
+        counting(rows + 1, 0, n),
+        no_faults,
+        call.function(less),
+        order.is_proven,
+        radix_key,
+        order.reverse,
     )
 
 
