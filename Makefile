@@ -4,11 +4,12 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --editable
 PYTEST_OPTIONS := --numprocesses=auto --maxprocesses=4 --dist=worksteal
+VERSION ?= 3.14
 OCLGRIND ?= /usr/lib/oclgrind/liboclgrind-rt-icd.so
 # PYCOMPUTE_DEVICE is cleared, so that a misspelt name does not pass for a missing driver.
 HAS_DEVICE := env -u PYCOMPUTE_DEVICE $(RUN) -m pycompute devices >/dev/null
 
-.PHONY: demo test test-forced test-oclgrind test-mesa test-sanitized bench docs lint device clean
+.PHONY: demo test test-forced test-oclgrind test-mesa test-sanitized test-python bench docs lint device clean
 .NOTPARALLEL:
 
 demo: device
@@ -29,6 +30,9 @@ test-mesa: $(VENV)/dev.stamp
 
 test-sanitized: $(VENV)/dev.stamp device
 	.ci/sanitize $(RUN) $(PYTEST_OPTIONS) -m "not forced" $(ARGS)
+
+test-python: device
+	.ci/python "$(VERSION)" $(PYTEST_OPTIONS) -m "not forced" $(ARGS)
 
 bench: $(VENV)/dev.stamp device
 	$(RUN) -m bench $(ARGS)
