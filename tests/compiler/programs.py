@@ -30,7 +30,7 @@ class Writer:
                 f"({a} + {b}) % 100",
                 f"({a} * {small} + int({third}) % 999) % {small + 40}",
                 f"({a} if {self.test(depth - 1)} else {small})",
-                f"(not {third}) + {a} // 2",
+                f"((not {third}) + {a} // 2)",
                 f"sum(k * {small} for k in range({a} % 7) if k != {b}) % 90",
             )
         forms = [

@@ -165,6 +165,7 @@ BOOLEAN: Rules = {
     "add": _WHOLE["bitwise_or"],
     "multiply": _WHOLE["bitwise_and"],
     "absolute": _same,
+    "positive": _same,
     "invert": expression("!{0}"),
 }
 
