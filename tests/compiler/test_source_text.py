@@ -105,6 +105,18 @@ def test_lambdas_on_one_line_are_told_apart():
     assert_as_python(pair[1](3), N)
 
 
+@pytest.mark.parametrize("options", [[], ["-X", "no_debug_ranges"]])
+def test_lambdas_with_no_columns_are_told_apart(options):
+    """Python 3.12 keeps none for a lambda that returns a constant."""
+    script = """import pycompute as pc
+f, g = lambda a: 1, lambda a: 2
+h = lambda a: 3; k = lambda a: 4; m = lambda a: a + 5
+print(*(pc.transform([0], each, on="host")[0] for each in (f, g, h, k, m)))
+"""
+    found = subprocess.check_output([sys.executable, *options, "-c", script], text=True)
+    assert found.split() == ["1", "2", "3", "4", "5"]
+
+
 def test_a_dask_worker_gets_the_text_of_a_function_that_loops(tmp_path):
     pytest.importorskip("dask.distributed")
     script = f"""

@@ -93,21 +93,23 @@ def _compiled(statements: tuple[ast.stmt, ...], flags: int) -> list[CodeType]:
 
 def _node_in(text: str, code: CodeType) -> FunctionNode | None:
     tree = _parsed(text)
-    for statement in tree.body if tree else ():
-        if not _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
-            continue
-        nodes = [
-            each for each in ast.walk(statement) if isinstance(each, FunctionNode) and _may_be(each, code)
-        ]
-        # The lambdas of one line lie one inside the other, unless the code has no columns.
-        if not nodes or (len(nodes) > 1 and all(each[2] is None for each in code.co_positions())):
-            continue
-        # A notebook compiles each statement alone, which can change its code.
-        for statements in ((statement,), tuple(tree.body if tree else ())):
-            if code in _compiled(statements, code.co_flags & _FUTURE_FLAGS):
-                return nodes[-1]
-        if _has_rewritten_asserts(code) and os.path.getmtime(code.co_filename) <= IMPORTED_AT:
-            return nodes[-1]
+    body = tuple(tree.body if tree else ())
+    candidates = [
+        (statement, each)
+        for statement in body
+        if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0)
+        for each in ast.walk(statement)
+        if isinstance(each, FunctionNode) and _may_be(each, code)
+    ]
+    # Several lambdas that fit lie one inside the other, unless the code has no columns to tell them apart.
+    if not candidates or (len(candidates) > 1 and not _spans(code)):
+        return None
+    statement, node = candidates[-1]
+    # A notebook compiles each statement alone, which can change its code.
+    if any(code in _compiled(each, code.co_flags & _FUTURE_FLAGS) for each in ((statement,), body)):
+        return node
+    if _has_rewritten_asserts(code) and os.path.getmtime(code.co_filename) <= IMPORTED_AT:
+        return node
     return None
 
 
@@ -123,18 +125,22 @@ def _first_line(node: Any) -> int:
     return int(min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))))
 
 
+def _spans(code: CodeType) -> list[tuple[Any, Any]]:
+    """Each instruction's start and end, as line and column. Python 3.12 has none for `lambda: 1`."""
+    return [
+        ((line, column), (last, end))
+        for line, last, column, end in code.co_positions()
+        if line and column is not None and (line, column) != (last, end)
+    ]
+
+
 def _may_be(node: FunctionNode, code: CodeType) -> bool:
     if _first_line(node) != code.co_firstlineno or getattr(node, "name", "<lambda>") != code.co_name:
         return False
     if not isinstance(node, ast.Lambda):
         return True
-    body = node.body
-    # An instruction that belongs to no expression has an empty span, or that of the whole lambda.
-    spans = [
-        ((line, column), (last, end))
-        for line, last, column, end in code.co_positions()
-        if line and column is not None and (line, column) != (last, end)
-    ]
+    body, spans = node.body, _spans(code)
+    # An instruction that belongs to no expression may have the span of the whole lambda.
     whole = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
     inside = [
         (body.lineno, body.col_offset) <= start and end <= (body.end_lineno, body.end_col_offset)
