@@ -58,7 +58,8 @@ def test_primitives_over_shapes(rng):
     shape_checks.check_sort(rng, (21, 75), payload="u2")
     shape_checks.check_top(rng, (21, 375), 5)
     for shape in [(2, 131, 301, 135), (1, 70, 333, 1), (41, 3, 3, 3), (1, 5, 2001, 7)]:
-        shape_checks.check_product(rng, shape)
+        # Mesa 25.0 gives -0.0 for fma(0, -1, 0).
+        shape_checks.check_product(rng, shape, signed_zeros=False)
 
 
 def test_engines():

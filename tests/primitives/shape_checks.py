@@ -114,7 +114,9 @@ def factors(rng, shape, dtype):
     return (x + 1j * x[::-1] if kind == "c" else x).reshape(shape)
 
 
-def check_product(rng, shape, dtype="f4", transposed=(False, False), shared=(False, False), offset=0):
+def check_product(
+    rng, shape, dtype="f4", transposed=(False, False), shared=(False, False), offset=0, signed_zeros=True
+):
     batch, m, k, n = shape
     a = factors(rng, (1 if shared[0] else batch, m, k), dtype)
     b = factors(rng, (1 if shared[1] else batch, k, n), dtype)
@@ -122,5 +124,6 @@ def check_product(rng, shape, dtype="f4", transposed=(False, False), shared=(Fal
     steps = 0 if shared[0] else m * k, 0 if shared[1] else k * n
     out = on_device(np.ones(batch * m * n, dtype), offset)
     drivers.matmul(*stored, *shape, *steps, *transposed, out=out)
+    found = out.to_numpy() if signed_zeros else out.to_numpy() + 0
     # The addition also clears the sign that BLAS leaves on some complex zeros.
-    assert_same(out, (a @ b + np.zeros((batch, m, n), dtype)).ravel())
+    assert_same(found, (a @ b + np.zeros((batch, m, n), dtype)).ravel())
