@@ -27,10 +27,12 @@ def example(name):
 def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
-    for block in BLOCKS[page]:
+    for number, block in enumerate(BLOCKS[page]):
         for optional in re.findall(r"^import (dask|pyopencl)", block, re.MULTILINE):
             pytest.importorskip(optional)
-        exec(block, namespace)
+        path = tmp_path / f"block{number}.py"  # a function that loops needs its text
+        path.write_text(block, encoding="utf-8")
+        exec(compile(block, path, "exec"), namespace)
 
 
 def test_the_main_job(rng):

@@ -22,8 +22,30 @@ def looped(count):
 
 
 def with_bits(count):
-    """A function with 2**count paths."""
-    return lambda a: sum(1 if a >> bit & 1 else 0 for bit in range(count))
+    """A function with 2**count paths, and no source text."""
+    return eval(f"lambda a: sum(1 if a >> bit & 1 else 0 for bit in range({count}))")
+
+
+def idle(count):
+    """A function that takes many steps to trace, and has no operations."""
+    return lambda a: a + len([k for k in range(count)])  # noqa: C416
+
+
+def descend(a, depth):
+    return a if depth == 0 or a <= 0 else descend(a - 1, depth - 1)
+
+
+def with_array(size):
+    def f(a):
+        own = np.zeros(size, np.uint8)
+        own[-1 - a] = a
+        return own[size - 1 - a] + own[0]
+
+    return f
+
+
+def with_sum(size):
+    return lambda a: (np.ones(size, np.int32) * a).sum()
 
 
 def lookups(tables):
@@ -70,6 +92,10 @@ def refusals(folder):
     yield "256 paths", lambda: pc.transform(x, with_bits(9))
     yield "256 paths", lambda: pc.transform(x, with_bits(31))
     yield "20000 operations", lambda: pc.transform(x, looped(10**9))
+    yield "300000 steps", lambda: pc.transform(x, idle(300_001))
+    yield "calls itself", lambda: pc.transform(x, lambda a: descend(a, 17))
+    yield "8192 bytes", lambda: pc.transform(x, with_array(8193))
+    yield "at most 256", lambda: pc.transform(x, with_sum(257))
     yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 1025)])
     yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 2**30)])
     yield "limit of 1024", lambda: pc.transform(x, lambda a: nested(lambda value: (value, value), 15, a))
@@ -135,6 +161,29 @@ def test_the_view_with_most_arguments():
 
 def test_the_function_with_most_paths():
     assert_same(pc.transform(X * 5, with_bits(8)), np.int64([int(a).bit_count() for a in X * 5]))
+
+
+def test_source_text_lifts_the_limit_on_paths():
+    found = pc.transform(X * 5, lambda a: sum(1 if a >> bit & 1 else 0 for bit in range(12)))
+    assert_same(found, np.int64([int(a).bit_count() for a in X * 5]))
+
+
+def test_the_deepest_recursion():
+    assert_same(pc.transform(X, lambda a: descend(a, 16)), np.maximum(X - 16, 0))
+
+
+def test_the_largest_private_arrays():
+    assert_same(pc.transform(X, with_array(8192)), X.astype("u1"))
+    assert_same(pc.transform(X, with_sum(256)), X.astype("i8") * 256)
+
+
+def test_captured_numbers_past_the_arguments():
+    def shifted(numbers):
+        return lambda a: functools.reduce(lambda total, number: total * 3 + number, numbers, a)
+
+    for last in (1, 2):
+        f = shifted((*range(69), last))
+        assert_same(pc.transform(X, f), f(X))
 
 
 def test_the_longest_function():
