@@ -14,6 +14,7 @@ from pycompute.compiler.frontend.memory import (
     atomics as atomics,
     lookups as lookups,
     private_arrays as private_arrays,
+    whole_arrays as whole_arrays,
 )
 from pycompute.compiler.frontend.memory.captured import strided_table as strided_table
 from pycompute.compiler.frontend.values import (

@@ -72,6 +72,9 @@ def nested(value, depth):
         (lambda x: x.bit_length(), "bit_length"),
         (lambda x: x[0], "cannot be indexed"),
         (lambda x: np.cumsum(x), "np.cumsum"),
+        (lambda x: np.linalg.norm(x), r"np\.linalg\.norm.*write a loop"),
+        (lambda x: np.zeros((2, 2), x.dtype).sum(0), "np.sum cannot be traced with an axis"),
+        (lambda x: pow(x, 5, 7), "pow with a modulus"),
         (lambda x: np.add.reduce(x), r"np\.add\.reduce"),
         (lambda x: np.add(x, 1, dtype="i8"), "dtype="),
         (lambda x: math.factorial(x), "math.factorial"),
@@ -186,3 +189,17 @@ def test_element_types_that_a_device_cannot_hold(dtype, message):
 def test_values_that_do_not_fit(value, dtype):
     with pytest.raises(pc.Error, match=r"does not fit|cannot be|is not a|members|tuple"):
         pc.full(1, value, dtype)
+
+
+@pytest.mark.parametrize(
+    "risky", [lambda x: 1 / float(x), lambda x: 7 % int(x), lambda x: math.sqrt(x - 3), lambda x: int(x / x)]
+)
+def test_a_try_cannot_wait_for_arithmetic_to_raise(risky):
+    def f(x):
+        try:
+            return risky(x)
+        except (ZeroDivisionError, ValueError):
+            return -1
+
+    with pytest.raises(pc.Error, match=r"`try` cannot catch.*line \d+"):
+        run(f, N)

@@ -149,3 +149,44 @@ def test_only_for_each_stores():
         pc.transform(counting(3), lambda i: store(v, i))
     with pytest.raises(pc.Error, match="writable"):
         pc.for_each(counting(3), lambda i: store(fixed, i))
+
+
+def stored_between(v, i):
+    t = v[i]
+    t += 1
+    v[i] = 5
+    v[i] = t
+
+
+def stored_by_the_operand(v, i):
+    def operand():
+        v[i] = 100
+        return 1
+
+    v[i] += operand()
+
+
+def stored_in_a_loop(v, i):
+    t = v[i]
+    t += 1
+    for _ in range(i):
+        v[i] = t
+
+
+@pytest.mark.parametrize("f", [stored_between, stored_by_the_operand, stored_in_a_loop])
+def test_a_stale_sum_is_stored_and_not_added_again(f):
+    found, expected = np.arange(6), np.arange(6)
+    pc.for_each(counting(6), lambda i: f(found, i))
+    for i in range(6):
+        f(expected, i)
+    assert_same(found, expected)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda v: np.add.at(v, 0, 1), lambda v: np.copyto(v, 1), lambda v: np.add(v, 1, out=v)]
+)
+def test_a_library_cannot_store_to_a_capture(change):
+    v = np.zeros(3, "i4")
+    with pytest.raises(pc.Error, match=r"np\.add\.at|read-only"):
+        pc.for_each(counting(3), lambda _: change(v))
+    assert not v.any()

@@ -20,7 +20,7 @@ from pycompute.compiler.frontend.outside import OuterObject, original_of
 from pycompute.compiler.frontend.tracer import active, refusal
 from pycompute.compiler.frontend.values.casts import convert, host_cast, promote
 from pycompute.compiler.frontend.values.choices import as_common, common_type, joined_type, select
-from pycompute.compiler.frontend.values.faults import check
+from pycompute.compiler.frontend.values.faults import check, require_uncaught
 from pycompute.compiler.frontend.values.numbers import fits, kind_of, operand, weakness
 from pycompute.compiler.frontend.values.structs import assemble
 from pycompute.compiler.frontend.values.symbols import on_host
@@ -39,6 +39,24 @@ _OPENCL_NAMES = {
     "lgamma": "lgamma",
     "remainder": "remainder",
 }
+# Those that raise for no finite or infinite argument.
+_NEVER_RAISE = frozenset(
+    {
+        "isnan",
+        "isinf",
+        "isfinite",
+        "fabs",
+        "copysign",
+        "atan",
+        "atan2",
+        "asinh",
+        "tanh",
+        "cbrt",
+        "erf",
+        "erfc",
+    }
+    | {"degrees", "radians", "frexp", "modf", "nextafter", "hypot", "gcd", "lcm"}
+)
 _ON_INTEGERS = ("floor", "ceil", "trunc", "gcd", "lcm")
 
 
@@ -158,6 +176,8 @@ def _math_function(name: str) -> Callable[..., Any]:
             raise refusal(f"math.{name} cannot be traced")
         if name == "log" and len(args) == 2:
             return stand_ins()[math.log](args[0]) / stand_ins()[math.log](args[1])
+        if name not in _NEVER_RAISE:
+            require_uncaught(f"math.{name}", ValueError, OverflowError)
         values = list(args)
         for place, value in enumerate(args):
             if type(value) is Traced and kind_of(value) in "biu" and (name, place) != ("ldexp", 1):
@@ -171,15 +191,28 @@ def _math_function(name: str) -> Callable[..., Any]:
         else:
             assert ufunc is not None
             result = (
-                reduce(ufunc, values)
-                if name in ("hypot", "gcd", "lcm") and len(values) > 2
+                reduce(_lcm, values)
+                if name == "lcm"
+                else reduce(ufunc, values)
+                if name in ("hypot", "gcd") and len(values) > 2
                 else ufunc(*values)
             )
+        if name.startswith("is") and name != "isqrt":
+            return result._with(WEAK)
         if not all(weak) or isinstance(result, tuple):
             return result
         return result._with(max(weak))
 
     return traced
+
+
+def _lcm(a: Any, b: Any) -> Any:
+    """In Python's integers, which fault past 64 bits."""
+    divisor = apply(np.maximum, apply(np.gcd, a, b), 1)
+    a, b, divisor = (
+        each._with(WEAK) if type(each) is Traced else on_host(int, each) for each in (a, b, divisor)
+    )
+    return abs(a // divisor * b)
 
 
 def _isqrt(value: Traced) -> Any:

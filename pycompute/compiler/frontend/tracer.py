@@ -99,6 +99,8 @@ class Tracer(Builder):
         self.distinct: set[int] | None = None
         self.accesses: list[Access] = []
         self.updated: dict[int, int] = {}  # the value that each result of `+=` or its kin replaces
+        # The loads that no write has followed, each with its table and the loop that it was made in.
+        self.fresh_loads: dict[int, tuple[int, int | None]] = {}
         self.counted: dict[int, list[Any]] = {}  # the start and stop of each counter
         self.range_arguments = 0
 

@@ -82,6 +82,10 @@ def on_the_host(value: Any) -> Any:
     kind = type(value)
     if kind is Symbol:
         return fixed(value)
+    if kind is Table and type(array := value._on_host()) is np.ndarray:
+        array = array.view()  # a store to it would be made once, and not for each element
+        array.flags.writeable = False
+        return array
     if hasattr(kind, "_on_host"):
         return value._on_host()
     if kind is slice:
@@ -215,6 +219,10 @@ def _call_library(function: Any, is_outer: bool, options: dict[str, Any], *args:
         return function(*args, **options)
     if isinstance(function, np.ufunc) or (type(function) is type(np.where) and function in numpy_calls.CALLS):
         return _call_numpy(function, args, options)
+    if isinstance(owner, np.ufunc) and name == "at" and type(args[0]) is Table:
+        raise refusal(
+            f"np.{owner.__name__}.at cannot be traced; write `v[j] += x` or its kin, or use pc.atomic"
+        )
     impurity.require_pure(function)
     if is_outer and owner is not None:
         return _call_outer_method(function, owner, name, args, options)

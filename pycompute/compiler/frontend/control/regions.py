@@ -241,6 +241,7 @@ def advance(value: Any) -> None:
 def _too_many_paths() -> LimitError:
     return LimitError(
         f"more than {MAX_PATHS} paths lead through code that the tracer cannot follow line by line. That is "
-        "a function without source text, or one whose branches change a list's length. Put it in a file, "
-        "or use np.where, min, max, & and |"
+        "a function without source text or with a construct such as `with` or `yield`, a library's "
+        "function, or branches that change a list's length. Write plain loops in a file, or use np.where, "
+        "min, max, & and |"
     )

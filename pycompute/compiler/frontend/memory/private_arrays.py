@@ -71,7 +71,7 @@ def array(values: Any, dtype: Any = None) -> Table:
         return _made(
             host.shape, host.dtype, lambda _, flat: compute("constant", flat, attribute=host.tobytes())
         )
-    shape, elements = _elements(values)
+    shape, elements = elements_of(values)
     if dtype is None:  # here a Python number counts as an int64 or a float64
         dtype = common_type([np.dtype(type_of(each)).type(0) for each in elements])
     return _made(
@@ -79,11 +79,11 @@ def array(values: Any, dtype: Any = None) -> Table:
     )
 
 
-def _elements(values: Any) -> tuple[tuple[int, ...], list[Any]]:
+def elements_of(values: Any) -> tuple[tuple[int, ...], list[Any]]:
     values = values if isinstance(values, tuple | list) else operand(values)
     if not isinstance(values, tuple | list) and not (type(values) is Traced and values.dtype.kind == "V"):
         return (), [values]
-    rows = list(map(_elements, values))
+    rows = list(map(elements_of, values))
     if len({shape for shape, _ in rows}) != 1:
         raise refusal("the rows of an array must have one length")
     return (len(rows), *rows[0][0]), [each for _, row in rows for each in row]

@@ -45,6 +45,7 @@ from pycompute.errors import InvalidValueError
 # The site of all reads at indices that the host knows. It can make them itself, where it needs their values.
 HOST_READS = "host reads"
 _MOST_LANES = 256
+_USES = "indices, slices, loops, arithmetic, sum, dot, min, max, any and all; write a loop"
 _MODULAR = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
 
 
@@ -204,9 +205,9 @@ class Table(Indexed, Arithmetic):
     def _on_host(self) -> Any:
         """The real object. A trace that has seen it holds for no other call."""
         if self._original is None:
-            raise Retrace(self._memory.site, "a private array takes only indices, slices and arithmetic")
+            raise Retrace(self._memory.site, f"a private array takes only {_USES}")
         if self._keys is None:
-            raise refusal("a row or slice at a traced index takes only indices, loops and arithmetic")
+            raise refusal(f"a row or slice at a traced index takes only {_USES}")
         current().is_repeatable, self._memory.is_read_on_host = False, True
         value = self._original
         for key in self._keys:
@@ -217,6 +218,10 @@ class Table(Indexed, Arithmetic):
         """All elements as one value, as an array member of a struct is."""
         if self._is_whole and self._original is not None:
             raise whole_range(type(self._original).__name__)
+        dtype = np.dtype((self.dtype, self._fixed_shape()))
+        return assemble(dtype, [operand(self._at(constant(k, INT64))) for k in range(self._host_count())])
+
+    def _fixed_shape(self) -> tuple[int, ...]:
         if (
             any(type(each) is Traced for each in self.shape)
             or math.prod(map(fixed, self.shape)) > _MOST_LANES
@@ -224,8 +229,15 @@ class Table(Indexed, Arithmetic):
             raise refusal(
                 f"arithmetic on a whole array needs a fixed length of at most {_MOST_LANES}; write a loop"
             )
-        rows = [operand(self._at(constant(k, INT64))) for k in range(self._host_count())]
-        return assemble(np.dtype((self.dtype, tuple(map(fixed, self.shape)))), rows)
+        return tuple(map(fixed, self.shape))
+
+    def _parts(self) -> Iterator[Table]:
+        """One for each element, in C order."""
+        for index in np.ndindex(self._fixed_shape()):
+            yield self._narrowed([constant(k, INT64) for k in index], None, is_checked=False)
+
+    def _elementwise(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+        return upward.whole_arrays.elementwise(function, operands)
 
     def _count(self) -> Any:
         count = next(axis.count for axis in self._axes if axis.count is not None)
@@ -335,7 +347,9 @@ class Table(Indexed, Arithmetic):
         handle, place = self._memory.handle(), self._place()
         if self._original is not None and current().distinct is None:
             return compute("load", self.dtype, handle, place)
-        return self._access("load", self.dtype, [handle, place])
+        value = self._access("load", self.dtype, [handle, place])
+        current().fresh_loads[value._index] = handle._index, _innermost_loop()
+        return value
 
     def _access(self, name: str, dtype: DType, inputs: list[Traced], attribute: Any = None) -> Traced:
         tracer = current()
@@ -354,6 +368,10 @@ class Table(Indexed, Arithmetic):
         handle = self._memory.writable_handle()
         if self._memory.is_empty:
             return zero(dtype)
+        tracer = current()
+        tracer.fresh_loads = {
+            load: where for load, where in tracer.fresh_loads.items() if where[0] != handle._index
+        }
         return self._access(name, dtype, [handle, self._place(), *values], attribute)
 
     def _store(self, value: Any) -> None:
@@ -385,7 +403,7 @@ class Table(Indexed, Arithmetic):
             return False
         op, load = tracer.ops[value._index], tracer.ops[loaded]
         if (
-            load.name != "load"
+            tracer.fresh_loads.get(loaded) != (self._memory.handle()._index, _innermost_loop())
             or len(op.inputs) != 2
             or load.inputs != (self._memory.handle()._index, self._place()._index)
         ):
@@ -400,10 +418,13 @@ class Table(Indexed, Arithmetic):
 
 def _in_place(name: str) -> Callable[[Table, Any], Table]:
     def update(self: Table, other: Any) -> Table:
-        result = getattr(operator, name)(self[:], other)
-        if not np.can_cast(result.dtype.base, self.dtype, "same_kind"):
-            raise refusal(f"cannot store {result.dtype.base} in place in an array of {self.dtype}")
-        self._store(result)
+        # All of `other` is read first, since it may overlap this.
+        values = upward.whole_arrays.broadcast(other, self._fixed_shape(), self.dtype)
+        for part, value in zip(self._parts(), values, strict=True):
+            result = getattr(operator, name)(part._loaded(), value)
+            if not np.can_cast(result.dtype, self.dtype, "same_kind"):
+                raise refusal(f"cannot store {result.dtype} in place in an array of {self.dtype}")
+            part._store(result)
         return self
 
     return update
@@ -437,7 +458,11 @@ for _name in (
     "or",
     "xor",
 ):
-    setattr(Table, f"__i{_name}__", _in_place(f"__{_name}__"))
+    setattr(Table, f"__i{_name}__", _in_place(f"__i{_name}__"))
+
+
+def _innermost_loop() -> int | None:
+    return next((each.serial for each in reversed(current().regions) if each.is_loop), None)
 
 
 def whole_array(memory: PrivateMemory) -> Table:
@@ -462,7 +487,7 @@ def _is(value: Any, number: int) -> bool:
 
 def _depth(value: Any) -> int:
     if isinstance(value, tuple | list):
-        return 1
+        return 1 + (_depth(value[0]) if value else 0)
     return len(value.dtype.shape) if type(value) is Traced else 0
 
 
@@ -503,8 +528,14 @@ def _sliced(axis: _Axis, key: slice) -> _Axis:
     step = 1 if key.step is None else operator.index(key.step)
     if key.start is None and key.stop is None and step == 1:
         return axis
-    if not any(type(each) in (Traced, Symbol) for each in (axis.count, axis.start, key.start, key.stop)):
-        picked = range(axis.count)[key]
+    count = axis.count
+    # A slice such as `:3` has the same length on any axis that reaches its end.
+    limits = [key.stop] if key.start is None else [key.start, key.stop]
+    is_short = all(type(each) is int and 0 <= each <= _MOST_LANES for each in limits)
+    if type(count) is Symbol and step > 0 and is_short and count >= key.stop:
+        count = key.stop
+    if not any(type(each) in (Traced, Symbol) for each in (count, axis.start, key.start, key.stop)):
+        picked = range(count)[key]
         return _Axis(axis.stride, len(picked), axis.start + picked.start * axis.step, axis.step * step)
     length = length_value(axis.count)
     ends = (constant(0, INT64), length) if step > 0 else (constant(-1, INT64), length - 1)

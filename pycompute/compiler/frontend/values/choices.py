@@ -20,7 +20,7 @@ from pycompute.compiler.dtypes import (
     vector_dtype,
 )
 from pycompute.compiler.frontend.values.casts import convert, promote
-from pycompute.compiler.frontend.values.numbers import fits, operand, type_of, weakness
+from pycompute.compiler.frontend.values.numbers import array_among, fits, operand, type_of, weakness
 from pycompute.compiler.frontend.values.structs import assemble, is_assembled, parts
 from pycompute.compiler.frontend.values.symbols import fixed, plain
 from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, Traced, compute, index_of
@@ -39,6 +39,8 @@ def select(condition: Traced, yes: Traced, no: Traced, name: str = "select") -> 
 
 def where(condition: Any, yes: Any, no: Any) -> Traced:
     """NumPy's `where`, which here takes tuples and structs too."""
+    if (array := array_among((condition, yes, no))) is not None:
+        return array._elementwise(where, (condition, yes, no))  # type: ignore[no-any-return]
     dtype = common_type([yes, no])
     return select(convert(condition, BOOL), as_common(yes, dtype), as_common(no, dtype), "where")
 

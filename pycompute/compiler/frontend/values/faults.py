@@ -42,6 +42,16 @@ def check(holds: Traced, raised: type[BaseException], what: str, subject: Traced
     tracer.block.append(Check(place, FaultSite(kind, what if line is None else f"{what} ({line})"), fact[2]))
 
 
+def require_uncaught(what: str, *raised: type[BaseException]) -> None:
+    """Refuse a `try` around arithmetic that may raise in Python, and that gives a value here."""
+    for kind in raised:
+        if any(issubclass(kind, handler.kinds) for handler in current().handlers):
+            raise refusal(
+                f"a `try` cannot catch the {kind.__name__} of {what}, since arithmetic on a device does not "
+                "raise; test the argument with `if`"
+            )
+
+
 def narrowed(value: Traced, dtype: DType, what: str = "a Python integer") -> Traced:
     """An integer as another integer type, which it has to fit."""
     result = value.astype(dtype)

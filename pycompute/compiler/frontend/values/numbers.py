@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -32,6 +32,12 @@ def operand(value: Any) -> Any:
     if hasattr(value, "_regions") or isinstance(value, np.ndarray):
         raise whole_range(name)
     raise refusal(f"a traced function cannot compute with a value of type {name}")
+
+
+def array_among(values: Sequence[Any]) -> Any:
+    """The first that is a private array, a row or a slice, if any is."""
+    present = (each._value if hasattr(type(each), "_required") else each for each in values)
+    return next((each for each in present if hasattr(type(each), "_elementwise")), None)
 
 
 def whole_range(name: str) -> Exception:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import operator
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
 
+from pycompute.compiler.dtypes import BOOL
 from pycompute.compiler.frontend.tracer import refusal
 from pycompute.compiler.frontend.values.casts import convert
 from pycompute.compiler.frontend.values.choices import where
-from pycompute.compiler.frontend.values.numbers import constant, fits, operand, zero
+from pycompute.compiler.frontend.values.numbers import array_among, constant, fits, operand, zero
 from pycompute.compiler.frontend.values.structs import part
 from pycompute.compiler.frontend.values.symbols import fixed
 from pycompute.compiler.frontend.values.traced import Traced
@@ -23,6 +25,8 @@ from pycompute.compiler.frontend.values.ufuncs import apply
 def rounded(a: Traced, decimals: int = 0) -> Traced:
     """NumPy's `round`: to even, and of the same type."""
     decimals = operator.index(decimals)
+    if (array := array_among([a])) is not None:
+        return array._elementwise(partial(rounded, decimals=decimals), [a])  # type: ignore[no-any-return]
     if a.dtype.kind in "iu" and decimals >= 0:
         return a
     if decimals == 0:
@@ -75,7 +79,7 @@ def _sum(a: Any) -> Traced:
 
 
 def _dot(a: Any, b: Any) -> Any:
-    products = apply(np.multiply, a, b)
+    products = operand(apply(np.multiply, a, b))
     if len(products.dtype.shape) > 1:
         raise refusal("np.dot of matrices cannot be traced; write the sums with loops")
     return reduce(operator.add, products) if products.dtype.kind == "V" else products
@@ -93,15 +97,23 @@ CALLS: dict[Any, Callable[..., Any]] = {
     np.dot: _dot,
     np.min: _fold(np.minimum),
     np.max: _fold(np.maximum),
+    np.any: lambda a: reduce(operator.or_, [convert(each, BOOL) for each in _elements(a)]),
+    np.all: lambda a: reduce(operator.and_, [convert(each, BOOL) for each in _elements(a)]),
     np.ndim: lambda a: a.ndim,
     np.shape: lambda a: a.shape,
 }
-METHODS = frozenset({"clip", "round", "sum", "dot", "min", "max"})
+METHODS = frozenset({"clip", "round", "sum", "dot", "min", "max", "any", "all"})
+_signature = cache(inspect.signature)
 
 
 def call(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """The value of a NumPy function with a traced argument."""
+    name = f"{function.__module__}.{function.__name__}".replace("numpy", "np", 1)
     if function not in CALLS:
         known = ", ".join(sorted(each.__name__ for each in CALLS))
-        raise refusal(f"np.{function.__name__} cannot be traced; the ufuncs can, and {known}")
+        raise refusal(f"{name} cannot be traced; write a loop, or use the ufuncs or {known}")
+    try:
+        _signature(CALLS[function]).bind(*args, **options)
+    except TypeError:
+        raise refusal(f"{name} cannot be traced with an axis or other such options; write a loop") from None
     return CALLS[function](*args, **options)

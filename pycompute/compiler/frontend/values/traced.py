@@ -29,7 +29,9 @@ def _unary(ufunc: np.ufunc) -> Callable[[Any], Traced]:
 def _binary(ufunc: np.ufunc, name: str) -> tuple[Callable[[Any, Any], Traced], Callable[[Any, Any], Traced]]:
     """The plain and the reflected operator. A class of the user's answers for itself, as beside a number."""
 
-    def plain(self: Any, other: Any) -> Any:
+    def plain(self: Any, other: Any, modulus: Any = None) -> Any:
+        if modulus is not None:
+            raise refusal("pow with a modulus cannot be traced; write a loop that squares and reduces")
         method = getattr(type(other), f"__r{name}__", None)
         if type(method) is FunctionType and not method.__module__.startswith("pycompute."):
             return NotImplemented

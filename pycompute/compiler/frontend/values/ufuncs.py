@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,15 @@ from pycompute.compiler.dtypes import BOOL, DType, element_type, is_lanewise
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.casts import convert, promote
 from pycompute.compiler.frontend.values.choices import reshaped, select
-from pycompute.compiler.frontend.values.numbers import constant, fits, number, operand, type_of, weakness
+from pycompute.compiler.frontend.values.numbers import (
+    array_among,
+    constant,
+    fits,
+    number,
+    operand,
+    type_of,
+    weakness,
+)
 from pycompute.compiler.frontend.values.structs import assemble
 from pycompute.compiler.frontend.values.symbols import fixed, plain
 from pycompute.compiler.frontend.values.traced import STRONG, Traced
@@ -36,6 +44,8 @@ def apply(ufunc: np.ufunc, *inputs: Any) -> Traced:
     name = ufunc.__name__
     if getattr(np, name, None) is not ufunc or ufunc.signature:
         raise refusal(f"the ufunc {name} cannot be traced; only NumPy's element-wise ones can")
+    if (array := array_among(inputs)) is not None:
+        return array._elementwise(partial(apply, ufunc), inputs)  # type: ignore[no-any-return]
     values = [value if isinstance(value, tuple | list) else operand(value) for value in inputs]
     if any(map(_is_compound, values)):
         return _compare_members(ufunc, *values) if name in COMPARISONS else _by_lane(ufunc, values)

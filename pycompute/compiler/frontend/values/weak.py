@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,32 @@ import numpy as np
 from pycompute.compiler.dtypes import BOOL, FLOAT64, INT64
 from pycompute.compiler.frontend.tracer import current
 from pycompute.compiler.frontend.values.casts import convert
-from pycompute.compiler.frontend.values.faults import check, narrowed
-from pycompute.compiler.frontend.values.numbers import fits, kind_of, narrow_number, operand, weakness
+from pycompute.compiler.frontend.values.faults import check, narrowed, require_uncaught
+from pycompute.compiler.frontend.values.numbers import (
+    array_among,
+    fits,
+    kind_of,
+    narrow_number,
+    operand,
+    weakness,
+)
 from pycompute.compiler.frontend.values.symbols import fixed, on_host, plain
 from pycompute.compiler.frontend.values.traced import CONVERTED, WEAK, Traced, compute
 from pycompute.compiler.frontend.values.ufuncs import apply
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.lowering.integers import COMPARISONS
 
+_LOWEST = -(2**63)
 _KEEP_BOOLS = ("bitwise_and", "bitwise_or", "bitwise_xor")
 _CAN_OVERFLOW = ("add", "subtract", "multiply", "left_shift")
+_DIVISIONS = ("divide", "floor_divide", "remainder", "divmod")
 _TOO_LARGE = "a Python integer has grown past 64 bits"
 
 
 def operate(ufunc: np.ufunc, *inputs: Any) -> Any:
     """The operator that means `ufunc` on NumPy's scalars."""
+    if (array := array_among(inputs)) is not None:
+        return array._elementwise(partial(operate, ufunc), inputs)
     values = [each if isinstance(each, tuple | list) else operand(each) for each in inputs]
     weak = [weakness(each) for each in values]
     if all(weak):
@@ -37,6 +49,8 @@ def operate(ufunc: np.ufunc, *inputs: Any) -> Any:
 
 def as_int(value: Any) -> Traced:
     """Python's `int` of a traced number."""
+    if value.dtype.kind == "f":
+        require_uncaught("int()", ValueError, OverflowError)
     integer = narrowed(value, INT64, "an integer") if value.dtype.kind == "u" else convert(value, INT64)
     return integer._with(value._weak or CONVERTED)
 
@@ -45,6 +59,10 @@ def _on_python_numbers(ufunc: np.ufunc, values: list[Any], weak: int) -> Any:
     name, kinds = ufunc.__name__, set(map(kind_of, values))
     if name in COMPARISONS or (kinds == {"b"} and name in _KEEP_BOOLS):
         return apply(ufunc, *values)
+    if name in _DIVISIONS and (type(values[1]) is Traced or (current().handlers and not values[1])):
+        require_uncaught("a division", ZeroDivisionError)
+    if ufunc is np.power and "f" in kinds:
+        require_uncaught("a power", ZeroDivisionError, OverflowError)
     values = [_without_bool(each) for each in values]
     is_whole = kinds <= {"b", "i"} and ufunc is not np.divide
     if is_whole and ufunc is np.power and type(values[1]) is not Traced and fixed(values[1]) < 0:
@@ -57,12 +75,21 @@ def _on_python_numbers(ufunc: np.ufunc, values: list[Any], weak: int) -> Any:
     if ufunc is np.bitwise_and and not all(fits(each, INT64) for each in values):
         raise OverflowError("a mask of 64 bits does not fit a Python integer here: compute in np.uint64")
     integers = [each if type(each) is Traced else narrow_number(each, INT64) for each in values]
-    if ufunc in (np.negative, np.absolute):
-        negated = _checked(np.subtract, narrow_number(0, INT64), integers[0], weak)
-        return negated if ufunc is np.negative else apply(ufunc, integers[0])
+    if ufunc is np.negative:
+        return _checked(np.subtract, narrow_number(0, INT64), integers[0], weak)
+    if ufunc in (np.absolute, np.floor_divide, np.divmod) and _may_be(integers[0], _LOWEST):
+        if ufunc is np.absolute:
+            check(apply(np.not_equal, integers[0], _LOWEST), OverflowError, _TOO_LARGE)
+        elif _may_be(integers[1], -1):
+            holds = apply(np.not_equal, integers[0], _LOWEST) | apply(np.not_equal, integers[1], -1)
+            check(holds, OverflowError, _TOO_LARGE)
     if name in _CAN_OVERFLOW:
         return _checked(ufunc, integers[0], integers[1], weak)
     return apply(ufunc, *integers)
+
+
+def _may_be(value: Traced, number: int) -> bool:
+    return bounds.within((number, number), value._bounds)
 
 
 def _without_bool(value: Any) -> Any:
