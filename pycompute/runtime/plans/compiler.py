@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from pycompute._native import register, take_fault_word
-from pycompute.compiler.symbolic import NoPlanError, Parameter, apply
+from pycompute.compiler.symbolic import NoPlanError, Parameter, apply, present
 from pycompute.errors import BuildError
 from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
 from pycompute.runtime.call_context import CallContext
@@ -37,6 +37,8 @@ class SymbolicBuilder(PlanBuilder):
         self.uses = dict.fromkeys(parameters.storages, 0)
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Any:
+        if present(nbytes) >= 2**63:  # C cannot hold it; without a plan, the pool says that it is too large
+            raise NoPlanError
         storage = SymbolicStorage(len(self.uses), nbytes)
         self.uses[storage] = WRITES | OVERWRITES | NEW
         self._allocations.append(self._program.operand(nbytes))
