@@ -87,7 +87,7 @@ def refusals(folder):
     yield "1 to 32 ranges", lambda: views.zip(*[x] * 33)
     yield "256 kernel arguments", lambda: nested(lambda view: views.permutation(view, view), 60, x)
     yield "256 kernel arguments", lambda: nested(lambda v: views.transform(x, lambda a: v[a]), 10**6, x)
-    yield "256 kernel arguments", lambda: pc.transform(x, lookups([x[k:] for k in range(86)]))
+    yield "256 kernel arguments", lambda: pc.transform(x, lookups([x[:] for _ in range(86)]))
     yield "1000 kernel arguments", lambda: with_values(folder, 1001)
     yield "256 paths", lambda: pc.transform(x, with_bits(9))
     yield "256 paths", lambda: pc.transform(x, with_bits(31))
