@@ -40,13 +40,15 @@ class Snapshot:
             self.references = references
 
     def _save(self, stack: list[Any]) -> None:
-        references = self.references
+        references, tuples = self.references, Counter[int]()
         while stack:
             value = stack.pop()
             if type(value) in _HOLD_NOTHING:
                 continue
             if isinstance(value, tuple) and not hasattr(type(value), "_held"):
-                stack += value
+                # A second visit shows that its items are shared. More could take exponential time.
+                tuples[id(value)] += 1
+                stack += value if tuples[id(value)] <= 2 else ()
                 continue
             references[id(value)] += 1
             if references[id(value)] > 1:
