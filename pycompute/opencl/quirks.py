@@ -42,6 +42,12 @@ class Quirks(NamedTuple):
     # A work-item's loops end silently after 65,535 turns in all (llvmpipe before Mesa 25.0). Nearly every
     # algorithm passes that on long input, so none is built, and any other device is preferred as the default.
     cuts_loops_short: bool = False
+    # The vectoriser gives a wrong last value for `for (...) { b = a; a += 1.0; }` (Intel's CPU driver 2026).
+    # A user's loop is marked not to be vectorised, unless it only accumulates one integer.
+    miscompiles_last_values: bool = False
+    # The compiler crashes on `for (k < n) { a, b = b, a + b; }` if work-items share `a` and `b` but not `n`
+    # (Intel's CPU driver 2026). A function with such a loop is not vectorised across work-items.
+    crashes_on_shared_recurrences: bool = False
     # Sub-groups are listed, but their sums are wrong (PoCL 5). Scans go through local memory instead.
     sums_sub_groups_wrongly: bool = False
     # A migration that has to wait its turn crashes the driver (NVIDIA 580). A marker takes its place, since
@@ -86,7 +92,11 @@ def quirks_of(device: Device) -> Quirks:
     platform = device.platform.name
     if platform.startswith("Intel") and device._is_cpu:
         return _HOST_CPU._replace(
-            builds_quickly=True, generates_across_work_items=True, vectorises_calls_on_request=True
+            miscompiles_last_values=True,
+            crashes_on_shared_recurrences=True,
+            builds_quickly=True,
+            generates_across_work_items=True,
+            vectorises_calls_on_request=True,
         )
     if platform.startswith("Portable"):
         # PoCL drives GPUs too.

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 from pycompute.compiler.dtypes import BOOL
 from pycompute.compiler.ir.builder import Builder
-from pycompute.compiler.ir.code import WRITES, Assign, Check, Code, Jump, Loop, blocks_of, walk
+from pycompute.compiler.ir.code import WRITES, Assign, Check, Code, If, Jump, Loop, blocks_of, walk
 
 _STAYS = WRITES | {"load", "opencl", "call"}
 
@@ -67,3 +68,54 @@ def has_irregular_loop(code: Code) -> bool:
 
     loops = (each for each in walk(code.body) if type(each) is Loop)
     return any((each.counter is None or not uniform.issuperset(each[2:])) and loads(each) for each in loops)
+
+
+def only_accumulates(code: Code, loop: Loop) -> bool:
+    """Whether a counted loop does nothing but update one integer, as a count does."""
+    carried = [each.variable for each in loop.body if type(each) is Assign]
+    computed = [code.ops[each] for each in walk(loop.body) if type(each) is int]
+    return (
+        loop.counter is not None
+        and len(carried) == 1
+        and all(code.ops[each].dtype.kind in "iu" for each in _changed_in(code, loop))
+        and not any(op.name in WRITES for op in computed)
+        and any(op.name == "copy" and op.inputs[0] == carried[0] for op in computed)
+    )
+
+
+def has_shared_recurrence(code: Code) -> bool:
+    """Whether a loop carries two values, or an array, that are alike for all work-items still in it."""
+    return any(_shared_values(code, each) > 1 for each in walk(code.body) if type(each) is Loop)
+
+
+def _shared_values(code: Code, loop: Loop) -> int:
+    ops, users = code.ops, defaultdict[int, list[int]](list)
+    for place, op in enumerate(ops):
+        for operand in op.inputs:
+            users[operand].append(place)
+        if op.name == "store":
+            users[place].append(op.inputs[0])
+    for each in walk(code.body):
+        if type(each) is Assign:
+            users[each.value].append(each.variable)
+        elif type(each) is Loop and each.counter is not None:
+            users[each.start].append(each.counter)
+    for each in walk(loop.body):
+        if type(each) is If:
+            users[each.condition] += _changed_in(code, each)
+    stack, varying = list(range(len(code.parameters))), set[int]()
+    while stack:
+        if (place := stack.pop()) not in varying:
+            varying.add(place)
+            stack += users[place]
+    computed = (ops[each] for each in walk(loop.body) if type(each) is int)
+    read = {op.inputs[0] for op in computed if op.name in ("copy", "load")}
+    read |= {each.value for each in walk(loop.body) if type(each) is Assign}
+    return sum(1 + (ops[each].dtype.kind == "V") for each in (_changed_in(code, loop) & read) - varying)
+
+
+def _changed_in(code: Code, statement: Any) -> set[int]:
+    """The variables and memory that a statement may change."""
+    inner = list(walk([statement]))
+    stores = (code.ops[each] for each in inner if type(each) is int and code.ops[each].name == "store")
+    return {each.variable for each in inner if type(each) is Assign} | {op.inputs[0] for op in stores}

@@ -24,7 +24,7 @@ from pycompute.compiler.ir.code import (
     Statement,
     walk,
 )
-from pycompute.compiler.ir.invariants import has_irregular_loop
+from pycompute.compiler.ir.invariants import has_irregular_loop, has_shared_recurrence, only_accumulates
 from pycompute.compiler.lowering.atomics import OPERATIONS, atomic_helper, update_helper
 from pycompute.compiler.lowering.hoisting import Proof
 from pycompute.compiler.lowering.operations import expansion, is_spelt_out
@@ -74,6 +74,7 @@ class FunctionWriter:
         }
         variables |= {f"pc_v{place}": "int" for place in sorted(self._narrow)}
         source.has_irregular_loop |= has_irregular_loop(code)
+        source.has_shared_recurrence |= has_shared_recurrence(code)
         statements = [self._statement(each, 1) for each in code.body]
         parameters = {f"pc_p{k}": source.type(dtype) for k, dtype in enumerate(code.parameters)}
         parameters = ({"e": "const Env *"} if self._takes_env else {}) | parameters
@@ -171,7 +172,7 @@ class FunctionWriter:
         body = self._block(loop.body, depth)
         test = ["    if (pc_fault) goto pc_exit;"] * self._faults
         if loop.counter is None:
-            return ["for (;;) {", *test, *body, "}"]
+            return ["USER_LOOP for (;;) {", *test, *body, "}"]
         ends = bounds.union([self._ops[each].bounds or (0, 0) for each in (loop.start, loop.stop)])
         is_short = is_short or bounds.within(ends, bounds.of_type(INT32))
         if is_short and not any(type(each) is Loop for each in walk(loop.body)):
@@ -179,8 +180,9 @@ class FunctionWriter:
             test = []
         counter, start, stop = (self._names[each] for each in (loop.counter, loop.start, loop.stop))
         ctype, k = "int" if is_short else "long", f"pc_round{loop.counter}"
+        mark = "" if only_accumulates(self._code, loop) else "USER_LOOP "
         return [
-            f"for ({ctype} {k} = {start}; {k} < ({ctype}){stop}; {k}++) {{",
+            f"{mark}for ({ctype} {k} = {start}; {k} < ({ctype}){stop}; {k}++) {{",
             *test,
             f"    {counter} = {k};",
             *body,

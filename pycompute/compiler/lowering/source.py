@@ -30,7 +30,9 @@ class Source:
         self.fault_sites: dict[FaultSite, int] = {}
         self.fault_count = 0  # of the checks so far, of which several may share a site
         self.inlines_loops = True
+        self.vectorises_loops = True
         self.has_irregular_loop = False
+        self.has_shared_recurrence = False
         self._fp64 = fp64
         self._uses_double = False
         self._parameters: list[str] = []
@@ -141,6 +143,7 @@ class Source:
             *(["#pragma OPENCL EXTENSION cl_khr_fp64 : enable"] if self._uses_double else []),
             "#define INLINE static inline __attribute__((always_inline))",
             f"#define LOOPING {'INLINE' if self.inlines_loops else 'static __attribute__((noinline))'}",
+            "#define USER_LOOP" + ' _Pragma("clang loop vectorize(disable)")' * (not self.vectorises_loops),
             f"#define CAN_FAULT {int(faults)}",
             f"#define IRREGULAR_LOOPS {int(self.has_irregular_loop)}",
             *self._typedefs,

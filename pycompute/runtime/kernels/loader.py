@@ -128,6 +128,10 @@ def prelude_text(prelude: Prelude, device: Device) -> str:
     """Raises an UnsupportedError for what the device lacks, where its compiler would only fail."""
     for capability in sorted(prelude.capabilities):
         device._require(capability)
+    prelude.vectorises_loops = not device._quirks.miscompiles_last_values
+    prelude.has_irregular_loop |= (
+        prelude.has_shared_recurrence and device._quirks.crashes_on_shared_recurrences
+    )
     return prelude.text()
 
 
