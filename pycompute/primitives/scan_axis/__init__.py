@@ -88,7 +88,7 @@ def scan_axis(
     """
     outer, n, inner = shape
     if outer * inner == 1:
-        scan_range(call, source, op, init, has_init, exclusive, target)
+        scan_range(call, source, op, init, has_init, exclusive, target, checks=False)
         return
     divide = _in_strips if is_chunked(call) else _in_teams
     launch, span = divide(call, (source, op, init, target), shape, _Variant(inner == 1, exclusive))
