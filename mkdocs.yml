@@ -32,6 +32,7 @@ nav:
       - algorithms/selection.md
       - algorithms/sorting.md
       - algorithms/searching.md
+      - algorithms/groups.md
       - containers.md
       - random.md
       - boost-and-thrust.md

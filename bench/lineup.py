@@ -43,6 +43,9 @@ PEERS: dict[str, Callable[[pc.Queue], Any]] = {
     "pyopencl": _if_installed("pyopencl", "PyOpenCL"),
     "torch": _if_installed("torch", "Torch"),
     "numba": _if_importable("numba"),
+    "cupy": _if_installed("cupy", "CuPy"),
+    "polars": _if_installed("polars", "Polars"),
+    "duckdb": _if_installed("duckdb", "DuckDB"),
     "numpy": lambda _: NumPy(),
     "c": lambda _: native.load(build.PLAIN_C),
 }

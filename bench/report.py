@@ -15,6 +15,9 @@ NAMES = {
     "numpy": "NumPy",
     "c": "Plain C",
     "torch": "PyTorch",
+    "cupy": "CuPy",
+    "polars": "Polars",
+    "duckdb": "DuckDB",
     "numba": "Numba",
 }
 

@@ -55,6 +55,14 @@ from pycompute.algorithms.folds.scans import (
     partial_sum as partial_sum,
 )
 from pycompute.algorithms.folds.segment_reduction import segmented_reduce as segmented_reduce
+from pycompute.algorithms.groups.aggregation import (
+    bincount as bincount,
+    factorize as factorize,
+    group_count as group_count,
+    group_reduce as group_reduce,
+)
+from pycompute.algorithms.groups.joins import isin as isin, join as join
+from pycompute.algorithms.groups.repetition import repeat as repeat
 from pycompute.algorithms.indexed import gather as gather, scatter as scatter, scatter_if as scatter_if
 from pycompute.algorithms.ordered.merging import (
     inplace_merge as inplace_merge,

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -37,9 +38,7 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
 
 def test_the_main_job(rng):
     prices, shops = rng.random(300_000) * 1000, rng.integers(0, 150, 300_000)
-    on_device = pc.asvector(shops), pc.asvector(prices)
-    pc.sort_by_key(*on_device)
-    _, total = pc.reduce_by_key(*on_device)
+    _, total = pc.group_reduce(pc.asvector(shops), pc.asvector(prices))
     expected = np.bincount(shops, prices)
     large = pc.copy_if(total, lambda t: t > 1e6).to_numpy()
     assert 0 < len(large) < 150
@@ -91,6 +90,39 @@ def test_group_by():
     shops, cents, ids, regions = tables = program.sample(100_000, 500)
     rows = [(i, cents[shops == i].sum(), region) for i, region in sorted(zip(ids, regions, strict=True))]
     assert program.top_shops(*tables) == sorted(rows, key=lambda row: -row[1])[:10]
+
+
+def test_tpch(tmp_path):
+    pl = pytest.importorskip("polars")
+    pytest.importorskip("pyarrow")
+    program, c = example("tpch"), pl.col
+    found = program.run(program.write_sample(tmp_path, 20_000))
+    items, orders, customers = (
+        pl.read_parquet(tmp_path / f"{t}.parquet") for t in ("lineitem", "orders", "customer")
+    )
+    net, day = c.l_extendedprice * (1 - c.l_discount), date(1995, 3, 15)
+    sums = [each.sum() for each in (c.l_quantity, c.l_extendedprice, net, net * (1 + c.l_tax))]
+    means = [each.mean() for each in (c.l_quantity, c.l_extendedprice, c.l_discount)]
+    first = (
+        items.filter(c.l_shipdate <= date(1998, 9, 2))
+        .group_by("l_returnflag", "l_linestatus")
+        .agg(**{f"a{k}": each for k, each in enumerate([*sums, *means, pl.len()])})
+        .sort("l_returnflag", "l_linestatus")
+    )
+    third = (
+        customers.filter(c.c_mktsegment == "BUILDING")
+        .join(orders.filter(c.o_orderdate < day), left_on="c_custkey", right_on="o_custkey")
+        .join(items.filter(c.l_shipdate > day), left_on="o_orderkey", right_on="l_orderkey")
+        .group_by("o_orderkey", "o_orderdate", "o_shippriority")
+        .agg(revenue=net.sum())
+        .sort("revenue", "o_orderdate", descending=[True, False])
+        .select("o_orderkey", "revenue", "o_orderdate", "o_shippriority")
+    )
+    assert list(map(len, found)) == [4, 10]
+    for rows, expected in zip(found, (first, third.head(10)), strict=True):
+        assert rows == [
+            tuple(pytest.approx(a, 1e-12) if type(a) is float else a for a in row) for row in expected.rows()
+        ]
 
 
 def test_nbody():

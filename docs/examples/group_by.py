@@ -7,13 +7,11 @@ import pycompute as pc
 
 def top_shops(sale_shops, sale_cents, shop_ids, shop_regions, count=10):
     """Rows of shop, total and region. Sales by a shop that is not in the table are left out."""
-    shop_ids, shop_regions = pc.sort_by_key(pc.Vector(shop_ids), pc.Vector(shop_regions))
-    shops, totals = pc.reduce_by_key(*pc.sort_by_key(pc.Vector(sale_shops), pc.Vector(sale_cents)))
-
-    known = pc.copy_if(pc.views.zip(shops, totals), mask=pc.binary_search(shop_ids, shops))
-    best, _ = pc.top_k(known, count, key=lambda row: row[1])
-    regions = pc.gather(shop_regions, pc.lower_bound(shop_ids, best["f0"]))
-    return pc.views.zip(best["f0"], best["f1"], regions).to_numpy().tolist()
+    shops, totals = pc.group_reduce(pc.asvector(sale_shops), pc.asvector(sale_cents))
+    known, rows = pc.join(shops, shop_ids)
+    pick = pc.views.permutation
+    table = pc.views.zip(pick(shops, known), pick(totals, known), pick(shop_regions, rows))
+    return pc.top_k(table, count, key=lambda row: row[1])[0].to_numpy().tolist()
 
 
 def sample(sales=1_000_000, shops=5000):

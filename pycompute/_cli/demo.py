@@ -69,8 +69,7 @@ def _rank_on_device(text: pc.Vector, within_file: pc.Vector) -> tuple[Any, Any]:
     """Every distinct sequence and its count: most frequent first, and ties in byte order."""
     shifted = [text[shift : shift + len(within_file)] for shift in range(_WIDTH)]
     windows = pc.copy_if(pc.transform(pc.views.zip(*shifted), _pack), mask=within_file)
-    pc.sort(windows)
-    sequences, counts = pc.reduce_by_key(windows, pc.views.constant(len(windows), 1, np.int64))
+    sequences, counts = pc.group_count(windows)
     pc.sort_by_key(counts, sequences, reverse=True)
     return sequences, counts
 

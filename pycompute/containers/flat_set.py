@@ -6,11 +6,9 @@ from collections.abc import MutableSet, Set
 from typing import TYPE_CHECKING, Any, Self
 
 from pycompute.algorithms.ordered.sets import combine_sorted, includes_sorted
-from pycompute.algorithms.ordered.sorting import sort
 from pycompute.algorithms.searches.comparing import all_of, none_of
-from pycompute.algorithms.selection import unique_copy
 from pycompute.containers.base import collected, owned
-from pycompute.containers.sorted_keys import SortedKeys, require_keys
+from pycompute.containers.sorted_keys import SortedKeys, distinct, require_keys
 from pycompute.errors import InvalidTypeError, public
 from pycompute.primitives.set_operation import ONLY_X, ONLY_Y, PAIRED
 from pycompute.ranges.pickling import published_in
@@ -106,12 +104,12 @@ class FlatSet(SortedKeys, MutableSet[Any]):
     @public
     def isdisjoint(self, other: Any) -> bool:
         """Whether none of these keys is here."""
-        return bool(none_of(self.contains(other)))
+        return bool(none_of(self._found(other)))
 
     @public
     def issuperset(self, keys: Any) -> bool:
         """Whether all of these keys are here."""
-        return bool(all_of(self.contains(keys)))
+        return bool(all_of(self._found(keys)))
 
     @public
     def issubset(self, keys: Any) -> bool:
@@ -182,4 +180,4 @@ class FlatSet(SortedKeys, MutableSet[Any]):
 
 def _distinct(keys: Vector) -> Vector:
     require_keys(keys)
-    return owned(unique_copy(sort(keys)))
+    return owned(distinct(keys))

@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 
 from pycompute import upward
+from pycompute.algorithms.groups.grouping import grouped, stored
+from pycompute.algorithms.groups.joins import isin
 from pycompute.algorithms.ordered.sorting import sort
 from pycompute.algorithms.searches.bisection import binary_search, equal_range
 from pycompute.algorithms.searches.comparing import any_of
-from pycompute.algorithms.selection import copy_if
+from pycompute.algorithms.selection import copy_if, unique_copy
 from pycompute.compiler import as_element, has_floats
 from pycompute.containers.base import Container, unwrapped
 from pycompute.containers.fitting import bytes_if_fits, fitted_where_possible
 from pycompute.errors import Error, InvalidValueError, Status, public
 from pycompute.ranges.vector import Vector
 
+# From this many keys on, a table repays its extra launches.
+_MANY_KEYS = 1 << 16
 _NOT_A_KEY = "NaN and NaT cannot be keys, since they equal nothing: drop them with pc.copy_if"
 
 
@@ -37,6 +41,15 @@ class SortedKeys(Container):
         if fits is not None:
             found &= fits
         return found
+
+    def _found(self, keys: Any) -> Vector:
+        """As `contains`, for a caller that blocks anyway."""
+        sought, fits = fitted_where_possible(unwrapped(keys), self.dtype)
+        is_many = sought._length >= max(len(self), _MANY_KEYS)
+        found: Vector = (
+            isin(sought, self._keys, on=self.queue) if is_many else binary_search(self._keys, sought)
+        )
+        return found if fits is None else found & fits
 
     def _captured(self) -> tuple[Any, ...]:
         """How a function takes it."""
@@ -67,14 +80,22 @@ class SortedKeys(Container):
         return element, first, first < last
 
     def _sorted_candidates(self, keys: Any) -> Vector:
-        """Those of `keys` that could be here, in order and with their repeats."""
+        """Those of `keys` that could be here, distinct and in order."""
         sought, fits = fitted_where_possible(unwrapped(keys), self.dtype)
         candidates = Vector(sought, on=self.queue)
-        return sort(candidates if fits is None else copy_if(candidates, mask=fits))
+        return distinct(candidates if fits is None else copy_if(candidates, mask=fits))
 
     def _require_some(self) -> None:
         if not len(self):
             raise MissingKeyError(f"this {type(self).__name__} is empty")
+
+
+def distinct(keys: Vector) -> Vector:
+    """The first of each set of equal keys, in ascending order. It may reorder `keys`."""
+    # A table would not keep the sign of a zero.
+    if len(keys) < _MANY_KEYS or has_floats(keys.dtype):
+        return unique_copy(sort(keys))
+    return stored(keys.queue, grouped(keys.queue, keys, [])[0])
 
 
 def require_keys(keys: Vector) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 
 from pycompute.algorithms import elementwise, selection
 from pycompute.algorithms.folds import by_key, extremes, histograms, reduction, scans
+from pycompute.algorithms.groups import aggregation, joins
 from pycompute.algorithms.ordered import sorting
 from pycompute.algorithms.searches import comparing, finding
 from pycompute.errors import InvalidTypeError, UnsupportedError
 from pycompute.execution.host import algorithms as host
 from pycompute.execution.host.costs import Probe
-from pycompute.execution.split import folds, maps, sorts, summaries
+from pycompute.execution.split import folds, groups, maps, sorts, summaries
 from pycompute.execution.split.runner import Runner, Task
 
 
@@ -109,6 +110,9 @@ _DECLARED = (
     Declaration(scans.exclusive_scan, host=host.exclusive_scan, probe=_SCAN, split=folds.scan),
     Declaration(scans.partial_sum, host=host.inclusive_scan, probe=_SCAN, split=folds.scan),
     Declaration(by_key.reduce_by_key, split=folds.reduce_by_key),
+    Declaration(aggregation.group_reduce, split=groups.group_reduce),
+    Declaration(aggregation.group_count, split=groups.group_count),
+    Declaration(joins.isin, split=groups.isin),
     Declaration(reduction.count, host=host.count, probe=_COUNT, split=partial(summaries.tally, sum)),
     Declaration(reduction.count_if, host=host.count_if, probe=_COUNT, split=partial(summaries.tally, sum)),
     Declaration(comparing.all_of, host=host.all_of, probe=_ANY, split=partial(summaries.decide, all)),

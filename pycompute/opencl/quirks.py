@@ -28,6 +28,9 @@ class Quirks(NamedTuple):
     # The compiler takes inline PTX, and the device tells its compute capability. Otherwise tile code has its
     # portable bodies.
     takes_ptx: bool = False
+    # PTX's `atom.add` takes floats and doubles, from compute capability 6.0. Otherwise a float sum is made of
+    # integer exchanges.
+    adds_floats_atomically: bool = False
     # A work-group that has started keeps running while others wait for it. Work-groups may then wait for
     # those that drew earlier tickets; the order in which they start is never assumed. Otherwise none waits
     # for another, and a scan or a pass of a sort takes three launches.
@@ -84,6 +87,7 @@ _NVIDIA = Quirks(
     understates_group_limit=True,
     recompiles_binaries=True,
     takes_ptx=True,
+    adds_floats_atomically=True,
     started_groups_progress=True,
 )
 

@@ -35,6 +35,27 @@ def test_updates_match_ufunc_at(dtype):
         np.testing.assert_array_equal(targets[name].to_numpy(), expected, name)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_float_sums_lose_nothing_under_contention(dtype):
+    if dtype == "float64":
+        need_fp64()
+    n, tiny = 1 << 20, np.finfo(dtype).smallest_subnormal
+    terms, sums = pc.asvector(np.array([1, tiny, -0.0], dtype)), pc.asvector(np.full(3, -0.0, dtype))
+    pc.for_each(pc.views.counting(3 * n), lambda i: pc.atomic.add(sums, i % 3, terms[i % 3]))
+    assert sums.to_numpy().tobytes() == np.array([n, n * tiny, -0.0], dtype).tobytes()
+
+
+def test_a_float_sum_whose_result_is_used_gives_each_value_once():
+    n = 1 << 18
+    total, seen = pc.zeros(1, "float32"), pc.zeros(n, "float32")
+
+    def draw(i):
+        seen[i] = pc.atomic.add(total, 0, 1)
+
+    pc.for_each(pc.views.counting(n), draw)
+    np.testing.assert_array_equal(np.sort(seen.to_numpy()), np.arange(n))
+
+
 def test_each_update_happens_once_and_only_on_its_path():
     def count(value):
         pc.atomic.add(counts, 0, 1)

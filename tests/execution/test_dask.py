@@ -54,6 +54,14 @@ def test_a_pipeline(client, rng):
     assert_all_same(pcd.histogram(kept, 9), np.histogram(expected, 9))
 
 
+def test_groups_and_membership(client, rng):
+    keys, values = rng.integers(0, 50, N, np.int32), rng.integers(0, 9, N).astype(np.float32)
+    distinct, (sums, counts) = pcd.group_reduce(blocks(keys), da.from_array(values, 6000), ("sum", "count"))
+    expected = np.unique(keys), np.bincount(keys, values).astype(np.float32), np.bincount(keys)
+    assert_all_same([distinct, sums, counts, pcd.group_count(blocks(keys))[1]], [*expected, expected[2]])
+    assert_same(pcd.isin(blocks(keys), keys[:9]).compute(), np.isin(keys, keys[:9]))
+
+
 def test_operators_need_not_commute(client, rng):
     keys, values = keys_in_runs(rng, N, np.int32), affine_maps(rng, N)
     assert_same(pcd.inclusive_scan(blocks(values), affine).compute(), pc.inclusive_scan(values, affine))

@@ -18,6 +18,8 @@ BUILD_OPTIONS = (
     "-cl-opt-disable -disable-llvm-passes",
     # It lacks these too, and they only steer a real CPU's caches.
     "-D__builtin_prefetch(...)= -D__sync_synchronize()=",
+    # A hash table reads a slot before its atomic. That race is harmless, and would hide the others.
+    "-DPEEK(space,type,address)=atom_add(address,0) -DPOKE=atom_xchg",
 )
 SETTINGS = {
     "OCLGRIND_DATA_RACES": "1",

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.algorithms.groups import tables
 from pycompute.primitives import common
-from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
+from tests.algorithms.table.groups import folded, scattered
+from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, compare, over
 from tests.oclgrind.conftest import LONG, SMALLEST_CHUNK
-from tests.support import any_bits, assert_same
+from tests.support import any_bits, assert_same, few_values
 
 
 def under(*strategies):
@@ -85,6 +87,15 @@ def test_wide_counts(name, strategy, rng, monkeypatch):
 def test_histograms_in_local_and_global_memory(bins, strategy, rng):
     x = np.float32([*rng.normal(0.5, 0.5, 1100), np.nan, np.inf, -np.inf, 0, 1])
     assert_same(pc.histogram(pc.asvector(x), bins, (0, 1))[0], np.histogram(x, bins, (0, 1))[0])
+
+
+def test_group_tables_that_overflow(strategy, rng, monkeypatch):
+    """A small sample misses keys and exponents, and the last table is larger than a work-group's cache."""
+    monkeypatch.setattr(tables, "SAMPLED_ROWS", 4)
+    keys, values = scattered(rng, 1500, "i8", 700), few_values(rng, 1500, "f8") * 2.0**40
+    keys[::2], values[1] = keys[0], np.inf
+    values[keys == keys[3]] *= 2.0**-90
+    compare(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
 
 
 @under("chunked")

@@ -25,7 +25,7 @@ from pycompute.compiler.ir.code import (
     walk,
 )
 from pycompute.compiler.ir.invariants import has_irregular_loop, has_shared_recurrence, only_accumulates
-from pycompute.compiler.lowering.atomics import OPERATIONS, atomic_helper, update_helper
+from pycompute.compiler.lowering.atomics import OPERATIONS, atomic_helper, has_only_sums, update_helper
 from pycompute.compiler.lowering.hoisting import Proof
 from pycompute.compiler.lowering.operations import expansion, is_spelt_out
 from pycompute.compiler.lowering.values import expression, literal
@@ -228,14 +228,14 @@ class FunctionWriter:
         if op.name == "store":
             return f"{table}_store(e, {place}, {values[0]})"
         if op.name == "atomic":
-            helper = atomic_helper(op.attribute, dtype)
+            helper = atomic_helper(op.attribute, dtype, has_only_sums(self._code))
         else:
             update, is_atomic = op.attribute
             if not is_atomic:
                 function = update.emit(source, takes_env=False)
                 return f"{table}_store(e, {place}, {function}({self._element(op, inputs)}, {values[0]}))"
             if update.builtin in OPERATIONS:
-                helper = atomic_helper(OPERATIONS[update.builtin], dtype)
+                helper = atomic_helper(OPERATIONS[update.builtin], dtype, has_only_sums(self._code))
             else:
                 helper = update_helper(
                     update.emit(source, takes_env=False), dtype, source.type(update.parameters[1])

@@ -134,6 +134,8 @@ def frozen(argument: Any) -> Any:
 
     Those may change before tasks run.
     """
+    if type(argument) is tuple:
+        return tuple(map(frozen, argument))
     if not isinstance(argument, FunctionType):
         return argument
     copy = cloudpickle.loads(cloudpickle.dumps(argument))

@@ -42,6 +42,8 @@ def streaming_target(
 def _host_arrays(value: Any) -> list[np.ndarray[Any, Any]]:
     if isinstance(value, Range):
         return [region.array for region in value._regions if isinstance(region, HostRegion)]
+    if type(value) is tuple and len(value) <= MAX_ELEMENT_BYTES:  # several columns
+        return [array for each in value for array in _host_arrays(each)]
     if isinstance(value, np.ndarray):
         return [value]
     # A sequence longer than any element is a range: a pandas column, a buffer or a list.

@@ -27,6 +27,7 @@ MODULES_KEPT = 1024
 DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
 
 _PRIMITIVES = os.path.join(os.path.dirname(__file__), "..", "..", "primitives")
+_FLOAT_ATOMICS_CAPABILITY = 60
 _building = new_lock()
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
@@ -132,7 +133,10 @@ def prelude_text(prelude: Prelude, device: Device) -> str:
     prelude.has_irregular_loop |= (
         prelude.has_shared_recurrence and device._quirks.crashes_on_shared_recurrences
     )
-    return prelude.text()
+    is_native = (
+        device._quirks.adds_floats_atomically and device._nvidia_capability >= _FLOAT_ATOMICS_CAPABILITY
+    )
+    return "#define ADDS_FLOATS_ATOMICALLY\n" * is_native + prelude.text()
 
 
 def build_source(

@@ -1,0 +1,1 @@
+"""Grouping, joining and membership on keys in any order."""

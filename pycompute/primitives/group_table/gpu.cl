@@ -1,0 +1,181 @@
+// Each work-group keeps a cache of slots in local memory, and adds it to the table at its end. An entry belongs to
+// the first slot that asks for it, and other slots go straight to global memory. A common key comes early, so no
+// address there gets more than about one row in as many as the cache has entries.
+
+// A slot's cells lie together, which spreads the atomics over more cache lines.
+#define SLOT_STRIDE width
+#define CELL_STRIDE 1
+
+#include "group_table/common.cl"
+
+#define MOST_COPIES 32
+
+// 32-bit atomics are all that OpenCL 1.2 promises, and all that NVIDIA's local memory has.
+#define ADD_IN_HALVES(low, high, amount)                                                                               \
+  {                                                                                                                    \
+    const uint carried = (uint)((amount) >> 32) + (atomic_add(low, (uint)(amount)) > ~(uint)(amount));                 \
+    if (carried)                                                                                                       \
+      atomic_add(high, carried);                                                                                       \
+  }
+
+#if ATOMICS64
+#define RAISE_TO(space, cell, amount)                                                                                  \
+  for (ulong seen = PEEK(space, ulong, cell), before; seen < (amount); seen = before)                                  \
+    if ((before = atom_cmpxchg(cell, seen, amount)) == seen)                                                           \
+      break;
+#else
+#define RAISE_TO(space, cell, amount)
+#endif
+
+INLINE void update_global(global ulong *cell, int kind, ulong amount) {
+  global uint *halves = (global uint *)cell;
+  if (kind == COUNT)
+    atomic_add(halves, (uint)amount);
+  else if (kind == MAX32)
+    atomic_max(halves, (uint)amount);
+#if PTX
+  else if (kind == MAX64)
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(cell), "l"(amount));
+  else
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(cell), "l"(amount));
+#else
+  else if (kind == MAX64) {
+    RAISE_TO(global, cell, amount)
+  } else
+    ADD_IN_HALVES(halves, halves + 1, amount)
+#endif
+}
+
+// If the whole table fits, each slot has `copies` entries side by side, since neighbours that update one address
+// are serialised. Each cell has a row of `entries` words of 64 bits. Other kinds than MAX64 use it as a row of low
+// halves and a row of high ones, which keeps neighbours in different banks.
+typedef struct {
+  local ulong *rows;
+  local uint *tags; // an entry's slot plus one
+  uint entries, copies;
+  bool holds_all;
+} Cache;
+
+INLINE void update_local(const Cache *cache, uint entry, uint cell, int kind, ulong amount) {
+  local ulong *row = cache->rows + cell * cache->entries;
+  local uint *low = (local uint *)row + entry;
+  if (kind == COUNT)
+    atomic_inc(low);
+  else if (kind == MAX32)
+    atomic_max(low, (uint)amount);
+  else if (kind == MAX64) {
+    RAISE_TO(local, row + entry, amount)
+  } else
+    ADD_IN_HALVES(low, low + cache->entries, amount)
+}
+
+INLINE ulong cached_cell(const Cache *cache, uint entry, uint cell, int kind) {
+  local const ulong *row = cache->rows + cell * cache->entries;
+  local const uint *low = (local const uint *)row + entry;
+  return kind == MAX64 ? row[entry] : upsample(low[cache->entries], *low);
+}
+
+INLINE uint entry_of(const Cache *cache, uint slot) {
+  if (cache->holds_all) {
+    const uint entry = slot * cache->copies + (ITEM & (cache->copies - 1));
+    cache->tags[entry] = slot + 1;
+    return entry;
+  }
+  const uint entry = mul_hi(slot * 0x9E3779B1u, cache->entries);
+  uint tag = PEEK(local, uint, cache->tags + entry);
+  if (!tag)
+    tag = atomic_cmpxchg(cache->tags + entry, 0, slot + 1);
+  return !tag || tag == slot + 1 ? entry : NO_SLOT;
+}
+
+INLINE uint slot_of(const Table *table, keys_t word) {
+  if (table->bits)
+    return hashed_slot(table, word);
+  const keys_t slot = word - (keys_t)table->origin;
+  return slot < table->slots ? slot : give_up(table);
+}
+
+#define IS_WIDE(c, kind) &&column##c##_wide(e)
+#define DECLARE(c, kind) column##c##_t held##c[ROWS][VECTOR_WIDTH];
+#define LOAD(c, kind) LOAD_TILE(column##c, held##c, first, count, whole)
+
+#define UPDATE(c, kind)                                                                                                \
+  UNROLL for (int piece = 0; piece < PIECES(kind); piece++) {                                                          \
+    Term term = term_of(columns + c, kind, piece, held##c[row][k]);                                                    \
+    if (term.is_outside && !piece) {                                                                                   \
+      term.amount = outside_amount(status, c, kind, held##c[row][k]);                                                  \
+      term.cell = 0;                                                                                                   \
+    }                                                                                                                  \
+    const uint cell = columns[c].first + term.cell;                                                                    \
+    if (entry != NO_SLOT)                                                                                              \
+      update_local(&cache, entry, cell, kind, term.amount);                                                            \
+    else                                                                                                               \
+      update_global(cells + (ulong)slot * width + cell, kind, term.amount);                                            \
+  }
+
+// Each work-item starts at another copy, to keep to its own bank.
+#define FLUSH(c, kind)                                                                                                 \
+  for (uint cell = columns[c].first; cell < columns[c].first + columns[c].cells; cell++) {                             \
+    ulong total = 0;                                                                                                   \
+    for (uint copy = 0; copy < cache.copies; copy++) {                                                                 \
+      const ulong own = cached_cell(&cache, entry + ((copy + ITEM) & (cache.copies - 1)), cell, kind);                 \
+      total = IS_MAX(kind) ? max(total, own) : total + own;                                                            \
+    }                                                                                                                  \
+    if (total)                                                                                                         \
+      update_global(cells + (ulong)(tag - 1) * width + cell, kind, total);                                             \
+  }
+
+GROUP_KERNEL aggregate(ENV_PARAMS global keys_t *words, global uint *status, global ulong *cells, long origin,
+                       uint slots, uint bits, uint most_keys, ulong shapes0, ulong shapes1, ulong shapes2,
+                       ulong shapes3, uint radix, ulong n, ulong span) {
+  OPEN_ENV;
+  OPEN_COLUMNS;
+  local ulong room[CACHE_BYTES / 8];
+  const Table table = {words, status, origin, slots, bits, most_keys};
+  const uint fitting = CACHE_BYTES / (8 * width + 4);
+  Cache cache;
+  cache.holds_all = slots < fitting;
+  cache.copies = cache.holds_all ? min(1u << (31 - clz(fitting / (slots + 1))), (uint)MOST_COPIES) : 1;
+  cache.entries = cache.holds_all ? (slots + 1) * cache.copies : fitting;
+  cache.rows = room;
+  cache.tags = (local uint *)(room + width * cache.entries);
+  for (uint k = ITEM; k < DIVIDE_UP((2 * width + 1) * cache.entries, 2); k += GROUP)
+    room[k] = 0;
+  group_sync();
+
+  const ulong start = get_group_id(0) * span, end = min(start + span, n);
+  const bool wide = keys_wide(e) COLUMNS(IS_WIDE);
+  bool failed = false;
+  for (ulong first = start; first < end && !failed; first += TILE) {
+    const uint count = span_length(first, TILE, end);
+    const bool whole = wide && count == TILE;
+    keys_t held_keys[ROWS][VECTOR_WIDTH];
+    COLUMNS(DECLARE)
+    SPECIALISED(whole, LOAD_TILE(keys, held_keys, first, count, whole) COLUMNS(LOAD))
+    UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int k = 0; k < VECTOR_WIDTH; k++) {
+      if (failed || vector_start(row) + k >= count)
+        continue;
+      const uint slot = slot_of(&table, held_keys[row][k]);
+      failed = slot == NO_SLOT;
+      if (failed)
+        continue;
+      const uint entry = entry_of(&cache, slot);
+      if (entry == NO_SLOT && !bits)
+        mark_seen(&table, slot);
+      COLUMNS(UPDATE)
+    }
+  }
+  group_sync();
+
+  for (uint entry = ITEM * cache.copies; entry < cache.entries; entry += GROUP * cache.copies) {
+    uint tag = 0;
+    for (uint copy = 0; copy < cache.copies; copy++)
+      tag |= cache.tags[entry + ((copy + ITEM) & (cache.copies - 1))];
+    if (!tag)
+      continue;
+    if (!bits)
+      mark_seen(&table, tag - 1);
+    COLUMNS(FLUSH)
+  }
+  end_together();
+}

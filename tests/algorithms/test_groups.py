@@ -1,0 +1,257 @@
+"""Groups and joins, beyond the conformance table."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import pycompute as pc
+from pycompute import views
+from pycompute.algorithms.groups import lookups, tables
+from pycompute.containers import FlatSet
+from tests.algorithms.table.groups import HOWS, counted, factorized, folded, joined, scattered
+from tests.support import any_bits, assert_same, few_values
+
+N = 100_000
+LEAST, GREATEST = np.iinfo("i4").min, np.iinfo("i4").max
+
+
+def same(found, expected):
+    for one, wanted in zip(found, expected, strict=True):
+        assert_same(one, wanted)
+
+
+def nearest(values):
+    """The float of the values' type that is nearest to their exact sum, with ties to even."""
+    kind, limits = values.dtype.type, np.finfo(values.dtype)
+    total = sum(map(Fraction, values.tolist()))
+    if not total:
+        return kind(0)
+    exponent = abs(total.numerator).bit_length() - total.denominator.bit_length()
+    unit = Fraction(2) ** (max(exponent, limits.minexp) - limits.nmant)
+    rounded = round(total / unit) * unit
+    if abs(rounded) > Fraction(float(limits.max)):
+        return kind(math.inf if total > 0 else -math.inf)
+    return kind(rounded)
+
+
+@pytest.fixture
+def attempts(monkeypatch):
+    """The shape of each table that is filled."""
+    shapes, fill = [], tables._fill
+
+    def spy(*args, on):
+        shapes.append(tables.Shape(*args[3]))
+        return fill(*args, on=on)
+
+    monkeypatch.setattr(tables, "_fill", spy)
+    return shapes
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_float_sums_are_correctly_rounded(dtype, strategy, rng):
+    limits = np.finfo(dtype)
+    wild = any_bits(rng, 2000, dtype)
+    wild = wild[np.isfinite(wild)]
+    groups = [
+        *np.array_split(wild, 50),
+        *(rng.normal(size=30) * 10.0**k for k in range(-30, 30, 3)),
+        [*wild[:99], 1e-30, *-wild[:99]],
+        [limits.max, limits.max, -limits.max],
+        [-limits.max, -limits.max],
+        [limits.smallest_subnormal] * 3,
+        [limits.tiny, -limits.smallest_subnormal],
+        [1, limits.eps / 2],
+        [1 + limits.eps, limits.eps / 2],
+        [-1, -limits.eps / 2, -limits.smallest_subnormal],
+        [0, 3, -3],
+    ]
+    groups = [np.array(group, dtype) for group in groups]
+    keys = np.repeat(np.arange(len(groups), dtype="i4"), list(map(len, groups)))
+    order = rng.permutation(len(keys))
+    found = pc.group_reduce(pc.asvector(keys[order]), pc.asvector(np.concatenate(groups)[order]))[1]
+    assert_same(found, np.array(list(map(nearest, groups))))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_values_that_the_sample_misses_spoil_no_other_group(dtype, strategy, rng, attempts):
+    keys, values = rng.integers(0, 3, N, np.int32), rng.random(N).astype(dtype)
+    odd = {
+        3: [np.inf, 1],
+        4: [-np.inf],
+        5: [np.inf, -np.inf],
+        6: [np.nan, 2],
+        7: [1e30, 5, -1e30],
+        8: [1e-35],
+    }
+    rows = [(key, value) for key, group in odd.items() for value in group]
+    keys[1 : len(rows) + 1], values[1 : len(rows) + 1] = zip(*rows, strict=True)
+    found = pc.group_reduce(pc.asvector(keys), pc.asvector(values))[1].to_numpy()
+    expected = [*(math.fsum(values[keys == k]) for k in range(3)), np.inf, -np.inf, np.nan, np.nan, 5, 1e-35]
+    assert_same(found, np.array(expected, dtype))
+    assert attempts[-1].cells[0] > attempts[0].cells[0]
+
+
+def test_a_table_grows_for_keys_that_the_sample_misses(strategy, rng, attempts):
+    keys, values = rng.integers(0, 9, 4 * N, np.int32), few_values(rng, 4 * N, "f4")
+    keys[1] = GREATEST
+    same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+    assert [shape.bits > 0 for shape in attempts] == [False, True]
+    attempts.clear()
+    keys[::40] = scattered(rng, N // 10, "i4", 4000)
+    keys[1::4] = scattered(rng, N, "i4", 300)
+    same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+    assert attempts[-1].slots > attempts[0].slots
+
+
+def test_no_result_depends_on_the_hash(strategy, rng, monkeypatch):
+    keys, values = pc.asvector(scattered(rng, N, "i4", 3000)), pc.asvector(rng.normal(size=N).astype("f4"))
+    before = *pc.group_reduce(keys, values), *pc.join(keys[:999], keys[999:])
+    for module in (tables, lookups):
+        monkeypatch.setattr(module, "SEED", 12345)
+    same((*pc.group_reduce(keys, values), *pc.join(keys[:999], keys[999:])), before)
+
+
+def test_few_groups_take_little_memory(rng, fresh_queue):
+    keys, values = (
+        pc.asvector(x, on=fresh_queue) for x in (scattered(rng, 1 << 22, "i4", 100), np.ones(1 << 22, "f4"))
+    )
+    pool, allocate = fresh_queue.context.pool, type(fresh_queue.context.pool)._new_block
+    sizes = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(pool), "_new_block", lambda *args: sizes.append(args[2]) or allocate(*args))
+        assert pc.group_reduce(keys, values)[1].to_numpy().sum() == 1 << 22
+    assert 0 < sum(sizes) < (1 << 19) + (fresh_queue.device.max_compute_units << 18)
+
+
+keys_near_the_ends = st.lists(
+    st.sampled_from([LEAST, -1, 0, GREATEST - 1, GREATEST]) | st.integers(GREATEST - 40, GREATEST),
+    max_size=40,
+).map(np.int32)
+
+
+@settings(max_examples=40)
+@given(keys_near_the_ends, keys_near_the_ends)
+def test_no_key_is_reserved(left, right):
+    left, right = (np.asarray(each, "i4") for each in (left, right))
+    vectors = pc.asvector(left), pc.asvector(right)
+    same(pc.group_count(vectors[0]), counted(left))
+    same(pc.factorize(vectors[0]), factorized(left))
+    assert_same(pc.isin(*vectors), np.isin(left, right))
+    for how in HOWS:
+        found, expected = pc.join(*vectors, how), joined(left, right, how)
+        same(*[each if isinstance(each, tuple) else (each,) for each in (found, expected)])
+
+
+def test_zeros_and_nans(strategy):
+    keys = np.array([np.nan, -0.0, np.inf, 0.0, -np.nan, -np.inf, 5e-324])
+    same(pc.group_count(keys), (np.array([-np.inf, 0, 5e-324, np.inf, np.nan]), [1, 2, 1, 1, 2]))
+    assert pc.isin(keys, [np.nan, 0.0]).tolist() == [False, True, False, True, False, False, False]
+    assert [each.tolist() for each in pc.join(keys[:3], keys, "left")] == [[0, 1, 1, 2], [7, 1, 3, 2]]
+
+
+def test_extremes_keep_nans_and_the_sign_of_zero():
+    keys, values = np.int32([0, 0, 1, 1, 2]), np.float32([1, np.nan, -np.inf, np.inf, -0.0])
+    least, greatest, _ = pc.group_reduce(keys, values, ("min", "max", "count"))[1]
+    same((least, greatest), np.float32([[np.nan, -np.inf, -0.0], [np.nan, np.inf, -0.0]]))
+
+
+def test_times():
+    times = np.array(["NaT", 5, LEAST, 5, "NaT", -(2**63) + 1], "m8[s]")
+    distinct, (least, greatest) = pc.group_reduce(times, np.roll(times, 1), ("min", "max"))
+    assert_same(distinct, times[[5, 2, 1, 0]])
+    assert_same(least, np.array(["NaT", 5, "NaT", -(2**63) + 1], "m8[s]"))
+    assert_same(greatest, np.array(["NaT", 5, "NaT", 5], "m8[s]"))
+
+
+def test_keys_of_several_words(rng):
+    columns = few_values(rng, 3000, "i1"), few_values(rng, 3000, "f2"), scattered(rng, 3000, "i8", 9)
+    columns[1][::50] = np.nan
+    keys = views.zip(*map(pc.asvector, columns))
+    ranks = np.unique(np.stack([factorized(each)[0] for each in columns], 1), axis=0, return_inverse=True)[1]
+    codes, distinct = pc.factorize(keys)
+    assert_same(codes, ranks.ravel())
+    assert_same(distinct.to_numpy()[codes.to_numpy()], keys.to_numpy())
+    names = np.where(np.isnan(columns[1]), np.nan, ranks.ravel())
+    same(pc.join(keys[:2000], keys[2000:], "left"), joined(names[:2000], names[2000:], "left"))
+
+
+def test_any_operator_folds_in_order(rng):
+    keys, values = scattered(rng, 5000, "i4", 40), few_values(rng, 5000, "f4")
+    distinct, (last, sums) = pc.group_reduce(keys, (np.arange(5000), values), (lambda a, b: b, "sum"))
+    assert_same(last, [np.flatnonzero(keys == key)[-1] for key in distinct])
+    same((distinct, sums), folded(keys, values))
+
+
+def test_means_and_more_columns_than_one_pass_takes(rng):
+    keys, large = rng.integers(0, 4, 999, np.int32), rng.integers(2**61, 2**62, 999)
+    columns = [few_values(rng, 999, "i1") for _ in range(7)]
+    halves = np.full(999, 300, "f2")
+    means = pc.group_reduce(keys, (large, halves, *columns), "mean")[1]
+    for found, column in zip(means, (large, halves, *columns), strict=True):
+        expected = np.array([column[keys == key].mean() for key in range(4)])
+        assert found.dtype == expected.dtype
+        np.testing.assert_allclose(found, expected, 1e-14)
+
+
+def test_results_share_no_memory():
+    keys = pc.asvector(np.int32([1, 1]))
+    first, second = pc.group_reduce(keys, keys, ("count", "count"))[1]
+    first[0] = 9
+    assert second[0] == 2
+
+
+def test_repeat_and_bincount_as_numpy(rng):
+    x, weights = np.int32([3, 0, 3, 7]), rng.random(4)
+    for counts in (0, 3, np.int32([2]), np.int32([0, 0, 0, 0])):
+        assert_same(pc.repeat(x, counts), np.repeat(x, counts))
+    assert_same(pc.bincount(x, weights, 9), np.bincount(x, weights, 9))
+    assert_same(pc.bincount([], minlength=2), np.zeros(2, int))
+
+
+def test_a_result_that_cannot_fit_gives_its_size():
+    keys = pc.zeros(1 << 20, "i4")
+    with pytest.raises(pc.OutOfMemoryError, match=f"join would have {1 << 40:,} rows and take {1 << 44:,}"):
+        pc.join(keys, keys)
+    with pytest.raises(pc.OutOfMemoryError, match="at least"):  # the sum wraps to 0
+        pc.repeat(keys[:4], np.full(4, 1 << 62))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "text"),
+    [
+        (lambda x: pc.repeat(x, -1), ValueError, "negative"),
+        (lambda x: pc.repeat(x, x), ValueError, "negative"),
+        (lambda x: pc.repeat(x, x[:2]), ValueError, "lengths"),
+        (lambda x: pc.repeat(x, [0.5] * 3), TypeError, "integers"),
+        (lambda x: pc.bincount(x), ValueError, "negative"),
+        (lambda x: pc.bincount([0.5]), TypeError, "integers"),
+        (lambda x: pc.join(x, x, "outer"), ValueError, "how"),
+        (lambda x: pc.group_reduce(x, x[1:]), ValueError, "lengths"),
+        (lambda x: pc.group_reduce(x, x, "median"), ValueError, "median"),
+        (lambda x: pc.group_reduce(x, x, np.subtract), ValueError, "associative"),
+        (lambda x: pc.group_reduce(x, (x, x), ("sum",)), ValueError, "operator"),
+    ],
+)
+def test_bad_input(call, error, text):
+    with pytest.raises(error, match=text) as caught:
+        call(pc.asvector(np.int32([1, -2, 3])))
+    assert isinstance(caught.value, pc.Error)
+
+
+def test_graphs_refuse_and_futures_run():
+    keys = pc.asvector(np.int32([2, 1, 2]))
+    with pytest.raises(pc.UnsupportedError, match="graph cannot record group_count"), pc.Graph():
+        pc.group_count(keys)
+    same(pc.submit(pc.group_count, keys).result(), counted(keys.to_numpy()))
+
+
+def test_sets_of_many_keys(rng):
+    keys = scattered(rng, N, "i4", 500)
+    held = FlatSet(keys)
+    assert list(held) == np.unique(keys).tolist()
+    assert held.issuperset(keys)
+    assert not held.isdisjoint(keys)
+    assert list(held.difference(keys[keys != keys[0]])) == [keys[0]]
