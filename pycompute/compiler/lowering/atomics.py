@@ -34,11 +34,13 @@ _RETRY = """
 _NATIVE_ADD = """
 #ifdef ADDS_FLOATS_ATOMICALLY
     if ({is_safe}) {{
-        {T} pc_before;
-        asm volatile("atom.global.add.f{bits} %0, [%1], %2;" : "={r}"(pc_before) : "l"(pc_at), "{r}"(pc_x));
+        {T} pc_before = 0;
+        asm volatile({instruction});
         return pc_before;
     }}
 #endif"""
+_ATOM = '"atom.global.add.f{bits} %0, [%1], %2;" : "={r}"(pc_before) : "l"(pc_at), "{r}"(pc_x)'
+_RED = '"red.global.add.f{bits} [%0], %1;" :: "l"(pc_at), "{r}"(pc_x)'
 # Of many work-items that compare and swap one word, all but one must try again, which takes quadratic time.
 # Here one that fails takes the element out, adds it to its term and puts the sum back. If that displaces
 # another's sum, it goes on with that, so waiting terms combine. -0.0 stands in for the element meanwhile.
@@ -83,7 +85,8 @@ def _float_sum_helper(operation: str, dtype: DType, only_sums: bool) -> Helper:
     ctype, (family, word), is_double = scalar_name(dtype), _family(dtype), dtype.itemsize == 8
     is_safe = "true" if is_double else "fabs(pc_x) >= 0x1p-100f"
     body = "\n    pc_x = -pc_x;" * (operation == "sub")
-    body += _NATIVE_ADD.format(T=ctype, bits=8 * dtype.itemsize, r="d" if is_double else "f", is_safe=is_safe)
+    instruction = (_RED if only_sums else _ATOM).format(bits=8 * dtype.itemsize, r="d" if is_double else "f")
+    body += _NATIVE_ADD.format(T=ctype, instruction=instruction, is_safe=is_safe)
     portable = _COMBINING_ADD if only_sums else _RETRY
     body += portable.format(T=ctype, U=word, family=family, update=_UPDATES["add"])
     return _helper(f"pc_atomic_{operation}_{ctype}{'_unseen' * only_sums}", dtype, f"{ctype} pc_x", body)
