@@ -40,13 +40,13 @@ def nearest(values):
 @pytest.fixture
 def attempts(monkeypatch):
     """The shape of each table that is filled."""
-    shapes, fill = [], tables._fill
+    shapes, fill = [], tables._fill_groups
 
     def spy(*args, on):
         shapes.append(tables.Shape(*args[3]))
         return fill(*args, on=on)
 
-    monkeypatch.setattr(tables, "_fill", spy)
+    monkeypatch.setattr(tables, "_fill_groups", spy)
     return shapes
 
 
@@ -145,7 +145,7 @@ def test_no_key_is_reserved(left, right):
         same(*[each if isinstance(each, tuple) else (each,) for each in (found, expected)])
 
 
-def test_zeros_and_nans(strategy):
+def test_zeros_and_nans():
     keys = np.array([np.nan, -0.0, np.inf, 0.0, -np.nan, -np.inf, 5e-324])
     same(pc.group_count(keys), (np.array([-np.inf, 0, 5e-324, np.inf, np.nan]), [1, 2, 1, 1, 2]))
     assert pc.isin(keys, [np.nan, 0.0]).tolist() == [False, True, False, True, False, False, False]

@@ -51,14 +51,18 @@ class Lookup:
         self._shape = (as_signed(low), span, 0) if is_dense else (SEED, 1 << bits, bits)
         self._absent = n
         left_out = constant(n, False, BOOL) if left_out is None else left_out
-        self._table, self._status = _build(keys, left_out, *self._shape, on=queue)
+        self._table, self._status = _build_lookup(keys, left_out, *self._shape, on=queue)
 
     def positions(self, keys: Range) -> Vector:
         """An int64 for each word: its position, or the length of the table's keys if it has none."""
-        return _search(self._table, self._status, keys, False, self._absent, *self._shape, on=self._queue)
+        return _search_lookup(
+            self._table, self._status, keys, False, self._absent, *self._shape, on=self._queue
+        )
 
     def contains(self, keys: Range) -> Vector:
-        return _search(self._table, self._status, keys, True, self._absent, *self._shape, on=self._queue)
+        return _search_lookup(
+            self._table, self._status, keys, True, self._absent, *self._shape, on=self._queue
+        )
 
     def status(self) -> tuple[bool, int]:
         """Whether the table's keys repeat, and how many searches have found nothing so far. Blocks."""
@@ -75,7 +79,7 @@ def _ends(a: Any, b: Any) -> Any:
 
 
 @algorithm
-def _build(
+def _build_lookup(
     keys: Range, left_out: Range, start: int, n: int, bits: int, *, on: On = None
 ) -> tuple[Vector, Vector]:
     with Call(on, None, (keys, left_out)) as call:
@@ -84,7 +88,7 @@ def _build(
 
 
 @algorithm
-def _search(
+def _search_lookup(
     table: Range,
     status: Range,
     keys: Range,

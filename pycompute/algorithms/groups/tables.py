@@ -62,15 +62,17 @@ def tabulate(queue: Queue, keys: Range, columns: list[Column]) -> tuple[Vector, 
     if not 0 < n <= MOST_ROWS or (needs_atomics64 and not queue.device.supports("int64_atomics")):
         return None
     rows = keys, tuple(column.words for column in columns), kinds
-    samples = _sample(*rows, on=queue)._download().reshape(1 + len(kinds), -1)
+    samples = _sample_groups(*rows, on=queue)._download().reshape(1 + len(kinds), -1)
     sizing = _Sizing(queue, n, keys.dtype.itemsize, kinds, samples)
     while choice := sizing.choose():
         shape, origin = choice
-        words, cells, used, raw_status = _fill(*rows, tuple(shape), origin, on=queue)
+        words, cells, used, raw_status = _fill_groups(*rows, tuple(shape), origin, on=queue)
         status = Status.of(raw_status._download())
         if not sizing.corrects(shape, status):
             groups = status.groups
-            distinct, totals = _read(*rows, (words, cells, used), tuple(shape), origin, groups, on=queue)
+            distinct, totals = _read_groups(
+                *rows, (words, cells, used), tuple(shape), origin, groups, on=queue
+            )
             return distinct, [totals._part(c * groups, groups) for c in range(len(kinds))]
     return None
 
@@ -160,14 +162,16 @@ def _kernels(call: Call, keys: Range, columns: tuple[Range, ...], kinds: tuple[i
 
 
 @algorithm
-def _sample(keys: Range, columns: tuple[Range, ...], kinds: tuple[int, ...], *, on: On = None) -> Vector:
+def _sample_groups(
+    keys: Range, columns: tuple[Range, ...], kinds: tuple[int, ...], *, on: On = None
+) -> Vector:
     n = keys._length
     with Call(on, None, (keys, *columns)) as call:
         return sample_rows(call, _kernels(call, keys, columns, kinds), n, min(n, SAMPLED_ROWS), len(kinds))
 
 
 @algorithm
-def _fill(
+def _fill_groups(
     keys: Range, columns: tuple[Range, ...], kinds: tuple[int, ...], shape: Any, start: int, *, on: On = None
 ) -> tuple[Vector, Vector, Vector, Vector]:
     with Call(on, None, (keys, *columns)) as call:
@@ -176,7 +180,7 @@ def _fill(
 
 
 @algorithm
-def _read(
+def _read_groups(
     keys: Range,
     columns: tuple[Range, ...],
     kinds: tuple[int, ...],

@@ -82,7 +82,7 @@ def isin(runner: Runner, algorithm: Task, x: Any, values: Any) -> Any:
     else:
         source: Any = as_input(values)
         values = source._regions[0].array.copy() if type(source) is HostRange else source.to_numpy()
-    of_one_type(runner.describe(x), values)  # refuses what one device would
+    of_one_type(runner.describe(x), values, only_ordered=True)  # refuses what one device would
     task = partial(_members, test=algorithm, values=values)
     return runner.emit(task, runner.split({"x": x}, [BOOL]), [None], [BOOL], "each")[0]
 
