@@ -15,6 +15,7 @@ class Entry:
     dtypes: tuple = ("i4",)  # the first is used for everything but the test of types
     outputs: int = 0  # ranges that `out=` takes
     tuned: bool = False  # whether it stands for a primitive, and so is tried harder under each strategy
+    staged: bool = False  # whether it is a sequence of plans, and blocks between them
     shortest: int = 0  # shorter input is an error, which the algorithm's own tests check
     longest: int = 1 << 30  # for a slow oracle
 

@@ -33,7 +33,7 @@ def test_a_new_length_and_offset_reuse_the_plan(entry, rng, slow):
             assert not slow.bound
             compare(found, expected)
             compare(tuple(ranges), after)
-        assert slow.compiled <= 6
+        assert slow.compiled <= (20 if entry.staged else 6)
 
 
 @over(TUNED)

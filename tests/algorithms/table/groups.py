@@ -1,5 +1,7 @@
 """Groups and joins."""
 
+from functools import partial
+
 import numpy as np
 
 import pycompute as pc
@@ -89,17 +91,18 @@ def expected_extremes(keys, values):
     return *folded(keys, values, np.minimum), folded(keys, values, np.maximum)[1], counted(keys)[1]
 
 
+Staged = partial(Entry, staged=True)
 ENTRIES = [
-    Entry("group_reduce", sparse_rows, pc.group_reduce, folded, ("f4", "f8", "i1"), tuned=True),
-    Entry("group_reduce-dense", dense_rows, pc.group_reduce, folded, ("f4",)),
-    Entry("group_reduce-sorted", distinct_rows, pc.group_reduce, folded, ("f4",)),
-    Entry("group_reduce-extremes", sparse_rows, extremes, expected_extremes, ("f4", "i8")),
-    Entry("group_count", sparse, pc.group_count, counted, ("i4", "f8")),
-    Entry("factorize", sparse, pc.factorize, factorized),
-    Entry("isin", both_sides, pc.isin, np.isin, ("i4", "f8"), tuned=True),
-    Entry("join", both_sides, pc.join, joined),
-    Entry("join-unique", unique_right, pc.join, joined),
-    Entry("join-anti", both_sides, calling(pc.join, "anti"), lambda a, b: joined(a, b, "anti")),
-    Entry("repeat", with_counts, pc.repeat, np.repeat),
-    Entry("bincount", lambda rng, n, dtype: dense_rows(rng, n, dtype)[:1], pc.bincount, np.bincount),
+    Staged("group_reduce", sparse_rows, pc.group_reduce, folded, ("f4", "f8", "i1"), tuned=True),
+    Staged("group_reduce-dense", dense_rows, pc.group_reduce, folded, ("f4",)),
+    Staged("group_reduce-sorted", distinct_rows, pc.group_reduce, folded, ("f4",)),
+    Staged("group_reduce-extremes", sparse_rows, extremes, expected_extremes, ("f4", "i8")),
+    Staged("group_count", sparse, pc.group_count, counted, ("i4", "f8")),
+    Staged("factorize", sparse, pc.factorize, factorized),
+    Staged("isin", both_sides, pc.isin, np.isin, ("i4", "f8"), tuned=True),
+    Staged("join", both_sides, pc.join, joined),
+    Staged("join-unique", unique_right, pc.join, joined),
+    Staged("join-anti", both_sides, calling(pc.join, "anti"), lambda a, b: joined(a, b, "anti")),
+    Staged("repeat", with_counts, pc.repeat, np.repeat),
+    Staged("bincount", lambda rng, n, dtype: dense_rows(rng, n, dtype)[:1], pc.bincount, np.bincount),
 ]
