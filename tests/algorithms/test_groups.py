@@ -241,11 +241,10 @@ def test_bad_input(call, error, text):
     assert isinstance(caught.value, pc.Error)
 
 
-def test_graphs_refuse_and_futures_run():
+def test_a_graph_refuses_them():
     keys = pc.asvector(np.int32([2, 1, 2]))
     with pytest.raises(pc.UnsupportedError, match="graph cannot record group_count"), pc.Graph():
         pc.group_count(keys)
-    same(pc.submit(pc.group_count, keys).result(), counted(keys.to_numpy()))
 
 
 def test_sets_of_many_keys(rng):

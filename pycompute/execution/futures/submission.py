@@ -22,7 +22,8 @@ def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Futur
     """Enqueue `algorithm(*args, **kwargs)` now, and give a `concurrent.futures.Future` of what it returns.
 
     The future can also be awaited, and passed in `wait_for=`. It holds the algorithm's error, if any.
-    Host inputs are copied first. Blocks only to write to given host data, and for "host" or a group.
+    Host inputs are copied first. Blocks only to write to given host data, for "host" or a device group,
+    and in the calls that group or join keys.
     """
     if not is_algorithm(algorithm):
         raise InvalidTypeError(
