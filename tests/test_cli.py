@@ -113,7 +113,7 @@ def test_demo_refuses_input_past_the_devices_limit(command, tmp_path, monkeypatc
 
 
 def test_demo_fails_on_a_wrong_answer(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(pc, "sort", lambda windows: windows)
+    monkeypatch.setattr(pc, "group_count", pc.run_length_encode)
     code, output, error = command("demo", *write_files(tmp_path, [b"abcdabcd"]))
     assert (code, ranking_in(output)) == (1, [])
     assert "differ from NumPy's" in error
