@@ -130,7 +130,7 @@ static int describe_value(Description *call, PyObject *value)
     }
     if (IS_INSTANCE(value, python.range_type))
         return describe_range(call, value, value);
-    if (PyList_Check(value) || IS_INSTANCE(value, python.numpy_array))
+    if (PyList_Check(value) || IS_INSTANCE(value, python.numpy_array) || IS_INSTANCE(value, python.array_type))
         return 0;
     PyObject *vector = PyObject_CallFunctionObjArgs(python.adopt_range, value, NULL);
     int understood = vector && (vector == Py_None ? describe_captures(call, value) : describe_range(call, vector, value));

@@ -14,6 +14,7 @@ typedef struct {
     Order order;
     PyObject *written; // the event of the last write
     PyObject *memory, *owner, *context, *pool, *hazard;
+    PyObject *waiting;        // a set, for pycompute/memory/waiting.py
     PyObject *foreign_events; // the `events` of pyopencl's arrays over this memory
     PyObject *shared_event;   // our latest entry there
     unsigned long long shared_on; // its queue
@@ -88,6 +89,9 @@ static int order_use(Storage *storage, PyObject *queue, int writes, PyObject **w
     PyObject *self = (PyObject *)storage, *flag = writes ? Py_True : Py_False;
     if (storage->context_ptr != ((Native *)queue)->runs_in || (writes && storage->readonly))
         return dropped(PyObject_CallMethod(self, "_refuse", "O", queue));
+    if (writes && storage->waiting && PySet_Size(storage->waiting) &&
+        !dropped(PyObject_CallMethod(self, "_evaluate_waiting", NULL)))
+        return 0;
     if (is_watched(storage, queue)) {
         if (!*waits && !(*waits = PyList_New(0)))
             return 0;
@@ -263,6 +267,7 @@ static int storage_traverse(PyObject *self, visitproc visit, void *arg)
     Py_VISIT(storage->context);
     Py_VISIT(storage->pool);
     Py_VISIT(storage->hazard);
+    Py_VISIT(storage->waiting);
     Py_VISIT(storage->foreign_events);
     return visit_order(&storage->order, visit, arg);
 }
@@ -277,6 +282,7 @@ static int storage_clear(PyObject *self)
     Py_CLEAR(storage->context);
     Py_CLEAR(storage->pool);
     Py_CLEAR(storage->hazard);
+    Py_CLEAR(storage->waiting);
     Py_CLEAR(storage->foreign_events);
     Py_CLEAR(storage->shared_event);
     return 0;
@@ -301,6 +307,7 @@ static void add_storage_type(PyObject *module)
         MEMBER("_owner", T_OBJECT, owner),
         MEMBER("context", T_OBJECT, context),
         MEMBER("_pool", T_OBJECT, pool),
+        MEMBER("waiting", T_OBJECT, waiting),
         MEMBER("hazard", T_OBJECT, hazard),
         MEMBER("_foreign_events", T_OBJECT, foreign_events),
         MEMBER("handle", T_ULONGLONG, handle),

@@ -1,6 +1,7 @@
 """The public interface. `__init__.py` reads these imports, and carries each out at its first use."""
 
 from pycompute import (
+    array as array,
     cache as cache,
     cl as cl,
     containers as containers,
@@ -183,3 +184,5 @@ from pycompute.ranges.interop.adopt import from_pyopencl as from_pyopencl
 from pycompute.ranges.vector import Vector as Vector
 
 __version__: str
+from pycompute.array.conversion import evaluate as evaluate
+from pycompute.array.core import Array as Array

@@ -20,6 +20,7 @@ def register(
     adopt_range: object = ...,
     adopt_memory: object = ...,
     range_type: type = ...,
+    array_type: type = ...,
     vector_type: type = ...,
     region_type: type = ...,
     place_type: type = ...,
@@ -85,6 +86,7 @@ class NativeStorage:
     reports_once: bool  # whether a read clears the hazard that it reports
     root: int
     svm: bool
+    waiting: Any  # None, or a set of weak references to the expressions that have yet to read it
     written: Any
     _block_bytes: int
     _context_ptr: int

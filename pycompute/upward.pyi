@@ -1,7 +1,20 @@
 """Each name is imported at its first use, by which time the layer that uses it is whole."""
 
+from pycompute import array as array
 from pycompute.algorithms import arithmetic as arithmetic, creation as creation, elementwise as elementwise
 from pycompute.algorithms.arithmetic import operate as operate
+from pycompute.array import (
+    manipulation as manipulation,
+    ordering as ordering,
+    overrides as overrides,
+    shaped_calls as shaped_calls,
+)
+from pycompute.array.elementwise import (
+    apply_ufunc as apply_ufunc,
+    operate_on_array as operate_on_array,
+    store_result as store_result,
+)
+from pycompute.array.indexing import get_item as get_item, set_item as set_item
 from pycompute.compiler.frontend import outside as outside, stand_ins as stand_ins, tracing as tracing
 from pycompute.compiler.frontend.control import (
     calls as calls,

@@ -32,12 +32,13 @@ from pycompute.ranges.vector import allocate
 from pycompute.runtime.call_context import CallContext, refuse_plan
 
 _SCALARS = int | float | complex | np.generic
-_HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)
+HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)
 _ARRAY_UFUNC = np.ndarray.__array_ufunc__
 _WEAK = (int, float, complex)
-_POWERS = (np.power, np.float_power)
+POWERS = (np.power, np.float_power)
 # NumPy's `**` uses these ufuncs for these exponents too, which keeps the results exact.
-_SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
+SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
+NEGATIVE_POWER = "integers cannot be raised to a negative power: convert them to floats"
 _DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": True}
 _NO_KEYWORDS: dict[str, Any] = {}
 _ON_HOST = "convert with np.asarray to run it on the host"
@@ -50,7 +51,7 @@ def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> A
         return outcome
     inputs, outs = (left,) if ufunc.nin == 1 else (left, right), None if out is None else (out,)
     for value in inputs:
-        if _overrides_ufuncs(value):
+        if overrides_ufuncs(value):
             return NotImplemented if type(value).__array_ufunc__ is None else ufunc(*inputs, out=outs)
     with user_call("Vector operator", *inputs, out):
         return _call(ufunc, inputs, outs, None, CallContext())
@@ -65,7 +66,7 @@ def _operate(ufunc: np.ufunc, left: Any, right: Any, out: Any, *, on: CallContex
 def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """`__array_ufunc__` for inputs or outputs among which is a vector."""
     outs, dtype = options.pop("out", None), options.pop("dtype", None)
-    if any(map(_overrides_ufuncs, (*inputs, *(outs or ())))):
+    if any(map(overrides_ufuncs, (*inputs, *(outs or ())))):
         return NotImplemented
     if ufunc.signature or method not in ("__call__", "reduce", "accumulate"):
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
@@ -109,7 +110,7 @@ def contains(source: Range, value: Any) -> bool:
     return False
 
 
-def _overrides_ufuncs(value: Any) -> bool:
+def overrides_ufuncs(value: Any) -> bool:
     """Whether NEP 13 leaves the operation to this value's class. We handle columns ourselves."""
     override = getattr(type(value), "__array_ufunc__", _ARRAY_UFUNC)
     return not (override is _ARRAY_UFUNC or isinstance(value, Range) or is_column(value))
@@ -122,7 +123,7 @@ def _operand(value: Any, element: np.dtype[Any]) -> Any:
     value = beside(value, element)
     if isinstance(present(value), _SCALARS) or (element.kind == "V" and isinstance(value, tuple)):
         return value
-    if isinstance(value, _HOST_RANGES) or holds_values(value) or is_column(value):
+    if isinstance(value, HOST_RANGES) or holds_values(value) or is_column(value):
         return as_input(value)
     return foreign_vector(value)
 
@@ -174,7 +175,7 @@ def _applied(ufunc: np.ufunc, operands: list[Any]) -> Range:
         return transformed(right, lambda x: ufunc(left, x))
     if isinstance(right, Range):
         return transformed(Zipped(left, right), lambda x, y: ufunc(x, y))
-    if ufunc in _POWERS and left.dtype.kind != "V":
+    if ufunc in POWERS and left.dtype.kind != "V":
         return _raised(ufunc, left, right)
     return transformed(left, lambda x: ufunc(x, right))
 
@@ -195,8 +196,8 @@ def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
     """A captured exponent would be compiled in, so it goes as a constant range."""
     base_type, exponent_type, _ = _loop_types(ufunc, [base, exponent], None)
     if exponent_type.kind == "i" and decide(operator.lt, exponent, 0):
-        raise InvalidValueError("integers cannot be raised to a negative power: convert them to floats")
-    if base_type.kind in "fc" and (simple := decide(_SIMPLE_POWERS.get, exponent)):
+        raise InvalidValueError(NEGATIVE_POWER)
+    if base_type.kind in "fc" and (simple := decide(SIMPLE_POWERS.get, exponent)):
         return _applied(simple, [read_as(base, base_type)])
     return _applied(ufunc, [base, constant(base._length, exponent, exponent_type)])
 

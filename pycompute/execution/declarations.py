@@ -61,6 +61,7 @@ class Declaration:
         if arguments.pop("result", None) is not None:
             raise UnsupportedError("a call that is split into parts returns its value, and takes no result=")
         del arguments["on"]
+        arguments.pop("axis", None)
         return arguments
 
     def run_split(self, runner: Runner, arguments: dict[str, Any]) -> Any:

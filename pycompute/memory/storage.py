@@ -9,7 +9,7 @@ import numpy as np
 from pycompute._native import NativeStorage, ffi, lib, register
 from pycompute.errors import InvalidValueError
 from pycompute.errors.user_calls import observers
-from pycompute.memory import hazards, pinned
+from pycompute.memory import hazards, pinned, waiting
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.calls import address
 from pycompute.opencl.base.info import number
@@ -100,6 +100,9 @@ class Storage(NativeStorage):
         if waits or self.hazard is not None:
             hazards.pass_on(queue, event, {self: use}, waits)
 
+    def _evaluate_waiting(self) -> None:
+        waiting.evaluate_waiting(self)
+
     def _refuse(self, queue: "Queue") -> None:
         if not queue._ptr:
             raise queue._released()
@@ -188,7 +191,9 @@ class Storage(NativeStorage):
         """The memory as a public object. Its uses can no longer be seen, so it never returns to the pool."""
         if self._memory is None:
             return Buffer(self.context, 1)  # OpenCL has no empty buffer
-        pool, self._pool = self._pool, None
+        with waiting.lock:
+            self._evaluate_waiting()
+            pool, self._pool = self._pool, None
         if pool is not None:
             pool._forget(self)
         memory = self._memory._clone()

@@ -12,8 +12,9 @@ from pycompute.primitives.random import Distribution
 from pycompute.random.engines import Engine, Philox
 from pycompute.random.parameters import DrawParameters, count_of, result_type, returned
 from pycompute.random.sampling import population_of, sample, shuffle_in_place
+from pycompute.random.shapes import shuffle_along, takes_shapes
 from pycompute.random.stream import Stream
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, ShapedData
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.pickling import opened, published_in, sealed
@@ -34,7 +35,9 @@ class Generator(metaclass=PublicType):
 
     A draw gives a new vector of `size` values, or fills `out`, and does not block. With neither it gives one
     value on the host, which blocks. A parameter is a number, or a range with a number for each value, whose
-    check blocks. Draws from `Philox` and `Threefry` take no extra memory.
+    check blocks. A `size` of several extents, or a parameter that is an `Array`, gives an `Array`.
+
+    Draws from `Philox` and `Threefry` take no extra memory.
     """
 
     def __init__(self, bit_generator: Engine) -> None:
@@ -71,6 +74,7 @@ class Generator(metaclass=PublicType):
         return self.uniform(0.0, 1.0, size, dtype=dtype, out=out, on=on, wait_for=wait_for)
 
     @public
+    @takes_shapes
     def uniform(
         self,
         low: Any = 0.0,
@@ -90,6 +94,7 @@ class Generator(metaclass=PublicType):
         return self._draw(shape, *given.uniform(dtype), dtype, given.count, output, on, wait_for)
 
     @public
+    @takes_shapes
     def normal(
         self,
         loc: Any = 0.0,
@@ -109,6 +114,7 @@ class Generator(metaclass=PublicType):
         return self._draw(shape, *given.normal(dtype), dtype, given.count, output, on, wait_for)
 
     @public
+    @takes_shapes
     def integers(
         self,
         low: Any,
@@ -133,6 +139,7 @@ class Generator(metaclass=PublicType):
         return self._draw(shape, first, last, dtype, given.count, output, on, wait_for)
 
     @public
+    @takes_shapes
     def bernoulli(
         self,
         p: Any = 0.5,
@@ -153,6 +160,7 @@ class Generator(metaclass=PublicType):
         return self._draw(shape, *given.bernoulli(), dtype, given.count, output, on, wait_for)
 
     @public
+    @takes_shapes
     def choice(
         self,
         a: Any,
@@ -183,6 +191,9 @@ class Generator(metaclass=PublicType):
     @public
     def shuffle(self, x: _R, axis: int = 0, *, on: Any = None, wait_for: Any = None) -> _R:
         """Put `x` in a random order, in place, and return it. Does not block. Takes one more copy of `x`."""
+        if isinstance(x, ShapedData) and np.ndim(x) != 1:
+            shuffle_along(self._engine, x, axis, on, wait_for)
+            return x
         _require_first_axis(axis)
         shuffle_in_place(self._engine, as_input(x), on, wait_for)
         return x

@@ -83,6 +83,16 @@ class Range:
         return places.start if length else 0, length, places.step if length > 1 else 1
 
 
+class ShapedData:
+    """What the layers below `pc.Array` know of it."""
+
+    __slots__ = ()
+
+    def _as_vector(self) -> Any:
+        """The vector over the memory of an array of one dimension."""
+        raise NotImplementedError
+
+
 def as_integer(value: Any, name: str) -> int:
     try:
         if type(value) in SYMBOLIC:

@@ -13,6 +13,7 @@ from pycompute.compiler.lowering.values import literal
 from pycompute.ranges.base import ELEMENTWISE, Range, Relocate
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Prelude, Writer
 from pycompute.ranges.lazy import read_as
+from pycompute.ranges.makers import counting
 from pycompute.ranges.view_layouts import interned
 
 _PREFETCH_DISTANCE = 32
@@ -214,3 +215,8 @@ class Guarded(Range):
         self._code = interned(_GuardedLayout, inner._code, faults._code)
         self._args, self._regions = inner._args + faults._args, inner._regions + faults._regions
         self._length = length
+
+
+def repeated_length(value: int, length: int) -> Range:
+    """An int64 at every position. Unlike a constant view, it takes the value as one of a plan's integers."""
+    return counting(length)._part(value, length, 0)

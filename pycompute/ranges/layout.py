@@ -11,6 +11,11 @@ functions use the widest memory accesses, and may be called only when `P_wide` h
 layout, a vector may also start at any element whose address is aligned for it.
 
 `P_fetch` asks the device to cache the memory behind an element. It reads nothing, so `i` may be anything.
+
+A CPU cannot vectorise a loop that finds each element's row by a division. So a layout with rows `is_staged`:
+`P_stage(e, i, count, s)` copies what up to STAGE_LENGTH elements need into a private `P_stage_t`, a row at a
+time, and `P_staged(e, s, i, k)` is then element i + k. If it is writable, it has `P_store_span(e, i, count,
+v)`.
 """
 
 from __future__ import annotations
@@ -24,6 +29,7 @@ from pycompute.compiler import Source, alignment
 
 WIDEST_ACCESS = 16
 LAYOUTS_KEPT = 4096
+_STAGE_LENGTH = 256
 
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 
@@ -56,22 +62,34 @@ class Writer:
         return f'_Pragma("unroll") for (int k = 0; k < {self.vector_width}; k++) {{ {statement} }}'
 
     def wide(self, condition: str) -> None:
-        self._define("bool", "wide(const Env *e)", f"return {condition};")
+        self.define("bool", "wide(const Env *e)", f"return {condition};")
 
     def load(self, single: str, vector: str | None = None) -> None:
-        self._define(self.type, "load(const Env *e, ulong i)", single)
+        self.define(self.type, "load(const Env *e, ulong i)", single)
         vector = vector or self.each(f"v[k] = {self.prefix}_load(e, i + k);")
-        self._define("void", f"load_vector(const Env *e, ulong i, {self.type} *v)", vector)
+        self.define("void", f"load_vector(const Env *e, ulong i, {self.type} *v)", vector)
 
     def store(self, single: str, vector: str | None = None) -> None:
-        self._define("void", f"store(const Env *e, ulong i, {self.type} v)", single)
+        self.define("void", f"store(const Env *e, ulong i, {self.type} v)", single)
         vector = vector or self.each(f"{self.prefix}_store(e, i + k, v[k]);")
-        self._define("void", f"store_vector(const Env *e, ulong i, const {self.type} *v)", vector)
+        self.define("void", f"store_vector(const Env *e, ulong i, const {self.type} *v)", vector)
 
     def address(self, expression: str) -> None:
         pointer = f"global {self.type} *"
-        self._define(pointer, "address(const Env *e, ulong i)", f"return ({pointer})({expression});")
+        self.define(pointer, "address(const Env *e, ulong i)", f"return ({pointer})({expression});")
         self.fetched.append(f"PREFETCH({self.prefix}_address(e, i), false);")
+
+    def stage(self, members: str, fill: str, load: str) -> None:
+        stage = f"{self.prefix}_stage_t"
+        self.source.add(f"#define STAGE_LENGTH {_STAGE_LENGTH}")
+        self.source.add(f"typedef struct {{ {members} }} {stage};")
+        self.define("void", f"stage(const Env *e, ulong i, ulong count, {stage} *s)", fill)
+        self.define(self.type, f"staged(const Env *e, const {stage} *s, ulong i, ulong k)", load)
+
+    def stage_as(self, inner: str, kind: str, value: str) -> None:
+        """Stage what the range `inner` does. `value` is an expression of its element `x`, of type `kind`."""
+        load = f"{kind} x = {inner}_staged(e, &s->inner, i, k); return {value};"
+        self.stage(f"{inner}_stage_t inner;", f"{inner}_stage(e, i, count, &s->inner);", load)
 
     def follows(self, *inner: str) -> None:
         """Element i comes from element i of the ranges with these prefixes."""
@@ -82,7 +100,7 @@ class Writer:
         self.source.add(f"#define {self.prefix}_fetch(e, i) do {{ {' '.join(self.fetched)} }} while (0)")
         return self.prefix
 
-    def _define(self, result: str, signature: str, body: str) -> None:
+    def define(self, result: str, signature: str, body: str) -> None:
         self.source.add(f"INLINE {result} {self.prefix}_{signature} {{\n  {body}\n}}")
 
 
@@ -100,6 +118,7 @@ class Layout:
     # Whether computing an element stores nothing, not even to a private array, so that a compiler may be told
     # that a loop's loads are independent.
     straight_line = False
+    is_staged = False
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
@@ -142,20 +161,27 @@ class Contiguous(_Memory):
         writer.address(f"(global {writer.type} *)({first}) + i")
         element = f"{writer.prefix}_address(e, i)"
 
-        nbytes = writer.vector_width * self.dtype.itemsize
-        size = min(nbytes & -nbytes, WIDEST_ACCESS)
-        word, words = _WORDS[size], nbytes // size
-        union = f"union {{ {word} w[{words}]; {writer.type} v[{writer.vector_width}]; }} u;"
-        each_word = f'_Pragma("unroll") for (int k = 0; k < {words}; k++)'
-        memory = f"((global {word} *){element})[k]"
-        put = f"__builtin_nontemporal_store(u.w[k], &{memory});" if writer.streams else f"{memory} = u.w[k];"
-
+        size, load, store = vector_access(writer, self.dtype, element)
         writer.wide(f"(size_t)({first}) % {size} == 0")
-        writer.load(
-            f"return *{element}{self.as_value};",
-            f"{union} {each_word} u.w[k] = {memory}; {writer.each(f'v[k] = u.v[k]{self.as_value};')}",
-        )
-        writer.store(f"*{element} = v;", f"{union} {writer.each('u.v[k] = v[k];')} {each_word} {put}")
+        writer.load(f"return *{element}{self.as_value};", load)
+        writer.store(f"*{element} = v;", store)
+
+
+def vector_access(writer: Writer, dtype: np.dtype[Any], address: str) -> tuple[int, str, str]:
+    """The alignment that a vector at `address` needs, and the statements that load `v` and that store it."""
+    nbytes = writer.vector_width * dtype.itemsize
+    size = min(nbytes & -nbytes, WIDEST_ACCESS)
+    word, words = _WORDS[size], nbytes // size
+    union = f"union {{ {word} w[{words}]; {writer.type} v[{writer.vector_width}]; }} u;"
+    each_word = f'_Pragma("unroll") for (int k = 0; k < {words}; k++)'
+    memory = f"((global {word} *){address})[k]"
+    put = f"__builtin_nontemporal_store(u.w[k], &{memory});" if writer.streams else f"{memory} = u.w[k];"
+    taken = writer.each(f"v[k] = u.v[k]{' != 0' if dtype.kind == 'b' else ''};")
+    return (
+        size,
+        f"{union} {each_word} u.w[k] = {memory}; {taken}",
+        f"{union} {writer.each('u.v[k] = v[k];')} {each_word} {put}",
+    )
 
 
 class Strided(_Memory):

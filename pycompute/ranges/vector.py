@@ -15,7 +15,7 @@ from pycompute.opencl.base.calls import is_forked
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.forked import without_memory
 from pycompute.ranges.interop.arrow import to_arrow
-from pycompute.ranges.interop.foreign import make_array
+from pycompute.ranges.interop.foreign import ArrayParts, make_array
 from pycompute.ranges.layout import Contiguous, memory_layouts
 from pycompute.ranges.operators import Operators
 from pycompute.ranges.pickling import opened, published_in, sealed
@@ -24,6 +24,7 @@ from pycompute.ranges.region import DeviceRegion
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
+    from pycompute.array.core import Array
     from pycompute.memory.storage import Storage
     from pycompute.opencl import Event, Queue
 
@@ -87,7 +88,9 @@ class Vector(Range, Operators, metaclass=PublicType):
     def to_pyopencl(self) -> Any:
         """A `pyopencl.array.Array` over the same memory. Does not block."""
         region = self._regions[0]
-        return make_array(region.storage, region.queue, self.dtype, len(self), region.stride, region.offset)
+        return make_array(
+            region.storage, region.queue, self.dtype, (len(self),), (region.stride,), region.offset
+        )
 
     @public
     def get(self, index: int) -> Any:
@@ -128,6 +131,11 @@ class Vector(Range, Operators, metaclass=PublicType):
         if region.stride != region.itemsize:
             raise InvalidValueError(f"cannot view strided {self.dtype} as {dtype}, which differs in size")
         return self._reshaped(0, dtype.itemsize, whole_elements(len(self) * region.itemsize, dtype), dtype)
+
+    @public
+    def reshape(self, *shape: Any) -> Array:
+        """An `Array` of this shape over the same memory. The shape is a tuple or several integers."""
+        return upward.array.asarray(self).reshape(*shape)
 
     @public
     def append(self, value: Any) -> None:
@@ -234,7 +242,11 @@ class Vector(Range, Operators, metaclass=PublicType):
         copy: bool | None = None,
     ) -> Any:
         """A DLPack capsule of the `cl_mem`, or of a host copy if `dl_device` is the CPU. Blocks."""
-        return upward.dlpack.export(self, stream, max_version, dl_device, copy)
+        region = self._regions[0]
+        parts = ArrayParts(
+            region.storage, region.queue, self.dtype, (len(self),), (region.stride,), region.offset
+        )
+        return upward.dlpack.export(parts, lambda: Vector(self), stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return upward.dlpack.device_of(self.queue)

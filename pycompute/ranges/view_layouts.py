@@ -64,11 +64,13 @@ class TransformLayout(Layout):
         self.inner = inner
         self.function = function
         self.cost = inner.cost + function.cost
-        self.width = inner.width
+        self.width, self.is_staged = inner.width, inner.is_staged
 
     def define(self, writer: Writer) -> None:
         inner = self.inner.emit(writer.source)
         function = self.function.emit(writer.source)
+        if self.is_staged:
+            writer.stage_as(inner, writer.source.type(self.inner.dtype), f"{function}(e, x)")
         writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
         writer.load(
@@ -87,6 +89,7 @@ class CastLayout(Layout):
         self.readable = not storing
         self.writable = storing
         self.cost = inner.cost + 1
+        self.straight_line, self.is_staged = inner.straight_line, inner.is_staged and not storing
         self.width = inner.width
 
     def define(self, writer: Writer) -> None:
@@ -97,6 +100,8 @@ class CastLayout(Layout):
         writer.wide(f"{inner}_wide(e)")
         if self.readable:
             loaded = source.convert("x", other, self.dtype)
+            if self.is_staged:
+                writer.stage_as(inner, source.type(other), loaded)
             convert = writer.each(f"v[k] = {source.convert('x[k]', other, self.dtype)};")
             writer.load(
                 f"{source.type(other)} x = {inner}_load(e, i); return {loaded};",

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 import pycompute.runtime.plans.compiler  # noqa: F401  (it registers itself with the extension)
+from pycompute import upward
 from pycompute._native import launch_plan, register
 from pycompute.errors import UnsupportedError
 from pycompute.errors.policy import cause_to_report, report
@@ -20,7 +21,7 @@ from pycompute.opencl.base.lifetime import keep_until_idle
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.event import wait_list
 from pycompute.opencl.target import Target, explicit_target, oversize_target, resolve_queue, used_target
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, ShapedData
 from pycompute.runtime.call_context import CallContext, DeferredResult
 from pycompute.runtime.kernels.strategy import forced_strategy
 
@@ -67,13 +68,30 @@ def run_without_plan(
     if type(context.on) is CallContext:  # it is a part of another call
         return function(*args, **kwargs)
     context.name = function.__name__
+    run = upward.shaped_calls.run if _involves_arrays(args, kwargs) else run_on_ranges
     if not observers:
-        return _place(function, args, kwargs, context)
+        return run(function, args, kwargs, context)
     with user_call(function.__name__, *args, *kwargs.values()):
-        return _place(function, args, kwargs, context)
+        return run(function, args, kwargs, context)
 
 
-def _place(
+def has_shape(value: Any) -> bool:
+    """Whether this is an array of NumPy's or pyopencl's with several dimensions."""
+    return (type(value) is np.ndarray or is_pyopencl(value, "Array", "pyopencl.array")) and value.ndim > 1
+
+
+def _involves_arrays(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    if "axis" in kwargs or (args and has_shape(args[0])) or has_shape(kwargs.get("out")):
+        return True
+    for value in (*args, *kwargs.values()):
+        if isinstance(value, ShapedData) or (
+            type(value) is tuple and any(isinstance(e, ShapedData) for e in value)
+        ):
+            return True
+    return False
+
+
+def run_on_ranges(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], context: CallContext
 ) -> Any:
     target = _target_of(function, args, kwargs)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 def min_element(
     x: Any,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,
@@ -42,6 +43,7 @@ def min_element(
 def max_element(
     x: Any,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,
@@ -61,6 +63,7 @@ def max_element(
 def minmax_element(
     x: Any,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,
@@ -85,7 +88,7 @@ def _extremes(
     answer.require_integers(source._length - 1)
     orders = [Ordering(source, key, less, reverse) for reverse in directions]
     keys = source if key is None else Transformed(source, orders[0].key)
-    tests = [_beaten(order, less) for order in orders]
+    tests = [beaten(order, less) for order in orders]
     with Call(on, wait_for, (keys, *tests), (answer,)) as call:
         target = answer.open_positions(call, len(tests))
         find_extremes(call, call.read(keys), target, *map(call.function, tests))
@@ -97,7 +100,7 @@ def require_elements(length: int) -> None:
         raise InvalidValueError("an empty range has no least or greatest element")
 
 
-def _beaten(order: Ordering, less: Any) -> Function:
+def beaten(order: Ordering, less: Any) -> Function:
     """The test of whether a later key replaces the best one so far."""
     dtype = order.key.dtype
     if dtype.kind != "c" or less is not None:

@@ -35,6 +35,7 @@ def reduce(
     x: Any,
     op: Operator = np.add,
     *,
+    axis: int | tuple[int, ...] | None = None,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
@@ -104,6 +105,7 @@ def transform_reduce(
     f: Operator,
     op: Operator = np.add,
     *,
+    axis: int | tuple[int, ...] | None = None,
     init: Any = None,
     dtype: DTypeLike | None = None,
     result: Any = None,
@@ -166,7 +168,13 @@ def count(x: Any, value: Any, *, result: Int | None = None, on: On = None, wait_
 
 @algorithm
 def count_if(
-    x: Any, pred: Operator, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None
+    x: Any,
+    pred: Operator,
+    *,
+    axis: int | tuple[int, ...] | None = None,
+    result: Int | None = None,
+    on: On = None,
+    wait_for: WaitFor = None,
 ) -> Int:
     """For how many elements `pred` holds, as an int.
 

@@ -33,6 +33,7 @@ def top_k(
     x: Source[New],
     k: int,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,

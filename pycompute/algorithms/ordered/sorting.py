@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def sort(
     x: Kept,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,
@@ -50,6 +51,7 @@ def sort_by_key(
     keys: Kept,
     values: Kept2,
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,
@@ -77,6 +79,7 @@ stable_sort_by_key = sort_by_key
 def argsort(
     x: Source[New],
     *,
+    axis: int | None = None,
     key: Operator | None = None,
     less: Operator | None = None,
     reverse: bool = False,

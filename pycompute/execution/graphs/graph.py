@@ -14,6 +14,7 @@ from pycompute._native import run_plan
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, Status, public
 from pycompute.errors.user_calls import observers
 from pycompute.execution.graphs.recorder import GraphCapture, Preparation, Use
+from pycompute.memory import waiting
 from pycompute.memory.storage import Storage, has_ended, in_order
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base import hook, lifetime
@@ -71,6 +72,7 @@ class Graph(metaclass=PublicType):
     def __enter__(self) -> Self:
         if self._state != "new":
             raise InvalidValueError("a graph is recorded once: make a new one", Status.INVALID_OPERATION)
+        waiting.evaluate_all()
         self._state = "recording"
         self._block = ExitStack()
         self._block.enter_context(use(self._queue))
@@ -82,11 +84,18 @@ class Graph(metaclass=PublicType):
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         recorder = self._recorder
-        observers.remove(recorder)
-        self._block.close()
-        recorder.close()
-        if kind is not None:
-            self._discard("failed")
+        is_whole = False
+        try:
+            if kind is None:
+                waiting.evaluate_all(recorder)
+                is_whole = True
+        finally:
+            observers.remove(recorder)
+            self._block.close()
+            recorder.close()
+            if not is_whole:
+                self._discard("failed")
+        if not is_whole:
             return
         self._storages = list(recorder.uses)
         for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _Choice)):

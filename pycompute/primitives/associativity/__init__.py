@@ -68,10 +68,10 @@ def operator_check(source: Source, op: Code, is_wanted: bool) -> dict[str, int |
     }
 
 
-def check_operator(kernels: Kernels, terms: int, extent: int = 0) -> None:
+def check_operator(kernels: Kernels, terms: int, extent: int = 0, folds: int = 1) -> None:
     """Launch the check, if the program has one. `terms` counts an `init` too."""
     if _NOT_ASSOCIATIVE in kernels.module.fault_sites and terms >= 3:
-        samples, group = min(terms - 2, _SAMPLED_WINDOWS), min(_GROUP, kernels.module.group)
+        samples, group = min((terms - 2) * folds, _SAMPLED_WINDOWS), min(_GROUP, kernels.module.group)
         groups = 1 if kernels.module.chunked else divide_up(samples, group)
         kernels.launch("check_operator", groups, terms, extent, samples, group=group)
 

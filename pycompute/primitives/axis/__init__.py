@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple, TypeAlias
 
 from pycompute.primitives.common import CHUNKS_PER_CORE, SMALLEST_CHUNK, divide_up
-from pycompute.primitives.copy import COSTLY
-from pycompute.ranges.base import Range
 from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Geometry, Needs, fit
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
@@ -40,16 +38,6 @@ def arrange_teams(group: int, wanted_along: int, columns: int, least_across: int
 
 def is_chunked(call: Call) -> bool:
     return choose_strategy(call.queue.device) == CHUNKED
-
-
-def asks_for_vector_calls(call: Call, source: Range) -> bool:
-    """VECTOR_CALLS in axis/cpu_loads.cl."""
-    layout = source._code
-    return (
-        call.queue.device._quirks.vectorises_calls_on_request
-        and layout.straight_line
-        and layout.cost > COSTLY
-    )
 
 
 def expected_geometry(call: Call, needs: Needs) -> Geometry:

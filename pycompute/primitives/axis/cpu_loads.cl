@@ -8,11 +8,33 @@
 #define CHUNK get_group_id(0)
 #undef GROUP_KERNEL
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-#define EACH_LOAD(count)                                                                                   \
+#define LOADING(count)                                                                                     \
   _Pragma("clang loop vectorize(assume_safety) vectorize_width(16) unroll(disable)")                       \
-  for (ulong k = 0; k < (count); k++)
+  for (ulong j = 0; j < (count); j++)
 #else
-#define EACH_LOAD(count) _Pragma("unroll 1") for (ulong k = 0; k < (count); k++)
+#define LOADING(count) _Pragma("unroll 1") for (ulong j = 0; j < (count); j++)
+#endif
+
+// Runs a statement for each `k` below `count`, with `loaded` as element `first + k` of `in`.
+#if in_IS_STAGED
+#define EACH_LOAD(first, count, statement)                                                                       \
+  for (ulong passed = 0; passed < (count); passed += STAGE_LENGTH) {                                       \
+    const ulong staged = min((ulong)(count) - passed, (ulong)STAGE_LENGTH);                                \
+    in_stage_t stage;                                                                                      \
+    in_stage(e, (first) + passed, staged, &stage);                                                         \
+    LOADING(staged) {                                                                                      \
+      const ulong k = passed + j;                                                                          \
+      const in_t loaded = in_staged(e, &stage, (first) + passed, j);                                       \
+      statement;                                                                                           \
+    }                                                                                                      \
+  }
+#else
+#define EACH_LOAD(first, count, statement)                                                                       \
+  LOADING(count) {                                                                                         \
+    const ulong k = j;                                                                                     \
+    const in_t loaded = in_load(e, (first) + k);                                                           \
+    statement;                                                                                             \
+  }
 #endif
 
 INLINE void fetch_span(const Env *e, ulong first, ulong count) {

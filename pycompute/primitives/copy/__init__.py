@@ -47,13 +47,33 @@ class _CopyEach(Primitive):
         return _COPY.needs(codes, False)
 
 
-_COPY, _COPY_EACH = _Copy(), _CopyEach()
+class _CopyRows(Primitive):
+    """For a CPU alone."""
+
+    name = "copy/rows"
+    roles = ("in", "out")
+
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+        return _COPY.needs(codes, False)
+
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+        return {**_COPY.constants(codes, options[0]), "VECTOR_CALLS": options[1]}
+
+
+_COPY, _COPY_EACH, _COPY_ROWS = _Copy(), _CopyEach(), _CopyRows()
 
 
 def copy_range(call: Call, source: Range, target: Range) -> None:
     """The two have the same length and element type."""
     n = source._length
     if not n:
+        return
+    has_rows = source._code.is_staged or target._code.is_staged
+    if has_rows and source._code.cost < LOOP_COST and choose_strategy(call.queue.device) == CHUNKED:
+        streams = target._code.addressable and is_streamed(call.queue, target)
+        kernels = call.kernels(_COPY_ROWS, (source, target), (streams, asks_for_vector_calls(call, source)))
+        chunks, span = split_chunks(kernels.module, n)
+        kernels.launch("copy_rows", chunks, n, span)
         return
     if group := _group_for_each(call.queue, source):
         group = min(group, call.queue.device.max_work_group_size)
@@ -80,3 +100,13 @@ def _group_for_each(queue: Queue, source: Range) -> int:
     ):
         return _GENERATED_GROUP
     return _COSTLY_GROUP * (source._code.cost > COSTLY)
+
+
+def asks_for_vector_calls(call: Call, source: Range) -> bool:
+    """VECTOR_CALLS in axis/cpu_loads.cl."""
+    layout = source._code
+    return (
+        call.queue.device._quirks.vectorises_calls_on_request
+        and layout.straight_line
+        and layout.cost > COSTLY
+    )

@@ -9,7 +9,6 @@ from pycompute.primitives.axis import (
     PART_MULTIPLE,
     AxisShape,
     arrange_teams,
-    asks_for_vector_calls,
     chunk_count,
     dividing_width,
     expected_geometry,
@@ -19,6 +18,7 @@ from pycompute.primitives.axis import (
     strip_length,
 )
 from pycompute.primitives.common import divide_up, round_up
+from pycompute.primitives.copy import asks_for_vector_calls
 from pycompute.primitives.reduce import reduce_range
 from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.vector import Vector
@@ -102,7 +102,9 @@ def reduce_axis(
 ) -> None:
     """No extent is 0, and `target` has outer * inner elements. All ranges have the operator's type."""
     outer, _, inner = shape
-    if weights is None and outer * inner == 1:
+    # The flat reduce has neither of the loops in axis/cpu_loads.cl.
+    needs_loads = is_chunked(call) and (source._code.is_staged or asks_for_vector_calls(call, source))
+    if weights is None and outer * inner == 1 and not needs_loads:
         reduce_range(call, source, op, init, has_init, target, checks=False)
         return
     while (span := _span(call, source, shape)) < shape[1]:

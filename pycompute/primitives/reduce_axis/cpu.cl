@@ -42,7 +42,7 @@ GROUP_KERNEL reduce_short_lines(ENV_PARAMS ulong outer, ulong n, ulong inner, ul
   for (ulong first = CHUNK * each; first < end; first += batch) {
     const ulong count = min(batch, end - first);
     fetch_span(e, first * size + PAGE_AHEAD, count * size);
-    EACH_LOAD(count * size) x[k] = in_load(e, first * size + k);
+    EACH_LOAD(first * size, count * size, x[k] = loaded)
 #if WEIGHTED
     for (ulong slab = 0; (weights_step || first == CHUNK * each) && slab < count; slab++) {
       const ulong weight = first_weight(first + slab, sharing, weights_step);
@@ -74,9 +74,9 @@ GROUP_KERNEL reduce_short_lines(ENV_PARAMS ulong outer, ulong n, ulong inner, ul
 // Starts or extends a block with `width` consecutive elements.
 INLINE void add_step(const Env *e, bool starts, item_t *block, ulong i, ulong weight, ulong width) {
   if (starts)
-    EACH_LOAD(width) block[k] = weighed(e, in_load(e, i + k), IN_ROWS ? weight + k : weight);
+    EACH_LOAD(i, width, block[k] = weighed(e, loaded, IN_ROWS ? weight + k : weight))
   else
-    EACH_LOAD(width) block[k] = op(e, block[k], weighed(e, in_load(e, i + k), IN_ROWS ? weight + k : weight));
+    EACH_LOAD(i, width, block[k] = op(e, block[k], weighed(e, loaded, IN_ROWS ? weight + k : weight)))
 }
 
 // Few columns would leave the lanes of a vector empty. If `op` commutes, `joined` steps are then taken as one

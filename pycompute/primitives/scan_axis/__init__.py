@@ -11,7 +11,6 @@ from pycompute.primitives.axis import (
     PART_MULTIPLE,
     AxisShape,
     arrange_teams,
-    asks_for_vector_calls,
     chunk_count,
     dividing_width,
     expected_geometry,
@@ -21,6 +20,7 @@ from pycompute.primitives.axis import (
     strip_length,
 )
 from pycompute.primitives.common import divide_up, round_up
+from pycompute.primitives.copy import asks_for_vector_calls
 from pycompute.primitives.reduce_axis import fold_parts
 from pycompute.primitives.scan import scan_range
 from pycompute.ranges.base import Operand, Range

@@ -37,7 +37,7 @@ INLINE void scan_block(const Env *e, ulong i, ulong count, ulong inner, ulong wi
                        bool has_carry, item_t *total) {
   item_t x[BLOCK_STEPS * STRIP];
   fetch_span(e, i + PAGE_AHEAD, count * inner);
-  EACH_LOAD(count * inner) x[k] = in_load(e, i + k);
+  EACH_LOAD(i, count * inner, x[k] = loaded)
   EACH_COLUMN(width) scan_line(e, x + k, i + k, count, inner, carry[k], has_carry, total + k);
 }
 
@@ -49,7 +49,7 @@ INLINE void scan_block(const Env *e, ulong i, ulong count, ulong inner, ulong wi
   for (ulong step = 0; step < count; step++, i += inner) {
     item_t x[STRIP];
     fetch_span(e, i + max(inner, (ulong)PAGE_AHEAD), width);
-    EACH_LOAD(width) x[k] = in_load(e, i + k);
+    EACH_LOAD(i, width, x[k] = loaded)
     if (EXCLUSIVE && step)
       EACH_COLUMN(width) out_store(e, i + k, op(e, carry[k], total[k]));
     else if (EXCLUSIVE)

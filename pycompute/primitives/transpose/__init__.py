@@ -5,9 +5,9 @@ from __future__ import annotations
 from math import isqrt
 from typing import Any, NamedTuple
 
-from pycompute.primitives.axis import asks_for_vector_calls, expected_geometry, is_chunked, split_tasks
+from pycompute.primitives.axis import expected_geometry, is_chunked, split_tasks
 from pycompute.primitives.common import divide_up, is_streamed
-from pycompute.primitives.copy import copy_range
+from pycompute.primitives.copy import asks_for_vector_calls, copy_range
 from pycompute.ranges.base import Range
 from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Geometry, Needs

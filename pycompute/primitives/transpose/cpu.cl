@@ -19,7 +19,7 @@ GROUP_KERNEL transpose_chunks(ENV_PARAMS ulong batch, ulong rows, ulong columns,
     for (ulong run = 0; run < runs; run++) {
       const ulong from = (first * rows + row + run) * columns + column;
       fetch_span(e, from + (down > 1 ? high * columns : wide), length);
-      EACH_LOAD(length) tile[run * length + k] = in_load(e, from + k);
+      EACH_LOAD(from, length, tile[run * length + k] = loaded)
     }
 
     for (ulong matrix = 0; matrix < depth; matrix++) {

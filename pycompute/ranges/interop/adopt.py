@@ -6,7 +6,7 @@ import math
 import weakref
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from pycompute.compiler.dtypes import is_vector
 from pycompute.errors import InvalidTypeError, public
 from pycompute.opencl import SVM, Buffer
 from pycompute.opencl.base.peer import is_pyopencl
-from pycompute.ranges.base import Range
+from pycompute.ranges.base import Range, ShapedData
 from pycompute.ranges.interop import foreign
 from pycompute.ranges.interop.host import host_range, require_one_dimension
 from pycompute.ranges.region import DeviceRegion
@@ -48,7 +48,12 @@ def as_input(data: Any) -> Range:
 
 
 def foreign_vector(data: Any, wanted: Any = None) -> Vector | None:
-    """A vector over a pyopencl array, or None for anything else. Rows become a `wanted` vector type."""
+    """A vector over one of our arrays or pyopencl's, or None for anything else.
+
+    Rows become a `wanted` vector type.
+    """
+    if isinstance(data, ShapedData):
+        return cast(Vector, data._as_vector())
     if wanted is None and (vector := adopt_range(data)) is not None:
         return vector
     parts = foreign.array_parts(data)

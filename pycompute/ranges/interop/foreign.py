@@ -122,12 +122,17 @@ class _Loan:
 
 
 def make_array(
-    storage: Storage, queue: Queue, dtype: np.dtype[Any], length: int, stride: int, offset: int
+    storage: Storage,
+    queue: Queue,
+    dtype: np.dtype[Any],
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    offset: int,
 ) -> Any:
-    """A pyopencl Array over the storage. `stride` and `offset` count bytes."""
+    """A pyopencl Array over the storage. `strides` and `offset` count bytes."""
     pyopencl = import_pyopencl("pyopencl.array")
     if storage._memory is None:
-        return pyopencl.array.Array(queue.to_pyopencl(), (length,), dtype)
+        return pyopencl.array.Array(queue.to_pyopencl(), shape, dtype)
     data = storage.escape().to_pyopencl()
     data._pycompute_loan = _Loan(storage, queue, storage._memory._owner)
     events = []
@@ -141,12 +146,12 @@ def make_array(
     theirs = queue.to_pyopencl()
     return pyopencl.array.Array(
         theirs,
-        (length,),
+        shape,
         dtype,
         # pyopencl cannot copy from SVM into the buffer that it would allocate otherwise.
         allocator=pyopencl.tools.SVMAllocator(theirs.context, queue=theirs) if storage.svm else None,
         data=data,
         offset=offset,
-        strides=(stride,),
+        strides=strides,
         events=storage._foreign_events,
     )

@@ -34,6 +34,7 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
 _SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
 _RANGE_FUNCTIONS = ("load", "store", "load_vector", "store_vector", "wide", "address", "fetch")
+_STAGE_NAMES = ("stage_t", "stage", "staged", "store_span")
 
 
 class Primitive:
@@ -194,6 +195,9 @@ def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
         if isinstance(code, Layout):
             lines.append(f"typedef {prelude.type(code.dtype)} {role}_t;")
             lines += [f"#define {role}_{function} {name}_{function}" for function in _RANGE_FUNCTIONS]
+            if code.is_staged:
+                lines.append(f"#define {role}_IS_STAGED 1")
+                lines += [f"#define {role}_{each} {name}_{each}" for each in _STAGE_NAMES]
         else:
             lines.append(f"#define {role} {name}")
     return "\n".join(lines) + "\n"

@@ -94,6 +94,8 @@ def compile_plan(
     """For csrc/lookup.c: the new plan of a call with this frame, or none if it is to run as a bound plan."""
     table = objects[QUEUE]._plans
     try:
+        if kwargs.get("axis") is not None:  # array/shaped_calls.py runs such a call
+            raise NoPlanError
         parameters = Parameters(memoryview(registers).cast("q"), objects, storages)
         args, kwargs = parameters.arguments(function, args, kwargs)
         builder = SymbolicBuilder(parameters)

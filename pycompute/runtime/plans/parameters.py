@@ -17,9 +17,11 @@ from pycompute.opencl import Queue
 from pycompute.opencl.enqueue.plan import Place
 from pycompute.ranges.base import Range
 from pycompute.ranges.captures import rebound_function
+from pycompute.ranges.computed import Computed
 from pycompute.ranges.interop.adopt import adopt_range
 from pycompute.ranges.lazy import Cast, Counting, Permuted, Transformed, Uniform, Zipped
 from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.shaped import Shaped
 from pycompute.ranges.vector import Vector
 
 # The first objects of a frame: the call's queue, and that of its vectors.
@@ -89,7 +91,7 @@ class Parameters:
         if value is None or type(value) in (bool, str, np.ufunc):
             return value
         if type(value) is tuple:
-            return tuple(self._value(each, "value" if name == "numbers" else "") for each in value)
+            return tuple(self._value(each, "value" if name in ("numbers", "shape") else "") for each in value)
         if isinstance(value, Range) or adopt_range(value) is not None:
             return self._range()
         variables: list[Any] = []
@@ -129,14 +131,16 @@ def _rebuilt(real: Range, args: tuple[Any, ...], regions: tuple[Any, ...], lengt
         return vector
     if type(real) in (Uniform, Counting):
         return type(real)(real._code, args, length)  # type: ignore[call-arg]
-    if type(real) is Zipped:
+    if type(real) is Shaped:
+        return Shaped(real._code, regions[0], args[2:], length)
+    if isinstance(real, Zipped | Computed):
         members = []
         for member in real._members:
             members.append(
                 _rebuilt(member, args[: len(member._args)], regions[: len(member._regions)], length)
             )
             args, regions = args[len(member._args) :], regions[len(member._regions) :]
-        return Zipped(*members)
+        return real._over(members, length) if isinstance(real, Computed) else Zipped(*members)
     if not isinstance(real, Cast | Transformed | Permuted):
         raise NoPlanError
     count, region_count = len(real._inner._args), len(real._inner._regions)

@@ -1,0 +1,337 @@
+"""Rearranges arrays. What can be a view is one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycompute.algorithms.groups import repetition
+from pycompute.array.conversion import as_array, as_arrays, copied, shaped
+from pycompute.array.core import Array, wrap
+from pycompute.array.creation import arange, empty, zeros
+from pycompute.array.placement import Placement
+from pycompute.array.shapes import (
+    Shape,
+    as_axes,
+    as_axis,
+    as_shape,
+    broadcast,
+    c_strides,
+    integers,
+    merged,
+    picked,
+    stretched,
+    within_limits,
+)
+from pycompute.array.steps import common_type
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.ranges.base import as_integer
+from pycompute.ranges.vector import native_type, whole_elements
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+@public
+def reshape(x: Any, /, shape: Any, *, copy: bool | None = None) -> Array:
+    """The same elements in C order, in a shape of which one extent may be -1.
+
+    A view if the strides allow it.
+    """
+    array = as_array(x)
+    wanted = _completed(integers(shape, "an extent"), array.size)
+    place = copied(array._value)._place if copy else array._place
+    strides = _strides_for(place, wanted)
+    if strides is not None:
+        return wrap(place.viewed(wanted, strides))
+    if copy is False:
+        raise InvalidValueError(f"an array with these strides has to be copied to take the shape {wanted}")
+    return reshape(array, wanted, copy=True)
+
+
+def _completed(shape: Shape, size: int) -> Shape:
+    known = math.prod(extent for extent in shape if extent != -1)
+    whole = tuple([size // known if extent == -1 and known else extent for extent in shape])
+    if shape.count(-1) > 1 or min(whole, default=0) < 0 or math.prod(whole) != size:
+        raise InvalidValueError(f"cannot reshape an array of {size} elements to {shape}")
+    return within_limits(whole)
+
+
+def _strides_for(place: Placement, shape: Shape) -> Shape | None:
+    if place.vector is not None:
+        return c_strides(shape, place.dtype.itemsize)
+    # Each new axis must lie within one run of evenly spaced elements.
+    runs, strides, (left, stride) = merged(place.shape, place.strides), [], (1, 0)
+    for extent in reversed(shape):
+        if left == 1 and runs:
+            left, stride = runs.pop()
+        if left % extent:
+            return None
+        strides.append(stride)
+        left, stride = left // extent, stride * extent
+    return tuple(reversed(strides))
+
+
+@public
+def ravel(x: Any, /) -> Array:
+    """The elements in one dimension. A view if they are contiguous."""
+    array = as_array(x)
+    return reshape(array, -1, copy=array._place.vector is None)
+
+
+def view_as(array: Array, dtype: DTypeLike) -> Array:
+    place, wanted = array._place, native_type(dtype)
+    shape, strides = place.shape, place.strides
+    if wanted.itemsize != place.dtype.itemsize:
+        if not shape or (shape[-1] > 1 and strides[-1] != place.dtype.itemsize):
+            raise InvalidValueError(f"viewing {place.dtype} as {wanted} needs a contiguous last axis")
+        shape = (*shape[:-1], whole_elements(shape[-1] * place.dtype.itemsize, wanted))
+        strides = (*strides[:-1], wanted.itemsize)
+    return wrap(place.viewed(shape, strides, 0, wanted))
+
+
+@public
+def permute_dims(x: Any, /, axes: Any = None) -> Array:
+    """A view with the axes in this order, or reversed."""
+    array = as_array(x)
+    order = as_axes(axes, array.ndim)[:: -1 if axes is None else 1]
+    if len(order) != array.ndim:
+        raise InvalidValueError(f"{axes} is no order of the {array.ndim} axes of this array")
+    return wrap(array._place.permuted(order))
+
+
+transpose = permute_dims
+
+
+@public
+def swapaxes(x: Any, /, axis1: int, axis2: int) -> Array:
+    """A view with two axes swapped."""
+    array = as_array(x)
+    first, second = as_axis(axis1, array.ndim), as_axis(axis2, array.ndim)
+    return permute_dims(array, [{first: second, second: first}.get(axis, axis) for axis in range(array.ndim)])
+
+
+@public
+def matrix_transpose(x: Any, /) -> Array:
+    """A view with the last two axes swapped."""
+    array = as_array(x)
+    if array.ndim < 2:
+        raise InvalidValueError(f"a matrix has two dimensions, and this array has shape {array.shape}")
+    return swapaxes(array, -1, -2)
+
+
+@public
+def moveaxis(x: Any, /, source: Any, destination: Any) -> Array:
+    """A view with some axes in new places, and the others in their order."""
+    array = as_array(x)
+    moved, places = as_axes(source, array.ndim), as_axes(destination, array.ndim)
+    if len(moved) != len(places):
+        raise InvalidValueError(f"source has {len(moved)} axes, and destination has {len(places)}")
+    order = [axis for axis in range(array.ndim) if axis not in moved]
+    for place, axis in sorted(zip(places, moved, strict=True)):
+        order.insert(place, axis)
+    return permute_dims(array, order)
+
+
+@public
+def expand_dims(x: Any, /, axis: Any = 0) -> Array:
+    """A view with new axes of extent 1 at these places of the result."""
+    array = as_array(x)
+    ndim = array.ndim + len(integers(axis, "an axis"))
+    new, old = as_axes(axis, ndim), iter(array.shape)
+    return reshape(array, [1 if place in new else next(old) for place in range(ndim)])
+
+
+@public
+def squeeze(x: Any, /, axis: Any = None) -> Array:
+    """A view without these axes, which have extent 1; or without all such axes."""
+    array = as_array(x)
+    axes = [k for k in as_axes(axis, array.ndim) if axis is not None or array.shape[k] == 1]
+    if any(array.shape[k] != 1 for k in axes):
+        raise InvalidValueError(f"cannot squeeze axis {axis} of the shape {array.shape}: its extent is not 1")
+    return reshape(array, [extent for k, extent in enumerate(array.shape) if k not in axes])
+
+
+@public
+def flip(x: Any, /, axis: Any = None) -> Array:
+    """A view that is reversed along these axes, or all."""
+    array = as_array(x)
+    axes = as_axes(axis, array.ndim)
+    return array[(*[slice(None, None, -1 if k in axes else 1) for k in range(array.ndim)], ...)]
+
+
+@public
+def broadcast_shapes(*shapes: Any) -> Shape:
+    """The shape that these broadcast to."""
+    return broadcast(*map(as_shape, shapes))
+
+
+@public
+def broadcast_to(x: Any, /, shape: Any) -> Array:
+    """A read-only view in which axes of extent 1, and new first axes, repeat."""
+    array, wanted = as_array(x), as_shape(shape)
+    if broadcast(array.shape, wanted) != wanted:
+        raise InvalidValueError(f"the shape {array.shape} does not broadcast to {wanted}")
+    place = array._place
+    return wrap(place.viewed(wanted, stretched(place.shape, place.strides, wanted)))
+
+
+@public
+def broadcast_arrays(*arrays: Any) -> tuple[Array, ...]:
+    """Views of the arrays in the shape that they broadcast to."""
+    taken = as_arrays(*arrays)
+    shape = broadcast(*[each.shape for each in taken])
+    return tuple(broadcast_to(each, shape) for each in taken)
+
+
+@public
+def diagonal(x: Any, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """A view of a diagonal between two axes, which become the last one."""
+    array, k = as_array(x), as_integer(offset, "offset")
+    if array.ndim < 2:
+        raise InvalidValueError(f"a diagonal needs two dimensions, and this array has shape {array.shape}")
+    place = moveaxis(array, (axis1, axis2), (-2, -1))._place
+    (*batch, rows, columns), (*strides, down, across) = place.shape, place.strides
+    length = max(min(rows + min(k, 0), columns - max(k, 0)), 0)
+    return wrap(place.viewed((*batch, length), (*strides, down + across), k * across if k > 0 else -k * down))
+
+
+@public
+def diag(x: Any, /, k: int = 0) -> Array:
+    """A diagonal of a matrix, or the matrix that has a vector as that diagonal."""
+    array = as_array(x)
+    if array.ndim not in (1, 2):
+        raise InvalidValueError(f"diag takes one or two dimensions, not the shape {array.shape}")
+    if array.ndim == 2:
+        return diagonal(array, k)
+    matrix = zeros((len(array) + abs(k),) * 2, array.dtype, device=array.device)
+    diagonal(matrix, k)[...] = array
+    return matrix
+
+
+def _along(axis: int, key: Any) -> tuple[Any, ...]:
+    return (*[slice(None)] * axis, key, ...)
+
+
+def _some(arrays: Sequence[Any]) -> list[Array]:
+    if not hasattr(arrays, "__len__"):
+        raise InvalidTypeError(f"expected a list or tuple of arrays, not a {type(arrays).__name__}")
+    if not len(arrays):
+        raise InvalidValueError("need at least one array to join")
+    return as_arrays(*arrays)
+
+
+@public
+def concat(arrays: Sequence[Any], /, axis: int | None = 0) -> Array:
+    """The arrays joined along an axis, or flattened and joined."""
+    parts = [reshape(each, -1) if axis is None else each for each in _some(arrays)]
+    first = parts[0]
+    if not first.shape:
+        raise InvalidValueError("arrays of no dimensions have no axis to be joined along: use stack")
+    axis = as_axis(axis or 0, first.ndim)
+    others = [k for k in range(first.ndim) if k != axis]
+    for part in parts:
+        if part.ndim != first.ndim or picked(part.shape, others) != picked(first.shape, others):
+            raise InvalidValueError(
+                f"the shapes {first.shape} and {part.shape} differ other than in axis {axis}"
+            )
+    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
+    whole, start = empty(shape, common_type(parts, first.device), device=first.device), 0
+    for part in parts:
+        whole[_along(axis, slice(start, start := start + part.shape[axis]))] = part
+    return whole
+
+
+concatenate = concat
+
+
+@public
+def stack(arrays: Sequence[Any], /, axis: int = 0) -> Array:
+    """Arrays of one shape, joined along a new axis."""
+    parts = _some(arrays)
+    first = parts[0]
+    axis = as_axis(axis, first.ndim + 1)
+    for part in parts:
+        if part.shape != first.shape:
+            raise InvalidValueError(
+                f"arrays to be stacked have one shape, not {first.shape} and {part.shape}"
+            )
+    shape = (*first.shape[:axis], len(parts), *first.shape[axis:])
+    whole = empty(shape, common_type(parts, first.device), device=first.device)
+    for place, part in enumerate(parts):
+        whole[_along(axis, place)] = part
+    return whole
+
+
+def _at_least(array: Array, ndim: int) -> Array:
+    return array if array.ndim >= ndim else reshape(array, (1,) * (ndim - array.ndim) + array.shape)
+
+
+@public
+def hstack(arrays: Sequence[Any], /) -> Array:
+    """The arrays joined along their second axis, or their only one."""
+    parts = [_at_least(each, 1) for each in _some(arrays)]
+    return concat(parts, min(parts[0].ndim - 1, 1))
+
+
+@public
+def vstack(arrays: Sequence[Any], /) -> Array:
+    """The arrays joined along their first axis. A vector is a row."""
+    return concat([_at_least(each, 2) for each in _some(arrays)])
+
+
+@public
+def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """A view for each place along an axis."""
+    array = as_array(x)
+    axis = as_axis(axis, array.ndim)
+    return tuple(array[_along(axis, place)] for place in range(array.shape[axis]))
+
+
+@public
+def roll(x: Any, /, shift: Any, axis: Any = None) -> Array:
+    """A copy that is rotated along some axes, or as if it were flat."""
+    array = as_array(x)
+    if axis is None:
+        return reshape(roll(reshape(array, -1), shift, 0), array.shape)
+    shifts, axes = integers(shift, "a shift"), integers(axis, "an axis")
+    (count,) = broadcast((len(shifts),), (len(axes),))
+    result = array
+    for k in range(count):
+        place, source = as_axis(axes[k % len(axes)], array.ndim), result
+        cut = -shifts[k % len(shifts)] % (array.shape[place] or 1)
+        result = concat([source[_along(place, slice(cut, None))], source[_along(place, slice(cut))]], place)
+    return copied(array._value) if result is array else result
+
+
+@public
+def tile(x: Any, repetitions: Any, /) -> Array:
+    """The whole array, repeated along each axis."""
+    counts = as_shape(repetitions)
+    array = _at_least(as_array(x), len(counts))
+    place, counts = array._place, (1,) * (array.ndim - len(counts)) + counts
+    pairs = list(zip(counts, array.shape, strict=True))
+    strides = tuple(each for stride in place.strides for each in (0, stride))
+    shape = within_limits(tuple(count * extent for count, extent in pairs))
+    return reshape(copied(place.viewed(sum(pairs, ()), strides)), shape)
+
+
+@public
+def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> Array:
+    """Each place along an axis, or each element, repeated. Blocks if `repeats` is an array."""
+    array = reshape(x, -1) if axis is None else as_array(x)
+    axis = as_axis(axis or 0, array.ndim)
+    if np.ndim(repeats) and np.size(repeats) != 1:
+        counts = as_arrays(array, repeats)[1]
+        if array.ndim == 1:
+            return shaped(repetition.repeat(array._as_vector(), counts._as_vector(), on=array.device))
+        positions = arange(array.shape[axis], device=array.device)._as_vector()
+        return array.take(shaped(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis)  # type: ignore[no-any-return]
+    (count,) = as_shape(np.asarray(repeats).reshape(1))
+    place = expand_dims(array, axis + 1)._place
+    shape = (*array.shape[: axis + 1], count, *array.shape[axis + 1 :])
+    spread = copied(place.viewed(within_limits(shape), stretched(place.shape, place.strides, shape)))
+    return reshape(spread, (*array.shape[:axis], count * array.shape[axis], *array.shape[axis + 1 :]))

@@ -1,0 +1,244 @@
+"""Sorts, searches and sets."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pycompute.algorithms.along_axis import first_of_lines, sort_lines
+from pycompute.algorithms.groups import aggregation, joins
+from pycompute.algorithms.ordered import ranking, sorting
+from pycompute.algorithms.searches.bisection import lower_bound, upper_bound
+from pycompute.array.conversion import as_array, as_arrays, asarray, copied, shaped
+from pycompute.array.core import Array, wrap
+from pycompute.array.creation import arange
+from pycompute.array.elementwise import operands_of, where, writable
+from pycompute.array.fusion import elements
+from pycompute.array.manipulation import concat, moveaxis
+from pycompute.array.reductions import cumsum
+from pycompute.array.shapes import as_axis
+from pycompute.array.steps import common_type
+from pycompute.errors import InvalidValueError, public
+from pycompute.memory.waiting import lock
+from pycompute.ranges.base import as_length
+
+
+def _as_rows(array: Array, axis: int) -> Array:
+    return array if as_axis(axis, array.ndim) == array.ndim - 1 else moveaxis(array, axis, -1)
+
+
+def sort_in_place(
+    array: Array,
+    payload: Array | None,
+    axis: int,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    wait_for: Any = None,
+) -> None:
+    """`pc.sort_by_key` along an axis, or `pc.sort` without a payload."""
+    if payload is not None and payload.shape != array.shape:
+        raise InvalidValueError(f"the keys have shape {array.shape}, and the values have {payload.shape}")
+    given = [wrap(writable(_as_rows(each, axis))) for each in (array, payload) if each is not None]
+    rows = [each if each._place.vector is not None else copied(each._value) for each in given]
+    keys, values, *_ = [each._place.vector for each in rows] + [None]
+    shape = math.prod(rows[0].shape[:-1]), rows[0].shape[-1]
+    sort_lines(keys, values, shape, key, less, bool(reverse), on=array.device, wait_for=wait_for)  # type: ignore[arg-type]
+    for target, own in zip(given, rows, strict=True):
+        target[...] = own
+
+
+def first_along(
+    array: Array,
+    k: int | None,
+    axis: int,
+    key: Any = None,
+    less: Any = None,
+    reverse: bool = False,
+    wait_for: Any = None,
+) -> tuple[Array, Array]:
+    """The first `k` elements, or all, that a stable sort would give each line; and their places in it."""
+    rows = _as_rows(array, axis)
+    if rows is not array:
+        rows = copied(rows._value)
+    *outer, n = rows.shape
+    count, options = (
+        n if k is None else builtins.min(as_length(k, "k"), n),
+        {"on": array.device, "wait_for": wait_for},
+    )
+    with lock:
+        source = elements(rows._value)
+        if rows.size == n and k is not None:
+            found = ranking.top_k(source, count, key=key, less=less, reverse=not reverse, **options)  # type: ignore[arg-type,var-annotated]
+        else:
+            found = first_of_lines(source, (math.prod(outer), n, count), key, less, bool(reverse), **options)
+    values, places = (moveaxis(shaped(each, (*outer, count)), -1, axis) for each in found)
+    return values, places
+
+
+@public
+def sort(
+    x: Any, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True, kind: Any = None
+) -> Array:
+    """A sorted copy, along an axis or flattened.
+
+    Every sort is stable, and NaN goes last in both directions.
+    """
+    array = as_array(x).reshape(-1) if axis is None else as_array(x)
+    rows = copied(_as_rows(array, axis or 0)._value)
+    sort_in_place(rows, None, -1, reverse=descending)
+    return moveaxis(rows, -1, axis or 0)
+
+
+@public
+def argsort(
+    x: Any, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True, kind: Any = None
+) -> Array:
+    """The places that would sort each line as `sort` does."""
+    array = as_array(x).reshape(-1) if axis is None else as_array(x)
+    if array.shape[as_axis(axis or 0, array.ndim)] != array.size:
+        return first_along(array, None, axis or 0, reverse=descending)[1]
+    with lock:
+        return shaped(
+            sorting.argsort(elements(array._value), reverse=bool(descending), on=array.device), array.shape
+        )
+
+
+def _in_one_type(x1: Any, x2: Any) -> list[Array]:
+    operands, queue = operands_of((x1, x2))
+    # A Python integer that does not fit the other's type still has a place among its values.
+    exact = [np.asarray(each) if type(each) is int else each for each in operands]
+    is_integral = builtins.all(np.dtype(getattr(each, "dtype", type(each))).kind in "biu" for each in exact)
+    dtype = common_type(exact if is_integral else operands, queue)
+    if is_integral and dtype.kind == "f" and int in map(type, operands):
+        dtype = common_type(operands, queue)
+    return [asarray(each, dtype, device=queue) for each in (x1, x2)]
+
+
+@public
+def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) -> Array:
+    """Where each of `x2` would go in the sorted vector `x1`: before equal ones, or on the "right" after."""
+    if side not in ("left", "right"):
+        raise InvalidValueError(f'side is "left" or "right", not {side!r}')
+    table, values = _in_one_type(x1, x2)
+    search = lower_bound if side == "left" else upper_bound
+    ordered = (table if sorter is None else table.take(sorter))._as_vector()
+    with lock:
+        return shaped(search(ordered, elements(values._value), on=table.device), values.shape)
+
+
+@public
+def isin(x1: Any, x2: Any, /, *, invert: bool = False, assume_unique: bool = False) -> Array:
+    """Whether each element of `x1` is among those of `x2`. A NaN never is. Blocks."""
+    sought, among = [e if type(e) is Array else as_arrays(o, e)[1] for e, o in ((x1, x2), (x2, x1))]
+    if {sought.dtype.kind, among.dtype.kind} - {*"iu"}:
+        sought, among = _in_one_type(x1, x2)
+    vectors = (each.reshape(-1)._as_vector() for each in (sought, among))
+    found = shaped(joins.isin(*vectors, on=sought.device), sought.shape)
+    return ~found if invert else found
+
+
+@public
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 occurs in a vector, or the sum of its weights. Blocks."""
+    array = as_array(x)
+    terms = None if weights is None else as_arrays(array, weights)[1]._as_vector()
+    return shaped(aggregation.bincount(array._as_vector(), terms, minlength, on=array.device))
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _nans(flat: Array, distinct: Array) -> Array | None:
+    """Which elements are NaN, if any is. All of those make the last of the distinct values."""
+    return flat != flat if flat.dtype.kind in "fcmM" and flat.size and distinct[-1] != distinct[-1] else None
+
+
+def _factorized(x: Any, equal_nan: bool) -> UniqueInverseResult:
+    array = as_array(x)
+    flat = array.reshape(-1)
+    codes, values = map(shaped, aggregation.factorize(flat._as_vector(), on=array.device))
+    if not equal_nan and (is_nan := _nans(flat, values)) is not None:
+        codes, values = where(is_nan, codes + cumsum(is_nan) - 1, codes), concat([values[:-1], flat[is_nan]])
+    return UniqueInverseResult(values, codes.reshape(array.shape))
+
+
+def _counted(x: Any, equal_nan: bool) -> UniqueCountsResult:
+    flat = as_array(x).reshape(-1)
+    values, counts = map(shaped, aggregation.group_count(flat._as_vector(), on=flat.device))
+    if not equal_nan and (is_nan := _nans(flat, values)) is not None:
+        nans = flat[is_nan]
+        values, counts = concat([values[:-1], nans]), concat([counts[:-1], np.ones(nans.size, counts.dtype)])
+    return UniqueCountsResult(values, counts)
+
+
+def _all_of(x: Any, equal_nan: bool) -> UniqueAllResult:
+    values, codes = _factorized(x, equal_nan)
+    keys, places = codes.reshape(-1)._as_vector(), arange(codes.size, device=codes.device)._as_vector()
+    _, (first, counts) = aggregation.group_reduce(keys, places, ("min", "count"), on=codes.device)
+    # The first of the two zeros stands for both.
+    return UniqueAllResult(
+        as_array(x).take(shaped(first)) if values.dtype.kind in "fc" else values,
+        shaped(first),
+        codes,
+        shaped(counts),
+    )
+
+
+@public
+def unique_values(x: Any, /) -> Array:
+    """The distinct elements in ascending order. Each NaN is distinct. Blocks."""
+    return _counted(x, False).values
+
+
+@public
+def unique_counts(x: Any, /) -> UniqueCountsResult:
+    """`unique_values`, and how often each occurs. Blocks."""
+    return _counted(x, False)
+
+
+@public
+def unique_inverse(x: Any, /) -> UniqueInverseResult:
+    """`unique_values`, and each element's place among them. Blocks."""
+    return _factorized(x, False)
+
+
+@public
+def unique_all(x: Any, /) -> UniqueAllResult:
+    """`unique_values`, where each first occurs, each element's place among them, and their counts. Blocks."""
+    return _all_of(x, False)
+
+
+@public
+def unique(
+    x: Any,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Any:
+    """As `np.unique` of the flattened array. Blocks."""
+    if not (return_index or return_inverse):
+        counted = _counted(x, equal_nan)
+        return tuple(counted) if return_counts else counted.values
+    wanted = True, return_index, return_inverse, return_counts
+    return tuple(each for each, is_wanted in zip(_all_of(x, equal_nan), wanted, strict=True) if is_wanted)

@@ -1,0 +1,141 @@
+"""Shapes, axes and strides, and the errors that NumPy gives for bad ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pycompute.compiler.scalars import OutOfRangeError
+from pycompute.errors import Error, InvalidIndexError, InvalidTypeError, InvalidValueError
+from pycompute.ranges.base import MAX_LENGTH, as_integer
+
+Shape: TypeAlias = tuple[int, ...]
+
+MAX_DIMENSIONS = 64
+SHAPES_KEPT = 4096
+
+
+class AxisError(InvalidValueError, InvalidIndexError, np.exceptions.AxisError):
+    """An array has no such axis."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class LinAlgError(InvalidValueError, np.linalg.LinAlgError):
+    """A matrix is singular or has the wrong shape, or a method did not converge."""
+
+
+_OURS: dict[type[Exception], type[Error]] = {
+    np.linalg.LinAlgError: LinAlgError,
+    np.exceptions.AxisError: AxisError,
+    OverflowError: OutOfRangeError,
+    IndexError: InvalidIndexError,
+    TypeError: InvalidTypeError,
+    ValueError: InvalidValueError,
+}
+
+
+@contextmanager
+def numpy_errors() -> Iterator[None]:
+    """What NumPy raises in the block becomes the `Error` of the same class."""
+    try:
+        yield
+    except Error:
+        raise
+    except tuple(_OURS) as error:
+        raise next(ours for kind, ours in _OURS.items() if isinstance(error, kind))(str(error)) from None
+
+
+def integers(values: Any, name: str) -> Shape:
+    """One integer or several, as a tuple."""
+    several = isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) == 1
+    return tuple([as_integer(each, name) for each in (values if several else (values,))])
+
+
+def as_shape(values: Any) -> Shape:
+    shape = integers(values, "an extent")
+    if any(extent < 0 for extent in shape):
+        raise InvalidValueError(f"a shape cannot have a negative extent, as {shape} has")
+    return within_limits(shape)
+
+
+def within_limits(shape: Shape) -> Shape:
+    if len(shape) > MAX_DIMENSIONS:
+        raise InvalidValueError(f"an array has at most {MAX_DIMENSIONS} dimensions, not {len(shape)}")
+    if math.prod(filter(None, shape)) > MAX_LENGTH:
+        raise InvalidValueError(f"an array has at most 2**62 elements, and the shape {shape} has more")
+    return shape
+
+
+def as_axis(axis: Any, ndim: int) -> int:
+    place = as_integer(axis, "an axis")
+    if not -ndim <= place < ndim:
+        raise AxisError(f"axis {place} is out of bounds for an array of {ndim} dimensions")
+    return place % ndim
+
+
+def as_axes(axes: Any, ndim: int) -> Shape:
+    """None stands for all."""
+    if axes is None:
+        return tuple(range(ndim))
+    places = tuple([as_axis(axis, ndim) for axis in integers(axes, "an axis")])
+    if len(set(places)) < len(places):
+        raise InvalidValueError(f"an axis is repeated in {axes}")
+    return places
+
+
+@lru_cache(maxsize=SHAPES_KEPT)
+def broadcast(*shapes: Shape) -> Shape:
+    result = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, extent in enumerate(shape, len(result) - len(shape)):
+            if extent != 1 and result[axis] not in (1, extent):
+                raise InvalidValueError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+            result[axis] = result[axis] if extent == 1 else extent
+    return within_limits(tuple(result))
+
+
+@lru_cache(maxsize=SHAPES_KEPT)
+def c_strides(shape: Shape, itemsize: int) -> Shape:
+    strides = []
+    for extent in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= extent or 1
+    return tuple(reversed(strides))
+
+
+def stretched(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
+    """The strides with which an array has the `wanted` shape, to which it broadcasts."""
+    own = [stride * (extent != 1) for extent, stride in zip(shape, strides, strict=True)]
+    return (0,) * (len(wanted) - len(shape)) + tuple(own)
+
+
+def merged(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]]:
+    """The extents and strides of the fewest axes that give the same elements in the same order."""
+    axes: list[tuple[int, int]] = []
+    for extent, stride in zip(shape, strides, strict=True):
+        if axes and axes[-1][1] == extent * stride:
+            axes[-1] = axes[-1][0] * extent, stride
+        elif extent != 1:
+            axes.append((extent, stride))
+    return axes
+
+
+def reach(shape: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
+    """How far the lowest element and the highest are from the first. The array is not empty."""
+    ends = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return sum([end for end in ends if end < 0]), sum([end for end in ends if end > 0])
+
+
+def picked(values: Sequence[int], axes: Sequence[int]) -> Shape:
+    return tuple([values[axis] for axis in axes])
+
+
+def inverse(order: Sequence[int]) -> Shape:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))

@@ -1,0 +1,154 @@
+"""Types and compiles the steps of expressions: ufuncs, casts and choices."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pycompute import upward
+from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS
+from pycompute.array.fusion import Expression, Scalar, ScalarType, Value, compute, scalar_type
+from pycompute.array.placement import Placement
+from pycompute.array.shapes import numpy_errors
+from pycompute.compiler import element_type
+from pycompute.compiler.dtypes import DType
+from pycompute.compiler.ir.code import Code
+from pycompute.compiler.lowering.integers import COMPARISONS
+from pycompute.compiler.scalars import packer, scalar_bytes
+from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.ranges.layout import LAYOUTS_KEPT
+
+if TYPE_CHECKING:
+    from pycompute.opencl import Queue
+
+WEAK = frozenset({int, float, complex})
+VALUES = frozenset({Placement, Expression})
+_SINGLE = {np.dtype(np.float64): np.dtype(np.float32), np.dtype(np.complex128): np.dtype(np.complex64)}
+
+
+def has_double(queue: Queue) -> bool:
+    return "cl_khr_fp64" in queue.device._extensions
+
+
+def on_device(dtype: Any, queue: Queue) -> DType:
+    """The type that stands for one that NumPy would choose. Only a device with no float64 has another."""
+    chosen = element_type(dtype)
+    return _SINGLE[chosen] if chosen in _SINGLE and not has_double(queue) else chosen
+
+
+@lru_cache(maxsize=LAYOUTS_KEPT)
+def step(function: Callable[..., Any], dtypes: tuple[DType, ...], result: DType | None = None) -> Code:
+    """`function` captures nothing."""
+    return upward.tracing.code_of(function, dtypes, result)
+
+
+def mapped(function: Callable[..., Any], *operands: Any, queue: Queue | None = None) -> Value:
+    """`function` of each element of values and `Scalar`s. The first is a value, unless there is a `queue`."""
+    code = step(function, tuple([each.formula.dtype for each in operands]))
+    return compute(code, operands, queue or operands[0].queue)
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+def cast(value: Value, dtype: DType) -> Value:
+    """As by `astype`, but `value` itself if it has that type."""
+    return (
+        value if value.dtype == dtype else compute(step(same, (value.dtype,), dtype), (value,), value.queue)
+    )
+
+
+def scalar(value: Any, dtype: DType) -> Scalar:
+    """A number as NumPy converts it: a Python integer has to fit, and all else is cast."""
+    if dtype.kind not in "biufc":
+        return Scalar(scalar_type(dtype), scalar_bytes(value, dtype))
+    with numpy_errors(), np.errstate(all="ignore"):
+        return Scalar(scalar_type(dtype), np.array(value, dtype).tobytes())
+
+
+class _Loop(NamedTuple):
+    code: Code
+    types: tuple[DType, ...]  # of the operands, as NumPy's loop has them
+    # The place of each Python number among the operands, with its type and the function that packs it.
+    numbers: tuple[tuple[int, ScalarType, Callable[[Any], bytes]], ...]
+
+
+@lru_cache(maxsize=LAYOUTS_KEPT)
+def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *kinds: Any) -> _Loop:
+    """`kinds` are the operands' dtypes, but `int`, `float` or `complex` in a tuple for a Python number."""
+    given = [kind[0] if type(kind) is tuple else kind for kind in kinds]
+    try:
+        signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
+        wanted = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature)[: ufunc.nin]
+    except TypeError as error:
+        if any(getattr(kind, "kind", "") == "V" for kind in kinds):  # vector types compute lane by lane
+            wanted = [next(iter(k.fields.values()))[0] for k in kinds if getattr(k, "fields", None)][
+                :1
+            ] * ufunc.nin
+            return _compiled(ufunc, output, kinds, tuple(wanted), converts=False)
+        raise InvalidTypeError(str(error)) from None
+    types = tuple(_SINGLE.get(each, each) if is_single else each for each in map(element_type, wanted))
+    return _compiled(ufunc, output, kinds, types, converts=result is not None or types != tuple(wanted))
+
+
+def _compiled(
+    ufunc: np.ufunc, output: int, kinds: tuple[Any, ...], types: tuple[DType, ...], converts: bool
+) -> _Loop:
+    def build(*values: Any) -> Any:
+        result = ufunc(
+            *([each.astype(t) for each, t in zip(values, types, strict=True)] if converts else values)
+        )
+        return result if ufunc.nout == 1 else result[output]
+
+    places = [place for place, kind in enumerate(kinds) if type(kind) is tuple]
+    parameters = tuple(types[place] if place in places else kind for place, kind in enumerate(kinds))
+    numbers = tuple((place, scalar_type(types[place]), packer(types[place])) for place in places)
+    return _Loop(upward.tracing.code_of(build, parameters), types, numbers)
+
+
+def ufunc_step(
+    ufunc: np.ufunc, operands: Sequence[Any], queue: Queue, dtype: DType | None = None, output: int = 0
+) -> tuple[Code, list[Any]]:
+    """The code of a ufunc on values, Python's numbers and NumPy's scalars, and the operands that it takes."""
+    kinds = [(type(each),) if type(each) in WEAK else each.dtype for each in operands]
+    loop = _loop(ufunc, output, dtype, not has_double(queue), *kinds)
+    if ufunc in POWERS and type(exponent := operands[1]) not in VALUES and type(operands[0]) in VALUES:
+        if loop.types[1].kind == "i" and exponent < 0:
+            raise InvalidValueError(NEGATIVE_POWER)
+        if loop.types[0].kind in "fc" and (simple := SIMPLE_POWERS.get(exponent)):
+            return ufunc_step(simple, operands[:1], queue, loop.types[0])
+    taken = [Scalar(scalar_type(e.dtype), e.tobytes()) if isinstance(e, np.generic) else e for e in operands]
+    for place, kind, pack in loop.numbers:
+        number = operands[place]
+        try:
+            taken[place] = Scalar(kind, pack(number))
+        except (struct.error, OverflowError):
+            if ufunc.__name__ in COMPARISONS and loop.types[place].kind in "iu":
+                # The number is beyond every element, as an infinity is.
+                taken[place] = np.float32(np.inf if number > 0 else -np.inf)
+                return ufunc_step(ufunc, [taken[k] if k == place else operands[k] for k in (0, 1)], queue)
+            taken[place] = scalar(number, loop.types[place])
+    return loop.code, taken
+
+
+def common_type(operands: Sequence[Any], queue: Queue) -> DType:
+    with numpy_errors():
+        return on_device(np.result_type(*[e if type(e) in WEAK else e.dtype for e in operands]), queue)
+
+
+def as_type(operand: Any, dtype: DType) -> Value | Scalar:
+    return cast(operand, dtype) if type(operand) in VALUES else scalar(operand, dtype)
+
+
+@lru_cache(maxsize=64)
+def rounding(decimals: int) -> Callable[[Any], Any]:
+    return partial(_rounded, decimals=decimals)
+
+
+def _rounded(value: Any, decimals: int) -> Any:
+    return value if value.dtype.kind == "b" else np.round(value, decimals)

@@ -1,0 +1,1 @@
+#include "associativity/lines/common.cl"

@@ -1,0 +1,150 @@
+"""A range whose elements are an expression of those of other ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pycompute.compiler.ir.code import Code
+from pycompute.ranges.base import Range, Relocate
+from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
+from pycompute.ranges.lazy import View
+from pycompute.ranges.shaped import ShapedLayout
+
+# A function with no kernel arguments, and its operands: k is the result of step k, and ~k is input k.
+Step: TypeAlias = tuple[Code, tuple[int, ...]]
+
+
+class Formula:
+    """Steps over inputs of some types. The last step, or else the only input, is its value.
+
+    Equal ones share one object, which is hashed by identity.
+    """
+
+    __slots__ = ("dtype", "inputs", "steps")
+
+    def __init__(self, inputs: tuple[np.dtype[Any], ...], steps: tuple[Step, ...]) -> None:
+        self.inputs, self.steps = inputs, steps
+        self.dtype = steps[-1][0].dtype if steps else inputs[0]
+
+
+formula = lru_cache(maxsize=LAYOUTS_KEPT)(Formula)
+
+
+def applied(code: Code, operands: Sequence[tuple[Formula, Sequence[int]]]) -> Formula:
+    """`code` of the operands' values. Each comes with the places of its inputs among those of the whole.
+
+    A step that several operands have is computed once.
+    """
+    inputs: dict[int, np.dtype[Any]] = {}
+    steps: dict[Step, int] = {}
+    values = []
+    for operand, places in operands:
+        inputs.update(zip(places, operand.inputs, strict=True))
+        moved = {~own: ~place for own, place in enumerate(places)}
+        for own, (function, reads) in enumerate(operand.steps):
+            moved[own] = steps.setdefault((function, tuple(moved[each] for each in reads)), len(steps))
+        values.append(moved[len(operand.steps) - 1])
+    return formula(tuple(inputs[place] for place in range(len(inputs))), (*steps, (code, tuple(values))))
+
+
+class ComputedLayout(Layout):
+    """Arguments: each member's in turn.
+
+    A member that has a leader has the same extents as that earlier one.
+    """
+
+    straight_line = True
+
+    def __init__(self, formula: Formula, leaders: tuple[int | None, ...], *members: Layout) -> None:
+        super().__init__(formula.dtype)
+        self.formula, self.members = formula, members
+        self.leaders = leaders or (None,) * len(members)
+        self.cost = sum(code.cost for code, _ in formula.steps) + sum(member.cost for member in members)
+        self.width = max(member.width for member in members)
+        self.is_staged = any(member.is_staged for member in members)
+
+    def define(self, writer: Writer) -> None:
+        source, own = writer.source, writer.prefix
+        names = [member.emit(source) for member in self.members]
+        types = [source.type(member.dtype) for member in self.members]
+        self._define_value(writer, types)
+        writer.follows(*names)
+        writer.wide(" && ".join(f"{name}_wide(e)" for name in names))
+
+        def value(operands: list[str]) -> str:
+            return f"{own}_value(e, {', '.join(operands)})"
+
+        located, loads = [], []
+        for k, (name, member, leader) in enumerate(zip(names, self.members, self.leaders, strict=True)):
+            if isinstance(member, ShapedLayout) and leader == k:
+                located.append(f"{member.index} c{k}[{member.rank}]; {name}_locate(e, i, c{k});")
+            loads.append(f"{name}_load(e, i)" if leader is None else f"{name}_load_at(e, c{leader})")
+        vectors = [
+            f"{kind} x{k}[{writer.vector_width}]; {name}_load_vector(e, i, x{k});"
+            for k, (name, kind) in enumerate(zip(names, types, strict=True))
+        ]
+        writer.load(
+            f"{' '.join(located)} return {value(loads)};",
+            " ".join(vectors) + writer.each(f"v[k] = {value([f'x{k}[k]' for k in range(len(names))])};"),
+        )
+        staged = [name for name, member in zip(names, self.members, strict=True) if member.is_staged]
+        if staged:
+            loads = [f"{n}_staged(e, &s->{n}, i, k)" if n in staged else f"{n}_load(e, i + k)" for n in names]
+            writer.stage(
+                " ".join(f"{name}_stage_t {name};" for name in staged),
+                " ".join(f"{name}_stage(e, i, count, &s->{name});" for name in staged),
+                f"return {value(loads)};",
+            )
+
+    def _define_value(self, writer: Writer, types: list[str]) -> None:
+        source, steps = writer.source, self.formula.steps
+        functions = {code: code.emit(source) for code in dict.fromkeys(code for code, _ in steps)}
+        lines = []
+        for place, (code, reads) in enumerate(steps):
+            operands = ", ".join(f"x{~each}" if each < 0 else f"t{each}" for each in reads)
+            lines.append(f"const {source.type(code.dtype)} t{place} = {functions[code]}(e, {operands});")
+        parameters = ", ".join(f"{kind} x{k}" for k, kind in enumerate(types))
+        writer.define(
+            writer.type,
+            f"value(const Env *e, {parameters})",
+            "\n  ".join([*lines, f"return t{len(steps) - 1};"]),
+        )
+
+
+_layout = lru_cache(maxsize=LAYOUTS_KEPT)(ComputedLayout)
+
+
+class Computed(View):
+    """A formula with at least one step, over members of this length. A constant's own length is ignored."""
+
+    __slots__ = ("_members",)
+    _code: ComputedLayout
+
+    def __init__(
+        self, formula: Formula, members: Sequence[Range], length: int, leaders: tuple[int | None, ...] = ()
+    ) -> None:
+        codes = []
+        args: tuple[Any, ...] = ()
+        regions: tuple[Any, ...] = ()
+        for member in members:
+            codes.append(member._code)
+            args += member._args
+            regions += member._regions
+        self._code, self._members = _layout(formula, leaders, *codes), members
+        self._args, self._regions, self._length = args, regions, length
+
+    def _part(self, start: int, length: int, step: int = 1) -> Range:
+        return Computed(
+            self._code.formula, [each._part(start, length, step) for each in self._members], length
+        )
+
+    def _relocated(self, relocate: Relocate, use: int) -> Range:
+        return self._over([member._relocated(relocate, use) for member in self._members], self._length)
+
+    def _over(self, members: Sequence[Range], length: int) -> Range:
+        """The same, over other members that have the same layouts and extents."""
+        return Computed(self._code.formula, members, length, self._code.leaders)
