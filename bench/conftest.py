@@ -28,7 +28,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    for name in [*SELECTIONS, "overhead", "functions", "first_calls"]:
+    for name in [*SELECTIONS, "overhead", "arrays", "functions", "first_calls"]:
         config.addinivalue_line("markers", f"{name}: a row of that table")
     for name in PEERS:
         config.addinivalue_line("markers", f"{name}: an algorithm that this peer has")

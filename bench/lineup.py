@@ -42,6 +42,7 @@ PEERS: dict[str, Callable[[pc.Queue], Any]] = {
     "boost": native.Boost,
     "pyopencl": _if_installed("pyopencl", "PyOpenCL"),
     "torch": _if_installed("torch", "Torch"),
+    "jax": _if_importable("jax"),
     "numba": _if_importable("numba"),
     "cupy": _if_installed("cupy", "CuPy"),
     "polars": _if_installed("polars", "Polars"),

@@ -18,6 +18,7 @@ NAMES = {
     "cupy": "CuPy",
     "polars": "Polars",
     "duckdb": "DuckDB",
+    "jax": "jax.jit",
     "numba": "Numba",
 }
 

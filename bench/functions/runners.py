@@ -16,15 +16,9 @@ OPENCL_C = "OpenCL C"
 GROUP = 128
 
 
-def theirs(array):
-    import pyopencl.array
-
-    return pyopencl.array.to_device(pc.default_queue().to_pyopencl(), array)
-
-
 def ours(name, job):
     kernel, out = getattr(python, name), pc.zeros(job.count, job.dtype)
-    given = (*(theirs(each) if each.ndim > 1 else pc.asvector(each) for each in job.arrays), *job.numbers)
+    given = (*map(pc.Array, job.arrays), *job.numbers)
 
     def call():
         pc.generate(out, lambda i: kernel(i, *given))

@@ -100,7 +100,7 @@ def test_an_expression_takes_no_memory_even_when_it_is_reduced(context, rng):
         formula = x * y + x * 2 - x / (y + 1)
         total = formula.sum()
     assert in_use(context) - before < a.nbytes // 16
-    assert [call.name for call in profile.calls] == ["Array.sum"]
+    assert [row.name for row in profile.rows] == ["Array.sum"]
     assert_same(total, (a * b + a * 2 - a / (b + 1)).sum(), 1e-5)
 
 
