@@ -14,7 +14,7 @@ from pycompute._native import register
 from pycompute.array.fusion import Expression, Value, compute, current, packed, stored
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_shape, numpy_errors
-from pycompute.array.steps import WEAK, same, step, ufunc_step
+from pycompute.array.steps import WEAK, binary, same, step, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
@@ -52,14 +52,16 @@ def _unary(ufunc: np.ufunc) -> Callable[[Array], Array]:
 
 
 def _binary(ufunc: np.ufunc, is_reflected: bool = False) -> _Binary:
+    operate = binary(ufunc, is_reflected)
+
     def method(self: Array, other: Any) -> Any:
-        own = self._value
         if type(other) is Array:
             other = other._value
         elif type(other) not in WEAK:
             return upward.operate_on_array(ufunc, self, other, is_reflected)
-        code, operands = ufunc_step(ufunc, (other, own) if is_reflected else (own, other), own.queue)
-        return wrap(compute(code, operands, own.queue))
+        result = object.__new__(Array)
+        result._value = operate(self._value, other)
+        return result
 
     return method
 

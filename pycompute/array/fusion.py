@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from weakref import ref
@@ -96,9 +95,10 @@ class Expression:
     def evaluate(self) -> Placement:
         with lock:
             if self.result is None:
-                # A graph that is recording must not capture what was made outside it.
-                is_outside = hook.is_recording() and hook.current() is not self.recording
-                with hook.unhooked() if is_outside else nullcontext():
+                if observers and hook.is_recording() and hook.current() is not self.recording:
+                    with hook.unhooked():  # a graph must not record what was made outside it
+                        self.result = packed(self)
+                else:
                     self.result = packed(self)
                 self.inputs, self.recording = (), None
             return self.result
@@ -127,18 +127,45 @@ def _joined(code: Code, arrays: int, *parts: Any) -> _Joined:
 def compute(code: Code, operands: Sequence[Value | Scalar], queue: Queue) -> Value:
     """`code` of each element of the broadcast operands, of which at least one is no scalar."""
     with lock:
-        made = combine(code, operands, queue)
-        for each in made.inputs:
-            if type(each) is Placement:
-                storage = each.storage
-                # Others can write unseen to any memory but the pool's.
-                if storage._pool is None or type(storage) is not Storage:
-                    return made.evaluate()
-                waiting = storage.waiting
-                if waiting is None:
-                    waiting = first_waiting(storage)
-                waiting.add(ref(made, waiting.discard))
-        return made
+        return _waiting(combine(code, operands, queue))
+
+
+def _waiting(made: Expression) -> Value:
+    for each in made.inputs:
+        if type(each) is Placement:
+            storage = each.storage
+            # Others can write unseen to any memory but the pool's.
+            if storage._pool is None or type(storage) is not Storage:
+                return made.evaluate()
+            waiting = storage.waiting
+            if waiting is None:
+                waiting = first_waiting(storage)
+            waiting.add(ref(made, waiting.discard))
+    return made
+
+
+def extended(own: Value, other: Placement | Scalar, whole: Formula) -> Value | None:
+    """`compute` for the commonest step, whose formula is known: that of `own`, with `other` as a new input.
+
+    `other` needs no broadcast. None if anything else is unusual.
+    """
+    with lock:
+        if type(own) is Expression:
+            if own.result is not None or own.is_consumed or own.recording is not None:
+                return None
+            inputs, repeats = own.inputs, own.repeats
+        else:
+            inputs, repeats = (own,), False  # type: ignore[assignment]
+        is_large = (
+            len(inputs) >= MAX_ARRAYS or (len(inputs) + 1) * (16 + 24 * len(own.shape)) > _ARGUMENT_BYTES
+        )
+        if observers or is_large or other in inputs:
+            return None
+        made = Expression()
+        made.formula, made.dtype, made.inputs, made.queue = whole, whole.dtype, (*inputs, other), own.queue
+        made.shape, made.size, made.recording, made.repeats = own.shape, own.size, None, repeats
+        made.result, made.is_consumed = None, False
+        return _waiting(made)
 
 
 def combine(code: Code, operands: Sequence[Value | Scalar], queue: Queue) -> Expression:
@@ -196,7 +223,8 @@ def current(value: Value) -> Value:
     """The memory of an expression that has some, or that may not be fused here."""
     if isinstance(value, Placement):
         return value
-    if value.result is None and value.recording is (hook.current() if hook.is_recording() else None):
+    recording = hook.current() if observers and hook.is_recording() else None
+    if value.result is None and value.recording is recording:
         return value
     return value.evaluate()
 

@@ -11,7 +11,16 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS
-from pycompute.array.fusion import Expression, Scalar, ScalarType, Value, compute, scalar_type
+from pycompute.array.fusion import (
+    MAX_STEPS,
+    Expression,
+    Scalar,
+    ScalarType,
+    Value,
+    compute,
+    extended,
+    scalar_type,
+)
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import numpy_errors
 from pycompute.compiler import element_type
@@ -20,6 +29,7 @@ from pycompute.compiler.ir.code import Code
 from pycompute.compiler.lowering.integers import COMPARISONS
 from pycompute.compiler.scalars import packer, scalar_bytes
 from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.ranges.computed import Formula, applied
 from pycompute.ranges.layout import LAYOUTS_KEPT
 
 if TYPE_CHECKING:
@@ -134,6 +144,49 @@ def ufunc_step(
                 return ufunc_step(ufunc, [taken[k] if k == place else operands[k] for k in (0, 1)], queue)
             taken[place] = scalar(number, loop.types[place])
     return loop.code, taken
+
+
+def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]:
+    """An operator on a value and another value or a Python number.
+
+    It remembers the formulas that it makes.
+    """
+    known: dict[tuple[Any, ...], tuple[Formula, ScalarType | None, Any]] = {}
+
+    def operate(own: Value, other: Any) -> Value:
+        queue, is_number = own.queue, type(other) in WEAK
+        if is_number or (type(other) is Placement and other.shape == own.shape and other.queue is queue):
+            key = own.formula, type(other) if is_number else other.formula, queue.device._extensions
+            if (
+                (found := known.get(key)) is None
+                and ufunc not in POWERS
+                and len(own.formula.steps) < MAX_STEPS
+            ):
+                if len(known) >= LAYOUTS_KEPT:
+                    known.clear()
+                found = known[key] = _extension(ufunc, own, other, is_reflected)
+            if found is not None:
+                whole, kind, pack = found
+                try:
+                    made = extended(own, other if kind is None else Scalar(kind, pack(other)), whole)
+                except (struct.error, OverflowError):
+                    made = None
+                if made is not None:
+                    return made
+        return compute(*ufunc_step(ufunc, (other, own) if is_reflected else (own, other), queue), queue)
+
+    return operate
+
+
+def _extension(
+    ufunc: np.ufunc, own: Value, other: Any, is_reflected: bool
+) -> tuple[Formula, ScalarType | None, Any]:
+    order = slice(None, None, -1 if is_reflected else 1)
+    kinds = own.dtype, (type(other),) if type(other) in WEAK else other.dtype
+    loop, count = _loop(ufunc, 0, None, not has_double(own.queue), *kinds[order]), len(own.formula.inputs)
+    _, kind, pack = loop.numbers[0] if loop.numbers else (0, None, None)
+    operands = [(own.formula, range(count)), ((kind or other).formula, range(count, count + 1))]
+    return applied(loop.code, operands[order]), kind, pack
 
 
 def common_type(operands: Sequence[Any], queue: Queue) -> DType:

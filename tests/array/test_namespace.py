@@ -189,3 +189,17 @@ def test_inspection(queue):
     assert info.default_device() == xp.asarray(1).device == queue in info.devices()
     assert set(info.dtypes(kind="complex floating")) == {"complex64", "complex128"}
     assert all(getattr(xp, name) is not None or name == "newaxis" for name in xp.__all__)
+
+
+def test_complex_infinities_and_nans():
+    names = ["exp", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctanh", "arccosh"]
+    parts = np.array([0, 0.5, -2, np.inf, -np.inf, np.nan], np.float32)
+    host = np.stack(np.meshgrid(parts, parts), -1).view(np.complex64)
+    for ufunc in [getattr(np, name) for name in names]:
+        with np.errstate(all="ignore"):
+            expected = ufunc(host).view(np.float32)
+        found = ufunc(xp.asarray(host)).view(np.float32).to_numpy()
+        # C leaves the sign open where the other half, or the input, is a NaN.
+        is_open = np.isnan(expected[..., ::-1]) | np.isnan(host)
+        found, expected = (np.where(is_open, abs(each), each) for each in (found, expected))
+        np.testing.assert_allclose(found, expected, 1e-5, 1e-6, err_msg=ufunc.__name__)

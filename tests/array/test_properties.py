@@ -148,7 +148,7 @@ def test_numbers_that_do_not_fit():
 def test_long_rows_and_short_ones(rng, strategy, shape):
     host, row = numbers(rng, shape), numbers(rng, shape[-1])
     ours = xp.asarray(host)
-    assert_same(ours[1:, 1:] - row[1:], host[1:, 1:] - row[1:])
+    assert_same(ours[1:, ..., 1:] - row[1:], host[1:, ..., 1:] - row[1:])
     assert_same((ours - row).sum(0), (host - row).sum(0))
     assert_same((ours - row).sum(), (host - row).sum())
     assert_same(ours.T.copy(), host.T)

@@ -1,4 +1,7 @@
-"""NumPy's ufuncs on complex numbers, written with real operations."""
+"""NumPy's ufuncs on complex numbers, written with real operations.
+
+At infinities and NaNs they give what Annex G of the C standard does, as NumPy's do.
+"""
 
 from __future__ import annotations
 
@@ -67,8 +70,9 @@ def _product(large: Any, factor: Any) -> Traced:
 
 
 def _exp(z: Any) -> Any:
-    size = np.exp(z.real)
-    return _make(size * np.cos(z.imag), _product(size, np.sin(z.imag)))
+    size, has_no_angle = np.exp(z.real), ~np.isfinite(z.imag)
+    real = where(has_no_angle & np.isinf(z.real), size, size * np.cos(z.imag))
+    return _make(real, where(has_no_angle & (z.real == -math.inf), 0, _product(size, np.sin(z.imag))))
 
 
 def _expm1(z: Any) -> Any:
@@ -83,17 +87,24 @@ def _log(z: Any) -> Any:
 
 
 def _sinh(z: Any) -> Any:
-    return _make(np.sinh(z.real) * np.cos(z.imag), _product(np.cosh(z.real), np.sin(z.imag)))
+    keeps_real = ~np.isfinite(z.imag) & ((z.real == 0) | np.isinf(z.real))
+    real = where(keeps_real, z.real, np.sinh(z.real) * np.cos(z.imag))
+    return _make(real, _product(np.cosh(z.real), np.sin(z.imag)))
 
 
 def _cosh(z: Any) -> Any:
-    return _make(np.cosh(z.real) * np.cos(z.imag), _product(np.sinh(z.real), np.sin(z.imag)))
+    has_no_angle = ~np.isfinite(z.imag)
+    real = where(has_no_angle & np.isinf(z.real), math.inf, np.cosh(z.real) * np.cos(z.imag))
+    return _make(real, where(has_no_angle & (z.real == 0), 0, _product(np.sinh(z.real), np.sin(z.imag))))
 
 
 def _tanh(z: Any) -> Any:
     x = np.clip(z.real, -40, 40)  # the result is 1 or -1 long before, and the squares stay finite
-    divisor = np.sinh(x) ** 2 + np.cos(z.imag) ** 2
-    return _make(np.sinh(x) * np.cosh(x) / divisor, np.sin(z.imag) * np.cos(z.imag) / divisor)
+    divisor, is_far = np.sinh(x) ** 2 + np.cos(z.imag) ** 2, np.isinf(z.real)
+    real, imag = np.sinh(x) * np.cosh(x) / divisor, np.sin(z.imag) * np.cos(z.imag) / divisor
+    real = where(is_far | (x == 0), np.copysign(np.sign(x), x), real)
+    imag = where(is_far, np.copysign(0, where(np.isfinite(z.imag), imag, z.imag)), imag)
+    return _make(real, where(z.imag == 0, z.imag, imag))
 
 
 def _roots(z: Any) -> tuple[Any, Any]:
@@ -103,12 +114,16 @@ def _roots(z: Any) -> tuple[Any, Any]:
 
 def _arcsin(z: Any) -> Any:
     below, above = _roots(z)
-    return _make(np.arctan2(z.real, (below * above).real), np.arcsinh((below.conj() * above).imag))
+    real, imag = np.arctan2(z.real, (below * above).real), np.arcsinh((below.conj() * above).imag)
+    far = _make(np.arctan2(z.real, abs(z.imag)), np.copysign(math.inf, z.imag))
+    return select(np.isinf(z), far, _make(where(z.real == 0, z.real, real), imag))
 
 
 def _arccos(z: Any) -> Any:
     below, above = _roots(z)
-    return _make(2 * np.arctan2(below.real, above.real), np.arcsinh((above.conj() * below).imag))
+    real, imag = 2 * np.arctan2(below.real, above.real), np.arcsinh((above.conj() * below).imag)
+    far = _make(np.arctan2(abs(z.imag), z.real), np.copysign(math.inf, -z.imag))
+    return select(np.isinf(z), far, _make(where(z.real == 0, math.pi / 2, real), imag))
 
 
 def _arccosh(z: Any) -> Any:
@@ -118,8 +133,9 @@ def _arccosh(z: Any) -> Any:
 
 def _arctanh(z: Any) -> Any:
     x, y = abs(z.real), z.imag
-    real = np.log1p(4 * x / ((1 - x) ** 2 + y * y)) / 4
-    return _make(np.copysign(real, z.real), np.arctan2(2 * y, (1 - x) * (1 + x) - y * y) / 2)
+    real = where(np.isinf(z) | (x == 0), 0, np.log1p(x / ((1 - x) ** 2 + y * y) * 4) / 4)
+    imag = np.arctan2(2 * y, (1 - x) * (1 + x) - y * y) / 2
+    return _make(np.copysign(real, z.real), where(np.isinf(z) & (y == y), np.copysign(math.pi / 2, y), imag))
 
 
 def _power(base: Any, exponent: Any) -> Any:
