@@ -155,7 +155,8 @@ def _copy_of(data: Any, dtype: DType | None, device: Any) -> Array:
 
 def _flattened(nested: Sequence[Any], has_structs: bool) -> tuple[Sequence[Any], Shape]:
     """The items of nested sequences. With `has_structs`, a tuple is one item."""
-    items, shape = nested, (len(nested),)
+    items = nested
+    shape: Shape = (len(nested),)
     while items and holds_values(items[0]) and not (has_structs and isinstance(items[0], tuple)):
         extent = len(items[0])
         if not all(hasattr(item, "__len__") and len(item) == extent for item in items):

@@ -14,7 +14,7 @@ from pycompute._native import register
 from pycompute.array.fusion import Expression, Value, compute, current, packed, stored
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_shape, numpy_errors
-from pycompute.array.steps import WEAK, binary, same, step, ufunc_step
+from pycompute.array.steps import WEAK, binary, copying, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
@@ -245,16 +245,15 @@ class Array(ShapedData, metaclass=PublicType):
     def to_numpy(self) -> NDArray[Any]:
         """A copy on the host, in C order. Blocks."""
         with lock:
-            value = self._value
+            value = current(self._value)
             # `a[i]` is a copy that waits, and reading it needs no kernel.
-            is_copy = type(value) is Expression and value.formula.steps == (
-                (step(same, (value.dtype,), value.dtype), (-1,)),
-            )
-            source = value.inputs[0] if isinstance(value, Expression) and is_copy and value.inputs else None
-            vector = _in_c_order(source if isinstance(source, Placement) else self._place)
-            if source is not None:
-                return vector.to_numpy().reshape(value.shape)
-        return vector.to_numpy().reshape(value.shape)
+            if (
+                isinstance(value, Expression)
+                and value.node[0] is copying(value.dtype)
+                and type(value.node[1]) is Placement
+            ):
+                return _in_c_order(value.arrays[0]).to_numpy().reshape(value.shape)
+        return _in_c_order(self._place).to_numpy().reshape(value.shape)
 
     @public
     def to_pyopencl(self) -> Any:
@@ -345,24 +344,24 @@ class Array(ShapedData, metaclass=PublicType):
         return bool(self.to_numpy())
 
     def __int__(self) -> int:
-        return self._converted(int)  # type: ignore[no-any-return]
+        return self._converted(int)
 
     def __float__(self) -> float:
-        return self._converted(float)  # type: ignore[no-any-return]
+        return self._converted(float)
 
     def __complex__(self) -> complex:
-        return self._converted(complex)  # type: ignore[no-any-return]
+        return self._converted(complex)
 
     def __index__(self) -> int:
         if self.dtype.kind not in "iu":
             raise InvalidTypeError(f"an index is an integer, not an array of {self.dtype}")
-        return self._converted(operator.index)  # type: ignore[no-any-return]
+        return self._converted(operator.index)
 
     def __round__(self, ndigits: int | None = None) -> Any:
         return self._converted(lambda value: round(value, ndigits))
 
     def __format__(self, specification: str) -> str:
-        return self._converted(lambda value: format(value, specification)) if specification else str(self)  # type: ignore[no-any-return]
+        return self._converted(lambda value: format(value, specification)) if specification else str(self)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

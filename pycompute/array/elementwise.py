@@ -151,7 +151,7 @@ def _function(name: str) -> Callable[..., Array]:
     function: Any = unary if ufunc.nin == 1 else binary
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"`np.{name}` of each element."
-    return public(function)  # type: ignore[no-any-return]
+    return public(function)
 
 
 abs, acos, acosh, add, asin, asinh = map(_function, ("abs", "acos", "acosh", "add", "asin", "asinh"))
@@ -249,7 +249,7 @@ def nan_to_num(x: Any, /, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = N
     if array.dtype.kind == "c":
         raise InvalidTypeError("nan_to_num takes real numbers: apply it to a.real and a.imag")
     if array.dtype.kind != "f":
-        return array.copy()  # type: ignore[no-any-return]
+        return array.copy()
     kind, largest = array.dtype.type, np.finfo(array.dtype).max
     result = _chosen(array == np.inf, largest if posinf is None else kind(posinf), array)
     result = _chosen(array == -np.inf, -largest if neginf is None else kind(neginf), result)

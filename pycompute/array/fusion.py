@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import ref
 
 from pycompute.algorithms.along_axis import transposed
@@ -24,67 +23,40 @@ from pycompute.memory.waiting import first_waiting, lock
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import other_context
 from pycompute.ranges.base import Range
-from pycompute.ranges.computed import Computed, Formula, applied, formula
-from pycompute.ranges.layout import LAYOUTS_KEPT, Layout
+from pycompute.ranges.computed import Computed, Step
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.vector import Vector, allocate
-from pycompute.ranges.view_layouts import ConstantLayout, interned
 
 if TYPE_CHECKING:
     from pycompute.opencl import Queue
 
-MAX_STEPS = 96
-MAX_ARRAYS = 12
-# OpenCL promises a kernel 1,024 bytes of arguments. The rest is for its output and its own.
-_ARGUMENT_BYTES = 704
+# The size of an expression: 1 for each step, 2 for each number, and for each array 3 and 5 for each axis. A
+# unit takes under 5.4 bytes of a kernel's arguments, of which OpenCL promises 1,024.
+MAX_SIZE = 160
 # A shorter array stays in a cache, in whatever order it is read.
 _SHORTEST_TRANSPOSED = 1 << 12
 
-
-class ScalarType(NamedTuple):
-    formula: Formula
-    layout: Layout
-
-
-@lru_cache(maxsize=LAYOUTS_KEPT)
-def scalar_type(dtype: DType) -> ScalarType:
-    return ScalarType(formula((dtype,), ()), interned(ConstantLayout, dtype))
-
-
-class Scalar:
-    """A number in an expression. It is a kernel argument."""
-
-    __slots__ = ("formula", "vector")
-
-    def __init__(self, kind: ScalarType, data: bytes) -> None:
-        self.formula, self.vector = kind.formula, Uniform(kind.layout, (data,), 1)
+# A step: its Code, and then its operands, each of which is a step, a Placement, or a Uniform for a number.
+Node: TypeAlias = tuple[Any, ...]
 
 
 class Expression:
-    """`result` is None until it is computed.
+    """`node` is its last step. `parts` has an id for each unit of the size of its steps and numbers.
 
-    It `is_consumed` once a kernel has computed it on the way to something else, and it `repeats` steps if it
-    was made from one that was.
+    `result` is None until it is computed. It `is_consumed` once a kernel has computed it on the way to
+    something else, and it `repeats` steps if it was made from one that was.
     """
 
     __slots__ = (
-        "__weakref__",
-        "dtype",
-        "formula",
-        "inputs",
-        "is_consumed",
-        "queue",
-        "recording",
-        "repeats",
-        "result",
-        "shape",
-        "size",
-    )
+        "__weakref__", "arrays", "dtype", "is_consumed", "node", "parts", "queue", "recording", "repeats",
+        "result", "shape", "size",
+    )  # fmt: skip
 
+    arrays: tuple[Placement, ...]
     dtype: DType
-    formula: Formula
-    inputs: Sequence[Placement | Scalar]
     is_consumed: bool
+    node: Node
+    parts: set[int]
     queue: Queue
     recording: object
     repeats: bool
@@ -100,39 +72,18 @@ class Expression:
                         self.result = packed(self)
                 else:
                     self.result = packed(self)
-                self.inputs, self.recording = (), None
+                self.node, self.arrays, self.recording = (), (), None
             return self.result
 
 
 Value: TypeAlias = Placement | Expression
 
 
-class _Joined(NamedTuple):
-    formula: Formula
-    most_dimensions: int  # with which its arguments fit a kernel; negative if it is too large for any
-
-
-@lru_cache(maxsize=LAYOUTS_KEPT)
-def _joined(code: Code, arrays: int, *parts: Any) -> _Joined:
-    """`parts` are each operand's formula, followed by the places of its inputs."""
-    starts = [k for k, part in enumerate(parts) if type(part) is Formula]
-    whole = applied(code, [(parts[k], parts[k + 1 : k + 1 + len(parts[k].inputs)]) for k in starts])
-    if len(whole.steps) > MAX_STEPS or arrays > MAX_ARRAYS:
-        return _Joined(whole, -1)
-    # An array takes 8 bytes and 24 for each axis, or a little less.
-    room = _ARGUMENT_BYTES - sum(max(dtype.itemsize, 8) for dtype in whole.inputs)
-    return _Joined(whole, room // (24 * arrays))
-
-
-def compute(code: Code, operands: Sequence[Value | Scalar], queue: Queue) -> Value:
-    """`code` of each element of the broadcast operands, of which at least one is no scalar."""
+def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Value:
+    """`code` of each element of the broadcast operands, of which at least one is no number."""
     with lock:
-        return _waiting(combine(code, operands, queue))
-
-
-def _waiting(made: Expression) -> Value:
-    for each in made.inputs:
-        if type(each) is Placement:
+        made = combine(code, operands, queue)
+        for each in made.arrays:
             storage = each.storage
             # Others can write unseen to any memory but the pool's.
             if storage._pool is None or type(storage) is not Storage:
@@ -141,76 +92,53 @@ def _waiting(made: Expression) -> Value:
             if waiting is None:
                 waiting = first_waiting(storage)
             waiting.add(ref(made, waiting.discard))
-    return made
+        return made
 
 
-def extended(own: Value, other: Placement | Scalar, whole: Formula) -> Value | None:
-    """`compute` for the commonest step, whose formula is known: that of `own`, with `other` as a new input.
-
-    `other` needs no broadcast. None if anything else is unusual.
-    """
-    with lock:
-        if type(own) is Expression:
-            if own.result is not None or own.is_consumed or own.recording is not None:
-                return None
-            inputs, repeats = own.inputs, own.repeats
-        else:
-            inputs, repeats = (own,), False  # type: ignore[assignment]
-        is_large = (
-            len(inputs) >= MAX_ARRAYS or (len(inputs) + 1) * (16 + 24 * len(own.shape)) > _ARGUMENT_BYTES
-        )
-        if observers or is_large or other in inputs:
-            return None
-        made = Expression()
-        made.formula, made.dtype, made.inputs, made.queue = whole, whole.dtype, (*inputs, other), own.queue
-        made.shape, made.size, made.recording, made.repeats = own.shape, own.size, None, repeats
-        made.result, made.is_consumed = None, False
-        return _waiting(made)
-
-
-def combine(code: Code, operands: Sequence[Value | Scalar], queue: Queue) -> Expression:
+def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
     """As `compute`, but nothing waits: the caller holds the lock until it has consumed the expression."""
-    shape = None
+    shape: Any = None
     for each in operands:
-        if not isinstance(each, Scalar):
+        if type(each) is not Uniform:
             if each.queue is not queue and each.queue._context_ptr != queue._context_ptr:
                 raise other_context("one of these arrays")
-            shape = each.shape if shape is None or shape == each.shape else broadcast(shape, each.shape)
-    assert shape is not None
-    size = math.prod(shape)
+            if shape is None:
+                shape, size = each.shape, each.size
+            elif shape != each.shape:
+                size = math.prod(shape := broadcast(shape, each.shape))
     recording = hook.current() if observers and hook.is_recording() else None
 
-    inputs: list[Any] = []
-    parts: list[Any] = []
-    scalars, repeats = 0, False
+    node: list[Any] = [code]
+    parts, repeats = set(), False
+    arrays: tuple[Placement, ...] = ()
     for each in operands:
-        if type(each) is Expression:
+        if type(each) is Uniform:
+            parts.add(id(each))
+            parts.add(id(each) + 1)
+        elif type(each) is Expression:
             # Computing it again for each use would be slower, or in a loop would build ever new kernels.
             is_wasteful = each.size != size or (each.is_consumed and each.repeats)
             if each.result is None and not is_wasteful and each.recording is recording:
                 repeats = repeats or each.is_consumed or each.repeats
-                parts.append(each.formula)
-                for own in each.inputs:
-                    if own not in inputs:
-                        inputs.append(own)
-                        scalars += type(own) is Scalar
-                    parts.append(inputs.index(own))
+                parts |= each.parts
+                arrays += tuple([own for own in each.arrays if own not in arrays]) if arrays else each.arrays
+                node.append(each.node)
                 continue
             each = each.evaluate()
-        if each not in inputs:
-            inputs.append(each)
-            scalars += type(each) is Scalar
-        parts += each.formula, inputs.index(each)
+        if type(each) is Placement and each not in arrays:
+            arrays += (each,)
+        node.append(each)
 
-    whole, most_dimensions = _joined(code, len(inputs) - scalars, *parts)
-    if most_dimensions < len(shape):
+    if len(parts) + len(arrays) * (3 + 5 * len(shape)) >= MAX_SIZE:
         waiting = [each for each in operands if type(each) is Expression and each.result is None]
         if waiting:
-            max(waiting, key=lambda each: len(each.formula.steps)).evaluate()
+            max(waiting, key=lambda each: len(each.parts)).evaluate()
             return combine(code, operands, queue)
     made = Expression()
-    made.formula, made.dtype, made.inputs, made.queue = whole, whole.dtype, inputs, queue
-    made.shape, made.size, made.recording, made.repeats = shape, size, recording, repeats
+    made.node, made.parts, made.arrays = tuple(node), parts, arrays
+    parts.add(id(made.node))
+    made.dtype, made.shape, made.size = code.dtype, shape, size
+    made.queue, made.recording, made.repeats = queue, recording, repeats
     made.result, made.is_consumed = None, False
     return made
 
@@ -229,9 +157,9 @@ def current(value: Value) -> Value:
     return value.evaluate()
 
 
-def arrays_of(value: Value) -> list[Placement]:
+def arrays_of(value: Value) -> tuple[Placement, ...]:
     value = current(value)
-    return [value] if isinstance(value, Placement) else [e for e in value.inputs if type(e) is Placement]
+    return (value,) if isinstance(value, Placement) else value.arrays
 
 
 def elements(value: Value, order: Shape | None = None, shape: Shape | None = None) -> Range:
@@ -247,21 +175,41 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
         is_plain = value.vector is not None and order is None and value.size == size
         return value.vector if is_plain else value.as_range(shape, order)[0]  # type: ignore[return-value]
     value.is_consumed = True
+    steps: list[Step] = []
     members: list[Any] = []
+    _flatten(value.node, steps, members, {})
     extents: dict[int, Shape] = {}
-    for each in value.inputs:
-        if isinstance(each, Scalar) or (each.vector is not None and order is None and each.size == size):
-            members.append(each.vector)
+    for place, each in enumerate(members):
+        if type(each) is not Placement:
             continue
-        member, divisors = each.as_range(shape, order)
+        if each.vector is not None and order is None and each.size == size:
+            members[place] = each.vector
+            continue
+        members[place], divisors = each.as_range(shape, order)
         if divisors is not None:
-            extents[len(members)] = divisors
-        members.append(member)
+            extents[place] = divisors
     if not extents:
-        return Computed(value.formula, members, size)
+        return Computed(tuple(steps), members, size)
     firsts = {divisors: place for place, divisors in reversed(extents.items())}
     leaders = tuple([firsts[extents[k]] if k in extents else None for k in range(len(members))])
-    return Computed(value.formula, members, size, leaders)
+    return Computed(tuple(steps), members, size, leaders)
+
+
+def _flatten(node: Node, steps: list[Step], members: list[Any], seen: dict[int, int]) -> int:
+    """Append a step, after whatever it reads. Gives its place."""
+    reads = []
+    for each in node[1:]:
+        place = seen.get(id(each))
+        if place is None:
+            if type(each) is tuple:
+                place = _flatten(each, steps, members, seen)
+            else:
+                place = ~len(members)
+                members.append(each)
+            seen[id(each)] = place
+        reads.append(place)
+    steps.append((node[0], tuple(reads)))
+    return len(steps) - 1
 
 
 def memory_order(value: Value) -> Shape | None:
@@ -291,8 +239,8 @@ def packed(value: Value, out: Vector | None = None) -> Placement:
 
 def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
     """If the value is a batch of transposed matrices: the order of axes that undoes that, and their shape."""
-    whole = [value] if isinstance(value, Placement) else [e for e in value.inputs if type(e) is Placement]
-    whole = [each for each in whole if each.size == value.size]
+    arrays = (value,) if isinstance(value, Placement) else value.arrays
+    whole = [each for each in arrays if each.size == value.size]
     if not whole or any(each.vector is not None for each in whole):
         return None
     shape = value.shape

@@ -14,10 +14,10 @@ from pycompute.array.conversion import as_array, as_arrays, asarray, copied, sha
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
-from pycompute.array.fusion import Scalar, Value, apart_from, assign, combine, compute, elements, stored
+from pycompute.array.fusion import Value, apart_from, assign, combine, compute, elements, stored
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
-from pycompute.array.steps import VALUES, cast, same, scalar, step
+from pycompute.array.steps import VALUES, cast, copying, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock
@@ -49,7 +49,7 @@ def get_item(array: Array, key: Any) -> Array:
             return shaped(copy_if(elements(array._value), mask=elements(mask._value), on=array.device))
     view, indices, place, is_element = _select(array._place, keys)
     if is_element:  # NumPy gives a scalar, which later writes do not change
-        return wrap(compute(step(same, (view.dtype,), view.dtype), (view,), view.queue))
+        return wrap(compute(copying(view.dtype), (view,), view.queue))
     if not indices:
         return wrap(view)
     positions = _spread(view, _positions(view, indices), list(indices), place)
@@ -63,18 +63,18 @@ def set_item(array: Array, key: Any, value: Any) -> None:
     if isinstance(key, str):
         return set_item(wrap(_field(target, key)), ..., value)
     keys, source = _keys_of(array, key), _source(array, value)
-    if (mask := _whole_mask(array, keys)) is not None and (isinstance(source, Scalar) or not source.shape):
+    if (mask := _whole_mask(array, keys)) is not None and (isinstance(source, Uniform) or not source.shape):
         with lock:
             operands = [
-                apart_from(e, target) if type(e) in VALUES else e for e in (mask._value, source, target)
-            ]  # type: ignore[arg-type]
+                e if isinstance(e, Uniform) else apart_from(e, target) for e in (mask._value, source, target)
+            ]
             return assign(target, combine(step(_either, (BOOL, *[target.dtype] * 2)), operands, target.queue))
     view, indices, place, _ = _select(target, keys)
     if indices:
         return _scatter(view, indices, place, source, are_distinct=all(map(_is_mask, _arrays_among(keys))))
-    if isinstance(source, Scalar):
+    if isinstance(source, Uniform):
         if view.size:
-            filling = Uniform(source.vector._code, source.vector._args, view.size)
+            filling = source._part(0, view.size)
             copy(filling, out=view.as_range(view.shape)[0], on=view.queue)
         return None
     with lock:
@@ -93,7 +93,7 @@ def _is_same(a: Placement, b: Placement) -> bool:
     return a.storage is b.storage and (a.offset, a.shape, a.strides) == (b.offset, b.shape, b.strides)
 
 
-def _source(array: Array, value: Any) -> Value | Scalar:
+def _source(array: Array, value: Any) -> Value | Uniform:
     """What is assigned, in the array's type."""
     dtype = array.dtype
     if dtype.kind == "V" and isinstance(value, tuple):
@@ -138,7 +138,7 @@ def _keys_of(array: Array, key: Any) -> list[Any]:
 
 def _index_array(array: Array, key: Any) -> Any:
     if isinstance(key, Array | Range) or array_parts(key) is not None:
-        index = as_arrays(array, key)[1]
+        index: Any = as_arrays(array, key)[1]
     elif isinstance(key, bool | np.generic | np.ndarray | float | complex | str):
         index = np.asarray(key)
     elif hasattr(key, "__index__"):
@@ -240,7 +240,7 @@ def _positions(view: Placement, indices: dict[int, Any]) -> Array:
         extent = view.shape[axis]
         checked = _from_zero(index, extent, view) if all(shape) else asarray(index, INT64, device=view.queue)
         total = checked * view.span.strides[axis] + total
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 def _from_zero(index: Any, extent: int, view: Placement) -> Array:
@@ -253,7 +253,7 @@ def _from_zero(index: Any, extent: int, view: Placement) -> Array:
     if is_outside.any():
         raise _outside(index[is_outside][0].item(), extent)
     places = asarray(index, INT64, device=view.queue)
-    return where(places < 0, places + extent, places)  # type: ignore[no-any-return]
+    return where(places < 0, places + extent, places)
 
 
 def _spread(view: Placement, starts: Array, indexed: list[int], place: int) -> Array:
@@ -279,15 +279,15 @@ def _offsets(shape: Shape, strides: Shape, view: Placement) -> Array:
 
 
 def _scatter(
-    view: Placement, indices: dict[int, Any], place: int, source: Value | Scalar, are_distinct: bool
+    view: Placement, indices: dict[int, Any], place: int, source: Value | Uniform, are_distinct: bool
 ) -> None:
     starts = _positions(view, indices)
-    if not (are_distinct or isinstance(source, Scalar) or source.size == 1 or starts.size < 2):
+    if not (are_distinct or isinstance(source, Uniform) or source.size == 1 or starts.size < 2):
         starts = _last_of_equal(starts)
     positions = _spread(view, starts, list(indices), place)
     with lock:
-        if isinstance(source, Scalar):
-            values: Range = Uniform(source.vector._code, source.vector._args, positions.size)
+        if isinstance(source, Uniform):
+            values: Range = source._part(0, positions.size)
         else:
             values = elements(apart_from(_fitted(source, positions.shape), view), None, positions.shape)
         if positions.size:

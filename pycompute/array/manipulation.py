@@ -329,7 +329,7 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> Array:
         if array.ndim == 1:
             return shaped(repetition.repeat(array._as_vector(), counts._as_vector(), on=array.device))
         positions = arange(array.shape[axis], device=array.device)._as_vector()
-        return array.take(shaped(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis)  # type: ignore[no-any-return]
+        return array.take(shaped(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis)
     (count,) = as_shape(np.asarray(repeats).reshape(1))
     place = expand_dims(array, axis + 1)._place
     shape = (*array.shape[: axis + 1], count, *array.shape[axis + 1 :])

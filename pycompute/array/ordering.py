@@ -72,7 +72,7 @@ def first_along(
     with lock:
         source = elements(rows._value)
         if rows.size == n and k is not None:
-            found = ranking.top_k(source, count, key=key, less=less, reverse=not reverse, **options)  # type: ignore[arg-type,var-annotated]
+            found = ranking.top_k(source, count, key=key, less=less, reverse=not reverse, **options)
         else:
             found = first_of_lines(source, (math.prod(outer), n, count), key, less, bool(reverse), **options)
     values, places = (moveaxis(shaped(each, (*outer, count)), -1, axis) for each in found)

@@ -22,10 +22,16 @@ _ON_HOST = "convert with np.asarray to run it on the host"
 _NAMES = {"amax": "max", "amin": "min", "around": "round"}
 _KEYWORDS = {"a_min": "min", "a_max": "max", "newshape": "shape"}
 _DEFAULTS = {"where": True, "casting": "same_kind", "subok": True, "order": "C", "out": None}
+
+
+def _size(a: Array, axis: int | None = None) -> int:
+    return a.size if axis is None else a.shape[as_axis(axis, a.ndim)]
+
+
 _QUESTIONS: dict[Any, Callable[..., Any]] = {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
-    np.size: lambda a, axis=None: a.size if axis is None else a.shape[as_axis(axis, a.ndim)],
+    np.size: _size,
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
     np.isrealobj: lambda x: x.dtype.kind != "c",
 }

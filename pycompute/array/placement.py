@@ -10,7 +10,6 @@ from pycompute.array.shapes import SHAPES_KEPT, Shape, c_strides, merged, picked
 from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
-from pycompute.ranges.computed import formula
 from pycompute.ranges.region import DeviceRegion
 from pycompute.ranges.shaped import PACKED, REPEATED, SHORT_LENGTH, SPACED, Shaped, ShapedLayout, divisor_args
 from pycompute.ranges.vector import Vector, vector_over
@@ -27,7 +26,6 @@ class Placement:
     __slots__ = (
         "_span",
         "dtype",
-        "formula",
         "offset",
         "queue",
         "shape",
@@ -46,7 +44,7 @@ class Placement:
         self.size, self.vector = math.prod(shape), None
         if not self.size:
             strides, offset = c_strides(shape, dtype.itemsize), 0
-        self.storage, self.queue, self.dtype, self.formula = storage, queue, dtype, formula((dtype,), ())
+        self.storage, self.queue, self.dtype = storage, queue, dtype
         self.shape, self.strides, self.offset = shape, strides, offset
         if not self.size or _is_packed(shape, strides, dtype.itemsize):
             self.vector = self._line(0, dtype.itemsize, self.size)
@@ -56,7 +54,7 @@ class Placement:
         """A vector, which nothing will grow, in a shape of its size."""
         self, region, dtype = object.__new__(Placement), vector._regions[0], vector._code.dtype
         self.storage, self.queue, self.offset = region.storage, region.queue, region.offset
-        self.dtype, self.formula, self.shape, self.size = dtype, formula((dtype,), ()), shape, vector._length
+        self.dtype, self.shape, self.size = dtype, shape, vector._length
         self.strides = c_strides(shape, region.stride)
         self.vector = vector if region.stride == region.itemsize else None
         return self

@@ -120,7 +120,7 @@ def extreme_places(
         lines, options = _lines(value, axes, commutes=False), {"on": value.queue, "wait_for": wait_for}
         if lines.extents[1] == value.size:
             places = empty(1, INT64, device=value.queue)._as_vector()
-            max_element(lines.elements, key=key, less=less, reverse=reverse, result=places, **options)  # type: ignore[arg-type]
+            max_element(lines.elements, key=key, less=less, reverse=reverse, result=places, **options)
         else:
             places = last_of_lines(lines.elements, lines.extents, key, less, reverse, **options)
     return _reduced(lines, places, value.shape, axes, keepdims)

@@ -11,16 +11,7 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS
-from pycompute.array.fusion import (
-    MAX_STEPS,
-    Expression,
-    Scalar,
-    ScalarType,
-    Value,
-    compute,
-    extended,
-    scalar_type,
-)
+from pycompute.array.fusion import Expression, Value, compute
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import numpy_errors
 from pycompute.compiler import element_type
@@ -29,8 +20,9 @@ from pycompute.compiler.ir.code import Code
 from pycompute.compiler.lowering.integers import COMPARISONS
 from pycompute.compiler.scalars import packer, scalar_bytes
 from pycompute.errors import InvalidTypeError, InvalidValueError
-from pycompute.ranges.computed import Formula, applied
-from pycompute.ranges.layout import LAYOUTS_KEPT
+from pycompute.ranges.layout import LAYOUTS_KEPT, Layout
+from pycompute.ranges.lazy import Uniform
+from pycompute.ranges.view_layouts import ConstantLayout, interned
 
 if TYPE_CHECKING:
     from pycompute.opencl import Queue
@@ -57,13 +49,17 @@ def step(function: Callable[..., Any], dtypes: tuple[DType, ...], result: DType 
 
 
 def mapped(function: Callable[..., Any], *operands: Any, queue: Queue | None = None) -> Value:
-    """`function` of each element of values and `Scalar`s. The first is a value, unless there is a `queue`."""
-    code = step(function, tuple([each.formula.dtype for each in operands]))
+    """`function` of each element of values and `scalar`s. The first is a value, unless there is a `queue`."""
+    code = step(function, tuple([each.dtype for each in operands]))
     return compute(code, operands, queue or operands[0].queue)
 
 
 def same(value: Any) -> Any:
     return value
+
+
+def copying(dtype: DType) -> Code:
+    return step(same, (dtype,))
 
 
 def cast(value: Value, dtype: DType) -> Value:
@@ -73,19 +69,24 @@ def cast(value: Value, dtype: DType) -> Value:
     )
 
 
-def scalar(value: Any, dtype: DType) -> Scalar:
+def scalar(value: Any, dtype: DType) -> Uniform:
     """A number as NumPy converts it: a Python integer has to fit, and all else is cast."""
     if dtype.kind not in "biufc":
-        return Scalar(scalar_type(dtype), scalar_bytes(value, dtype))
+        return _uniform(dtype, scalar_bytes(value, dtype))
     with numpy_errors(), np.errstate(all="ignore"):
-        return Scalar(scalar_type(dtype), np.array(value, dtype).tobytes())
+        return _uniform(dtype, np.array(value, dtype).tobytes())
+
+
+def _uniform(dtype: DType, data: bytes) -> Uniform:
+    """A number in an expression. It is a kernel argument."""
+    return Uniform(interned(ConstantLayout, dtype), (data,), 1)
 
 
 class _Loop(NamedTuple):
     code: Code
     types: tuple[DType, ...]  # of the operands, as NumPy's loop has them
-    # The place of each Python number among the operands, with its type and the function that packs it.
-    numbers: tuple[tuple[int, ScalarType, Callable[[Any], bytes]], ...]
+    # The place of each Python number among the operands, with its layout and the function that packs it.
+    numbers: tuple[tuple[int, Layout, Callable[[Any], bytes]], ...]
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
@@ -94,7 +95,7 @@ def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *
     given = [kind[0] if type(kind) is tuple else kind for kind in kinds]
     try:
         signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
-        wanted = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature)[: ufunc.nin]
+        wanted: Any = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature)[: ufunc.nin]
     except TypeError as error:
         if any(getattr(kind, "kind", "") == "V" for kind in kinds):  # vector types compute lane by lane
             wanted = [next(iter(k.fields.values()))[0] for k in kinds if getattr(k, "fields", None)][
@@ -117,7 +118,7 @@ def _compiled(
 
     places = [place for place, kind in enumerate(kinds) if type(kind) is tuple]
     parameters = tuple(types[place] if place in places else kind for place, kind in enumerate(kinds))
-    numbers = tuple((place, scalar_type(types[place]), packer(types[place])) for place in places)
+    numbers = tuple((place, interned(ConstantLayout, types[place]), packer(types[place])) for place in places)
     return _Loop(upward.tracing.code_of(build, parameters), types, numbers)
 
 
@@ -125,18 +126,18 @@ def ufunc_step(
     ufunc: np.ufunc, operands: Sequence[Any], queue: Queue, dtype: DType | None = None, output: int = 0
 ) -> tuple[Code, list[Any]]:
     """The code of a ufunc on values, Python's numbers and NumPy's scalars, and the operands that it takes."""
-    kinds = [(type(each),) if type(each) in WEAK else each.dtype for each in operands]
+    kinds: list[Any] = [(type(each),) if type(each) in WEAK else each.dtype for each in operands]
     loop = _loop(ufunc, output, dtype, not has_double(queue), *kinds)
     if ufunc in POWERS and type(exponent := operands[1]) not in VALUES and type(operands[0]) in VALUES:
         if loop.types[1].kind == "i" and exponent < 0:
             raise InvalidValueError(NEGATIVE_POWER)
         if loop.types[0].kind in "fc" and (simple := SIMPLE_POWERS.get(exponent)):
             return ufunc_step(simple, operands[:1], queue, loop.types[0])
-    taken = [Scalar(scalar_type(e.dtype), e.tobytes()) if isinstance(e, np.generic) else e for e in operands]
-    for place, kind, pack in loop.numbers:
+    taken = [_uniform(e.dtype, e.tobytes()) if isinstance(e, np.generic) else e for e in operands]
+    for place, layout, pack in loop.numbers:
         number = operands[place]
         try:
-            taken[place] = Scalar(kind, pack(number))
+            taken[place] = Uniform(layout, (pack(number),), 1)
         except (struct.error, OverflowError):
             if ufunc.__name__ in COMPARISONS and loop.types[place].kind in "iu":
                 # The number is beyond every element, as an infinity is.
@@ -147,46 +148,28 @@ def ufunc_step(
 
 
 def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]:
-    """An operator on a value and another value or a Python number.
-
-    It remembers the formulas that it makes.
-    """
-    known: dict[tuple[Any, ...], tuple[Formula, ScalarType | None, Any]] = {}
+    """An operator on a value and another value or a Python number. It remembers its loops, to be quick."""
+    loops: dict[tuple[Any, ...], _Loop] = {}
+    order = -1 if is_reflected else 1
 
     def operate(own: Value, other: Any) -> Value:
-        queue, is_number = own.queue, type(other) in WEAK
-        if is_number or (type(other) is Placement and other.shape == own.shape and other.queue is queue):
-            key = own.formula, type(other) if is_number else other.formula, queue.device._extensions
-            if (
-                (found := known.get(key)) is None
-                and ufunc not in POWERS
-                and len(own.formula.steps) < MAX_STEPS
-            ):
-                if len(known) >= LAYOUTS_KEPT:
-                    known.clear()
-                found = known[key] = _extension(ufunc, own, other, is_reflected)
-            if found is not None:
-                whole, kind, pack = found
-                try:
-                    made = extended(own, other if kind is None else Scalar(kind, pack(other)), whole)
-                except (struct.error, OverflowError):
-                    made = None
-                if made is not None:
-                    return made
-        return compute(*ufunc_step(ufunc, (other, own) if is_reflected else (own, other), queue), queue)
+        queue, kind = own.queue, (type(other),) if type(other) in WEAK else other.dtype
+        key = own.dtype, kind, queue.device._extensions
+        loop = loops.get(key) or loops.setdefault(
+            key, _loop(ufunc, 0, None, not has_double(queue), *key[:2][::order])
+        )
+        if not loop.numbers:
+            return compute(loop.code, (own, other)[::order], queue)
+        _, layout, pack = loop.numbers[0]
+        try:
+            data = None if ufunc in POWERS else pack(other)
+        except (struct.error, OverflowError):
+            data = None
+        if data is None:
+            return compute(*ufunc_step(ufunc, (own, other)[::order], queue), queue)
+        return compute(loop.code, (own, Uniform(layout, (data,), 1))[::order], queue)
 
     return operate
-
-
-def _extension(
-    ufunc: np.ufunc, own: Value, other: Any, is_reflected: bool
-) -> tuple[Formula, ScalarType | None, Any]:
-    order = slice(None, None, -1 if is_reflected else 1)
-    kinds = own.dtype, (type(other),) if type(other) in WEAK else other.dtype
-    loop, count = _loop(ufunc, 0, None, not has_double(own.queue), *kinds[order]), len(own.formula.inputs)
-    _, kind, pack = loop.numbers[0] if loop.numbers else (0, None, None)
-    operands = [(own.formula, range(count)), ((kind or other).formula, range(count, count + 1))]
-    return applied(loop.code, operands[order]), kind, pack
 
 
 def common_type(operands: Sequence[Any], queue: Queue) -> DType:
@@ -194,7 +177,7 @@ def common_type(operands: Sequence[Any], queue: Queue) -> DType:
         return on_device(np.result_type(*[e if type(e) in WEAK else e.dtype for e in operands]), queue)
 
 
-def as_type(operand: Any, dtype: DType) -> Value | Scalar:
+def as_type(operand: Any, dtype: DType) -> Value | Uniform:
     return cast(operand, dtype) if type(operand) in VALUES else scalar(operand, dtype)
 
 

@@ -18,7 +18,8 @@ _awaited: WeakSet[Storage] = WeakSet()
 
 def first_waiting(storage: Storage) -> set[ref[Any]]:
     """A new `storage.waiting`. Its members have `evaluate()`, and are dropped from it when they die."""
-    storage.waiting = waiting = set()
+    waiting: set[ref[Any]] = set()
+    storage.waiting = waiting
     _awaited.add(storage)
     return waiting
 

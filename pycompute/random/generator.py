@@ -191,7 +191,7 @@ class Generator(metaclass=PublicType):
     @public
     def shuffle(self, x: _R, axis: int = 0, *, on: Any = None, wait_for: Any = None) -> _R:
         """Put `x` in a random order, in place, and return it. Does not block. Takes one more copy of `x`."""
-        if isinstance(x, ShapedData) and np.ndim(x) != 1:
+        if isinstance(x, ShapedData) and x.ndim != 1:
             shuffle_along(self._engine, x, axis, on, wait_for)
             return x
         _require_first_axis(axis)

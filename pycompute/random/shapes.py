@@ -40,7 +40,9 @@ def takes_shapes(draw: _Draw) -> _Draw:
         given = signature.bind(*args, **kwargs).arguments
         size, out = given.get("size"), given.get("out")
         ranges = {name: given[name] for name in parameters if hasattr(given.get(name), "__len__")}
-        arrays = [each for each in (out, *ranges.values()) if isinstance(each, ShapedData) or has_shape(each)]
+        arrays: list[Any] = [
+            each for each in (out, *ranges.values()) if isinstance(each, ShapedData) or has_shape(each)
+        ]
         if not (arrays or _is_shaped(size)):
             return draw(*args, **kwargs)
 

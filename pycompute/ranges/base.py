@@ -88,6 +88,10 @@ class ShapedData:
 
     __slots__ = ()
 
+    @property
+    def ndim(self) -> int:
+        raise NotImplementedError
+
     def _as_vector(self) -> Any:
         """The vector over the memory of an array of one dimension."""
         raise NotImplementedError

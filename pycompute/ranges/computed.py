@@ -6,49 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from pycompute.compiler.ir.code import Code
 from pycompute.ranges.base import Range, Relocate
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
 from pycompute.ranges.lazy import View
 from pycompute.ranges.shaped import ShapedLayout
 
-# A function with no kernel arguments, and its operands: k is the result of step k, and ~k is input k.
+# A function with no kernel arguments, and its operands: k is the result of step k, and ~k is member k.
 Step: TypeAlias = tuple[Code, tuple[int, ...]]
-
-
-class Formula:
-    """Steps over inputs of some types. The last step, or else the only input, is its value.
-
-    Equal ones share one object, which is hashed by identity.
-    """
-
-    __slots__ = ("dtype", "inputs", "steps")
-
-    def __init__(self, inputs: tuple[np.dtype[Any], ...], steps: tuple[Step, ...]) -> None:
-        self.inputs, self.steps = inputs, steps
-        self.dtype = steps[-1][0].dtype if steps else inputs[0]
-
-
-formula = lru_cache(maxsize=LAYOUTS_KEPT)(Formula)
-
-
-def applied(code: Code, operands: Sequence[tuple[Formula, Sequence[int]]]) -> Formula:
-    """`code` of the operands' values. Each comes with the places of its inputs among those of the whole.
-
-    A step that several operands have is computed once.
-    """
-    inputs: dict[int, np.dtype[Any]] = {}
-    steps: dict[Step, int] = {}
-    values = []
-    for operand, places in operands:
-        inputs.update(zip(places, operand.inputs, strict=True))
-        moved = {~own: ~place for own, place in enumerate(places)}
-        for own, (function, reads) in enumerate(operand.steps):
-            moved[own] = steps.setdefault((function, tuple(moved[each] for each in reads)), len(steps))
-        values.append(moved[len(operand.steps) - 1])
-    return formula(tuple(inputs[place] for place in range(len(inputs))), (*steps, (code, tuple(values))))
 
 
 class ComputedLayout(Layout):
@@ -59,11 +24,11 @@ class ComputedLayout(Layout):
 
     straight_line = True
 
-    def __init__(self, formula: Formula, leaders: tuple[int | None, ...], *members: Layout) -> None:
-        super().__init__(formula.dtype)
-        self.formula, self.members = formula, members
+    def __init__(self, steps: tuple[Step, ...], leaders: tuple[int | None, ...], *members: Layout) -> None:
+        super().__init__(steps[-1][0].dtype)
+        self.steps, self.members = steps, members
         self.leaders = leaders or (None,) * len(members)
-        self.cost = sum(code.cost for code, _ in formula.steps) + sum(member.cost for member in members)
+        self.cost = sum(code.cost for code, _ in steps) + sum(member.cost for member in members)
         self.width = max(member.width for member in members)
         self.is_staged = any(member.is_staged for member in members)
 
@@ -101,7 +66,7 @@ class ComputedLayout(Layout):
             )
 
     def _define_value(self, writer: Writer, types: list[str]) -> None:
-        source, steps = writer.source, self.formula.steps
+        source, steps = writer.source, self.steps
         functions = {code: code.emit(source) for code in dict.fromkeys(code for code, _ in steps)}
         lines = []
         for place, (code, reads) in enumerate(steps):
@@ -119,13 +84,20 @@ _layout = lru_cache(maxsize=LAYOUTS_KEPT)(ComputedLayout)
 
 
 class Computed(View):
-    """A formula with at least one step, over members of this length. A constant's own length is ignored."""
+    """The result of the last of some steps, over members of this length.
+
+    A constant's own length is ignored.
+    """
 
     __slots__ = ("_members",)
     _code: ComputedLayout
 
     def __init__(
-        self, formula: Formula, members: Sequence[Range], length: int, leaders: tuple[int | None, ...] = ()
+        self,
+        steps: tuple[Step, ...],
+        members: Sequence[Range],
+        length: int,
+        leaders: tuple[int | None, ...] = (),
     ) -> None:
         codes = []
         args: tuple[Any, ...] = ()
@@ -134,17 +106,15 @@ class Computed(View):
             codes.append(member._code)
             args += member._args
             regions += member._regions
-        self._code, self._members = _layout(formula, leaders, *codes), members
+        self._code, self._members = _layout(steps, leaders, *codes), members
         self._args, self._regions, self._length = args, regions, length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:
-        return Computed(
-            self._code.formula, [each._part(start, length, step) for each in self._members], length
-        )
+        return Computed(self._code.steps, [each._part(start, length, step) for each in self._members], length)
 
     def _relocated(self, relocate: Relocate, use: int) -> Range:
         return self._over([member._relocated(relocate, use) for member in self._members], self._length)
 
     def _over(self, members: Sequence[Range], length: int) -> Range:
         """The same, over other members that have the same layouts and extents."""
-        return Computed(self._code.formula, members, length, self._code.leaders)
+        return Computed(self._code.steps, members, length, self._code.leaders)
