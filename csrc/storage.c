@@ -32,10 +32,11 @@ static void clear_order(Order *order)
     Py_CLEAR(order->others);
 }
 
+// The collector must not see `last`: it would release that event along with a storage in a cycle, and the block
+// would take the dead event into the pool.
 static int visit_order(const Order *order, visitproc visit, void *arg)
 {
     Py_VISIT(order->home);
-    Py_VISIT(order->last);
     Py_VISIT(order->others);
     return 0;
 }
