@@ -153,6 +153,7 @@ from pycompute.execution.futures.submission import submit as submit
 from pycompute.execution.graphs.graph import Graph as Graph
 from pycompute.execution.host.auto import explain_auto as explain_auto
 from pycompute.execution.profiling.profile import profile as profile
+from pycompute.execution.results import get as get, wait as wait
 from pycompute.execution.synced.vector import SyncedVector as SyncedVector
 from pycompute.memory.host_memory import pinned_empty as pinned_empty
 from pycompute.opencl import (

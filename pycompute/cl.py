@@ -82,6 +82,18 @@ def _cpu_extra() -> list[str]:
     return [os.path.abspath(str(file.locate())) for file in files if file.name in names]
 
 
+def _loader_function(name: str) -> int:
+    """The address of a function that the system's loader exports, or 0."""
+    import ctypes
+
+    for path in (_LOADER, os.path.join(sys.prefix, "lib", _LOADER)):
+        try:
+            return ctypes.cast(ctypes.CDLL(path)[name], ctypes.c_void_p).value or 0
+        except (OSError, AttributeError):
+            continue
+    return 0
+
+
 def __getattr__(name: str) -> Any:
     if not name.startswith(("cl", "CL_")) or not hasattr(_lib, name):
         raise AttributeError(f"the OpenCL API has no {name!r}")

@@ -51,6 +51,7 @@ from pycompute.opencl.base import callbacks as callbacks
 from pycompute.opencl.building import program_cache as program_cache
 from pycompute.opencl.device import Device as Device, devices as devices
 from pycompute.opencl.enqueue.bound import BoundLaunch as BoundLaunch
+from pycompute.opencl.image import supported_formats as supported_formats
 from pycompute.opencl.program import Program as Program
 from pycompute.opencl.target import resolve_queue as resolve_queue
 from pycompute.primitives.copy import copy_range as copy_range

@@ -39,18 +39,39 @@ def python_link_flags():
 def host_program(tmp_path_factory):
     program = tmp_path_factory.mktemp("embed") / "embed"
     flags = ["-Wall", "-Wextra", "-Werror", "-isystem", sysconfig.get_path("include")]
-    subprocess.run(["cc", *flags, EXAMPLES / "embed.c", *python_link_flags(), "-o", program], check=True)
+    # Without the development package, Linux has the loader under its versioned name alone.
+    opencl = ["-framework", "OpenCL"] if sys.platform == "darwin" else ["-l:libOpenCL.so.1"]
+    header = "OpenCL/cl.h" if sys.platform == "darwin" else "CL/cl.h"
+    probe = f"#include <{header}>\nint main(void) {{ return 0; }}"
+    command = ["cc", "-xc", "-", *opencl, "-o", program]
+    if subprocess.run(command, input=probe, text=True, capture_output=True).returncode:
+        pytest.skip("needs OpenCL's headers and the system's loader")
+    libraries = [*python_link_flags(), *opencl]
+    subprocess.run(["cc", *flags, EXAMPLES / "embed.c", *libraries, "-o", program], check=True)
     return program
 
 
-def test_a_c_program_survives_a_bad_kernel_and_out_of_memory(host_program):
-    done = run(host_program, sys.executable)
+@pytest.fixture(scope="module")
+def done(host_program):
+    return run(host_program, sys.executable)
+
+
+def test_a_c_program_shares_its_objects_and_survives_a_device_fault(done):
+    if "lists no device" in done.stdout:
+        pytest.skip("no driver is registered with the system's loader")
+    code, message, *rest = done.stdout.splitlines()[-4:]
+    assert code == f"bad index: {pc.cl.CL_INVALID_VALUE}"
+    assert message.startswith("transform: ") and "index" in message
+    assert rest == ["good indices: 0", "found: 30 10 20"]
+
+
+def test_a_c_program_survives_a_bad_kernel_and_out_of_memory(done):
     assert done.returncode == 0, done.stdout + done.stderr
     lines = done.stdout.splitlines()
     assert lines[0] == f"bad kernel: {pc.cl.CL_BUILD_PROGRAM_FAILURE}"
     assert "misspelt" in done.stdout
     assert f"four petabytes: {pc.cl.CL_MEM_OBJECT_ALLOCATION_FAILURE}" in lines
-    assert lines[-2:] == ["good kernel: 0", "values: 2 4 6"]
+    assert "good kernel: 0\nvalues: 2 4 6\n" in done.stdout
     assert "Warning" not in done.stderr
     assert "Traceback" not in done.stderr
 

@@ -19,6 +19,7 @@ from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.calls import is_forked
+from pycompute.opencl.base.info import named_property
 from pycompute.ranges.base import ShapedData
 from pycompute.ranges.operators import instead_of_identity
 from pycompute.ranges.pickling import opened, published_in, sealed
@@ -27,7 +28,7 @@ from pycompute.ranges.vector import Vector
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from pycompute.opencl import Event, Queue
+    from pycompute.opencl import SVM, Buffer, Event, Queue
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _SHOWN_IN_FULL = 1000
@@ -158,6 +159,21 @@ class Array(ShapedData, metaclass=PublicType):
         """An event that ends with the last write to this array's memory."""
         place = self._place
         return place.storage.last_write(place.queue)
+
+    @property
+    def buffer(self) -> Buffer | SVM:
+        """The memory of the elements, which `offset` and `strides` place. Shared as by `Vector.buffer`."""
+        return self._place.storage.escape()
+
+    @property
+    def offset(self) -> int:
+        """The bytes in `buffer` before the element whose indices are all 0."""
+        return self._place.offset
+
+    @public
+    def get_info(self, name: str) -> Any:
+        """The property of that name, such as "event" or "buffer", under the error policy."""
+        return named_property(self, name)
 
     @property
     def T(self) -> Array:

@@ -60,6 +60,7 @@ def _checked(dtype: DType) -> DType:
         )
     if dtype.shape:
         raise InvalidTypeError(f"{dtype} is an array, not an element type; make it the field of a struct")
+    dtype = from_cltypes(dtype)
     _check_member(dtype, 0)
     if dtype.names is None:
         return np.dtype(dtype.newbyteorder("=").str)
@@ -162,6 +163,28 @@ def is_vector(dtype: DType) -> bool:
     if len(names) not in VECTOR_WIDTHS or names != _LANES[: len(names)]:
         return False
     return dtype[0].kind in "biuf" and len(set(members(dtype))) == 1
+
+
+def from_cltypes(dtype: DType) -> DType:
+    """Our vector type for one of pyopencl's, which has the same bytes. Any other type is returned as it is.
+
+    pyopencl names the lanes s0, s1, ..., with x, y, z and w as titles, and makes a field of the padding.
+    """
+    names = dtype.names
+    if not names or names[0] != "s0" or "x" not in (dtype.fields or ()):
+        return dtype
+    width = len(names) - (names[-1] == "padding0")
+    lanes = tuple(f"s{lane}" for lane in range(width))
+    if width not in VECTOR_WIDTHS or names[:width] != lanes or dtype[0].kind not in "iuf":
+        return dtype
+    ours = vector_dtype(dtype[0], width)
+    is_alike = members(dtype)[:width] == members(ours) and offsets(dtype)[:width] == offsets(ours)
+    return ours if is_alike and dtype.itemsize == ours.itemsize else dtype
+
+
+def field_name(dtype: DType, name: str) -> str:
+    """The field that `name` means. As in OpenCL C, a vector type's x, y, z and w are also s0 to s3."""
+    return _LANES[int(name[1])] if name in ("s0", "s1", "s2", "s3") and is_vector(dtype) else name
 
 
 def is_lanewise(dtype: DType) -> bool:

@@ -12,7 +12,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from pycompute.compiler.dtypes import INT64, DType, is_lanewise, members, offsets
+from pycompute import upward
+from pycompute.compiler.dtypes import INT64, DType, from_cltypes, is_lanewise, members, offsets
 from pycompute.compiler.symbolic import SYMBOLIC, apply
 from pycompute.compiler.time_units import NAT, ticks
 from pycompute.errors import InvalidTypeError, InvalidValueError
@@ -33,12 +34,16 @@ def as_scalar(value: Any) -> Any:
 
     A time with a zone is taken in UTC, as a column of them is.
     """
+    if type(value) is np.void and (ours := from_cltypes(value.dtype)) is not value.dtype:
+        return element_of(value.tobytes(), ours)
     if type(value) in _PYTHON_NUMBERS or isinstance(value, np.generic):
         return value
     if isinstance(value, np.ndarray) and value.ndim == 0 and not np.ma.is_masked(value):
         return as_scalar(value[()])
     if isinstance(value, datetime.date | datetime.timedelta):
         return _numpy_time(value)
+    if is_instance(value, "pyopencl.array", "Array") and not value.shape:
+        return as_scalar(upward.foreign.value_of(value))
     if is_instance(value, "pyarrow", "Scalar") and value.is_valid:
         return as_scalar(value.as_py())
     # A subclass, such as an IntEnum, counts as its base.

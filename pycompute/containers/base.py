@@ -102,6 +102,9 @@ class Container(metaclass=_ContainerType):
         vector: Vector = getattr(self, self._FIELDS[0])
         return vector
 
+    def _places(self) -> list[Any]:
+        return [place for each in self._fields() if isinstance(each, Vector) for place in each._places()]
+
     def _fields(self) -> list[Any]:
         return [getattr(self, name) for name in self._FIELDS]
 

@@ -63,6 +63,11 @@ def reserve(vector: Vector, n: int) -> None:
         vector._take_over(_moved(vector, n, vector._length)._part(0, vector._length))
 
 
+def shrink_to_fit(vector: Vector) -> None:
+    if vector.capacity > vector._length:
+        vector._take_over(_moved(vector, vector._length, vector._length))
+
+
 def _replace_tail(vector: Vector, kept: int, pieces: list[Range]) -> None:
     """Make the vector its first `kept` elements and then the pieces, which may be parts of it."""
     pieces = [piece for piece in pieces if piece._length]
@@ -105,7 +110,7 @@ def _moved(vector: Vector, capacity: int, kept: int) -> Vector:
     if kept and is_recording():
         # The vector would point to the new memory now, but its elements be copied only when the graph runs.
         raise InvalidValueError(
-            "a graph cannot record a vector's growth into new memory: call reserve before the graph",
+            "a graph cannot record a vector's move into new memory: reserve or shrink it before the graph",
             Status.INVALID_OPERATION,
         )
     block = allocate(vector.queue, capacity, vector.dtype)

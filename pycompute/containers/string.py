@@ -14,7 +14,7 @@ from pycompute.algorithms.searches.comparing import equal, lexicographical_compa
 from pycompute.algorithms.searches.finding import find_end, search
 from pycompute.algorithms.selection import copy_if
 from pycompute.containers.base import Container, collected
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import Error, InvalidValueError, public
 from pycompute.opencl.base.calls import is_forked
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted
@@ -25,6 +25,10 @@ from pycompute.ranges.vector import Vector
 _BYTE = np.dtype(np.uint8)
 _COMPARED_AT_ONCE = 8
 _SHOWN = 40
+
+
+class CodecError(InvalidValueError, LookupError):
+    """No encoding or error handler has that name. `bytes` raises LookupError for this."""
 
 
 @published_in("pycompute.containers")
@@ -44,7 +48,12 @@ class String(Container, Sequence[Any]):
     @public
     def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
         """The text on the host."""
-        return bytes(self).decode(encoding, errors)
+        try:
+            return bytes(self).decode(encoding, errors)
+        except LookupError as error:
+            if isinstance(error, Error):  # a device fault's IndexError
+                raise
+            raise CodecError(str(error)) from None
 
     @public
     def find(self, sub: Any, start: int | None = None, end: int | None = None) -> int:

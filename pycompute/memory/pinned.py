@@ -4,6 +4,7 @@ import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from pycompute._native import lib
 from pycompute.errors import Error, OutOfMemoryError
 from pycompute.opencl.base import hook
-from pycompute.opencl.base.memory import Bytes
+from pycompute.opencl.base.memory import Bytes, Memory
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.commands import Linear
@@ -34,15 +35,22 @@ class Mapped(RawMemory):
     _open = False
 
     def __init__(
-        self, queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
+        self, queue: "Queue", memory: Memory, flags: int, enqueue: Callable[[], tuple[int, int, Event]]
     ) -> None:
+        """`enqueue` maps the region, and gives its address, its bytes and the event."""
         hook.current().need_host()
         # Cloned, since the user may release the queue or the memory while the array is in use.
         self._queue, self._memory = queue._clone(), memory._clone()
-        self._start, self.event = commands.map_region(queue, memory, offset, nbytes, flags, waits)
+        self._start, nbytes, self.event = enqueue()
         self._open = True
         super().__init__(self._start, nbytes, None, writable=flags != lib.CL_MAP_READ)
         self.event.wait()
+
+    @staticmethod
+    def linear(
+        queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
+    ) -> "Mapped":
+        return Mapped(queue, memory, flags, partial(_map_linear, queue, memory, offset, nbytes, flags, waits))
 
     def unmap(self) -> Event:
         self._open = False
@@ -54,6 +62,13 @@ class Mapped(RawMemory):
                 self.unmap()
 
 
+def _map_linear(
+    queue: "Queue", memory: Linear, offset: int, nbytes: int, flags: int, waits: list[Event]
+) -> tuple[int, int, Event]:
+    start, event = commands.map_region(queue, memory, offset, nbytes, flags, waits)
+    return start, nbytes, event
+
+
 class Pinned(Mapped):
     """Page-locked host memory."""
 
@@ -62,8 +77,11 @@ class Pinned(Mapped):
         buffer = Buffer.__new__(Buffer)._create(queue.context, flags, nbytes)
         # On a queue of its own, mapping does not wait for the user's commands.
         private = type(queue)(queue.context, queue.device)
+        both = lib.CL_MAP_READ | lib.CL_MAP_WRITE
         with hook.unhooked():
-            super().__init__(private, buffer, 0, nbytes, lib.CL_MAP_READ | lib.CL_MAP_WRITE, [])
+            super().__init__(
+                private, buffer, both, partial(_map_linear, private, buffer, 0, nbytes, both, [])
+            )
 
 
 class PinnedChunks:

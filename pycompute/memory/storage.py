@@ -124,7 +124,10 @@ class Storage(NativeStorage):
 
     def last_write(self, queue: "Queue") -> Event:
         """An event that ends with the last write. With none recorded, with the commands on `queue`."""
-        return queue._marker([]) if self.written is None else self.written._clone()
+        own = queue._marker([]) if self.written is None else self.written._clone()
+        theirs = [each._marker([]) for each in self._foreign_queues if each._ptr]
+        theirs += map(Event._coerce, self._foreign_events or ())
+        return queue._marker([own, *theirs]) if theirs else own
 
     def upload(
         self, queue: "Queue", array: np.ndarray[Any, Any], offset: int, waits: list[Event] | None

@@ -9,6 +9,7 @@ from pycompute.opencl.base.checks import choice, size_argument
 from pycompute.opencl.base.info import Info, number
 from pycompute.opencl.base.memory import ACCESS, Memory, host_bytes
 from pycompute.opencl.base.peer import is_pyopencl
+from pycompute.opencl.base.properties import Properties, property_list, property_words
 from pycompute.opencl.context import Context
 
 
@@ -16,7 +17,8 @@ class Buffer(Memory):
     """`nbytes` of device memory, with undefined contents. Some drivers allocate it only at its first use.
 
     `access` is what kernels may do: "rw", "r" or "w". With `host`, a contiguous array, the buffer uses that
-    array's memory and keeps it alive; map the buffer to see a kernel's writes there.
+    array's memory and keeps it alive; map the buffer to see a kernel's writes there. `properties` are as a
+    Context's, as for external memory, and need OpenCL 3.0.
     """
 
     _PYOPENCL = "Buffer"
@@ -28,10 +30,18 @@ class Buffer(Memory):
     map_count = Info(number)
     reference_count = Info(number)
 
-    def __init__(self, context: Context, nbytes: int, *, access: str = "rw", host: Any = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        nbytes: int,
+        *,
+        access: str = "rw",
+        host: Any = None,
+        properties: Properties = None,
+    ) -> None:
         flags = choice(access, "access", ACCESS)
         nbytes = size_argument(nbytes, "nbytes")
-        pointer = NULL
+        pointer, given = NULL, property_words(properties)
         if host is not None:
             host = host_bytes(host, writable=access != "r")
             if nbytes > host.nbytes:
@@ -40,11 +50,24 @@ class Buffer(Memory):
             pointer = ffi.from_buffer(host)
         context = Context._coerce(context)
         check_size(context, nbytes)  # freeing memory cannot cure this error
-        context.pool._with_room(self._create, context, flags, nbytes, pointer)._keep(host)
+        context.pool._with_room(self._create, context, flags, nbytes, pointer, given)._keep(host)
 
-    def _create(self, context: Context, flags: int, nbytes: int, pointer: Any = NULL) -> Self:
+    def _create(
+        self,
+        context: Context,
+        flags: int,
+        nbytes: int,
+        pointer: Any = NULL,
+        properties: dict[int, list[int]] | None = None,
+    ) -> Self:
         check_size(context, nbytes)
-        self._ptr = create(lib.clCreateBuffer, context.native_handle, flags, nbytes, pointer)
+        if properties:
+            context._require_version((3, 0), "a buffer with properties")
+            with property_list("cl_mem_properties", properties, context._devices) as listed:
+                args = context.native_handle, listed, flags, nbytes, pointer
+                self._ptr = create(lib.clCreateBufferWithProperties, *args)
+        else:
+            self._ptr = create(lib.clCreateBuffer, context.native_handle, flags, nbytes, pointer)
         self._buffer_in = self._context_ptr = context._ptr
         self._nbytes = nbytes
         return self

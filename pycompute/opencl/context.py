@@ -6,11 +6,12 @@ from weakref import WeakValueDictionary
 
 from pycompute import upward
 from pycompute._native import lib
-from pycompute.errors import InvalidValueError, Status
+from pycompute.errors import InvalidValueError, Status, UnsupportedError, public
 from pycompute.opencl.base.calls import NULL, create
 from pycompute.opencl.base.handle import Handle
 from pycompute.opencl.base.info import Info, number, words
 from pycompute.opencl.base.locks import new_lock
+from pycompute.opencl.base.properties import Properties, property_list, property_words
 from pycompute.opencl.device import Device
 
 if TYPE_CHECKING:
@@ -47,7 +48,11 @@ _sharing = new_lock()
 
 
 class Context(Handle):
-    """One device, or several of one platform, whose queues share memory, programs and events."""
+    """One device, or several of one platform, whose queues share memory, programs and events.
+
+    `properties` maps `CL_*` keys to integers, OpenCL objects or `cl.ffi` pointers, as for OpenGL sharing. The
+    platform is added. One that the driver refuses gives `UnsupportedError`.
+    """
 
     _C_TYPE = "cl_context"
     _INVALID = Status.INVALID_CONTEXT
@@ -65,7 +70,7 @@ class Context(Handle):
     reference_count = Info(number)
     properties = Info(words)
 
-    def __init__(self, devices: Device | Sequence[Device]) -> None:
+    def __init__(self, devices: Device | Sequence[Device], *, properties: Properties = None) -> None:
         listed = devices if isinstance(devices, (list, tuple)) else [devices]
         members = list(dict.fromkeys(Device._coerce(device) for device in listed))
         if len({device.platform for device in members}) != 1:
@@ -74,7 +79,15 @@ class Context(Handle):
                 Status.INVALID_DEVICE,
             )
         handles = [device.native_handle for device in members]
-        self._ptr = create(lib.clCreateContext, NULL, len(handles), handles, NULL, NULL)
+        given, platform = property_words(properties), [members[0].platform.int_ptr]
+        if given and given.setdefault(lib.CL_CONTEXT_PLATFORM, platform) != platform:
+            raise InvalidValueError(
+                "CL_CONTEXT_PLATFORM must be the platform of the devices", Status.INVALID_PLATFORM
+            )
+        with property_list("cl_context_properties", given, members) as words_in_c:
+            self._ptr = create(
+                lib.clCreateContext, words_in_c if given else NULL, len(handles), handles, NULL, NULL
+            )
         self._describe([device._clone() for device in members])
 
     def _describe(self, devices: list[Device] | None = None) -> None:
@@ -94,6 +107,16 @@ class Context(Handle):
     def devices(self) -> list[Device]:
         """The context's devices."""
         return [device._clone() for device in self._devices]
+
+    @public
+    def image_formats(
+        self, ndim: int = 2, *, access: str = "rw", is_array: bool = False
+    ) -> list[tuple[int, int]]:
+        """The (channel order, channel type) pairs that an `Image` with a shape of `ndim` axes may have.
+
+        A device without images gives `UnsupportedError`.
+        """
+        return upward.supported_formats(self, ndim, access, is_array)
 
     @property
     def _devices(self) -> list[Device]:
@@ -120,6 +143,13 @@ class Context(Handle):
     def _require(self, capability: str) -> None:
         for device in self._devices:
             device._require(capability)
+
+    def _require_version(self, version: tuple[int, int], feature: str) -> None:
+        for device in self._devices:
+            if device._version < version:
+                raise UnsupportedError(
+                    f"{feature} needs OpenCL {version[0]}.{version[1]}; {device.name} has {device.version}"
+                )
 
     def _let_go(self) -> None:
         if hasattr(self, "_state"):

@@ -1,17 +1,23 @@
 """Events: the end of a command, or a signal from the host."""
 
-from collections.abc import Callable, Generator, Iterable
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import numpy as np
 
 from pycompute import upward
 from pycompute._native import Native, lib, own_event, register
-from pycompute.errors import InvalidValueError, Status, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, Status, public
 from pycompute.opencl.base import waiting
 from pycompute.opencl.base.calls import call, create
 from pycompute.opencl.base.handle import Handle
 from pycompute.opencl.base.info import Info, number
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.context import Context
+
+if TYPE_CHECKING:
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl.queue import Queue
 
 _STATES = {lib.CL_COMPLETE: "complete", lib.CL_RUNNING: "running", lib.CL_SUBMITTED: "submitted"}
 
@@ -140,15 +146,54 @@ class AnyEvent(Protocol):
     def wait(self) -> object: ...
 
 
-WaitFor = AnyEvent | Iterable[AnyEvent | Iterable[AnyEvent]] | None
+class Written(Protocol):
+    """A vector, a view, a container, or an array of ours or pyopencl's. It stands for its last write."""
+
+    @property
+    def dtype(self) -> object: ...
+
+
+Awaited = AnyEvent | Written
+WaitFor = Awaited | Iterable[Awaited | Iterable[Awaited]] | None
 
 
 def wait_list(wait_for: Any) -> list[Event]:
-    """A new list from None, one event or an iterable of them, ours or pyopencl's."""
+    """A new list from None, one event or device data, or an iterable of them, ours or pyopencl's."""
     if wait_for is None:
         return []
-    if not isinstance(wait_for, Iterable):
-        return [Event._coerce(wait_for)]
-    # A future is an iterable of its events.
-    groups = (item if isinstance(item, Iterable) else (item,) for item in wait_for)
-    return [Event._coerce(event) for group in groups for event in group if event is not None]
+    if isinstance(wait_for, Event):
+        return [wait_for]
+    events = []
+    for item in awaited_items(wait_for):
+        if isinstance(item, Event):
+            events.append(item)
+        elif (places := places_of(item)) is not None:
+            events += [storage.last_write(queue) for storage, queue in places]
+        else:
+            events.append(Event._coerce(item))
+    return events
+
+
+def awaited_items(wait_for: Any, depth: int = 3) -> Iterator[Any]:
+    """The events and data in a `wait_for`. A list may hold futures, and results that are nested pairs."""
+    if isinstance(wait_for, np.ndarray) and wait_for.dtype.kind != "O":
+        raise InvalidTypeError(
+            "a NumPy array has no event to wait for: pass that of the transfer", Status.INVALID_EVENT
+        )
+    if depth and isinstance(wait_for, Iterable) and not (_is_data(wait_for) or isinstance(wait_for, str)):
+        for item in wait_for:
+            yield from awaited_items(item, depth - 1)
+    elif wait_for is not None:
+        yield wait_for
+
+
+def _is_data(value: object) -> bool:
+    return hasattr(value, "_places") or is_pyopencl(value, "Array", "pyopencl.array")
+
+
+def places_of(value: Any) -> "list[tuple[Storage, Queue]] | None":
+    """The device memory behind data, each with its queue; None for what is not data."""
+    if not _is_data(value):
+        return None
+    parts = upward.foreign.array_parts(value)
+    return value._places() if parts is None else [(parts.storage, parts.queue)]

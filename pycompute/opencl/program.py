@@ -1,7 +1,7 @@
 """Programs: from source, a file, a binary or SPIR-V."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from pycompute import upward
@@ -17,12 +17,15 @@ from pycompute.opencl.building.compiler_input import (
     options_for_handle,
     without_macros,
 )
+from pycompute.opencl.building.headers import header_folder
 from pycompute.opencl.building.includes import find_includes, read_source
 from pycompute.opencl.building.options import Options, parse_options
 from pycompute.opencl.building.signature import Signatures, with_argument_info
 from pycompute.opencl.context import Context, NoContext
 from pycompute.opencl.device import Device
 from pycompute.opencl.kernel import Kernel
+
+Headers = Mapping[str, Any] | Iterable[tuple[str, Any]] | None
 
 
 class Program(Handle):
@@ -162,19 +165,25 @@ class Program(Handle):
             raise error
 
     @public
-    def compile(self, options: Options = "") -> Self:
-        """Compile without linking, for `Program.link`, and return the program. Blocks, and is not cached."""
+    def compile(self, options: Options = "", *, headers: Headers = None) -> Self:
+        """Compile without linking, for `Program.link`, and return the program. Blocks, and is not cached.
+
+        `headers` maps the names in `#include` lines to source text or programs, which come before any file.
+        """
         self._context._require("linker")
         parsed = parse_options(options)
         self._recover_source()
-        if self._ptr and self._source is not None:
-            includes = find_includes(self._source, self._folder, parsed)
-            with compiler_input(self._source, self._name, self._folder, parsed, includes) as given:
-                self._become(Program._from_input(self._context, given))
-                self._compile(with_argument_info(given.options, given.source))
-        else:
-            with options_for_handle(parsed) as joined:
-                self._compile(with_argument_info(joined, self.source))
+        with header_folder(_header_texts(headers)) as first:
+            if first:
+                parsed = parsed._replace(folders=(first, *parsed.folders))
+            if self._ptr and self._source is not None:
+                includes = find_includes(self._source, self._folder, parsed)
+                with compiler_input(self._source, self._name, self._folder, parsed, includes, first) as given:
+                    self._become(Program._from_input(self._context, given))
+                    self._compile(with_argument_info(given.options, given.source))
+            else:
+                with options_for_handle(parsed) as joined:
+                    self._compile(with_argument_info(joined, self.source))
         return self
 
     def _compile(self, options: str) -> None:
@@ -279,6 +288,21 @@ class Program(Handle):
 
     def _summary(self) -> str:
         return repr(self._name) if self._source is not None else super()._summary()
+
+
+def _header_texts(headers: Headers) -> dict[str, str]:
+    try:
+        named = {} if headers is None else dict(headers)
+    except (TypeError, ValueError):
+        raise InvalidTypeError("headers must be a dict, or a list of pairs, of names and sources") from None
+    texts = {}
+    for name, header in named.items():
+        if not isinstance(name, str) or not (isinstance(header, str) or Program._accepts(header)):
+            raise InvalidTypeError(
+                f"a header is a string or a Program under a name, not {type(header).__name__} under {name!r}"
+            )
+        texts[name] = header if isinstance(header, str) else Program._coerce(header).source
+    return texts
 
 
 def _members(context: Context, devices: Sequence[Device] | None) -> list[Device]:

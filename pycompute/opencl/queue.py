@@ -186,6 +186,7 @@ class Queue(Handle):
     copy_rect = public(rectangles.copy_rect)
     read_image = public(rectangles.read_image)
     write_image = public(rectangles.write_image)
+    map_image = public(rectangles.map_image)
     copy_image = public(rectangles.copy_image)
     fill_image = public(rectangles.fill_image)
 

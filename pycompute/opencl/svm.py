@@ -144,5 +144,9 @@ class SVM(Memory):
         """A `pyopencl.SVM` over the same memory, which keeps it alive."""
         return import_pyopencl().SVM(self._shaped(RawMemory(self.int_ptr, self._nbytes, self._owner).array()))
 
+    @classmethod
+    def _info_functions(cls) -> list[Any]:
+        return []  # an address is no handle that a driver could be asked about
+
     def _summary(self) -> str:
         return f"of shape {self._shape}, {self.dtype}"

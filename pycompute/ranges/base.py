@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from pycompute.compiler.symbolic import SYMBOLIC, Size
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError
+from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.ranges.layout import Layout
 from pycompute.ranges.region import DeviceRegion, Region
+
+if TYPE_CHECKING:
+    from pycompute.memory.storage import Storage
+    from pycompute.opencl import Queue
 
 MAX_LENGTH = 1 << 62
 
@@ -59,6 +64,10 @@ class Range:
         """The same range over the regions that `relocate` gives for its own."""
         return self
 
+    def _places(self) -> list[tuple[Storage, Queue]]:
+        """The device memory behind it, for `wait_for=`."""
+        return [place for region in self._regions for place in region.places()]
+
     def _place(self, index: Any) -> int:
         """The position of a Python index."""
         if isinstance(index, Range | list | np.ndarray) and not is_one_value(index, self.dtype):
@@ -91,6 +100,11 @@ class ShapedData:
     @property
     def ndim(self) -> int:
         raise NotImplementedError
+
+    def _places(self: Any) -> list[tuple[Storage, Queue]]:
+        """As a range's. An expression is computed now."""
+        place = self._place
+        return [(place.storage, place.queue)]
 
     def _as_vector(self) -> Any:
         """The vector over the memory of an array of one dimension."""
@@ -125,6 +139,6 @@ def common_length(**ranges: Range) -> int:
 def is_one_value(values: Any, dtype: np.dtype[Any]) -> bool:
     if isinstance(values, str | np.generic) or (isinstance(values, tuple) and dtype.kind == "V"):
         return True
-    if isinstance(values, np.ndarray):
-        return values.ndim == 0
+    if isinstance(values, np.ndarray) or is_pyopencl(values, "Array", "pyopencl.array"):
+        return not values.shape
     return not (hasattr(values, "__len__") or hasattr(values, "__iter__"))

@@ -29,6 +29,10 @@ class Region:
     start: int
     stride: int
 
+    def places(self) -> list[tuple[Storage, Queue]]:
+        """The device memory that it lies in, each part with its queue."""
+        return []
+
     def extent(self) -> tuple[int, int]:
         """The first byte touched and the one after the last."""
         reach = (self.length - 1) * self.stride
@@ -84,6 +88,9 @@ class DeviceRegion(Region):
         self.stride = stride
         self.length = length
         self.itemsize = itemsize
+
+    def places(self) -> list[tuple[Storage, Queue]]:
+        return [(self.storage, self.queue)]
 
 
 class HostRegion(Region):

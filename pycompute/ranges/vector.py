@@ -10,8 +10,10 @@ import numpy as np
 from pycompute import upward
 from pycompute._native import register
 from pycompute.compiler import element_type
+from pycompute.compiler.dtypes import field_name, from_cltypes
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.opencl.base.calls import is_forked
+from pycompute.opencl.base.info import named_property
 from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.forked import without_memory
 from pycompute.ranges.interop.arrow import to_arrow
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
     from pycompute.array.core import Array
     from pycompute.memory.storage import Storage
-    from pycompute.opencl import Event, Queue
+    from pycompute.opencl import SVM, Buffer, Event, Queue
 
 _ITERATION_BLOCK = 1 << 16
 _SHOWN_IN_FULL = 12
@@ -66,6 +68,30 @@ class Vector(Range, Operators, metaclass=PublicType):
         return region.storage.last_write(region.queue)
 
     @property
+    def size(self) -> int:
+        """The number of elements."""
+        return self._length
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all the elements."""
+        return self._length * self.dtype.itemsize
+
+    @property
+    def buffer(self) -> Buffer | SVM:
+        """The memory in which a contiguous vector's elements lie, from `offset`. It may be longer.
+
+        This shares the handle, so the memory never returns to the pool. Commands on it are not ordered with
+        those on the vector, except by an in-order queue: wait for `event`.
+        """
+        return self._memory()[0].escape()
+
+    @property
+    def offset(self) -> int:
+        """The bytes in `buffer` before the first element."""
+        return self._regions[0].offset
+
+    @property
     def capacity(self) -> int:
         """The length up to which the vector grows without moving to new memory."""
         region = self._regions[0]
@@ -93,6 +119,11 @@ class Vector(Range, Operators, metaclass=PublicType):
         )
 
     @public
+    def get_info(self, name: str) -> Any:
+        """The property of that name, such as "event" or "buffer", under the error policy."""
+        return named_property(self, name)
+
+    @public
     def get(self, index: int) -> Any:
         """`v[index]` under the error policy. Blocks."""
         return self._element(index).to_numpy()[0]
@@ -111,7 +142,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     def field(self, name: str) -> Vector:
         """`v[name]` under the error policy: one field of every element. Shares memory."""
         fields: Any = self.dtype.fields or {}
-        if not isinstance(name, str) or name not in fields:
+        if not isinstance(name, str) or (name := field_name(self.dtype, name)) not in fields:
             raise InvalidValueError(f"no field {name!r} in {self.dtype}")
         dtype, offset = fields[name][:2]
         if dtype.shape:
@@ -182,6 +213,11 @@ class Vector(Range, Operators, metaclass=PublicType):
     def reserve(self, n: int) -> None:
         """Make `capacity` at least `n`. Does not block."""
         upward.growth.reserve(self._growable(), as_length(n))
+
+    @public
+    def shrink_to_fit(self) -> None:
+        """Make `capacity` the length, by a move to new memory if it is more. Does not block."""
+        upward.growth.shrink_to_fit(self._growable())
 
     @public
     def clear(self) -> None:
@@ -359,7 +395,7 @@ def owner_of(storage: Storage, queue: Queue, length: int, dtype: np.dtype[Any]) 
 def native_type(dtype: DTypeLike) -> np.dtype[Any]:
     """An element type for bytes that are already on a device, where nothing will swap them."""
     native = element_type(dtype)
-    if native != np.dtype(dtype):
+    if native != from_cltypes(np.dtype(dtype)):
         raise InvalidTypeError(f"device memory is read in native byte order, and {np.dtype(dtype)} is not")
     return native
 

@@ -68,6 +68,8 @@ def run_without_plan(
     if type(context.on) is CallContext:  # it is a part of another call
         return function(*args, **kwargs)
     context.name = function.__name__
+    if kwargs.get("wait_for") is not None:  # data there is no operand
+        kwargs = kwargs | {"wait_for": wait_list(kwargs["wait_for"])}
     run = upward.shaped_calls.run if _involves_arrays(args, kwargs) else run_on_ranges
     if not observers:
         return run(function, args, kwargs, context)

@@ -51,6 +51,14 @@ def need(device, capability):
         pytest.skip(f"the device lacks {capability}")
 
 
+def refused(kind, words, call):
+    """The call raises an error of that kind with those words, and gives the same as a code."""
+    with pytest.raises(kind, match=words) as raised:
+        call()
+    with pc.error_policy("code"):
+        assert pc.status(call()) == raised.value.code != 0
+
+
 def need_pocl():
     if not pc.devices(name="portable"):
         pytest.skip("needs PoCL")

@@ -33,6 +33,9 @@ class Shards(Region):
         self.length = sum(map(len, vectors))
         self.stride = self.itemsize = vectors[0].dtype.itemsize
 
+    def places(self) -> list[Any]:
+        return [place for vector in self.vectors for place in vector._places()]
+
     def between(self, start: int, stop: int) -> Iterator[Vector]:
         """The parts of the shards that hold these positions."""
         for vector in self.vectors:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import concurrent.futures
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +49,7 @@ class Future(concurrent.futures.Future[Any]):
     @public
     def add_done_callback(self, fn: Callable[[Any], object]) -> None:
         """Call `fn(future)` once it has ended. `fn` may block, also on other futures."""
-        super().add_done_callback(partial(callbacks.call_back, fn))
+        super().add_done_callback(callbacks.deferred(fn))
 
     cancel = public(_Base.cancel)
     cancelled = public(_Base.cancelled)

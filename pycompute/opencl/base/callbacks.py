@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from pycompute._native import lib
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import Failure, InvalidTypeError
 from pycompute.opencl.base import lifetime
 from pycompute.opencl.base.calls import failure
 from pycompute.opencl.base.locks import new_lock
@@ -33,9 +33,16 @@ _watcher: threading.Thread | None = None
 
 def watch(event: Event, callback: Callback) -> None:
     """Have the runner call the user's `callback(event)` when the event ends."""
+    notice(event, deferred(callback))
+
+
+def deferred(callback: Callback) -> Callback:
+    """What calls the user's `callback` on the right thread. A bad one is refused at once."""
+    if isinstance(callback, Failure):
+        raise callback.error
     if not callable(callback):
         raise InvalidTypeError(f"the callback must be callable, not {type(callback).__name__}")
-    notice(event, partial(call_back, callback))
+    return partial(call_back, callback)
 
 
 def notice(event: Event, action: Callback) -> None:

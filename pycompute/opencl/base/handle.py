@@ -4,11 +4,19 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from pycompute import cl
 from pycompute._native import Native, ffi, lib
-from pycompute.errors import Error, InvalidTypeError, InvalidValueError, PublicType, Status, public
+from pycompute.errors import (
+    Error,
+    InvalidTypeError,
+    InvalidValueError,
+    PublicType,
+    Status,
+    UnsupportedError,
+    public,
+)
 from pycompute.opencl.base import waiting
 from pycompute.opencl.base.calls import call
 from pycompute.opencl.base.checks import size_argument
-from pycompute.opencl.base.info import Info, query
+from pycompute.opencl.base.info import Info, decoder, query
 from pycompute.opencl.base.peer import import_pyopencl, is_pyopencl, require_dispatch_data
 
 
@@ -106,17 +114,47 @@ class Handle(Native, metaclass=PublicType):
         return query(self._QUERY, self.native_handle, constant)
 
     @public
-    def get_info(self, name: str | int) -> Any:
-        """The property of that name, or for that `CL_*` constant, under the error policy."""
+    def get_info(self, name: str | int, kind: Any = None) -> Any:
+        """The property of that name, or for that `CL_*` constant, under the error policy.
+
+        With `kind`, `name` is any key that the driver knows, such as a vendor's, and the answer is read as
+        `int`, `bool`, `str`, `bytes`, a dtype, or `list[dtype]`. An unknown key gives `UnsupportedError`.
+        """
         if not self._ptr:
             raise self._released()
+        if kind is not None:
+            return decoder(kind)(self._answer(size_argument(name, "a key that is given with its type")))
         known = [known for known in dir(type(self)) if self._is_property(known)]
         for candidate in known:
             member = getattr(type(self), candidate)
             constant = member.constant if isinstance(member, Info) else self._PREFIX + candidate.upper()
             if name in (candidate, candidate.upper(), constant, getattr(lib, constant, constant)):
                 return getattr(self, candidate)
-        raise InvalidValueError(f"a {type(self).__name__} has no {name!r}; it has {', '.join(known)}")
+        cure = "" if isinstance(name, str) else ". For another key give its type, as in get_info(key, int)"
+        raise InvalidValueError(f"a {type(self).__name__} has no {name!r}; it has {', '.join(known)}{cure}")
+
+    def _answer(self, key: int) -> bytes:
+        if key >> 32:
+            raise InvalidValueError(f"a key has 32 bits, unlike {key:#x}")
+        if key == lib.CL_PROGRAM_BINARIES:  # the driver would write through the pointers that it is given
+            raise InvalidValueError("CL_PROGRAM_BINARIES is no plain value: read program.binaries")
+        for function in self._info_functions():
+            try:
+                return query(function, self.native_handle, key)
+            except Error as error:
+                if error.code != Status.INVALID_VALUE:
+                    raise
+        raise UnsupportedError(
+            f"the driver knows no key {key:#x} for this {type(self).__name__}", Status.INVALID_VALUE
+        )
+
+    @classmethod
+    def _info_functions(cls) -> list[Any]:
+        """An image, for one, answers both clGetMemObjectInfo and clGetImageInfo."""
+        members = (getattr(cls, name, None) for name in dir(cls))
+        return list(
+            dict.fromkeys([cls._QUERY, *(each.function for each in members if isinstance(each, Info))])
+        )
 
     @classmethod
     def _is_property(cls, name: str) -> bool:

@@ -1,10 +1,14 @@
 """Typed properties over the clGet*Info calls."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import Any, Generic, Self, TypeVar, get_args, get_origin, overload
+
+import numpy as np
 
 from pycompute._native import ffi, lib
+from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.opencl.base.calls import NULL, call
+from pycompute.opencl.base.checks import device_dtype
 
 T = TypeVar("T")
 
@@ -34,6 +38,38 @@ def text(raw: bytes) -> str:
 def words(raw: bytes) -> list[int]:
     """An array of sizes or handles."""
     return list(memoryview(raw).cast("Q"))
+
+
+def decoder(kind: Any) -> Callable[[bytes], Any]:
+    """What reads a driver's answer as a user's type."""
+    if kind is bytes:
+        return bytes
+    if kind is str:
+        return text
+    is_list = get_origin(kind) is list
+    element = get_args(kind)[0] if is_list else kind
+    if is_list and element in (int, bool):
+        raise InvalidTypeError("a list's items need a size, as in list[np.uint32]")
+    dtype = device_dtype(element)
+
+    def decode(raw: bytes) -> Any:
+        if kind in (int, bool) and len(raw) in (1, 2, 4, 8):
+            return kind(number(raw))
+        if len(raw) % dtype.itemsize or not (is_list or len(raw) == dtype.itemsize):
+            raise InvalidTypeError(f"the driver's answer has {len(raw)} bytes, which is no {kind}")
+        values = np.frombuffer(raw, dtype).tolist()
+        return values if is_list else values[0]
+
+    return decode
+
+
+def named_property(owner: object, name: object) -> Any:
+    """`get_info` for an object that is not the driver's."""
+    kind = type(owner)
+    known = [each for each in dir(kind) if each[0] != "_" and isinstance(getattr(kind, each), property)]
+    if not isinstance(name, str) or name not in known:
+        raise InvalidValueError(f"{kind.__name__} has no {name!r}; it has {', '.join(known)}")
+    return getattr(owner, name)
 
 
 class Info(Generic[T]):

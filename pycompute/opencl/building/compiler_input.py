@@ -22,11 +22,21 @@ class CompilerInput(NamedTuple):
 
 @contextmanager
 def compiler_input(
-    source: str, name: str, folder: str | None, options: BuildOptions, includes: Includes
+    source: str,
+    name: str,
+    folder: str | None,
+    options: BuildOptions,
+    includes: Includes,
+    headers: str | None = None,
 ) -> Iterator[CompilerInput]:
-    """The paths are valid inside the block. `folder` is that of the source's file, if it has one."""
+    """The paths are valid inside the block. `folder` is that of the source's file, if it has one.
+
+    `headers` is one of the options' folders, which comes before even that.
+    """
     with Aliases() as aliases:
         folders: list[str] = []
+        if headers:
+            source = looking_beside(source, headers, aliases)
         if includes.searched or not includes.complete:
             source = looking_beside(source, folder, aliases)
             # The mirror that serves a macro's include is empty if the folder cannot be listed or linked.

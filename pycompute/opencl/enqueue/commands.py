@@ -9,7 +9,7 @@ import numpy as np
 
 from pycompute._native import ffi, lib
 from pycompute.opencl.base.calls import create
-from pycompute.opencl.base.memory import Bytes
+from pycompute.opencl.base.memory import Bytes, Memory
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.event import Event
 from pycompute.opencl.svm import SVM
@@ -109,18 +109,35 @@ def map_region(
             lib.clEnqueueSVMMap, (0, flags, _pointer(memory, offset), nbytes), waits, memory._owner
         )
         return memory._ptr + offset, event
+    return _map(queue, lib.clEnqueueMapBuffer, memory, (flags, offset, nbytes), waits)
+
+
+def map_image(
+    queue: "Queue", image: Memory, origin: list[int], region: list[int], flags: int, waits: list[Event]
+) -> tuple[int, int, int, Event]:
+    """As `map_region`, with the row and slice pitches after the address."""
+    pitches = ffi.new("size_t[2]")
+    start, event = _map(
+        queue, lib.clEnqueueMapImage, image, (flags, origin, region, pitches, pitches + 1), waits
+    )
+    return start, pitches[0], pitches[1], event
+
+
+def _map(
+    queue: "Queue", function: Any, memory: Memory, args: tuple[object, ...], waits: list[Event]
+) -> tuple[int, Event]:
     starts = []
 
-    def map_buffer(*args: object) -> int:
-        starts.append(create(lib.clEnqueueMapBuffer, *args))
+    def command(*args: object) -> int:
+        starts.append(create(function, *args))
         return 0
 
-    map_buffer.__name__ = "clEnqueueMapBuffer"
-    event = queue._enqueue(map_buffer, (memory.native_handle, 0, flags, offset, nbytes), waits, memory._owner)
+    command.__name__ = function.__name__
+    event = queue._enqueue(command, (memory.native_handle, 0, *args), waits, memory._owner)
     return starts[0], event
 
 
-def unmap(queue: "Queue", memory: Linear, start: int, waits: list[Event]) -> Event:
+def unmap(queue: "Queue", memory: Memory, start: int, waits: list[Event]) -> Event:
     pointer = ffi.cast("void *", start)
     if isinstance(memory, SVM):
         return queue._enqueue(lib.clEnqueueSVMUnmap, (pointer,), waits, memory._owner)

@@ -5,18 +5,22 @@ Shapes and origins are in NumPy's order, and count pixels or elements.
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute._native import ffi, lib
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
-from pycompute.opencl.base.checks import device_dtype, sizes_argument
-from pycompute.opencl.base.memory import host_bytes
+from pycompute.opencl.base.checks import choice, device_dtype, sizes_argument
+from pycompute.opencl.base.memory import Bytes, host_bytes
 from pycompute.opencl.buffer import Buffer
+from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.span import Span, span_of
+from pycompute.opencl.enqueue.transfers import MAP_FLAGS, MapBlock
 from pycompute.opencl.event import Event, WaitFor, wait_list
-from pycompute.opencl.image import Image, pixel_bytes_of
+from pycompute.opencl.image import Image, packed_pixels
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -25,6 +29,10 @@ if TYPE_CHECKING:
 
 Shape = int | Sequence[int]
 Sizes = tuple[int, ...]
+
+
+class StridesError(InvalidValueError, TypeError):
+    """No row and slice pitch describe a host array."""
 
 
 def _box(whole: Sizes, origin: Shape | None, shape: Shape | None) -> tuple[Sizes, Sizes]:
@@ -50,10 +58,52 @@ def _xyz(sizes: Sizes, padding: int, itemsize: int = 1) -> list[int]:
     return [sizes[-1] * itemsize, *sizes[-2::-1], padding, padding][:3]
 
 
-def _image(queue: "Queue", image: Any) -> Image:
+def _image(queue: "Queue", image: Any, write: bool = False) -> Image:
     adopted = Image._coerce(image)
     adopted._check_context(queue._context_ptr)
+    if write and isinstance(adopted._owner, Buffer):
+        span_of(adopted._owner, queue).require_writable()
     return adopted
+
+
+def _window(host: np.ndarray[Any, Any], ndim: int, writable: bool) -> tuple[Bytes, int, int]:
+    """The bytes from the first to the last of a part of a larger array, and its row and slice pitches.
+
+    Axes after the first `ndim` are a pixel's channels.
+    """
+    first_row = host[(0,) * (ndim - 1)]
+    (slices, rows), (slice_pitch, row_pitch) = (
+        (1, 1, *each[: ndim - 1])[-2:] for each in (host.shape, host.strides)
+    )
+    row_pitch = row_pitch if rows > 1 else first_row.nbytes
+    if slices == 1:
+        slice_pitch = row_pitch * rows
+    elif rows == 1:
+        row_pitch = slice_pitch
+    if (
+        not first_row.flags.c_contiguous
+        or row_pitch < first_row.nbytes
+        or slice_pitch < row_pitch * rows
+        or slice_pitch % row_pitch
+    ):
+        raise StridesError(
+            "the host array must be in C order, or a window of such an array as in a[2:5, 3:9], and this has "
+            f"strides {host.strides}; np.ascontiguousarray makes a copy that is"
+        )
+    nbytes = (slices - 1) * slice_pitch + (rows - 1) * row_pitch + first_row.nbytes
+    raw = np.lib.stride_tricks.as_strided(host_bytes(first_row, writable), (nbytes,), (1,))
+    return raw, row_pitch, slice_pitch
+
+
+def _host_pixels(host: Any, image: Image, extent: Sizes, writable: bool) -> tuple[Bytes, int, int]:
+    """As `_window`, with the pitches as the calls on images take them."""
+    size, ndim = image.element_size, len(extent)
+    is_window = isinstance(host, np.ndarray) and not host.flags.c_contiguous and host.shape[:ndim] == extent
+    if not is_window or host.nbytes != math.prod(extent) * size:
+        return packed_pixels(host, extent, size, writable), 0, 0
+    raw, row_pitch, slice_pitch = _window(np.asarray(host), ndim, writable)
+    # The rows of an array of one-dimensional images count as its slices.
+    return raw, row_pitch, slice_pitch if ndim == 3 else row_pitch * image.is_array
 
 
 def _transfer_image(
@@ -65,10 +115,11 @@ def _transfer_image(
     shape: Shape | None,
     wait_for: WaitFor,
 ) -> Event:
-    image = _image(queue, image)
+    write = function is lib.clEnqueueWriteImage
+    image = _image(queue, image, write)
     start, extent = _box(image.shape, origin, shape)
-    raw = pixel_bytes_of(host, extent, image.element_size, writable=function is lib.clEnqueueReadImage)
-    args = image.native_handle, 0, _xyz(start, 0), _xyz(extent, 1), 0, 0, ffi.from_buffer(raw)
+    raw, *pitches = _host_pixels(host, image, extent, writable=not write)
+    args = image.native_handle, 0, _xyz(start, 0), _xyz(extent, 1), *pitches, ffi.from_buffer(raw)
     return queue._enqueue(function, args, wait_list(wait_for), (raw, image._owner))
 
 
@@ -88,7 +139,10 @@ def read_image(
     blocking: bool = True,
     wait_for: WaitFor = None,
 ) -> Event:
-    """Fill the contiguous array `host` from a region of an image, by default all. Blocks if `blocking`."""
+    """Fill `host` from a region of an image, by default all. Blocks if `blocking`.
+
+    `host` is a contiguous array, or a window of one, such as `a[2:5, 3:9]`.
+    """
     return _finished(
         _transfer_image(self, lib.clEnqueueReadImage, image, host, origin, shape, wait_for), blocking
     )
@@ -104,10 +158,43 @@ def write_image(
     blocking: bool = True,
     wait_for: WaitFor = None,
 ) -> Event:
-    """Copy the contiguous array `host` into a region of an image, by default all. Blocks if `blocking`."""
+    """The reverse of `read_image`: copy `host` into a region of an image. Blocks if `blocking`."""
     return _finished(
         _transfer_image(self, lib.clEnqueueWriteImage, image, host, origin, shape, wait_for), blocking
     )
+
+
+def map_image(
+    self: "Queue",
+    image: Image,
+    origin: Shape | None = None,
+    shape: Shape | None = None,
+    *,
+    access: str = "rw",
+    wait_for: WaitFor = None,
+) -> AbstractContextManager[np.ndarray[Any, Any]]:
+    """For `with`: a region of an image as a NumPy array, whose rows may be padded. Blocks at both ends.
+
+    With `access="r"` nothing is written back. Do not use the array, or views of it, after the block.
+    """
+    flags = choice(access, "access", MAP_FLAGS)
+    image = _image(self, image, flags != lib.CL_MAP_READ)
+    start, extent = _box(image.shape, origin, shape)
+    pixel, waits, strides = image.dtype, wait_list(wait_for), [image.element_size]
+
+    def enqueue() -> tuple[int, int, Event]:
+        box = _xyz(start, 0), _xyz(extent, 1)
+        first, row_pitch, slice_pitch, event = commands.map_image(self, image, *box, flags, waits)
+        # The rows of an array of one-dimensional images count as its slices.
+        pitches = [slice_pitch] if image.is_array and len(extent) == 2 else [slice_pitch, row_pitch]
+        strides[:] = [*pitches, *strides][-len(extent) :]
+        last = sum((size - 1) * stride for size, stride in zip(extent, strides, strict=True))
+        return first, last + pixel.itemsize, event
+
+    region = upward.pinned.Mapped(self, image, flags, enqueue)
+    channels = [pixel.base.itemsize] * pixel.ndim
+    array: Any = np.ndarray((*extent, *pixel.shape), pixel.base, region.array(), 0, (*strides, *channels))
+    return MapBlock(array, region.unmap)
 
 
 def fill_image(
@@ -167,7 +254,7 @@ def copy_image(
         return _copy_with_buffer(self, True, target, target_origin, source, source_origin, shape, waits)
     if not Image._accepts(target):
         return _copy_with_buffer(self, False, source, source_origin, target, target_origin, shape, waits)
-    source, target = _image(self, source), _image(self, target)
+    source, target = _image(self, source), _image(self, target, True)
     start, extent = _box(source.shape, source_origin, shape)
     end, _ = _box(target.shape, target_origin, extent)
     if source.format != target.format:
@@ -186,7 +273,7 @@ def _copy_with_buffer(
     shape: Shape | None,
     waits: list[Event],
 ) -> Event:
-    image = _image(queue, image)
+    image = _image(queue, image, to_image)
     start, extent = _box(image.shape, origin, shape)
     span = span_of(buffer, queue).part(offset or 0, math.prod(extent) * image.element_size)
     memory, box = _buffer_of(span), (_xyz(start, 0), _xyz(extent, 1))
@@ -243,10 +330,10 @@ def _transfer_rect(
     origin: Shape | None,
     wait_for: WaitFor,
 ) -> Event:
-    if not isinstance(host, np.ndarray) or not host.flags.c_contiguous:
-        raise InvalidTypeError("host must be a NumPy array in C order, with the rectangle's shape")
-    raw = host_bytes(host, writable=not write)
+    if not isinstance(host, np.ndarray):
+        raise InvalidTypeError("host must be a NumPy array with the rectangle's shape")
     grid = _Grid(queue, buffer, buffer_shape, host.itemsize, origin, host.shape)
+    raw, *pitches = _window(np.asarray(host), host.ndim, writable=not write)
     waits = wait_list(wait_for)
     grid.span.order(queue, write, waits)
     function = lib.clEnqueueWriteBufferRect if write else lib.clEnqueueReadBufferRect
@@ -257,8 +344,7 @@ def _transfer_rect(
         [0, 0, 0],
         grid.region,
         *grid.pitches,
-        0,
-        0,
+        *pitches,
         ffi.from_buffer(raw),
     )
     return grid.span.record(queue, write, queue._enqueue(function, args, waits, (raw, grid.memory._owner)))
@@ -276,7 +362,8 @@ def read_rect(
 ) -> Event:
     """Fill `host` from the rectangle of its shape at `origin`. Blocks if `blocking`.
 
-    The buffer is seen as a C-ordered array of `buffer_shape`, with the elements of `host`.
+    The buffer is seen as a C-ordered array of `buffer_shape`, with the elements of `host`. That is a
+    contiguous array, or a window of one, such as `a[2:5, 3:9]`.
     """
     event = _finished(_transfer_rect(self, False, buffer, host, buffer_shape, origin, wait_for), blocking)
     if blocking:

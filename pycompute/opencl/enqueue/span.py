@@ -42,8 +42,12 @@ class Span(NamedTuple):
     def order(self, queue: "Queue", write: bool, waits: list[Event]) -> None:
         if self.storage is not None:
             self.storage.order(queue, write, waits)
+        if write:
+            self.require_writable()
+
+    def require_writable(self) -> None:
         # OpenCL's read-only flag binds kernels alone, and a transfer would write to the array all the same.
-        host = self.memory._owner if write and self.memory is not None else None
+        host = self.memory._owner if self.memory is not None else None
         if isinstance(host, np.ndarray) and not host.flags.writeable:
             raise InvalidValueError("the host array behind this buffer is read-only")
 

@@ -13,7 +13,7 @@ from pycompute import upward
 from pycompute._native import lib
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status
 from pycompute.opencl.base.checks import choice, device_dtype
-from pycompute.opencl.base.memory import Bytes, host_bytes
+from pycompute.opencl.base.memory import host_bytes
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.span import Span, span_of
 from pycompute.opencl.event import Event, WaitFor, wait_list
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from pycompute.opencl.queue import Queue
 
-_MAP_FLAGS = {"rw": lib.CL_MAP_READ | lib.CL_MAP_WRITE, "r": lib.CL_MAP_READ, "w": lib.CL_MAP_WRITE}
+MAP_FLAGS = {"rw": lib.CL_MAP_READ | lib.CL_MAP_WRITE, "r": lib.CL_MAP_READ, "w": lib.CL_MAP_WRITE}
 
 
 def _use(
@@ -173,39 +173,36 @@ def map(
     `dtype` is by default the memory's own, or bytes. With `access="r"` nothing is written back. Do not use
     the array, or views of it, after the block.
     """
-    flags = choice(access, "access", _MAP_FLAGS)
+    flags = choice(access, "access", MAP_FLAGS)
     span = span_of(buffer, self).part(offset, nbytes)
     element = device_dtype(dtype if dtype is not None else span.dtype if span.dtype is not None else np.uint8)
     if span.nbytes % element.itemsize:
         raise InvalidValueError(f"{span.nbytes} bytes are no whole number of {element} elements")
-    mapping = _Mapping(self, span, flags, wait_list(wait_for))
+    waits, write = wait_list(wait_for), flags != lib.CL_MAP_READ
+    if span.memory is None:
+        return MapBlock(np.empty(0, element), None)
+    span.order(self, write, waits)
+    region = upward.pinned.Mapped.linear(self, span.memory, span.offset, span.nbytes, flags, waits)
+    region.owner = span.storage  # keeps a vector's block out of the pool
+    span.report()
     whole_svm = isinstance(buffer, SVM) and dtype is None and span.nbytes == buffer.nbytes
-    mapping.array = buffer._shaped(mapping.raw) if whole_svm else mapping.raw.view(element)
-    return mapping
+    array = buffer._shaped(region.array()) if whole_svm else region.array().view(element)
+    return MapBlock(array, lambda: span.record(self, write, region.unmap()))
 
 
-class _Mapping:
-    array: np.ndarray[Any, Any]
+class MapBlock:
+    """The `with` block of a mapped array."""
 
-    def __init__(self, queue: "Queue", span: Span, flags: int, waits: list[Event]) -> None:
-        self._queue, self._span, self._write = queue, span, flags != lib.CL_MAP_READ
-        self._ended = False
-        self._region = None
-        self.raw: Bytes = np.empty(0, np.uint8)
-        if span.memory is not None:
-            span.order(queue, self._write, waits)
-            self._region = upward.pinned.Mapped(queue, span.memory, span.offset, span.nbytes, flags, waits)
-            self._region.owner = span.storage  # keeps a vector's block out of the pool
-            span.report()
-            self.raw = self._region.array()
+    def __init__(self, array: np.ndarray[Any, Any], unmap: Callable[[], Event] | None) -> None:
+        self.array, self._unmap, self._ended = array, unmap, False
 
     def __enter__(self) -> np.ndarray[Any, Any]:
         if self._ended:
-            raise InvalidValueError("this mapping has ended; call queue.map again")
+            raise InvalidValueError("this mapping has ended; map the memory again")
         return self.array
 
     def __exit__(self, *exception: object) -> None:
         self._ended = True
         self.array.flags.writeable = False
-        if self._region is not None:
-            self._span.record(self._queue, self._write, self._region.unmap()).wait()
+        if self._unmap is not None:
+            self._unmap().wait()

@@ -5,6 +5,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from pycompute.compiler.dtypes import from_cltypes, is_vector
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.memory.storage import Storage
 from pycompute.opencl.base import lifetime
@@ -65,7 +66,16 @@ def array_parts(obj: Any) -> ArrayParts | None:
     if not is_pyopencl(obj, "Array", "pyopencl.array"):
         return None
     shape, strides = tuple(map(int, obj.shape)), tuple(map(int, obj.strides))
-    return ArrayParts(array_storage(obj), _queue_of(obj), obj.dtype, shape, strides, int(obj.offset))
+    return ArrayParts(
+        array_storage(obj), _queue_of(obj), from_cltypes(obj.dtype), shape, strides, int(obj.offset)
+    )
+
+
+def value_of(array: Any) -> np.ndarray[Any, Any]:
+    """A host copy of a pyopencl Array of no dimensions, as its reductions give. Blocks."""
+    value = np.empty(1, array.dtype)
+    array_storage(array).download(_queue_of(array), value, int(array.offset), None)
+    return value.reshape(())
 
 
 def _queue_of(array: Any) -> Queue:
@@ -131,6 +141,9 @@ def make_array(
 ) -> Any:
     """A pyopencl Array over the storage. `strides` and `offset` count bytes."""
     pyopencl = import_pyopencl("pyopencl.array")
+    if is_vector(dtype):  # pyopencl's kernels know only its own
+        theirs = import_pyopencl("pyopencl.cltypes").cltypes.vec_types.get((dtype[0], len(dtype.names or ())))
+        dtype = theirs if theirs is not None and from_cltypes(theirs) == dtype else dtype
     if storage._memory is None:
         return pyopencl.array.Array(queue.to_pyopencl(), shape, dtype)
     data = storage.escape().to_pyopencl()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler import element_type
-from pycompute.compiler.dtypes import DType, is_vector
+from pycompute.compiler.dtypes import DType, from_cltypes, is_vector
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range, Relocate
 from pycompute.ranges.interop.columns import column_array, is_column, read_only, table_columns
@@ -65,6 +65,8 @@ def host_array(data: Any, dtype: DType | None = None) -> Array:
         if hasattr(data, "mask"):
             raise InvalidTypeError("a masked array would lose its mask: pass its compressed() or filled()")
         array = np.asarray(data)
+        if array.dtype.names and (ours := from_cltypes(array.dtype)) is not array.dtype:
+            array = array.view(ours)
     elif holds_values(data):
         array = array_of(data, dtype, type(data).__name__)
         return array if isinstance(data, list) else read_only(array)

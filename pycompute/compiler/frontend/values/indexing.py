@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pycompute.compiler.dtypes import BOOL, INT64, UINT64, members
+from pycompute.compiler.dtypes import BOOL, INT64, UINT64, field_name, members
 from pycompute.compiler.frontend.tracer import refusal
 from pycompute.compiler.frontend.values.choices import as_common, common_type
 from pycompute.compiler.frontend.values.faults import check, narrowed
@@ -66,6 +66,7 @@ def item(value: Traced, key: Any) -> Any:
     if dtype.kind != "V":
         raise refusal(f"a traced {dtype} cannot be indexed")
     if isinstance(key, str):
+        key = field_name(dtype, key)
         if key not in (dtype.names or ()):
             raise InvalidIndexError(f"there is no field {key!r} in {dtype}")
         return part(value, (dtype.names or ()).index(key))

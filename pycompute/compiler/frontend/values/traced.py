@@ -10,7 +10,7 @@ import numpy as np
 
 # The operations are themselves written with Traced's operators, so they are looked up when called.
 from pycompute import upward
-from pycompute.compiler.dtypes import BOOL, DType, members
+from pycompute.compiler.dtypes import BOOL, DType, field_name, members
 from pycompute.compiler.frontend.tracer import Tracer, active, current, refusal
 from pycompute.compiler.ir.code import Bounds
 
@@ -154,7 +154,7 @@ class Traced(Arithmetic):
         return upward.indexing.item(self, key)
 
     def __getattr__(self, name: str) -> Any:
-        if name in (self.dtype.names or ()):
+        if field_name(self.dtype, name) in (self.dtype.names or ()):
             return self[name]
         if name in ("real", "imag") and self.dtype.kind != "V":
             return upward.numpy_calls.call(getattr(np, name), (self,), {})._with(self._weak)
