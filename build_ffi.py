@@ -39,7 +39,7 @@ IN_LOADER_C = {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAd
 # Each uses only those before it.
 AFTER_THE_API = (
     "events transfers launch objects handles convert launcher storage pool ranges hazards plan lookup kernel "
-    "module"
+    "expressions module"
 )
 PROTOTYPE = re.compile(r"^(\w+ \*?)(cl\w+)\(([^;]*)\); // slot (\d+)$", re.MULTILINE)
 

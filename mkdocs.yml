@@ -24,6 +24,7 @@ nav:
       - when.md
       - examples.md
   - Algorithms:
+      - arrays.md
       - ranges.md
       - functions.md
       - Common rules: algorithms.md
@@ -57,6 +58,7 @@ nav:
   - Reference:
       - How to read it: reference.md
       - reference/algorithms.md
+      - reference/arrays.md
       - reference/ranges.md
       - reference/functions.md
       - reference/containers.md

@@ -8,6 +8,8 @@ static PyMethodDef functions[] = {
     {"allocate", FAST_METHOD(allocate_from_python)},
     {"make_vector", FAST_METHOD(make_vector)},
     {"make_zip", make_zip, METH_O, NULL},
+    {"add_step", FAST_METHOD(add_step)},
+    {"flatten", flatten, METH_O, NULL},
     {"take_fault_word", take_fault_word, METH_O, NULL},
     {"pass_on_hazards", pass_on_from_python, METH_VARARGS, NULL},
     {"close_hazard", close_from_python, METH_VARARGS, NULL},

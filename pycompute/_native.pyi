@@ -21,6 +21,8 @@ def register(
     adopt_memory: object = ...,
     range_type: type = ...,
     array_type: type = ...,
+    placement_type: type = ...,
+    expression_type: type = ...,
     vector_type: type = ...,
     region_type: type = ...,
     place_type: type = ...,
@@ -130,6 +132,12 @@ def retire_hazards(pending: Any, /) -> None:
     """Settle and drop the first hazards of a queue, up to one whose call is pending."""
 
 # csrc/ranges.c, csrc/plan.c and csrc/lookup.c
+
+def add_step(code: object, operands: tuple[Any, ...], /) -> Any:
+    """`compute` of array/fusion.py in a plain case, and else None."""
+
+def flatten(node: tuple[Any, ...], /) -> tuple[tuple[Any, ...], list[Any]]:
+    """An expression's steps, as a `Computed` takes them, and its inputs."""
 
 def make_zip(vectors: tuple[Any, ...], /) -> Any: ...
 def make_vector(*fields: Any) -> Any: ...

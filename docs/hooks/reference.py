@@ -10,6 +10,7 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.dask
+from pycompute.array.data_types import NamespaceInfo
 from pycompute.compiler.frontend.opencl import OpenCLFunction
 from pycompute.execution.devices.sharded import ShardedVector
 from pycompute.execution.futures.future import Future
@@ -23,6 +24,7 @@ from pycompute.runtime.dispatch import is_algorithm
 
 # Each page's title, and the modules whose names it takes. The first match wins.
 PAGES = {
+    "arrays": ("Arrays", ("array",)),
     "functions": (
         "Functions and extensions",
         ("compiler", "types", "algorithms.custom", "algorithms.sources"),
@@ -38,6 +40,7 @@ PAGES = {
 }
 # Classes whose objects only a call gives, by that call. Their members are public, and their names are not.
 RETURNED = {
+    NamespaceInfo: "pc.array.__array_namespace_info__",
     View: "pc.views",
     OpenCLFunction: "pc.function",
     BoundLaunch: "Kernel.bind",
@@ -106,7 +109,11 @@ def parameters(entry):
     """As a caller writes them, or None for what is not called."""
     value = entry.value
     if inspect.isclass(value):
-        if value in RETURNED or issubclass(value, enum.Enum) or value.__init__ is object.__init__:
+        if (
+            value in RETURNED
+            or issubclass(value, enum.Enum | np.generic)
+            or value.__init__ is object.__init__
+        ):
             return None
         value = value.__init__
     if not inspect.isroutine(value) or isinstance(value, Info):
@@ -136,7 +143,10 @@ def description(entry):
     """The docstring, or None for a value, which its class or module describes."""
     value = entry.value
     documented = inspect.isclass(value) or inspect.ismodule(value) or isinstance(value, property)
-    if not documented and parameters(entry) is None and (entry.owner or isinstance(value, np.dtype)):
+    is_plain = isinstance(value, np.dtype | float | str | None)
+    if inspect.isclass(value) and issubclass(value, np.generic):
+        return None
+    if not documented and parameters(entry) is None and (entry.owner or is_plain):
         return None
     return inspect.cleandoc(value.__doc__ or "")
 

@@ -80,26 +80,38 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
 class NamespaceInfo:
     """The standard's inspection functions. A device is a `Queue`."""
 
+    @public
     def capabilities(self) -> dict[str, Any]:
+        """What the namespace supports."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_DIMENSIONS}
 
+    @public
     def default_device(self) -> Queue:
+        """The queue that is in use, or else the default."""
         return resolve_queue(None)
 
+    @public
     def devices(self) -> tuple[Queue, ...]:
+        """A queue for each device."""
         default = self.default_device()
         return tuple(default if each == default.device else resolve_queue(each) for each in devices())
 
+    @public
     def default_dtypes(self, *, device: Any = None) -> dict[str, DType]:
+        """The default types. Without float64 the floats are single."""
         queue, index = resolve_queue(device), np.dtype(np.int64)
         floats = {"real floating": on_device(float, queue), "complex floating": on_device(complex, queue)}
         return {**floats, "integral": index, "indexing": index}
 
+    @public
     def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, DType]:
+        """The standard's types that the device has, by name."""
         lacking = () if has_double(resolve_queue(device)) else (np.float64, np.complex128)
         types = [each for each in _STANDARD_TYPES if each not in lacking]
         return {each.name: each for each in types if kind is None or isdtype(each, kind)}
 
 
+@public
 def __array_namespace_info__() -> NamespaceInfo:
+    """The standard's inspection functions."""
     return NamespaceInfo()

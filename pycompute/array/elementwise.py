@@ -43,9 +43,14 @@ if TYPE_CHECKING:
     from pycompute.opencl import Queue
 
 
+_PLAIN = WEAK | {Array}
+
+
 def operands_of(data: Sequence[Any]) -> tuple[list[Any], Queue]:
     """Each as a value, a Python number or a NumPy scalar; and the queue. Not all are scalars."""
     first = next((each for each in data if type(each) is Array), None)
+    if first is not None and _PLAIN.issuperset(map(type, data)):
+        return [each._value if type(each) is Array else each for each in data], first._value.queue
     element = FLOAT64 if first is None else first.dtype
     taken = [each if type(each) is Array else beside(each, element) for each in data]
     taken = [np.bool_(each) if type(each) is bool else each for each in taken]
@@ -223,7 +228,8 @@ def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Any:
 
 def _chosen(condition: Any, x1: Any, x2: Any) -> Array:
     (test, *sides), queue = operands_of((condition, x1, x2))
-    dtype = common_type(sides, queue)
+    is_same = type(sides[0]) in VALUES and type(sides[1]) in VALUES and sides[0].dtype == sides[1].dtype
+    dtype = sides[0].dtype if is_same else common_type(sides, queue)
     return wrap(mapped(_either, as_type(test, BOOL), *[as_type(each, dtype) for each in sides], queue=queue))
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import ref
 
+from pycompute._native import add_step, flatten, register
 from pycompute.algorithms.along_axis import transposed
 from pycompute.algorithms.elementwise import copy
 from pycompute.array.placement import Placement
@@ -23,7 +24,7 @@ from pycompute.memory.waiting import first_waiting, lock
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import other_context
 from pycompute.ranges.base import Range
-from pycompute.ranges.computed import Computed, Step
+from pycompute.ranges.computed import Computed
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.vector import Vector, allocate
 
@@ -41,28 +42,28 @@ Node: TypeAlias = tuple[Any, ...]
 
 
 class Expression:
-    """`node` is its last step. `parts` has an id for each unit of the size of its steps and numbers.
+    """`node` is its last step. `weight` is at least the size of its steps and numbers.
 
     `result` is None until it is computed. It `is_consumed` once a kernel has computed it on the way to
     something else, and it `repeats` steps if it was made from one that was.
     """
 
     __slots__ = (
-        "__weakref__", "arrays", "dtype", "is_consumed", "node", "parts", "queue", "recording", "repeats",
-        "result", "shape", "size",
+        "__weakref__", "arrays", "dtype", "is_consumed", "node", "queue", "recording", "repeats",
+        "result", "shape", "size", "weight",
     )  # fmt: skip
 
     arrays: tuple[Placement, ...]
     dtype: DType
     is_consumed: bool
     node: Node
-    parts: set[int]
     queue: Queue
     recording: object
     repeats: bool
     result: Placement | None
     shape: Shape
     size: int
+    weight: int
 
     def evaluate(self) -> Placement:
         with lock:
@@ -82,6 +83,9 @@ Value: TypeAlias = Placement | Expression
 def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Value:
     """`code` of each element of the broadcast operands, of which at least one is no number."""
     with lock:
+        made: Expression = add_step(code, tuple(operands))
+        if made is not None and made.queue is queue:
+            return made
         made = combine(code, operands, queue)
         for each in made.arrays:
             storage = each.storage
@@ -109,18 +113,17 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
     recording = hook.current() if observers and hook.is_recording() else None
 
     node: list[Any] = [code]
-    parts, repeats = set(), False
+    weight, repeats = 1, False
     arrays: tuple[Placement, ...] = ()
     for each in operands:
         if type(each) is Uniform:
-            parts.add(id(each))
-            parts.add(id(each) + 1)
+            weight += 2
         elif type(each) is Expression:
             # Computing it again for each use would be slower, or in a loop would build ever new kernels.
             is_wasteful = each.size != size or (each.is_consumed and each.repeats)
             if each.result is None and not is_wasteful and each.recording is recording:
                 repeats = repeats or each.is_consumed or each.repeats
-                parts |= each.parts
+                weight += each.weight
                 arrays += tuple([own for own in each.arrays if own not in arrays]) if arrays else each.arrays
                 node.append(each.node)
                 continue
@@ -129,14 +132,17 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
             arrays += (each,)
         node.append(each)
 
-    if len(parts) + len(arrays) * (3 + 5 * len(shape)) >= MAX_SIZE:
+    room = MAX_SIZE - len(arrays) * (3 + 5 * len(shape))
+    if weight > room:  # it counts a shared step once for each use
+        steps, inputs = flatten(tuple(node))
+        weight = len(steps) + 2 * (len(inputs) - len(arrays))
+    if weight > room:
         waiting = [each for each in operands if type(each) is Expression and each.result is None]
         if waiting:
-            max(waiting, key=lambda each: len(each.parts)).evaluate()
+            max(waiting, key=lambda each: each.weight).evaluate()
             return combine(code, operands, queue)
     made = Expression()
-    made.node, made.parts, made.arrays = tuple(node), parts, arrays
-    parts.add(id(made.node))
+    made.node, made.weight, made.arrays = tuple(node), weight, arrays
     made.dtype, made.shape, made.size = code.dtype, shape, size
     made.queue, made.recording, made.repeats = queue, recording, repeats
     made.result, made.is_consumed = None, False
@@ -175,9 +181,7 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
         is_plain = value.vector is not None and order is None and value.size == size
         return value.vector if is_plain else value.as_range(shape, order)[0]  # type: ignore[return-value]
     value.is_consumed = True
-    steps: list[Step] = []
-    members: list[Any] = []
-    _flatten(value.node, steps, members, {})
+    steps, members = flatten(value.node)
     extents: dict[int, Shape] = {}
     for place, each in enumerate(members):
         if type(each) is not Placement:
@@ -189,27 +193,10 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
         if divisors is not None:
             extents[place] = divisors
     if not extents:
-        return Computed(tuple(steps), members, size)
+        return Computed(steps, members, size)
     firsts = {divisors: place for place, divisors in reversed(extents.items())}
     leaders = tuple([firsts[extents[k]] if k in extents else None for k in range(len(members))])
-    return Computed(tuple(steps), members, size, leaders)
-
-
-def _flatten(node: Node, steps: list[Step], members: list[Any], seen: dict[int, int]) -> int:
-    """Append a step, after whatever it reads. Gives its place."""
-    reads = []
-    for each in node[1:]:
-        place = seen.get(id(each))
-        if place is None:
-            if type(each) is tuple:
-                place = _flatten(each, steps, members, seen)
-            else:
-                place = ~len(members)
-                members.append(each)
-            seen[id(each)] = place
-        reads.append(place)
-    steps.append((node[0], tuple(reads)))
-    return len(steps) - 1
+    return Computed(steps, members, size, leaders)
 
 
 def memory_order(value: Value) -> Shape | None:
@@ -294,3 +281,6 @@ def _coincides(source: Placement, target: Placement) -> bool:
 
 def new_placement(queue: Queue, shape: Shape, dtype: DType) -> Placement:
     return Placement.over(allocate(queue, math.prod(shape), dtype), shape)
+
+
+register(placement_type=Placement, expression_type=Expression)

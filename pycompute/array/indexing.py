@@ -18,7 +18,7 @@ from pycompute.array.fusion import Value, apart_from, assign, combine, compute, 
 from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
 from pycompute.array.steps import VALUES, cast, copying, scalar, step
-from pycompute.compiler.dtypes import BOOL, INT64
+from pycompute.compiler.dtypes import BOOL, INT64, field_name
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.hook import is_recording
@@ -120,6 +120,7 @@ def _fitted(value: Value, shape: Shape) -> Value:
 
 def _field(place: Placement, name: str) -> Placement:
     fields: Any = place.dtype.fields or {}
+    name = field_name(place.dtype, name)
     if name not in fields:
         raise (InvalidValueError if fields else InvalidIndexError)(f"no field {name!r} in {place.dtype}")
     dtype, shift = fields[name][:2]

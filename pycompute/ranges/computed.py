@@ -22,14 +22,13 @@ class ComputedLayout(Layout):
     A member that has a leader has the same extents as that earlier one.
     """
 
-    straight_line = True
-
     def __init__(self, steps: tuple[Step, ...], leaders: tuple[int | None, ...], *members: Layout) -> None:
         super().__init__(steps[-1][0].dtype)
         self.steps, self.members = steps, members
         self.leaders = leaders or (None,) * len(members)
         self.cost = sum(code.cost for code, _ in steps) + sum(member.cost for member in members)
         self.width = max(member.width for member in members)
+        self.straight_line = all(code.is_total for code, _ in steps)
         self.is_staged = any(member.is_staged for member in members)
 
     def define(self, writer: Writer) -> None:

@@ -25,6 +25,9 @@ EXEMPT = {
     "Status": "is an enumeration",
     "cache.Stats": "is a plain record",
     "cache.Usage": "is a plain record",
+    **dict.fromkeys(
+        ["FloatLimits", "UniqueAllResult", "UniqueCountsResult", "UniqueInverseResult"], "is a plain record"
+    ),
     "OpenCLFunction.__call__": "works only in a traced function, where every call raises",
 }
 LAZY_NAMESPACES = {"containers", "random"}
@@ -73,7 +76,7 @@ def public_callables():
     pending += [(name, getattr(pc, name)) for name in LAZY_NAMESPACES - set(pc.__all__) if hasattr(pc, name)]
     found, classes = {}, []
     for name, value in pending:
-        if name in EXEMPT or (isinstance(value, type) and issubclass(value, BaseException)):
+        if name in EXEMPT or (isinstance(value, type) and issubclass(value, BaseException | np.generic)):
             continue
         if isinstance(value, ModuleType):
             pending += [(f"{name}.{inner}", member) for inner, member in exported(value).items()]

@@ -2,6 +2,8 @@
 
 import pytest
 
+import pycompute.array as xp
+from tests.array.support import assert_same, numbers
 from tests.primitives import shape_checks as checks
 
 LINES = [(70, 2, 1), (5, 16, 1), (3, 67, 1), (2, 2052, 1), (9, 3, 2), (2, 37, 12), (1, 300, 5), (1, 3, 130)]
@@ -42,3 +44,13 @@ def test_products(transposed, strategy, rng):
         (2, 1, 70, 5),
     ]:
         checks.check_product(rng, shape, transposed=transposed)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (9, 36)])
+def test_strides_and_broadcasts(shape, strategy, rng):
+    host = numbers(rng, shape)
+    ours = xp.asarray(host)
+    for each in (host, ours):
+        each[::-1, 1:] = each[:, :-1] * each[0, 1:] - each[:, :1]
+    assert_same(ours, host)
+    assert_same((ours - ours[0]).sum(1), (host - host[0]).sum(1))

@@ -1,0 +1,198 @@
+// The two loops of pycompute/array/fusion.py that a long formula spends its host time in.
+
+#define EXPRESSION_SLOTS(X)                                                                                 \
+    X(arrays) X(dtype) X(is_consumed) X(node) X(queue) X(recording) X(repeats) X(result) X(shape) X(size) X(weight)
+#define PLACEMENT_SLOTS(X) X(queue) X(shape) X(size) X(storage)
+
+// MAX_SIZE in fusion.py. A step joins up to three expressions of that size.
+#define MAX_EXPRESSION 160
+#define MAX_NODES (4 * MAX_EXPRESSION)
+
+#define X(name) Py_ssize_t name;
+static struct {
+    EXPRESSION_SLOTS(X)
+} in_expression;
+static struct {
+    PLACEMENT_SLOTS(X)
+} in_placement;
+#undef X
+
+#define OF_EXPRESSION(object, name) (*(PyObject **)((char *)(object) + in_expression.name))
+#define OF_PLACEMENT(object, name) (*(PyObject **)((char *)(object) + in_placement.name))
+
+static int knows_expressions(void)
+{
+    if (!in_expression.node && python.expression_type) {
+#define X(name) in_expression.name = slot_offset(python.expression_type, #name);
+        EXPRESSION_SLOTS(X)
+#undef X
+#define X(name) in_placement.name = slot_offset(python.placement_type, #name);
+        PLACEMENT_SLOTS(X)
+#undef X
+    }
+    return in_expression.node != 0;
+}
+
+// The operands of a step so far. All are borrowed.
+typedef struct {
+    PyObject *shape, *size, *queue, *arrays[MAX_EXPRESSION];
+    Py_ssize_t count, weight;
+    int repeats;
+} Operands;
+
+static int agrees(Operands *all, PyObject *shape, PyObject *size, PyObject *queue)
+{
+    if (all->shape)
+        return queue == all->queue && PyObject_RichCompareBool(shape, all->shape, Py_EQ) == 1;
+    all->shape = shape;
+    all->size = size;
+    all->queue = queue;
+    return 1;
+}
+
+// False unless other expressions have waited on its memory, and still may.
+static int add_array(Operands *all, PyObject *array)
+{
+    for (Py_ssize_t i = 0; i < all->count; i++)
+        if (all->arrays[i] == array)
+            return 1;
+    const Storage *storage = (Storage *)OF_PLACEMENT(array, storage);
+    int may_wait = HAS_TYPE((PyObject *)storage, python.storage_type) && storage->waiting &&
+                   storage->pool && storage->pool != Py_None;
+    return may_wait && all->count < MAX_EXPRESSION && (all->arrays[all->count++] = array, 1);
+}
+
+// What stands for the operand in a node; or NULL if it needs Python.
+static PyObject *add_operand(Operands *all, PyObject *operand)
+{
+    if (HAS_TYPE(operand, python.placement_type))
+        return agrees(all, OF_PLACEMENT(operand, shape), OF_PLACEMENT(operand, size), OF_PLACEMENT(operand, queue)) &&
+                       add_array(all, operand)
+                   ? operand
+                   : NULL;
+    if (!HAS_TYPE(operand, python.expression_type)) {
+        all->weight += 2;
+        return operand;
+    }
+    if (OF_EXPRESSION(operand, result) != Py_None || OF_EXPRESSION(operand, recording) != Py_None ||
+        OF_EXPRESSION(operand, is_consumed) != Py_False ||
+        !agrees(all, OF_EXPRESSION(operand, shape), OF_EXPRESSION(operand, size), OF_EXPRESSION(operand, queue)))
+        return NULL;
+    PyObject *arrays = OF_EXPRESSION(operand, arrays);
+    for (Py_ssize_t i = 0; i < PyTuple_Size(arrays); i++)
+        if (!add_array(all, PyTuple_GetItem(arrays, i)))
+            return NULL;
+    all->weight += PyLong_AsSsize_t(OF_EXPRESSION(operand, weight));
+    all->repeats |= OF_EXPRESSION(operand, repeats) == Py_True;
+    return OF_EXPRESSION(operand, node);
+}
+
+static int wait_on(PyObject *array, PyObject *expression)
+{
+    PyObject *waiting = ((Storage *)OF_PLACEMENT(array, storage))->waiting;
+    PyObject *discard = PyObject_GetAttr(waiting, names.discard);
+    PyObject *link = discard ? PyWeakref_NewRef(expression, discard) : NULL;
+    int waits = link && !PySet_Add(waiting, link);
+    Py_XDECREF(discard);
+    Py_XDECREF(link);
+    return waits;
+}
+
+// (code, a tuple of operands). Gives an expression that waits; or None for a broadcast, a large expression, and
+// whatever else is not plain.
+static PyObject *add_step(PyObject *module, PyObject *const *args, Py_ssize_t count)
+{
+    (void)module;
+    if (count != 2 || !PyTuple_CheckExact(args[1]) || !knows_expressions())
+        return PyErr_Format(PyExc_TypeError, "add_step needs a Code and a tuple");
+    if (is_observed())
+        Py_RETURN_NONE;
+    Operands all;
+    all.shape = all.size = all.queue = NULL;
+    all.count = all.repeats = 0;
+    all.weight = 1;
+    PyObject *node = PyTuple_New(PyTuple_Size(args[1]) + 1), *part = args[0];
+    for (Py_ssize_t i = 0; node && part; i++) {
+        PyTuple_SetItem(node, i, Py_NewRef(part));
+        if (i == PyTuple_Size(args[1]))
+            break;
+        part = add_operand(&all, PyTuple_GetItem(args[1], i));
+    }
+    if (!node || !part || !all.shape || all.weight + all.count * (3 + 5 * PyTuple_Size(all.shape)) > MAX_EXPRESSION) {
+        Py_XDECREF(node);
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    }
+    PyObject *made = PyType_GenericAlloc((PyTypeObject *)python.expression_type, 0);
+    if (!made) {
+        Py_DECREF(node);
+        return NULL;
+    }
+    OF_EXPRESSION(made, node) = node;
+    OF_EXPRESSION(made, shape) = Py_NewRef(all.shape);
+    OF_EXPRESSION(made, size) = Py_NewRef(all.size);
+    OF_EXPRESSION(made, queue) = Py_NewRef(all.queue);
+    OF_EXPRESSION(made, repeats) = PyBool_FromLong(all.repeats);
+    OF_EXPRESSION(made, is_consumed) = Py_NewRef(Py_False);
+    OF_EXPRESSION(made, recording) = Py_NewRef(Py_None);
+    OF_EXPRESSION(made, result) = Py_NewRef(Py_None);
+    int is_whole = (OF_EXPRESSION(made, dtype) = PyObject_GetAttr(args[0], names.dtype)) &&
+                   (OF_EXPRESSION(made, weight) = PyLong_FromSsize_t(all.weight)) &&
+                   (OF_EXPRESSION(made, arrays) = PyTuple_New(all.count));
+    for (Py_ssize_t i = 0; is_whole && i < all.count; i++)
+        PyTuple_SetItem(OF_EXPRESSION(made, arrays), i, Py_NewRef(all.arrays[i]));
+    for (Py_ssize_t i = 0; is_whole && i < all.count; i++)
+        is_whole = wait_on(all.arrays[i], made);
+    if (!is_whole)
+        Py_CLEAR(made);
+    return made;
+}
+
+typedef struct {
+    PyObject *steps, *inputs;
+    PyObject *seen[MAX_NODES]; // borrowed
+    Py_ssize_t places[MAX_NODES], count;
+} Flattening;
+
+// Sets `place` to k for step k, and to ~k for input k. Either is appended if it is new.
+static int flatten_part(Flattening *all, PyObject *part, Py_ssize_t *place)
+{
+    for (Py_ssize_t i = all->count - 1; i >= 0; i--)
+        if (all->seen[i] == part)
+            return *place = all->places[i], 1;
+    if (PyTuple_CheckExact(part)) {
+        PyObject *reads = PyTuple_New(PyTuple_Size(part) - 1);
+        for (Py_ssize_t i = 1, own; reads && i < PyTuple_Size(part); i++) {
+            PyObject *read = flatten_part(all, PyTuple_GetItem(part, i), &own) ? PyLong_FromSsize_t(own) : NULL;
+            if (!read || PyTuple_SetItem(reads, i - 1, read))
+                Py_CLEAR(reads);
+        }
+        *place = PyList_Size(all->steps);
+        if (!reads || !append_new(&all->steps, Py_BuildValue("(ON)", PyTuple_GetItem(part, 0), reads)))
+            return 0;
+    } else {
+        *place = ~PyList_Size(all->inputs);
+        if (PyList_Append(all->inputs, part))
+            return 0;
+    }
+    if (all->count == MAX_NODES)
+        return PyErr_Format(PyExc_ValueError, "an expression is past its limit"), 0;
+    all->seen[all->count] = part;
+    all->places[all->count++] = *place;
+    return 1;
+}
+
+// A node's steps as a tuple, each after all that it reads, and a list of its inputs.
+static PyObject *flatten(PyObject *module, PyObject *node)
+{
+    (void)module;
+    Flattening all;
+    Py_ssize_t place;
+    all.count = 0;
+    all.steps = PyList_New(0);
+    all.inputs = PyList_New(0);
+    int is_whole = all.steps && all.inputs && flatten_part(&all, node, &place);
+    PyObject *result = is_whole ? Py_BuildValue("(NO)", PyList_AsTuple(all.steps), all.inputs) : NULL;
+    Py_XDECREF(all.steps);
+    Py_XDECREF(all.inputs);
+    return result;
+}
