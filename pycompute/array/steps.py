@@ -154,7 +154,7 @@ def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]
 
     def operate(own: Value, other: Any) -> Value:
         queue, kind = own.queue, (type(other),) if type(other) in WEAK else other.dtype
-        key = own.dtype, kind, queue.device._extensions
+        key: tuple[Any, ...] = own.dtype, kind, queue.device._extensions
         loop = loops.get(key) or loops.setdefault(
             key, _loop(ufunc, 0, None, not has_double(queue), *key[:2][::order])
         )

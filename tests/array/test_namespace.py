@@ -84,6 +84,8 @@ def test_creation(call):
         (ValueError, "bool(a)"),
         (ValueError, "np.broadcast_to(a, (2, 4, 5))[0:2, 0] = 1"),
         (ValueError, "np.asarray([[1, 2], [3]])"),
+        (ValueError, "np.zeros((1,) * 65)"),
+        (ValueError, "np.zeros((2**40, 2**40))"),
         (np.exceptions.AxisError, "a.sum(2)"),
         (np.exceptions.AxisError, "np.sort(a, -3)"),
         (IndexError, "a[4] = 1"),
