@@ -4,6 +4,7 @@ from pycompute import array as array
 from pycompute.algorithms import arithmetic as arithmetic, creation as creation, elementwise as elementwise
 from pycompute.algorithms.arithmetic import operate as operate
 from pycompute.array import (
+    conversion as conversion,
     manipulation as manipulation,
     ordering as ordering,
     overrides as overrides,

@@ -26,6 +26,7 @@ from pycompute.array import linalg as linalg
 from pycompute.array.conversion import asarray as asarray, from_dlpack as from_dlpack
 from pycompute.array.creation import (
     arange as arange,
+    array as array,
     copy as copy,
     empty as empty,
     empty_like as empty_like,
@@ -123,11 +124,18 @@ from pycompute.array.elementwise import (
     trunc as trunc,
     where as where,
 )
-from pycompute.array.indexing import nonzero as nonzero, take as take, take_along_axis as take_along_axis
+from pycompute.array.indexing import (
+    flatnonzero as flatnonzero,
+    nonzero as nonzero,
+    take as take,
+    take_along_axis as take_along_axis,
+)
 from pycompute.array.manipulation import (
+    array_split as array_split,
     broadcast_arrays as broadcast_arrays,
     broadcast_shapes as broadcast_shapes,
     broadcast_to as broadcast_to,
+    column_stack as column_stack,
     concat as concat,
     concatenate as concatenate,
     diag as diag,
@@ -142,6 +150,7 @@ from pycompute.array.manipulation import (
     repeat as repeat,
     reshape as reshape,
     roll as roll,
+    split as split,
     squeeze as squeeze,
     stack as stack,
     swapaxes as swapaxes,
@@ -154,6 +163,7 @@ from pycompute.array.ordering import (
     argsort as argsort,
     bincount as bincount,
     isin as isin,
+    median as median,
     searchsorted as searchsorted,
     sort as sort,
     unique as unique,
@@ -186,7 +196,12 @@ from pycompute.array.reductions import (
     max as max,
     mean as mean,
     min as min,
+    nanmax as nanmax,
+    nanmean as nanmean,
+    nanmin as nanmin,
+    nansum as nansum,
     prod as prod,
+    ptp as ptp,
     std as std,
     sum as sum,
     trace as trace,

@@ -21,6 +21,7 @@ from pycompute.compiler.dtypes import DType
 from pycompute.compiler.scalars import as_scalar
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock
+from pycompute.opencl.base.memory import other_context
 from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop import dlpack
@@ -106,6 +107,16 @@ def shaped(vector: Vector, shape: Shape | None = None) -> Array:
 
 def as_array(data: Any) -> Array:
     return data if type(data) is Array else asarray(data)
+
+
+def seen_from(data: Any, on: Any) -> Array:
+    """`asarray` for an algorithm's `on=`, which uploads host data but copies nothing between contexts."""
+    shared = data if type(data) is Array else _shared(data)
+    if shared is None:
+        return _copy_of(data, None, on)
+    if on is not None and resolve_queue(on)._context_ptr != shared.device._context_ptr:
+        raise other_context("this vector or array")
+    return asarray(shared, device=on)
 
 
 def as_arrays(*data: Any) -> list[Array]:

@@ -215,11 +215,15 @@ class Array(ShapedData, metaclass=PublicType):
     conjugate = _method("conjugate", "conj")
 
     @public
-    def reshape(self, *shape: Any, copy: bool | None = None) -> Array:
+    def reshape(self, *shape: Any, copy: bool | None = None, order: str = "C") -> Array:
         """The same elements in another shape, which is a tuple or several integers.
 
         A view where it can be.
         """
+        if order != "C":
+            raise InvalidValueError(
+                f"an Array is reshaped in C order, not {order!r}: a.T has Fortran's order"
+            )
         return upward.array.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
 
     @public
@@ -228,9 +232,9 @@ class Array(ShapedData, metaclass=PublicType):
         return upward.array.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     @public
-    def flatten(self) -> Array:
+    def flatten(self, order: str = "C") -> Array:
         """A copy with one dimension."""
-        return self.reshape(-1, copy=True)
+        return self.reshape(-1, copy=True, order=order)
 
     @public
     def view(self, dtype: DTypeLike | None = None) -> Array:

@@ -106,6 +106,14 @@ def copy(x: Any, /) -> Array:
     return asarray(x, copy=True)
 
 
+@public
+def array(
+    obj: Any, /, dtype: DTypeLike | None = None, *, device: Any = None, copy: bool | None = True
+) -> Array:
+    """`asarray`, but a copy by default."""
+    return asarray(obj, dtype, device=device, copy=copy)
+
+
 def _number(value: Any) -> Any:
     return value.to_numpy()[()] if type(value) is Array and not value.shape else as_scalar(value)
 
@@ -134,6 +142,8 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced values from one number to another."""
     start, stop, count, queue = _number(start), _number(stop), as_length(num, "num"), resolve_queue(device)
+    if np.ndim(start) or np.ndim(stop):
+        raise InvalidValueError("linspace goes from one number to another, not between arrays")
     with numpy_errors(), np.errstate(all="ignore"):
         working = on_device(np.result_type(start, stop, 1.0), queue)
         first, last = np.array([start, stop], working)

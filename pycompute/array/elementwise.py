@@ -263,9 +263,15 @@ def nan_to_num(x: Any, /, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = N
 
 
 @public
-def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Any = None) -> Array:
+def astype(
+    x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Any = None, casting: Any = "unsafe"
+) -> Array:
     """The elements cast to `dtype`. Without `copy`, an array that has that type is returned as it is."""
     array, wanted = asarray(x, device=device), element_type(dtype)
     if array.dtype != wanted:
+        if casting != "unsafe" and not upward.array.can_cast(array.dtype, wanted, casting):
+            raise InvalidTypeError(
+                f"the rule {casting!r} does not allow a cast from {array.dtype} to {wanted}"
+            )
         return wrap(cast(array._value, wanted))
     return wrap(mapped(same, array._value)) if copy else array

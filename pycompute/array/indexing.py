@@ -29,6 +29,8 @@ from pycompute.ranges.lazy import Permuted, Uniform
 from pycompute.ranges.makers import counting
 
 _WHOLE = slice(None)
+# The copy of an element holds on to its array's memory while it waits, so it waits only on this many bytes.
+_LARGEST_HELD = 1 << 16
 
 
 class _Selection(NamedTuple):
@@ -48,7 +50,10 @@ def get_item(array: Array, key: Any) -> Array:
         with lock:
             return shaped(copy_if(elements(array._value), mask=elements(mask._value), on=array.device))
     view, indices, place, is_element = _select(array._place, keys)
-    if is_element:  # NumPy gives a scalar, which later writes do not change
+    # NumPy gives a scalar, which later writes do not change; but a struct is a view, to have its fields set.
+    if is_element and view.dtype.kind != "V":
+        if view.storage.nbytes > _LARGEST_HELD:
+            return copied(view)
         return wrap(compute(copying(view.dtype), (view,), view.queue))
     if not indices:
         return wrap(view)
@@ -319,14 +324,20 @@ def nonzero(x: Any, /) -> tuple[Array, ...]:
     array = as_array(x)
     if not array.shape:
         raise InvalidValueError("an array of no dimensions has no coordinates: reshape it to (1,)")
-    flags = cast(array._value, BOOL)
-    with lock:
-        rest = shaped(copy_if(counting(array.size), mask=elements(flags), on=array.device))
-    coordinates = []
+    rest, coordinates = flatnonzero(array), []
     for extent in array.shape[:0:-1]:
         coordinates.append(rest % (extent or 1))
         rest = rest // (extent or 1)
     return (rest, *coordinates[::-1])
+
+
+@public
+def flatnonzero(x: Any, /) -> Array:
+    """The positions in C order of the elements that are not zero. Blocks."""
+    array = as_array(x)
+    flags = cast(array._value, BOOL)
+    with lock:
+        return shaped(copy_if(counting(array.size), mask=elements(flags), on=array.device))
 
 
 @public

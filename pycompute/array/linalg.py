@@ -32,9 +32,13 @@ __all__ = [
     "lstsq", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "norm", "outer",
     "pinv", "qr", "slogdet", "solve", "svd", "svdvals", "tensordot", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
+ON_HOST = frozenset({
+    "cholesky", "det", "eig", "eigh", "eigvals", "eigvalsh", "inv", "lstsq", "matrix_rank", "pinv", "qr",
+    "slogdet", "solve", "svd", "svdvals",
+})  # fmt: skip
 
 
-def _on_host(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
+def on_host(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
     arrays = as_arrays(*data)
     queue, matrices = arrays[0].device, [each.to_numpy() for each in arrays]
     options = {name: value.to_numpy() if type(value) is Array else value for name, value in options.items()}
@@ -52,19 +56,19 @@ def _on_host(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
 @public
 def cholesky(x: Any, /, *, upper: bool = False) -> Any:
     """The lower, or upper, Cholesky factor of each matrix. On the host."""
-    return _on_host(np.linalg.cholesky, x, upper=upper)
+    return on_host(np.linalg.cholesky, x, upper=upper)
 
 
 @public
 def det(x: Any, /) -> Any:
     """The determinant of each matrix. On the host."""
-    return _on_host(np.linalg.det, x)
+    return on_host(np.linalg.det, x)
 
 
 @public
 def slogdet(x: Any, /) -> Any:
     """The `sign` and `logabsdet` of each matrix's determinant. On the host."""
-    return _on_host(np.linalg.slogdet, x)
+    return on_host(np.linalg.slogdet, x)
 
 
 def _complex(array: Array) -> Array:
@@ -74,74 +78,74 @@ def _complex(array: Array) -> Array:
 @public
 def eig(x: Any, /) -> Any:
     """The complex `eigenvalues` and `eigenvectors` of each matrix. On the host."""
-    result = _on_host(np.linalg.eig, x)
+    result = on_host(np.linalg.eig, x)
     return result._make(map(_complex, result))
 
 
 @public
 def eigvals(x: Any, /) -> Any:
     """The complex eigenvalues of each matrix. On the host."""
-    return _complex(_on_host(np.linalg.eigvals, x))
+    return _complex(on_host(np.linalg.eigvals, x))
 
 
 @public
 def eigh(x: Any, /, UPLO: str = "L") -> Any:
     """The ascending `eigenvalues` and the `eigenvectors` of each Hermitian matrix. On the host."""
-    return _on_host(np.linalg.eigh, x, UPLO=UPLO)
+    return on_host(np.linalg.eigh, x, UPLO=UPLO)
 
 
 @public
 def eigvalsh(x: Any, /, UPLO: str = "L") -> Any:
     """The ascending eigenvalues of each Hermitian matrix. On the host."""
-    return _on_host(np.linalg.eigvalsh, x, UPLO=UPLO)
+    return on_host(np.linalg.eigvalsh, x, UPLO=UPLO)
 
 
 @public
 def inv(x: Any, /) -> Any:
     """The inverse of each matrix. On the host."""
-    return _on_host(np.linalg.inv, x)
+    return on_host(np.linalg.inv, x)
 
 
 @public
 def pinv(x: Any, /, *, rtol: Any = None) -> Any:
     """The pseudo-inverse of each matrix. On the host."""
-    return _on_host(np.linalg.pinv, x, rtol=rtol)
+    return on_host(np.linalg.pinv, x, rtol=rtol)
 
 
 @public
 def matrix_rank(x: Any, /, *, rtol: Any = None) -> Any:
     """The rank of each matrix. On the host."""
-    return _on_host(np.linalg.matrix_rank, x, rtol=rtol)
+    return on_host(np.linalg.matrix_rank, x, rtol=rtol)
 
 
 @public
 def qr(x: Any, /, mode: str = "reduced") -> Any:
     """The factors `Q` and `R` of each matrix. On the host."""
-    return _on_host(np.linalg.qr, x, mode=mode)
+    return on_host(np.linalg.qr, x, mode=mode)
 
 
 @public
 def solve(x1: Any, x2: Any, /) -> Any:
     """The solution of `x1 @ solution == x2`. On the host."""
-    return _on_host(np.linalg.solve, x1, x2)
+    return on_host(np.linalg.solve, x1, x2)
 
 
 @public
 def lstsq(a: Any, b: Any, /, rcond: float | None = None) -> Any:
     """As `np.linalg.lstsq`. On the host."""
-    return _on_host(np.linalg.lstsq, a, b, rcond=rcond)
+    return on_host(np.linalg.lstsq, a, b, rcond=rcond)
 
 
 @public
 def svd(x: Any, /, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     """The factors `U`, `S` and `Vh` of each matrix. On the host."""
-    return _on_host(np.linalg.svd, x, full_matrices=full_matrices, compute_uv=compute_uv)
+    return on_host(np.linalg.svd, x, full_matrices=full_matrices, compute_uv=compute_uv)
 
 
 @public
 def svdvals(x: Any, /) -> Any:
     """The descending singular values of each matrix. On the host."""
-    return _on_host(np.linalg.svdvals, x)
+    return on_host(np.linalg.svdvals, x)
 
 
 @public

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -281,6 +282,34 @@ def hstack(arrays: Sequence[Any], /) -> Array:
 def vstack(arrays: Sequence[Any], /) -> Array:
     """The arrays joined along their first axis. A vector is a row."""
     return concat([_at_least(each, 2) for each in _some(arrays)])
+
+
+@public
+def column_stack(arrays: Sequence[Any], /) -> Array:
+    """The arrays joined along their second axis. A vector is a column."""
+    return concat([each if each.ndim > 1 else reshape(each, (each.size, 1)) for each in _some(arrays)], 1)
+
+
+@public
+def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    """Views of the parts between some places along an axis, or of a number of nearly equal parts."""
+    array, cuts = as_array(x), integers(indices_or_sections, "a place or a number of parts")
+    axis = as_axis(axis, array.ndim)
+    if not np.ndim(indices_or_sections):
+        if cuts[0] < 1:
+            raise InvalidValueError(f"an array is split into at least one part, not {cuts[0]}")
+        least, longer = divmod(array.shape[axis], cuts[0])
+        cuts = tuple(k * least + min(k, longer) for k in range(1, cuts[0]))
+    return [array[_along(axis, slice(*ends))] for ends in pairwise((0, *cuts, None))]
+
+
+@public
+def split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    """As `array_split`, but a number of parts has to divide the axis."""
+    parts = array_split(x, indices_or_sections, axis)
+    if not np.ndim(indices_or_sections) and parts[0].shape != parts[-1].shape:
+        raise InvalidValueError(f"the axis has no {len(parts)} equal parts: use array_split")
+    return parts
 
 
 @public

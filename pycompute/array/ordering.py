@@ -17,9 +17,9 @@ from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
 from pycompute.array.fusion import elements
-from pycompute.array.manipulation import concat, moveaxis
-from pycompute.array.reductions import cumsum
-from pycompute.array.shapes import as_axis
+from pycompute.array.manipulation import concat, expand_dims, moveaxis
+from pycompute.array.reductions import cumsum, mean
+from pycompute.array.shapes import as_axes, as_axis, picked
 from pycompute.array.steps import common_type
 from pycompute.errors import InvalidValueError, public
 from pycompute.memory.waiting import lock
@@ -98,7 +98,8 @@ def argsort(
     x: Any, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True, kind: Any = None
 ) -> Array:
     """The places that would sort each line as `sort` does."""
-    array = as_array(x).reshape(-1) if axis is None else as_array(x)
+    array = as_array(x)
+    array = array.reshape(-1) if axis is None or not array.shape else array
     if array.shape[as_axis(axis or 0, array.ndim)] != array.size:
         return first_along(array, None, axis or 0, reverse=descending)[1]
     with lock:
@@ -107,9 +108,24 @@ def argsort(
         )
 
 
+@public
+def median(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
+    """The medians along some axes, or of all the elements, by sorting. A NaN wins."""
+    array = as_array(x)
+    axes = as_axes(axis, array.ndim)
+    n, lines = math.prod(picked(array.shape, axes)), moveaxis(array, axes, range(-len(axes), 0))
+    rows = sort(lines.reshape(*lines.shape[: array.ndim - len(axes)], n))
+    middle = mean(rows[..., builtins.max(n - 1, 0) // 2 : n // 2 + 1], -1)
+    if n and array.dtype.kind in "fcm":
+        last = rows[..., -1]
+        middle = wrap(where(last != last, last, middle)._place)  # computed now, to let the rows go
+    return expand_dims(middle, axes) if keepdims else middle
+
+
 def _in_one_type(x1: Any, x2: Any) -> list[Array]:
     operands, queue = operands_of((x1, x2))
-    # A Python integer that does not fit the other's type still has a place among its values.
+    # A Python number that does not fit the other's type still has a place among its values.
+    operands = [np.asarray(each) if type(each) in (float, complex) else each for each in operands]
     exact = [np.asarray(each) if type(each) is int else each for each in operands]
     is_integral = builtins.all(np.dtype(getattr(each, "dtype", type(each))).kind in "biu" for each in exact)
     dtype = common_type(exact if is_integral else operands, queue)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -9,19 +10,39 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.array import linalg
-from pycompute.array.conversion import as_array
+from pycompute.array.conversion import as_array, asarray
 from pycompute.array.core import Array
 from pycompute.array.elementwise import apply_ufunc, is_operand, store_result
 from pycompute.array.products import matmul, vecdot
 from pycompute.array.reductions import fold, scan
 from pycompute.array.shapes import as_axis
 from pycompute.compiler.scalars import beside
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import InvalidTypeError, InvalidValueError
 
 _ON_HOST = "convert with np.asarray to run it on the host"
 _NAMES = {"amax": "max", "amin": "min", "around": "round"}
 _KEYWORDS = {"a_min": "min", "a_max": "max", "newshape": "shape"}
-_DEFAULTS = {"where": True, "casting": "same_kind", "subok": True, "order": "C", "out": None}
+# NumPy's keywords, with the values that ask for nothing; and the functions in which those are others.
+_DEFAULTS = {"where": (True,), "casting": ("same_kind",), "subok": (True, False), "order": ("C", "K")}
+_OWN_DEFAULTS = {
+    **{name: {"casting": ()} for name in ("astype", "can_cast")},
+    **{name: {"order": ("C",)} for name in ("ravel", "reshape")},
+    **{name: {"order": (None,)} for name in ("argsort", "sort")},
+}
+# These work in the type of `out`, unless they are given another.
+_ACCUMULATING = frozenset(
+    {
+        "sum",
+        "prod",
+        "mean",
+        "cumsum",
+        "cumprod",
+        "cumulative_sum",
+        "cumulative_prod",
+        "_reduce",
+        "_accumulate",
+    }
+)
 
 
 def _size(a: Array, axis: int | None = None) -> int:
@@ -34,28 +55,46 @@ _QUESTIONS: dict[Any, Callable[..., Any]] = {
     np.size: _size,
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
     np.isrealobj: lambda x: x.dtype.kind != "c",
+    np.real: lambda val: val.real,
+    np.imag: lambda val: val.imag,
 }
 
 
-def _without_defaults(options: dict[str, Any]) -> dict[str, Any]:
+def _without_defaults(function: str, options: dict[str, Any]) -> dict[str, Any]:
+    defaults: dict[str, Any] = {**_DEFAULTS, **_OWN_DEFAULTS.get(function, {})}
     return {
         _KEYWORDS.get(name, name): value
         for name, value in options.items()
-        if not (name in _DEFAULTS and isinstance(value, bool | str | None) and value == _DEFAULTS[name])
+        if not (isinstance(value, bool | str | None) and value in defaults.get(name, ()))
     }
 
 
 def call(function: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """One of the namespace's functions, with NumPy's keywords. A TypeError names any that it lacks."""
-    options = _without_defaults(options)
+    name = function.__name__
+    options = _without_defaults(name, options) if options else options
     out = options.pop("out", None)
+    if out is not None:
+        target = out if isinstance(out, np.ndarray) else asarray(out, copy=False)
+        if name in _ACCUMULATING and 0 < len(args) < 3 and options.get("dtype") is None:
+            options["dtype"] = _accumulator(as_array(args[-1 if name[0] == "_" else 0]), target)
     try:
         result = function(*args, **options)
     except TypeError as error:
         if type(error) is not TypeError:
             raise
         raise InvalidTypeError(f"on an Array, {error}") from None
-    return result if out is None else store_result(out, result)
+    if out is None:
+        return result
+    if result.shape != target.shape and name != "clip":
+        raise InvalidValueError(f"the result has shape {result.shape}, and the output has {target.shape}")
+    return store_result(out, result)
+
+
+def _accumulator(x: Array, out: Any) -> Any:
+    """The type of `out`, if that is a float which holds all the values of `x`."""
+    is_wider = out.dtype.kind in "fc" and out.dtype != x.dtype and np.can_cast(x.dtype, out.dtype)
+    return out.dtype if is_wider else None
 
 
 def array_function(function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -69,11 +108,14 @@ def array_function(function: Any, types: Any, args: tuple[Any, ...], options: di
     )
     if namespace is None or name not in namespace.__all__:
         raise InvalidTypeError(f"{function.__module__}.{name} does not take an Array: {_ON_HOST}")
+    if namespace is linalg and name in linalg.ON_HOST:  # NumPy's defaults and types are not the standard's
+        given = inspect.signature(function).bind(*args, **options).arguments
+        return linalg.on_host(function, *[given.pop(each) for each in "aAxb" if each in given], **given)
     return call(getattr(namespace, name), args, options)
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    outs, options = options.pop("out", ()), _without_defaults(options)
+    outs = options.pop("out", ())
     element = next(each.dtype for each in (*inputs, *outs, options.get("where")) if type(each) is Array)
     if not all(is_operand(beside(each, element)) for each in (*inputs, *outs) if each is not None):
         return NotImplemented

@@ -13,7 +13,7 @@ from pycompute.algorithms.folds.extremes import max_element
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import empty, full
-from pycompute.array.elementwise import isclose, sqrt
+from pycompute.array.elementwise import isclose, sqrt, where
 from pycompute.array.fusion import Value, elements, memory_order
 from pycompute.array.manipulation import broadcast_to, concat, diagonal
 from pycompute.array.placement import Placement
@@ -127,15 +127,31 @@ def extreme_places(
 
 
 @public
-def sum(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
+def sum(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+) -> Array:
     """The sums along some axes, or of all the elements. Small integers are summed in 64 bits."""
-    return fold(x, np.add, axis, keepdims, dtype=dtype)
+    return fold(x, np.add, axis, keepdims, initial, dtype)
 
 
 @public
-def prod(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
+def prod(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+) -> Array:
     """The products along some axes, or of all the elements."""
-    return fold(x, np.multiply, axis, keepdims, dtype=dtype)
+    return fold(x, np.multiply, axis, keepdims, initial, dtype)
 
 
 def _extreme(x: Any, op: np.ufunc, axis: Any, keepdims: bool, initial: Any) -> Array:
@@ -155,6 +171,25 @@ def max(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = N
 def min(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
     """The least elements along some axes, or of all. A NaN wins."""
     return _extreme(x, np.minimum, axis, keepdims, initial)
+
+
+@public
+def nanmax(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
+    """As `max`, but a NaN wins only if there is nothing else."""
+    return _extreme(x, np.fmax, axis, keepdims, initial)
+
+
+@public
+def nanmin(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
+    """As `min`, but a NaN wins only if there is nothing else."""
+    return _extreme(x, np.fmin, axis, keepdims, initial)
+
+
+@public
+def ptp(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
+    """`max` less `min`."""
+    array = as_array(x)
+    return max(array, axis, keepdims=keepdims) - min(array, axis, keepdims=keepdims)
 
 
 @public
@@ -212,6 +247,26 @@ def mean(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdim
     result, working = _mean_types(array, dtype)
     total = sum(array, axis, None if working == array.dtype and dtype is None else working, keepdims=keepdims)
     return asarray(total / _count(array, axis), result)
+
+
+@public
+def nansum(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
+    """`sum` of the elements that are not NaN."""
+    array = as_array(x)
+    return sum(
+        where(array != array, 0, array) if array.dtype.kind in "fc" else array, axis, dtype, keepdims=keepdims
+    )
+
+
+@public
+def nanmean(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
+    """`mean` of the elements that are not NaN."""
+    array = as_array(x)
+    if array.dtype.kind not in "fc":
+        return mean(array, axis, dtype, keepdims=keepdims)
+    result, working = _mean_types(array, dtype)
+    counts = asarray(sum(array == array, axis, keepdims=keepdims), working)
+    return asarray(nansum(array, axis, working, keepdims=keepdims) / counts, result)
 
 
 def _squared_size(value: Any) -> Any:

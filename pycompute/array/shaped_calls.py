@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pycompute._native import launch_plan
-from pycompute.array.conversion import as_array, asarray, shaped
+from pycompute.array.conversion import as_array, seen_from, shaped
 from pycompute.array.core import Array, wrap
 from pycompute.array.elementwise import store_result, writable
 from pycompute.array.fusion import Expression, elements
@@ -19,7 +19,7 @@ from pycompute.array.ordering import first_along, sort_in_place
 from pycompute.array.reductions import extreme_places, fold, scan
 from pycompute.array.shapes import Shape
 from pycompute.compiler.dtypes import INT64
-from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.target import resolve_queue
@@ -76,6 +76,8 @@ def run(
         bound.apply_defaults()
         return _along_axis(name, bound.arguments, context)
     arguments.pop("axis", None)
+    if isinstance(on := arguments.get("on"), str) and on == "host" and Array in map(type, arguments.values()):
+        raise UnsupportedError('"host" does not take an Array, which is on a device: pass its to_numpy()')
 
     flat, first = _Flattened(name, "axis" in signature.parameters), next(iter(arguments))
     is_fused = (
@@ -185,20 +187,24 @@ def _along_axis(name: str, given: dict[str, Any], context: CallContext) -> Any:
     on, axis, waits = given.pop("on"), given.pop("axis"), given.pop("wait_for")
     data = [given.pop(parameter) for parameter in ("x", "keys", "values") if parameter in given]
     out = given.pop("out", given.pop("result", None))
+    is_pair = name in ("top_k", "minmax_element") and isinstance(out, tuple | list)
     on_host = [
         not (isinstance(each, Array | Range) or is_pyopencl(each, "Array", "pyopencl.array")) for each in data
     ]
     device = None if on is None or on == "auto" else resolve_queue(on)
     queue = (
-        asarray(data[on_host.index(False)], device=device).device
-        if not all(on_host)
-        else resolve_queue(device)
+        seen_from(data[on_host.index(False)], device).device if not all(on_host) else resolve_queue(device)
     )
     if waits is not None:
         queue.barrier(wait_for=waits)
     if name in ("sort", "sort_by_key"):
         _require_writable(data)
-    arrays = [asarray(each, device=queue) for each in data]
+    arrays = [seen_from(each, queue) for each in data]
+    for each in out if is_pair else (out,):
+        if not (each is None or _is_memory(each)):
+            raise InvalidTypeError(
+                f"along an axis, the output is a writable array or a vector, not this {type(each).__name__}"
+            )
     if out is not None and "dtype" in given and given["dtype"] is None:
         given["dtype"] = out.dtype
     results = _ALONG_AXIS[name](*arrays, axis=axis, wait_for=waits, **given)
@@ -208,7 +214,7 @@ def _along_axis(name: str, given: dict[str, Any], context: CallContext) -> Any:
                 each[:] = array.to_numpy() if isinstance(each, np.ndarray) else array.tolist()
         results = data[0] if len(data) == 1 else tuple(data)
     elif type(results) is tuple:
-        outs = out if isinstance(out, tuple | list) else (None, None) if out is None else out
+        outs = out if is_pair else (None, None) if out is None else out
         results = tuple(_delivered(each, outs[k], all(on_host)) for k, each in enumerate(results))
     else:
         results = _delivered(results, out, all(on_host))
@@ -216,10 +222,15 @@ def _along_axis(name: str, given: dict[str, Any], context: CallContext) -> Any:
     return results
 
 
+def _is_memory(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.flags.writeable
+    return isinstance(data, Array | Vector) or is_pyopencl(data, "Array", "pyopencl.array")
+
+
 def _require_writable(data: list[Any]) -> None:
     for each in data:
-        is_memory = isinstance(each, Array | Vector | list) or is_pyopencl(each, "Array", "pyopencl.array")
-        if not (is_memory or (isinstance(each, np.ndarray) and each.flags.writeable)):
+        if not (_is_memory(each) or isinstance(each, list)):
             raise InvalidValueError(
                 f"cannot sort this {type(each).__name__} in place along an axis: pass a writable array"
             )

@@ -66,7 +66,7 @@ def takes_shapes(draw: _Draw) -> _Draw:
 
 def shuffle_along(engine: Engine, array: Any, axis: int, on: Any, wait_for: Any) -> None:
     """Moves whole slices, as NumPy does."""
-    slices = upward.array.moveaxis(upward.array.asarray(array, device=on), axis, 0)
+    slices = upward.array.moveaxis(upward.conversion.seen_from(array, on), axis, 0)
     order = upward.array.arange(len(slices), device=slices.device)
     shuffle_in_place(engine, order._as_vector(), slices.device, wait_for)
     slices[...] = slices[order]

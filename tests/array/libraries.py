@@ -1,9 +1,11 @@
 """The child of test_libraries.py."""
 
 import sys
+from unittest import mock
 
 import numpy as np
 
+import pycompute as pc
 import pycompute.array as xp
 from tests.array.support import assert_same
 
@@ -21,20 +23,24 @@ def scikit_learn():
     from sklearn.mixture import GaussianMixture
     from sklearn.preprocessing import MinMaxScaler
 
-    for model, answers, method in [
-        (PCA(2, svd_solver="full"), None, "transform"),
-        (PCA(2, svd_solver="covariance_eigh"), None, "transform"),
-        (Ridge(solver="svd"), TARGETS, "predict"),
-        (LogisticRegression(), LABELS, "predict_proba"),
-        (GaussianMixture(3, init_params="random", random_state=0), None, "predict_proba"),
-        (LinearDiscriminantAnalysis(), LABELS, "predict"),
-        (MinMaxScaler(), None, "transform"),
+    for model, answers, method, stays in [
+        (PCA(2, svd_solver="full"), None, "transform", False),
+        (PCA(2, svd_solver="covariance_eigh"), None, "transform", True),
+        (Ridge(solver="svd"), TARGETS, "predict", False),
+        (LogisticRegression(), LABELS, "predict_proba", True),
+        (GaussianMixture(3, init_params="random", random_state=0), None, "predict_proba", True),
+        (LinearDiscriminantAnalysis(), LABELS, "predict", False),
+        (MinMaxScaler(), None, "transform", True),
     ]:
         expected = getattr(clone(model).fit(SAMPLES, answers), method)(SAMPLES)
-        with config_context(array_api_dispatch=True):
+        spy = mock.patch.object(pc.Array, "to_numpy", autospec=True, side_effect=pc.Array.to_numpy)
+        with config_context(array_api_dispatch=True), spy as downloads:
             samples = xp.asarray(SAMPLES)
             model.fit(samples, None if answers is None else xp.asarray(answers))
-            assert_same(getattr(model, method)(samples), expected, 1e-6)
+            found = getattr(model, method)(samples)
+        assert_same(found, expected, 1e-6)
+        largest = max(call.args[0].size for call in downloads.call_args_list)
+        assert (largest <= len(SAMPLES)) == stays, (model, largest)
 
 
 def scipy_stats():

@@ -73,6 +73,17 @@ def test_host_data_along_an_axis(host):
         pc.reduce(pc.asvector(host[0]), axis=1)
 
 
+def test_a_place_that_cannot_reach_the_array_is_refused(host, queue):
+    a, elsewhere = xp.asarray(host), pc.Context(queue.device)
+    for call in (pc.sort, pc.reduce, pc.random.default_rng(1).shuffle):
+        with pytest.raises(ValueError, match="another context"):
+            call(a, axis=1, on=elsewhere)
+    with pytest.raises(pc.Error, match="does not take an Array"):
+        pc.reduce(a.T, on="host")
+    with pytest.raises(TypeError, match="not this list"):
+        pc.inclusive_scan(a[0], axis=0, out=[0] * 7)
+
+
 def test_an_operator_that_is_not_associative_is_a_fault(host):
     for call in (pc.reduce, pc.inclusive_scan):
         with pytest.raises(ValueError, match="associative"):

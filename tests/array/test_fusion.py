@@ -118,6 +118,13 @@ def test_a_loop_holds_memory_flat_and_builds_little(context, builds, reads):
     assert_same(x, expected)
 
 
+def test_an_element_does_not_keep_a_large_array_alive(context):
+    before = in_use(context)
+    probes = [xp.full((512, 512), k, np.int32)[5, 5] for k in range(8)]
+    assert in_use(context) - before < 1 << 20
+    assert list(map(int, probes)) == list(range(8))
+
+
 def test_a_stencil_builds_nothing_for_another_size(builds, rng):
     def smooth(u):
         u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])

@@ -46,6 +46,13 @@ np.zeros_like(a, int), np.full_like(a, 2.5), a.view(np.int32), a.flatten()
 a @ a.T, a.T @ a, a @ a[0], a[:, 0] @ a, a[0] @ a[1], np.stack([a, -a]) @ a.T[None], a[:, :0] @ a[:0]
 np.tensordot(a, a, (0, 0)), np.vecdot(a, a[0]), np.outer(a[0], a[1]), np.linalg.cross(a[:, :3], a[0, 2:])
 np.linalg.norm(a), np.linalg.norm(a, 1), np.linalg.norm(a, np.inf, 0), np.linalg.norm(a, "nuc")
+np.median(nans, 0), np.median(a, 1, keepdims=True), np.median(a), np.ptp(a, 0), np.sum(a, initial=2)
+np.nansum(nans, 0), np.nanmean(nans, 1), np.nanmax(nans, 0), np.nanmin(nans)
+(*np.array_split(a, 3, 1), *np.split(a, [1, 9]), np.column_stack([a[:, 0], a]), np.flatnonzero(a))
+np.searchsorted(a[0, :1].astype("f4") / 7, 3 / 7), np.isin(a.astype("f4") / 7, 3 / 7), np.argsort(a[0, 0])
+np.linalg.eigvals(a.T @ a)[:1], np.linalg.pinv(np.diag(a[0, :2] * [1, 1e-8]).astype("f4"))
+np.linalg.qr(a, "r"), np.linalg.matrix_rank(a, 9.0)
+a.astype("f4", order="K", casting="same_kind"), a.reshape(5, 4, order="C"), np.sort(a, order=None)
 np.linalg.solve(a[:, :4], a[:, 4]), np.linalg.svd(a).S, np.linalg.matrix_power(a[:, :4], -3)
 """.strip().splitlines()
 
@@ -80,6 +87,9 @@ def test_creation(call):
         (ValueError, "a[a > 0] = a[0, :2]"),
         (ValueError, "a.reshape(3, -1)"),
         (ValueError, "a @ a"),
+        (ValueError, "a.sum(0, out=a)"),
+        (ValueError, "np.split(a, 3)"),
+        (TypeError, "a.astype(int, casting='same_kind')"),
         (ValueError, "a[:0].max(0)"),
         (ValueError, "bool(a)"),
         (ValueError, "np.broadcast_to(a, (2, 4, 5))[0:2, 0] = 1"),
@@ -112,11 +122,32 @@ def test_errors_have_numpys_class_and_change_nothing(kind, statement):
 
 def test_what_numpy_has_and_we_lack_is_refused():
     a = xp.asarray(HOST)
-    for attempt in (np.fft.fft, np.median, lambda a: np.sum(a, where=HOST > 0), lambda a: np.add.at(a, 0, 1)):
+    for attempt in (
+        np.fft.fft,
+        np.gradient,
+        lambda a: np.sum(a, where=HOST > 0),
+        lambda a: np.add.at(a, 0, 1),
+    ):
         with pytest.raises(TypeError, match="Array"):
             attempt(a)
     with pytest.raises(TypeError, match="cannot compare"):
         a == "text"  # noqa: B015
+
+
+def test_numpys_keywords_are_obeyed_or_refused():
+    a = xp.asarray(HOST)
+    assert np.can_cast(a, "f4", casting="same_kind")
+    assert_same(np.sum(xp.full(4, 6e4, "f2"), out=xp.zeros((), "f4")), np.float32(24e4))
+    with pytest.raises(TypeError, match="order"):
+        np.ravel(a.T, order="K")
+    with pytest.raises(ValueError, match="one number"):
+        np.linspace(a[0], a[1], 5)
+
+
+def test_what_is_a_view_in_numpy_is_one_here():
+    z, records = xp.asarray([1 + 2j]), xp.zeros(2, [("x", "f8"), ("y", "f8")])
+    np.real(z)[0], np.imag(z)[0], records[1]["y"] = 3, 4, 5
+    assert (z.tolist(), records.tolist()) == ([3 + 4j], [(0, 0), (0, 5)])
 
 
 def test_the_error_policy():
