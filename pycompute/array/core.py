@@ -13,7 +13,7 @@ from pycompute import upward
 from pycompute._native import register
 from pycompute.array.fusion import Expression, Value, compute, current, packed, stored
 from pycompute.array.placement import Placement
-from pycompute.array.shapes import Shape, as_shape, numpy_errors
+from pycompute.array.shapes import as_shape, numpy_errors
 from pycompute.array.steps import WEAK, binary, copying, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
@@ -113,7 +113,7 @@ class Array(ShapedData, metaclass=PublicType):
         self._value = upward.array.asarray(data, dtype, device=on, copy=True)._value
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> tuple[int, ...]:
         """The extent of each axis."""
         return self._value.shape
 
@@ -143,7 +143,7 @@ class Array(ShapedData, metaclass=PublicType):
         return self.size * self.dtype.itemsize
 
     @property
-    def strides(self) -> Shape:
+    def strides(self) -> tuple[int, ...]:
         """The bytes between neighbours along each axis."""
         return self._place.strides
 

@@ -165,7 +165,7 @@ def flip(x: Any, /, axis: Any = None) -> Array:
 
 
 @public
-def broadcast_shapes(*shapes: Any) -> Shape:
+def broadcast_shapes(*shapes: Any) -> tuple[int, ...]:
     """The shape that these broadcast to."""
     return broadcast(*map(as_shape, shapes))
 

@@ -24,7 +24,7 @@ _NAMES = {"amax": "max", "amin": "min", "around": "round"}
 _KEYWORDS = {"a_min": "min", "a_max": "max", "newshape": "shape"}
 # NumPy's keywords, with the values that ask for nothing; and the functions in which those are others.
 _DEFAULTS = {"where": (True,), "casting": ("same_kind",), "subok": (True, False), "order": ("C", "K")}
-_OWN_DEFAULTS = {
+_OWN_DEFAULTS: dict[str, dict[str, Any]] = {
     **{name: {"casting": ()} for name in ("astype", "can_cast")},
     **{name: {"order": ("C",)} for name in ("ravel", "reshape")},
     **{name: {"order": (None,)} for name in ("argsort", "sort")},
