@@ -190,3 +190,11 @@ def test_a_library_cannot_store_to_a_capture(change):
     with pytest.raises(pc.Error, match=r"np\.add\.at|read-only"):
         pc.for_each(counting(3), lambda _: change(v))
     assert not v.any()
+
+
+@pytest.mark.parametrize("change", [lambda v: pc.fill(v, 1), lambda v: pc.copy(counting(3), out=v)])
+def test_an_algorithm_cannot_store_to_a_capture(change):
+    v = pc.zeros(3, "i8")
+    with pytest.raises(pc.Error, match="would change a captured range once"):
+        pc.transform(counting(3), lambda i: i + len(change(v)))
+    assert not v.to_numpy().any()

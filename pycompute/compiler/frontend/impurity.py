@@ -74,3 +74,14 @@ def random_states() -> list[Any]:
     python, numpy = sys.modules.get("random"), sys.modules.get("numpy.random")
     states = [python.getstate()] if python else []
     return states + ([repr(numpy.get_state(legacy=False))] if numpy else [])
+
+
+def written_arguments(algorithm: Any, args: tuple[Any, ...], options: dict[str, Any]) -> list[Any]:
+    """What one of our calls would write to. A range that it changes in place is annotated as `Kept`."""
+    annotations = getattr(algorithm, "__annotations__", {})
+    named = {**dict(zip(annotations, args, strict=False)), **options}
+    return [
+        value
+        for name, value in named.items()
+        if name in ("out", "result") or str(annotations.get(name)).startswith("Kept")
+    ]

@@ -271,6 +271,13 @@ def _call_outer_method(
 def _call_foreign(function: Any, module: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """A function that knows nothing of stand-ins."""
     tracer, name = current(), getattr(function, "__name__", type(function).__name__)
+    if module.startswith("pycompute") and Table in map(
+        type, impurity.written_arguments(function, args, options)
+    ):
+        raise refusal(
+            f"{name} would change a captured range once, on the host, and not for each element; call it "
+            "outside the function, or store with `v[j] = x` in pc.for_each"
+        )
     if not is_traced((args, options)):
         states = None if is_library_module(module) else impurity.random_states()
         result = function(*on_the_host(args), **on_the_host(options))
