@@ -115,3 +115,14 @@ def test_what_the_host_can_read_it_still_reads():
     assert_as_python(
         lambda a: a + int(f"{table[0]}") + int(pc.reduce(table)) + shape.sum() + len([0] * shape[1]), N
     )
+
+
+def test_a_fixed_column_is_checked_for_each_width():
+    def fourth_column(table):
+        return pc.transform(pc.arange(2), lambda i: table[i, 3]).to_numpy().tolist()
+
+    assert fourth_column(pc.arange(8).reshape(2, 4)) == [3, 7]
+    assert fourth_column(pc.arange(80).reshape(2, 40)) == [3, 43]
+    assert fourth_column(pc.arange(100).reshape(2, 50)) == [3, 53]
+    with pytest.raises(IndexError):
+        fourth_column(pc.arange(6).reshape(2, 3))

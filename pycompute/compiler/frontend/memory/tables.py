@@ -36,7 +36,7 @@ from pycompute.compiler.frontend.values.numbers import (
     zero,
 )
 from pycompute.compiler.frontend.values.structs import assemble
-from pycompute.compiler.frontend.values.symbols import Symbol, derived, fixed, on_host
+from pycompute.compiler.frontend.values.symbols import Symbol, derived, fixed, on_host, tested
 from pycompute.compiler.frontend.values.traced import WEAK, Arithmetic, Traced, compute, index_of
 from pycompute.compiler.ir.code import Assign
 from pycompute.compiler.symbolic import apply
@@ -47,6 +47,7 @@ HOST_READS = "host reads"
 _MOST_LANES = 256
 _USES = "indices, slices, loops, arithmetic, sum, dot, min, max, any and all; write a loop"
 _MODULAR = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
+_SHORT_ROW = 32
 
 
 class Access(NamedTuple):
@@ -327,7 +328,8 @@ class Table(Indexed, Arithmetic):
         part._keys = (*(self._keys or ()), given) if is_known else None
         rest = iter(keys)
         part._axes = tuple(
-            axis if axis.count is None else _picked(axis, next(rest, None), is_checked) for axis in self._axes
+            axis if axis.count is None else _picked(axis, next(rest, None), is_checked, is_inner=number > 0)
+            for number, axis in enumerate(self._axes)
         )
         return part
 
@@ -512,12 +514,19 @@ def length_value(count: Any) -> Traced:
     return Traced(tracer, place)
 
 
-def _picked(axis: _Axis, key: Any, is_checked: bool) -> _Axis:
+def _up_to_short(extent: int) -> int:
+    return min(extent, _SHORT_ROW)
+
+
+def _picked(axis: _Axis, key: Any, is_checked: bool, is_inner: bool) -> _Axis:
     if key is None:
         return axis
     if type(key) is slice:
         return _sliced(axis, key)
     index = as_index(key)
+    if is_checked and is_inner and type(key) is int and 0 <= key < _SHORT_ROW:
+        # The host checks a fixed column, so that a row's elements have one address and constant offsets.
+        is_checked = key >= tested(axis.count, _up_to_short) if type(axis.count) is not Traced else True
     place = position(index, length_value(axis.count)) if is_checked else index
     if not (_is(axis.start, 0) and axis.step == 1):
         index = place = as_integer(axis.start) + place * axis.step
