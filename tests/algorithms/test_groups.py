@@ -106,6 +106,15 @@ def test_a_table_grows_for_keys_that_the_sample_misses(strategy, rng, attempts):
     assert attempts[-1].slots > attempts[0].slots
 
 
+def test_a_long_direct_table_lists_only_its_keys(strategy, rng, attempts):
+    keys, values = rng.integers(0, 3 * N, 4 * N, np.int32), few_values(rng, 4 * N, "f4")
+    keys, values = np.tile(keys, 2), np.append(values, -values)
+    distinct, sums = pc.group_reduce(pc.asvector(keys), pc.asvector(values))
+    assert_same(distinct, np.unique(keys))
+    assert not sums.to_numpy().any()
+    assert [shape.bits for shape in attempts] == [0]
+
+
 def test_no_result_depends_on_the_hash(strategy, rng, monkeypatch):
     keys, values = pc.asvector(scattered(rng, N, "i4", 3000)), pc.asvector(rng.normal(size=N).astype("f4"))
     before = *pc.group_reduce(keys, values), *pc.join(keys[:999], keys[999:])

@@ -98,6 +98,13 @@ def test_group_tables_that_overflow(strategy, rng, monkeypatch):
     compare(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
 
 
+@under("lookback")
+def test_group_tables_that_are_sparse_or_claimed_ahead(strategy, rng):
+    for keys in (rng.integers(0, 3000, 1500, np.int32), scattered(rng, 1500, "i4", 5)):
+        values = few_values(rng, 1500, "f4")
+        compare(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+
+
 @under("chunked")
 def test_bytes_in_long_segments_and_as_keys(strategy, rng):
     x, offsets = any_bits(rng, LONG, "i1"), [0, 600, LONG]

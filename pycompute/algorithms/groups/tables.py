@@ -86,7 +86,8 @@ class _Sizing:
         largest = _LARGEST_CHUNKED_TABLE if chunked else _LARGEST_TABLE
         self._largest = min(largest, queue.context._shared.largest_buffer // 8)
         self._most_slots = max(min(n // 2, _MOST_CHUNKED_SLOTS) if chunked else n // 2, _SMALL_SLOTS)
-        words = np.sort(samples[0])
+        words = samples[0].astype(np.uint32 if word_size == 4 else np.uint64)
+        words.sort()
         groups = min(_estimated_groups(words, is_whole), n)
         fewest = min(_FEWEST_CHUNKED_SLOTS if chunked else _FEWEST_SLOTS, 2 * n)
         self._slots = 1 << (max(int(groups * _SLOTS_PER_GROUP), fewest) - 1).bit_length()
@@ -149,11 +150,14 @@ def _around(low: int, high: int, word_size: int) -> tuple[int, int]:
 def _window(bits: Any, kind: int, below: int) -> tuple[int, int]:
     """The least and the greatest biased exponent to expect of the floats with this sample."""
     fraction, infinite = _FORMATS[kind]
-    magnitudes = bits & np.uint64((infinite + 1 << fraction) - 1)
-    magnitudes = magnitudes[magnitudes - np.uint64(1) < np.uint64((infinite << fraction) - 1)]
-    if not len(magnitudes):
-        return infinite // 2, infinite // 2
-    low, high = int(magnitudes.min()) >> fraction, int(magnitudes.max()) >> fraction
+    magnitudes, infinity = bits & (infinite + 1 << fraction) - 1, infinite << fraction
+    least, greatest = int(magnitudes.min()), int(magnitudes.max())
+    if not least or greatest >= infinity:
+        magnitudes = magnitudes[(magnitudes > 0) & (magnitudes < infinity)]
+        if not len(magnitudes):
+            return infinite // 2, infinite // 2
+        least, greatest = int(magnitudes.min()), int(magnitudes.max())
+    low, high = least >> fraction, greatest >> fraction
     return max(low - below, 1), high + _MARGIN
 
 

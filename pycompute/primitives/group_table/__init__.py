@@ -34,6 +34,8 @@ _LOCAL_MARGIN = 1 << 10
 # Each work-group has a cache to clear and to add to the table.
 _ITEMS_PER_UNIT = 2048
 _PLACES_PER_ITEM = 4
+# The rows that claim their slots ahead of the others, if they are a small part of all.
+_CLAIMED_PER_SLOT, _ROWS_PER_CLAIMED = 4, 16
 
 
 class Shape(NamedTuple):
@@ -121,15 +123,20 @@ def fill_table(
     if module.chunked:
         # A chunk must be worth the cells that it clears.
         span = max(split_chunks(module, n, per_core=1)[1], size)
-        groups = copies = divide_up(n, span)
+        groups = divide_up(n, span)
+        length, cleared = max(groups * size, 1), 0
     else:
-        copies, (groups, span) = 1, split_tiles(module, n, max(_ITEMS_PER_UNIT // module.group, 1))
-    words, cells = call.vector(slots + 1, keys.dtype), call.vector(max(copies * size, 1), UINT64)
+        groups, span = split_tiles(module, n, max(_ITEMS_PER_UNIT // module.group, 1))
+        # The one copy of the cells is followed by a bit for each slot.
+        length = cleared = size + divide_up(slots, 64)
+    words, cells = call.vector(slots + 1, keys.dtype), call.vector(length, UINT64)
     used, status = call.vector(slots + 1, SLOT), call.vector(_STATUS_LENGTH, INT64)
     memory = words._args[0], status._args[0], cells._args[0]
-    cleared = 0 if module.chunked else size
     kernels.launch("clear_table", _groups_for(module, slots + cleared), *memory, slots, cleared)
     table = origin, slots, shape.bits, shape.most_keys
+    claimed = _CLAIMED_PER_SLOT * slots
+    if shape.bits and not module.chunked and claimed * _ROWS_PER_CLAIMED <= n:
+        kernels.launch("claim_sample", _groups_for(module, claimed, 1), *memory[:2], *table, n, claimed)
     kernels.launch("aggregate", groups, *memory, *table, *shape.packed(), n, span)
     numbered = Zipped(words, counting(slots + 1, dtype=SLOT))
     keep = bind_over(numbered, _is_taken, BOOL)

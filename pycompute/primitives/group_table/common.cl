@@ -66,6 +66,16 @@ INLINE keys_t claim(global keys_t *slot, keys_t word) {
 #endif
 }
 
+// A slot's word, or FREE if it was claimed lately. A claimed slot never changes.
+INLINE keys_t cached_word(const Table *table, uint slot) {
+#if PTX
+  // A plain load may stay in the first cache.
+  return table->words[slot];
+#else
+  return PEEK(global, keys_t, table->words + slot);
+#endif
+}
+
 // Finds or claims the slot of a word in a hash table.
 INLINE uint hashed_slot(const Table *table, keys_t word) {
   if (word == FREE) {
@@ -74,13 +84,11 @@ INLINE uint hashed_slot(const Table *table, keys_t word) {
   }
   uint slot = home_slot(word, table->origin, table->bits);
   for (uint probes = 1; probes <= table->slots; probes++, slot = (slot + 1) & (table->slots - 1)) {
+    keys_t seen = cached_word(table, slot);
 #if PTX
-    // A plain load may stay in the first cache, and a claimed slot never changes.
-    keys_t seen = table->words[slot];
-    if (seen == FREE)
-      seen = PEEK(global, keys_t, table->words + slot);
-#else
-    keys_t seen = PEEK(global, keys_t, table->words + slot);
+    // Only a store brings the first cache up to date.
+    if (seen == FREE && (seen = PEEK(global, keys_t, table->words + slot)) != FREE)
+      POKE(table->words + slot, seen);
 #endif
     if (seen == word)
       return slot;
@@ -171,11 +179,14 @@ INLINE ulong outside_amount(global uint *status, int c, int kind, ulong word) {
   return 0;
 }
 
-// Writes `count` keys, and then as many words of each column. Steps of the golden ratio follow no period.
+// Steps of the golden ratio follow no period.
+INLINE ulong sampled_row(ulong k, ulong count, ulong n) { return count == n ? k : mul_hi(k * 0x9E3779B97F4A7C15ul, n); }
+
+// Writes `count` keys, and then as many words of each column.
 GROUP_KERNEL sample(ENV_PARAMS global ulong *samples, ulong n, ulong count) {
   OPEN_ENV;
   EACH_PLACE(k, count) {
-    const ulong i = count == n ? k : mul_hi(k * 0x9E3779B97F4A7C15ul, n);
+    const ulong i = sampled_row(k, count, n);
     samples[k] = keys_load(e, i);
 #define SAMPLE(c, kind) samples[(c + 1) * count + k] = column##c##_load(e, i);
     COLUMNS(SAMPLE)
