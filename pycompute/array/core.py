@@ -449,7 +449,8 @@ class Array(ShapedData, metaclass=PublicType):
     def _as_vector(self) -> Vector:
         if self.ndim != 1:
             raise InvalidValueError(
-                f"a range has one dimension, but this array has shape {self.shape}: use reshape(-1)"
+                f"a range has one dimension, but this array has shape {self.shape}: use reshape(-1, "
+                "copy=False)"
             )
         place = self._place
         if place.repeats:

@@ -89,8 +89,8 @@ def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Va
         made = combine(code, operands, queue)
         for each in made.arrays:
             storage = each.storage
-            # Others can write unseen to any memory but the pool's.
-            if storage._pool is None or type(storage) is not Storage:
+            # Others can write unseen to any memory but the pool's, and to that while it is mapped.
+            if storage._pool is None or type(storage) is not Storage or storage.mappings:
                 return made.evaluate()
             waiting = storage.waiting
             if waiting is None:

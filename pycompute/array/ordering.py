@@ -43,6 +43,8 @@ def sort_in_place(
     if payload is not None and payload.shape != array.shape:
         raise InvalidValueError(f"the keys have shape {array.shape}, and the values have {payload.shape}")
     given = [wrap(writable(_as_rows(each, axis))) for each in (array, payload) if each is not None]
+    if payload is not None and array._place.overlaps(payload._place):
+        raise InvalidValueError("two ranges that this call writes overlap in memory")
     rows = [each if each._place.vector is not None else copied(each._value) for each in given]
     keys, values, *_ = [each._place.vector for each in rows] + [None]
     shape = math.prod(rows[0].shape[:-1]), rows[0].shape[-1]

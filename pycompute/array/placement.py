@@ -6,11 +6,13 @@ import math
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from pycompute.array.shapes import SHAPES_KEPT, Shape, c_strides, merged, picked, reach, stretched
 from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
-from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.region import DeviceRegion, outline
 from pycompute.ranges.shaped import PACKED, REPEATED, SHORT_LENGTH, SPACED, Shaped, ShapedLayout, divisor_args
 from pycompute.ranges.vector import Vector, vector_over
 from pycompute.ranges.view_layouts import interned
@@ -76,6 +78,15 @@ class Placement:
             return False
         (low, high), (other_low, other_high) = self.extent(), other.extent()
         return low < other_high and other_low < high
+
+    def overlaps(self, other: Placement) -> bool:
+        """Exactly: interleaved slices share an extent but no byte."""
+        if not (self.size and other.size and self.may_overlap(other)):
+            return False
+        both = [
+            outline(e.storage.origin + e.offset, e.shape, e.strides, e.dtype.itemsize) for e in (self, other)
+        ]
+        return bool(np.shares_memory(*both))
 
     @property
     def repeats(self) -> bool:

@@ -24,6 +24,7 @@ from pycompute.memory.waiting import lock
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range
+from pycompute.ranges.interop.sequences import COLUMNS_CURE
 from pycompute.ranges.vector import Vector
 from pycompute.runtime.call_context import CallContext, DeferredResult
 from pycompute.runtime.dispatch import has_shape, run_on_ranges
@@ -122,7 +123,7 @@ class _Flattened:
         if not (type(value) is Array or has_shape(value)):
             return value
         if not is_answer:
-            self._note_shape(tuple(value.shape))
+            self._note_shape(tuple(value.shape), not isinstance(value, Array | np.ndarray))
         flat = (
             self._flat_host(value, is_written)
             if isinstance(value, np.ndarray)
@@ -131,14 +132,14 @@ class _Flattened:
         self._given.append((flat, value))
         return flat
 
-    def _note_shape(self, shape: Shape) -> None:
+    def _note_shape(self, shape: Shape, is_foreign: bool) -> None:
         if len(shape) == 1:
             return
         if self._name not in _MAPS | _UPDATES | _REDUCTIONS:
+            # A copy would lose what the call writes. pyopencl's reshape never copies.
+            flatten = "reshape(-1)" if is_foreign else "reshape(-1, copy=False)"
             cure = (
-                "pass axis=, or use reshape(-1)"
-                if self._takes_axis
-                else "use reshape(-1), or pass one column"
+                f"pass axis=, or use {flatten}" if self._takes_axis else f"use {flatten}, or {COLUMNS_CURE}"
             )
             raise InvalidValueError(
                 f"{self._name} takes one dimension, but this array has shape {shape}: {cure}"

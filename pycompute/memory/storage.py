@@ -41,6 +41,7 @@ class Storage(NativeStorage):
     context: Context
     written: Event | None
     _memory: Linear | None
+    mappings = 0  # how many are open, through which the host can write
     _foreign_queues: tuple["Queue", ...] = ()  # the queues of the pyopencl arrays over this memory
     _foreign_buffer: object = None
     _foreign_event_type: Any = None
@@ -99,6 +100,12 @@ class Storage(NativeStorage):
         self.record(queue, True, event, use)
         if waits or self.hazard is not None:
             hazards.pass_on(queue, event, {self: use}, waits)
+
+    def count_mapping(self, change: int) -> None:
+        """While the host can write to it, no expression waits on it."""
+        with waiting.lock:
+            self._evaluate_waiting()
+            self.mappings, self.waiting = self.mappings + change, None
 
     def _evaluate_waiting(self) -> None:
         waiting.evaluate_waiting(self)

@@ -35,7 +35,7 @@ def evaluate_waiting(storage: Storage) -> None:
 def evaluate_all(recording: object = None) -> None:
     """All that waits; or with a `recording`, all that was made during it."""
     with lock:
-        links = [link for storage in list(_awaited) for link in list(storage.waiting)]
+        links = [link for storage in list(_awaited) for link in list(storage.waiting or ())]
         for expression in [link() for link in links]:
             if expression is not None and (recording is None or expression.recording is recording):
                 expression.evaluate()

@@ -29,7 +29,7 @@ class ComputedLayout(Layout):
         self.cost = sum(code.cost for code, _ in steps) + sum(member.cost for member in members)
         self.width = max(member.width for member in members)
         self.straight_line = all(code.is_total for code, _ in steps)
-        self.is_staged = any(member.is_staged for member in members)
+        self.staged_bytes = sum(member.staged_bytes for member in members)
 
     def define(self, writer: Writer) -> None:
         source, own = writer.source, writer.prefix

@@ -29,7 +29,9 @@ from pycompute.compiler import Source, alignment
 
 WIDEST_ACCESS = 16
 LAYOUTS_KEPT = 4096
-_STAGE_LENGTH = 256
+# A stage's length is a power of two between these, and as far as that allows its bytes stay in a core's
+# cache.
+_SHORTEST_STAGE, _LONGEST_STAGE, _STAGE_BYTES = 16, 1024, 1 << 15
 
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 
@@ -44,6 +46,12 @@ class Prelude(Source):
         super().__init__(fp64)
         self.vector_width = vector_width
         self.streams = streams
+        self.stage_length = _SHORTEST_STAGE
+
+    def fit_stages(self, layouts: list[Layout]) -> None:
+        """Choose the length of a stage, before any of these is emitted."""
+        most = _STAGE_BYTES // max([each.staged_bytes + each.dtype.itemsize for each in layouts], default=1)
+        self.stage_length = min(1 << max(most, _SHORTEST_STAGE).bit_length() - 1, _LONGEST_STAGE)
 
 
 class Writer:
@@ -81,7 +89,7 @@ class Writer:
 
     def stage(self, members: str, fill: str, load: str) -> None:
         stage = f"{self.prefix}_stage_t"
-        self.source.add(f"#define STAGE_LENGTH {_STAGE_LENGTH}")
+        self.source.add(f"#define STAGE_LENGTH {cast(Prelude, self.source).stage_length}")
         self.source.add(f"typedef struct {{ {members} }} {stage};")
         self.define("void", f"stage(const Env *e, ulong i, ulong count, {stage} *s)", fill)
         self.define(self.type, f"staged(const Env *e, const {stage} *s, ulong i, ulong k)", load)
@@ -118,10 +126,15 @@ class Layout:
     # Whether computing an element stores nothing, not even to a private array, so that a compiler may be told
     # that a loop's loads are independent.
     straight_line = False
-    is_staged = False
+    # The private memory that one element takes in a stage.
+    staged_bytes = 0
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
+
+    @property
+    def is_staged(self) -> bool:
+        return self.staged_bytes > 0
 
     def emit(self, source: Source) -> str:
         writer = Writer(source, self.dtype)

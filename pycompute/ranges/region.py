@@ -58,16 +58,22 @@ class Region:
         return self.root == other.root and self.stride == other.stride and high - low <= abs(self.stride)
 
     def _outline(self) -> np.ndarray[Any, Any]:
-        """An array of the same geometry that is never read. NumPy refuses address 0."""
-        interface = {
-            "version": 3,
-            "data": (pinned(self.start) + 1, True),
-            "shape": (pinned(self.length),),
-            "strides": (pinned(self.stride),),
-            "typestr": f"|V{self.itemsize}",
-            "descr": [("", f"|V{self.itemsize}")],  # NumPy 2.1.0 crashes without it
-        }
-        return np.asarray(SimpleNamespace(__array_interface__=interface))
+        return outline(pinned(self.start), (pinned(self.length),), (pinned(self.stride),), self.itemsize)
+
+
+def outline(
+    start: int, shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int
+) -> np.ndarray[Any, Any]:
+    """An array of this geometry that is never read. NumPy refuses address 0."""
+    interface = {
+        "version": 3,
+        "data": (start + 1, True),
+        "shape": shape,
+        "strides": strides,
+        "typestr": f"|V{itemsize}",
+        "descr": [("", f"|V{itemsize}")],  # NumPy 2.1.0 crashes without it
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 class DeviceRegion(Region):

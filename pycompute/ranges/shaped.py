@@ -44,7 +44,7 @@ class ShapedLayout(Layout):
         self.svm, self.rank, self.rows, self.is_aligned = svm, rank, rows, is_aligned
         self.index = "uint" if is_short else "ulong"
         self.width = dtype.itemsize
-        self.is_staged = rank > 1
+        self.staged_bytes = dtype.itemsize * (rank > 1)
 
     def define(self, writer: Writer) -> None:
         source, own, last = writer.source, writer.prefix, self.rank - 1

@@ -64,7 +64,7 @@ class TransformLayout(Layout):
         self.inner = inner
         self.function = function
         self.cost = inner.cost + function.cost
-        self.width, self.is_staged = inner.width, inner.is_staged
+        self.width, self.staged_bytes = inner.width, inner.staged_bytes
 
     def define(self, writer: Writer) -> None:
         inner = self.inner.emit(writer.source)
@@ -89,7 +89,7 @@ class CastLayout(Layout):
         self.readable = not storing
         self.writable = storing
         self.cost = inner.cost + 1
-        self.straight_line, self.is_staged = inner.straight_line, inner.is_staged and not storing
+        self.straight_line, self.staged_bytes = inner.straight_line, 0 if storing else inner.staged_bytes
         self.width = inner.width
 
     def define(self, writer: Writer) -> None:

@@ -43,7 +43,7 @@ def attempts(monkeypatch):
     shapes, fill = [], tables._fill_groups
 
     def spy(*args, on):
-        shapes.append(tables.Shape(*args[3]))
+        shapes.append(tables.TableShape(*args[3]))
         return fill(*args, on=on)
 
     monkeypatch.setattr(tables, "_fill_groups", spy)

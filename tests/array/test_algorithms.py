@@ -125,3 +125,11 @@ def test_draws_take_a_shape():
     rows = xp.arange(40).reshape(20, 2)
     shuffled = rng().shuffle(rows).tolist()
     assert sorted(shuffled) == np.arange(40).reshape(20, 2).tolist() != shuffled
+
+
+def test_keys_and_values_may_interleave_but_not_overlap(host):
+    a = xp.asarray(host)
+    with pytest.raises(ValueError, match="overlap"):
+        pc.sort_by_key(a, a[::-1], axis=1)
+    pc.sort_by_key(a[:, 0:6:2], a[:, 1::2], axis=1)
+    assert_same(a[:, 0:6:2], np.sort(host[:, 0:6:2]))

@@ -218,3 +218,13 @@ def test_an_expression_keeps_its_makers_queue(context, host):
     assert_same(result, 2 * host.sum(0))
     with pytest.raises(pc.Error, match="context"):
         a + xp.asarray(host, device=pc.Context(other.device))
+
+
+def test_nothing_waits_on_memory_that_is_mapped(queue, host):
+    a = xp.asarray(host)
+    before = a + a
+    with queue.map(a):
+        during = a + a
+        assert type(during._value) is not type((before + before)._value)
+    assert type((a + a)._value) is type((before + before)._value)
+    assert_same(before, host + host)

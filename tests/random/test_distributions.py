@@ -169,7 +169,7 @@ def test_new_parameters_build_nothing():
 
 
 REFUSED = {
-    "one dimension": lambda rng: rng.random((2, 3)),
+    "negative extent": lambda rng: rng.random((2, -3)),
     "size must be": lambda rng: rng.random(-1),
     "float32 or float64": lambda rng: rng.normal(size=3, dtype="i4"),
     "too short": lambda rng: rng.random(9, out=pc.empty(3)),

@@ -14,8 +14,8 @@ from pycompute.primitives.group_table import (
     MAX64,
     MOST_ROWS,
     PIECE_BITS,
-    Shape,
     Status,
+    TableShape,
     fill_table,
     read_table,
     sample_rows,
@@ -100,7 +100,7 @@ class _Sizing:
             c: _window(samples[1 + c], kind, below) for c, kind in enumerate(kinds) if kind in _FORMATS
         }
 
-    def choose(self) -> tuple[Shape, int] | None:
+    def choose(self) -> tuple[TableShape, int] | None:
         """A table and its origin, unless it would be too large."""
         cells, lowest = [1] * len(self._kinds), [0] * len(self._kinds)
         for c, (low, high) in self._windows.items():
@@ -111,11 +111,15 @@ class _Sizing:
         sums = self._radix, tuple(cells), tuple(lowest)
         most = min(self._largest // (self._word_size + 8 * sum(cells)), self._most_slots)
         if self._direct and self._direct[1] <= min(_DIRECT_SLOTS * self._slots, most):
-            return Shape(self._direct[1], 0, 0, *sums), as_signed(self._direct[0])
+            return TableShape(self._direct[1], 0, 0, *sums), as_signed(self._direct[0])
         slots = self._slots
-        return (Shape(slots, slots.bit_length() - 1, slots * 5 // 8, *sums), SEED) if slots <= most else None
+        return (
+            (TableShape(slots, slots.bit_length() - 1, slots * 5 // 8, *sums), SEED)
+            if slots <= most
+            else None
+        )
 
-    def corrects(self, shape: Shape, status: Status) -> bool:
+    def corrects(self, shape: TableShape, status: Status) -> bool:
         """Whether some rows did not fit this table. The next choice then has room for more."""
         if status.claimed > shape.most_keys:
             if shape.bits:
@@ -180,7 +184,7 @@ def _fill_groups(
 ) -> tuple[Vector, Vector, Vector, Vector]:
     with Call(on, None, (keys, *columns)) as call:
         kernels = _kernels(call, keys, columns, kinds)
-        return fill_table(call, kernels, keys, Shape(*shape), as_integer(start, "start"))
+        return fill_table(call, kernels, keys, TableShape(*shape), as_integer(start, "start"))
 
 
 @algorithm
@@ -198,4 +202,6 @@ def _read_groups(
     with Call(on, None, (keys, *columns, *table)) as call:
         bound = call.read(table[0]), call.read(table[1]), call.update(table[2])
         kernels = _kernels(call, keys, columns, kinds)
-        return read_table(call, kernels, bound, Shape(*shape), as_integer(start, "start"), as_integer(n, "n"))
+        return read_table(
+            call, kernels, bound, TableShape(*shape), as_integer(start, "start"), as_integer(n, "n")
+        )

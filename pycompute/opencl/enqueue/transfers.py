@@ -187,7 +187,17 @@ def map(
     span.report()
     whole_svm = isinstance(buffer, SVM) and dtype is None and span.nbytes == buffer.nbytes
     array = buffer._shaped(region.array()) if whole_svm else region.array().view(element)
-    return MapBlock(array, lambda: span.record(self, write, region.unmap()))
+    written = span.storage if write else None
+    if written is not None:
+        written.count_mapping(1)
+
+    def unmap() -> Event:
+        event = span.record(self, write, region.unmap())
+        if written is not None:
+            written.count_mapping(-1)
+        return event
+
+    return MapBlock(array, unmap)
 
 
 class MapBlock:

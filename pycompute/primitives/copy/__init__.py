@@ -108,5 +108,5 @@ def asks_for_vector_calls(call: Call, source: Range) -> bool:
     return (
         call.queue.device._quirks.vectorises_calls_on_request
         and layout.straight_line
-        and layout.cost > COSTLY
+        and (layout.cost > COSTLY or layout.is_staged)
     )

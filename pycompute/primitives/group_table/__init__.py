@@ -38,7 +38,7 @@ _PLACES_PER_ITEM = 4
 _CLAIMED_PER_SLOT, _ROWS_PER_CLAIMED = 4, 16
 
 
-class Shape(NamedTuple):
+class TableShape(NamedTuple):
     """A table, less its origin. With `bits` it is hashed, and is full with more than `most_keys`."""
 
     slots: int
@@ -115,7 +115,7 @@ def sample_rows(call: Call, kernels: Kernels, n: int, count: int, columns: int) 
 
 
 def fill_table(
-    call: Call, kernels: Kernels, keys: Range, shape: Shape, origin: int
+    call: Call, kernels: Kernels, keys: Range, shape: TableShape, origin: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """The table's words and cells, the slots that are in use in ascending order, and its `Status`."""
     module, n, slots = kernels.module, keys._length, shape.slots
@@ -149,7 +149,7 @@ def _is_taken(word: Any, slot: Any) -> Any:
 
 
 def read_table(
-    call: Call, kernels: Kernels, table: tuple[Range, ...], shape: Shape, origin: int, groups: int
+    call: Call, kernels: Kernels, table: tuple[Range, ...], shape: TableShape, origin: int, groups: int
 ) -> tuple[Vector, Vector]:
     """The keys in ascending order, and each column's totals as 64-bit words, one column after another.
 

@@ -189,6 +189,7 @@ def _uses_sub_groups(device: Device, geometry: Geometry, body: str, constants: d
 
 def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
     """Defines each range and function, and returns the lines that give them their roles' names."""
+    prelude.fit_stages([code for code in codes.values() if isinstance(code, Layout)])
     lines = []
     for role, code in codes.items():
         name = code.emit(prelude)
