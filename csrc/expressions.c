@@ -57,7 +57,7 @@ static int add_array(Operands *all, PyObject *array)
         if (all->arrays[i] == array)
             return 1;
     const Storage *storage = (Storage *)OF_PLACEMENT(array, storage);
-    int may_wait = HAS_TYPE((PyObject *)storage, python.storage_type) && storage->waiting &&
+    int may_wait = HAS_TYPE((PyObject *)storage, python.storage_type) && has_waiting_set(storage) &&
                    storage->pool && storage->pool != Py_None;
     return may_wait && all->count < MAX_EXPRESSION && (all->arrays[all->count++] = array, 1);
 }

@@ -60,6 +60,11 @@ static int is_watched(const Storage *storage, PyObject *queue)
     return storage->watched && storage->unwatched_on != HANDLE_OF(queue);
 }
 
+static int has_waiting_set(const Storage *storage)
+{
+    return storage->waiting && storage->waiting != Py_None;
+}
+
 static int is_on(uintptr_t event, PyObject *queue)
 {
     cl_command_queue own = NULL;
@@ -90,7 +95,7 @@ static int order_use(Storage *storage, PyObject *queue, int writes, PyObject **w
     PyObject *self = (PyObject *)storage, *flag = writes ? Py_True : Py_False;
     if (storage->context_ptr != ((Native *)queue)->runs_in || (writes && storage->readonly))
         return dropped(PyObject_CallMethod(self, "_refuse", "O", queue));
-    if (writes && storage->waiting && PySet_Size(storage->waiting) &&
+    if (writes && has_waiting_set(storage) && PySet_Size(storage->waiting) &&
         !dropped(PyObject_CallMethod(self, "_evaluate_waiting", NULL)))
         return 0;
     if (is_watched(storage, queue)) {

@@ -1,4 +1,7 @@
-"""What `axis=` and the array functions run. Each takes a range in C order with its `shape`, and has plans."""
+"""What `axis=` and the array functions run.
+
+Each takes a range in C order with its `extents`, and has plans.
+"""
 
 from __future__ import annotations
 
@@ -33,17 +36,25 @@ from pycompute.runtime.outputs import LENGTH, Output
 Extents = tuple[int, ...]
 
 
-def _extents(shape: Extents) -> Any:
-    return tuple(map(as_length, shape))
+def _lengths(extents: Extents) -> Any:
+    return tuple(map(as_length, extents))
 
 
 @algorithm
 def reduce_lines(
-    x: Range, shape: Extents, op: Any, init: Any, dtype: Any, f: Any = None, *, on: Any, wait_for: Any = None
+    x: Range,
+    extents: Extents,
+    op: Any,
+    init: Any,
+    dtype: Any,
+    f: Any = None,
+    *,
+    on: Any,
+    wait_for: Any = None,
 ) -> Vector:
     """A fold, after `f`, of each line of (outer, n, inner)."""
     source = x if f is None else transformed(x, f)
-    (outer, n, inner), fold = _extents(shape), Fold(op, source.dtype, dtype, init)
+    (outer, n, inner), fold = _lengths(extents), Fold(op, source.dtype, dtype, init)
     if not n:
         fold.start_from_identity("reducing an empty axis")
     with Call(on, wait_for, (source, fold.function)) as call:
@@ -62,7 +73,7 @@ def reduce_lines(
 @algorithm
 def scan_lines(
     x: Range,
-    shape: Extents,
+    extents: Extents,
     op: Any,
     init: Any,
     dtype: Any,
@@ -72,7 +83,7 @@ def scan_lines(
     wait_for: Any = None,
 ) -> Vector:
     """A scan of each line of (outer, n, inner)."""
-    (outer, n, inner), fold = _extents(shape), Fold(op, x.dtype, dtype, init)
+    (outer, n, inner), fold = _lengths(extents), Fold(op, x.dtype, dtype, init)
     if exclusive and x._length:
         fold.start_from_identity("an exclusive scan")
     with Call(on, wait_for, (x, fold.function)) as call:
@@ -90,10 +101,10 @@ def scan_lines(
 
 @algorithm
 def last_of_lines(
-    x: Range, shape: Extents, key: Any, less: Any, reverse: bool, *, on: Any, wait_for: Any = None
+    x: Range, extents: Extents, key: Any, less: Any, reverse: bool, *, on: Any, wait_for: Any = None
 ) -> Vector:
     """For each line of (outer, n, inner), the place in it of the first element that would be sorted last."""
-    (outer, n, inner), order = _extents(shape), Ordering(x, key, less, reverse)
+    (outer, n, inner), order = _lengths(extents), Ordering(x, key, less, reverse)
     keys = x if key is None else Transformed(x, order.key)
     narrow = np.dtype(np.uint32) if x._length <= 1 << 32 else LENGTH
     pair = tuple_dtype((keys.dtype, narrow))
@@ -124,7 +135,7 @@ def _in_line(position: Any, inner: Any, n: Any) -> Any:
 def sort_lines(
     x: Vector,
     payload: Any,
-    shape: Extents,
+    extents: Extents,
     key: Any,
     less: Any,
     reverse: bool,
@@ -133,7 +144,7 @@ def sort_lines(
     wait_for: Any = None,
 ) -> Vector:
     """Sorts each row of (rows, n) in place, and moves `payload` alike."""
-    (rows, n), order = _extents(shape), Ordering(x, key, less, reverse)
+    (rows, n), order = _lengths(extents), Ordering(x, key, less, reverse)
     with Call(on, wait_for, (x, order.less)) as call:
         keys, values = call.update(x), None if payload is None else call.update(payload)
         if rows == 1:
@@ -145,10 +156,10 @@ def sort_lines(
 
 @algorithm
 def first_of_lines(
-    x: Range, shape: Extents, key: Any, less: Any, reverse: bool, *, on: Any, wait_for: Any = None
+    x: Range, extents: Extents, key: Any, less: Any, reverse: bool, *, on: Any, wait_for: Any = None
 ) -> tuple[Vector, Vector]:
     """For (rows, n, k): the first k elements of each row's stable order, and their positions in the row."""
-    (rows, n, k), order = _extents(shape), Ordering(x, key, less, reverse)
+    (rows, n, k), order = _lengths(extents), Ordering(x, key, less, reverse)
     with Call(on, wait_for, (x, order.less)) as call:
         values, positions = (call.vector(rows * k, dtype, "result") for dtype in (x.dtype, LENGTH))
         if values._length:
@@ -157,21 +168,21 @@ def first_of_lines(
 
 
 @algorithm
-def transposed(x: Range, shape: Extents, out: Any, *, on: Any) -> Vector:
+def transposed(x: Range, extents: Extents, out: Any, *, on: Any) -> Vector:
     """A copy of (batch, rows, columns) as (batch, columns, rows). It is not empty."""
     output = Output(out)
     with Call(on, None, (x,), (output,)) as call:
         target = output.open(call, x._length, x.dtype)
-        transpose_range(call, call.read(x), _extents(shape), target)
+        transpose_range(call, call.read(x), _lengths(extents), target)
     return output.result(x._length)
 
 
 @algorithm
 def matrix_products(
-    a: Range, b: Range, shape: Extents, a_transposed: bool, b_transposed: bool, *, on: Any
+    a: Range, b: Range, extents: Extents, a_transposed: bool, b_transposed: bool, *, on: Any
 ) -> Vector:
     """For (batch, m, k, n, the batch step of `a`, that of `b`), as `matmul_range` takes them."""
-    batch, m, k, n, a_step, b_step = _extents(shape)
+    batch, m, k, n, a_step, b_step = _lengths(extents)
     with Call(on, None, (a, b)) as call:
         made = call.vector(batch * m * n, a.dtype, "result")
         a, b = call.read(a), call.read(b)

@@ -86,7 +86,7 @@ class Placement:
         both = [
             outline(e.storage.origin + e.offset, e.shape, e.strides, e.dtype.itemsize) for e in (self, other)
         ]
-        return bool(np.shares_memory(*both))
+        return bool(np.shares_memory(both[0], both[1]))
 
     @property
     def repeats(self) -> bool:

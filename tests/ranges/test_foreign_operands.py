@@ -124,8 +124,8 @@ def test_a_pyopencl_array_must_lie_within_its_buffer(queue):
                 use(outside)
     assert_same(a, np.arange(100))
     with pytest.raises(ValueError, match=r"use reshape\(-1\)"):
-        pc.reduce(a.reshape(10, 10))
-    assert pc.reduce(a.reshape(10, 10).reshape(-1)) == 4950
+        pc.unique(a.reshape(10, 10))
+    assert pc.reduce(a.reshape(10, 10)) == 4950
 
 
 def test_a_sequence_is_still_extended():

@@ -1,7 +1,9 @@
 """A call that blocks returns once its commands have ended, with its own value."""
 
 import gc
+import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -109,8 +111,11 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, planned, monkeypatch, 
     assert waited
     assert_same(out[: (array > 0).sum()], array[array > 0])
     queue.finish()
-    lifetime.sweep(100)  # what the interrupted call's frames held goes once the queue is idle
-    gc.collect()
+    # What the interrupted call's frames held goes once every queue is idle, other tests' too.
+    deadline = time.monotonic() + 10
+    while context.pool._in_use > in_use and time.monotonic() < deadline:
+        lifetime.sweep(sys.maxsize)
+        gc.collect()
     assert context.pool._in_use <= in_use
 
 

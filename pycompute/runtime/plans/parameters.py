@@ -91,7 +91,9 @@ class Parameters:
         if value is None or type(value) in (bool, str, np.ufunc):
             return value
         if type(value) is tuple:
-            return tuple(self._value(each, "value" if name in ("numbers", "shape") else "") for each in value)
+            return tuple(
+                self._value(each, "value" if name in ("numbers", "extents") else "") for each in value
+            )
         if isinstance(value, Range) or adopt_range(value) is not None:
             return self._range()
         variables: list[Any] = []
