@@ -5,6 +5,7 @@ import pytest
 
 import pycompute as pc
 from pycompute import cl
+from pycompute.opencl.building.build_log import relocated, with_line_directive
 from tests.opencl.support import download, need, refused, upload
 
 UNKNOWN = 0x7ABC
@@ -135,3 +136,9 @@ def test_bad_headers(device, context):
     refused(ValueError, "cannot store", lambda: compile(headers={"a": "", "a/b.h": ""}))
     refused(TypeError, "string or a Program", lambda: compile(headers={"a.h": 1}))
     refused(TypeError, "dict", lambda: compile(headers="a.h"))
+
+
+def test_a_log_that_ignores_line_directives_names_the_header():
+    log = "In file included from <kernel>:2:\n/tmp/pycompute-headers-cfdsutk2/lib/a.h:3:2: error: here"
+    source = with_line_directive('#include "lib/a.h"', "main.cl")
+    assert relocated(log, source) == "In file included from main.cl:1:\nlib/a.h:2:2: error: here"

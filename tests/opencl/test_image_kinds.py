@@ -84,7 +84,10 @@ def test_listed_formats_make_images(images, context):
         blank = pc.Image(context, format, (2, 2))
         assert pc.Image(context, format, (2, 2), host=np.zeros((2, 2), blank.dtype)).format == format
     assert (cl.CL_RGBA, cl.CL_FLOAT) in context.image_formats(3, access="r", is_array=True)
-    if (lacked := (cl.CL_RGB, cl.CL_UNORM_SHORT_555)) not in formats:
+    # NVIDIA's driver makes this one without listing it.
+    if (lacked := (cl.CL_RGB, cl.CL_UNORM_SHORT_555)) not in formats and not context.devices[
+        0
+    ]._nvidia_capability:
         refused(pc.UnsupportedError, "image_formats", lambda: pc.Image(context, lacked, (2, 2)))
 
 

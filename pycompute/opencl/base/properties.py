@@ -79,7 +79,9 @@ def property_list(c_type: str, properties: dict[int, list[int]], devices: "list[
     try:
         yield ffi.cast(f"{c_type} *", array)
     except Error as error:
-        if error.code != Status.INVALID_PROPERTY:
+        # NVIDIA refuses a context's property with the code of OpenCL 1.0.
+        is_context = bool(properties) and c_type == "cl_context_properties"
+        if error.code != Status.INVALID_PROPERTY and not (is_context and error.code == Status.INVALID_VALUE):
             raise
         keys = ", ".join(f"{key:#x}" for key in properties)
         raise UnsupportedError(

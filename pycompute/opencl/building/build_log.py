@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping
 
+HEADER_FOLDER = "pycompute-headers-"
 _LINE_DIRECTIVE = r'\s*#\s*line\s+(\d+)(?:\s+"(.*)")?'
 
 
@@ -41,4 +42,7 @@ def relocated(log: str, source: str) -> str:
         name, first = starts[index]
         return f"{name}:{first + line - places[index] - 1}:"
 
+    # A header that was given as text starts with a directive.
+    header = rf"\S*/{HEADER_FOLDER}[^/]*/(.+?):(\d+):"
+    log = re.sub(header, lambda match: f"{match[1]}:{int(match[2]) - 1}:", log)
     return re.sub(r"<kernel>:(\d+):", relocate, log)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pycompute.errors import InvalidValueError
-from pycompute.opencl.building.build_log import with_line_directive
+from pycompute.opencl.building.build_log import HEADER_FOLDER, with_line_directive
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def header_folder(headers: dict[str, str]) -> Iterator[str | None]:
         return
     import tempfile
 
-    with tempfile.TemporaryDirectory(prefix="pycompute-headers-") as folder:
+    with tempfile.TemporaryDirectory(prefix=HEADER_FOLDER) as folder:
         for name, text in headers.items():
             parts = name.split("/")
             if {"", os.pardir} & set(parts) or set(name) & set('\\:"\0\n'):
