@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from pycompute.compiler.ir.code import Code
 from pycompute.ranges.base import Range, Relocate
-from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
+from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer, is_struct
 from pycompute.ranges.lazy import View
 from pycompute.ranges.shaped import ShapedLayout
 
@@ -28,7 +28,8 @@ class ComputedLayout(Layout):
         self.leaders = leaders or (None,) * len(members)
         self.cost = sum(code.cost for code, _ in steps) + sum(member.cost for member in members)
         self.width = max(member.width for member in members)
-        self.straight_line = all(code.is_total for code, _ in steps)
+        dtypes = [code.dtype for code, _ in steps] + [member.dtype for member in members]
+        self.straight_line = all(code.is_total for code, _ in steps) and not any(map(is_struct, dtypes))
         self.staged_bytes = sum(member.staged_bytes for member in members)
 
     def define(self, writer: Writer) -> None:

@@ -124,7 +124,7 @@ class Layout:
     # About how many simple operations one element takes to compute.
     cost = 0
     # Whether computing an element stores nothing, not even to a private array, so that a compiler may be told
-    # that a loop's loads are independent.
+    # that a loop's loads are independent. It is false where any value `is_struct`.
     straight_line = False
     # The private memory that one element takes in a stage.
     staged_bytes = 0
@@ -143,6 +143,11 @@ class Layout:
 
     def define(self, writer: Writer) -> None:
         raise NotImplementedError
+
+
+def is_struct(dtype: np.dtype[Any]) -> bool:
+    """Intel's compiler crashes where it is told to vectorise a loop over some of these."""
+    return dtype.kind in "cV"
 
 
 class _Memory(Layout):

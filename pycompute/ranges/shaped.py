@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.ranges.base import ELEMENTWISE, Range, Relocate
-from pycompute.ranges.layout import Layout, Writer, vector_access
+from pycompute.ranges.layout import Layout, Writer, is_struct, vector_access
 from pycompute.ranges.lazy import Permuted, View
 from pycompute.ranges.makers import counting
 from pycompute.ranges.region import DeviceRegion
@@ -35,7 +35,7 @@ class ShapedLayout(Layout):
     It also defines `P_locate(e, i, c)`, which gives a position's coordinates, and `P_load_at(e, c)`.
     """
 
-    writable = straight_line = True
+    writable = True
 
     def __init__(
         self, dtype: np.dtype[Any], svm: bool, rank: int, rows: int, is_aligned: bool, is_short: bool
@@ -43,7 +43,7 @@ class ShapedLayout(Layout):
         super().__init__(dtype)
         self.svm, self.rank, self.rows, self.is_aligned = svm, rank, rows, is_aligned
         self.index = "uint" if is_short else "ulong"
-        self.width = dtype.itemsize
+        self.width, self.straight_line = dtype.itemsize, not is_struct(dtype)
         self.staged_bytes = dtype.itemsize * (rank > 1)
 
     def define(self, writer: Writer) -> None:

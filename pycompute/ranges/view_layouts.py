@@ -11,7 +11,7 @@ import numpy as np
 from pycompute.compiler import tuple_dtype
 from pycompute.compiler.ir.code import Code, FaultSite
 from pycompute.errors import InvalidIndexError
-from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer
+from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer, is_struct
 
 _OUTSIDE = FaultSite(InvalidIndexError, "an index of a permutation view is out of range")
 
@@ -89,7 +89,8 @@ class CastLayout(Layout):
         self.readable = not storing
         self.writable = storing
         self.cost = inner.cost + 1
-        self.straight_line, self.staged_bytes = inner.straight_line, 0 if storing else inner.staged_bytes
+        self.straight_line = inner.straight_line and not is_struct(dtype)
+        self.staged_bytes = 0 if storing else inner.staged_bytes
         self.width = inner.width
 
     def define(self, writer: Writer) -> None:

@@ -21,6 +21,7 @@ np.round(a / 7, 2) + np.clip(a, -2, a[0])
 np.where(a > 0, a, 0.5).astype(np.int8)
 divmod(a, 4)
 (a * 1j + 1).imag
+abs((a * 1j + 1).astype(np.complex64).copy()).sum(1).round(2).astype(int)
 np.nan_to_num(nans)
 np.isclose(a, a + 1e-9 * a[0])
 a.mean(0), a.std(axis=1, ddof=1), a.var()

@@ -103,7 +103,7 @@ def reduce_axis(
     """No extent is 0, and `target` has outer * inner elements. All ranges have the operator's type."""
     outer, _, inner = shape
     # The flat reduce has neither of the loops in axis/cpu_loads.cl.
-    needs_loads = is_chunked(call) and (source._code.is_staged or asks_for_vector_calls(call, source))
+    needs_loads = is_chunked(call) and (source._code.is_staged or _asks_for_vector_calls(call, source, op))
     if weights is None and outer * inner == 1 and not needs_loads:
         reduce_range(call, source, op, init, has_init, target, checks=False)
         return
@@ -185,7 +185,7 @@ def _fold(
     last = (int(has_init), *((weights.sharing, weights.step) if weights else (1, 0)))
     variant = _chunk_variant(source, shape, op) if is_chunked(call) else _tile_variant(call, source, shape)[0]
     # The operator runs in the loop that loads.
-    vector_calls = asks_for_vector_calls(call, source) and bool(op._code.builtin)
+    vector_calls = _asks_for_vector_calls(call, source, op) and bool(op._code.builtin)
     kernels = call.kernels(_REDUCE_AXIS, operands, variant._replace(vector_calls=vector_calls))
     if variant.short_lines:
         chunks, each = split_tasks(call, outer, source._length)
@@ -203,3 +203,8 @@ def _fold(
         repeats = divide_up(_STEPS_PER_PLACE, span)
         groups = teams.groups(divide_up(outer, repeats), parts, columns)
         kernels.launch("reduce_axis", groups, outer, steps, columns, span, parts, *teams[:2], repeats, *last)
+
+
+def _asks_for_vector_calls(call: Call, source: Range, op: Operand) -> bool:
+    """The operator runs in the loop too, and a user's own may have a private array."""
+    return op._code.builtin is not None and asks_for_vector_calls(call, source)
