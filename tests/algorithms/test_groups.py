@@ -175,6 +175,34 @@ def test_times():
     assert_same(greatest, np.array(["NaT", 5, "NaT", 5], "m8[s]"))
 
 
+def test_a_mean_of_timedeltas_does_not_wrap(rng):
+    most = 2**63 - 1
+    groups = [[365 * 86400 * 10**9] * 400, [most] * 3, [-most] * 3, [-1, -2], [1, 2], [-1, 0], [most, -most]]
+    groups += rng.integers(-most, most, (20, 7)).tolist()
+    expected = [int(Fraction(sum(group), len(group))) for group in groups]
+    groups.append([5, -most - 1])  # NaT
+    keys = np.repeat(np.arange(len(groups), dtype="i4"), list(map(len, groups)))
+    means = pc.group_reduce(keys, np.concatenate(groups).view("m8[ns]"), "mean")[1]
+    assert_same(means, np.array([*expected, "NaT"], "m8[ns]"))
+
+
+def test_a_time_that_the_finer_unit_cannot_hold_matches_nothing():
+    seconds = np.array([2**55, -(2**55), 1], "M8[s]")  # in nanoseconds, the first two wrap to 0
+    nanoseconds = np.array([2**63 - 1, 1 - 2**63, 0, 10**9], "M8[ns]")
+    assert pc.isin(seconds, nanoseconds).tolist() == [False, False, True]
+    left, right = (views.zip(np.zeros(len(each), "i4"), each) for each in (seconds, nanoseconds))
+    assert [each.tolist() for each in pc.join(left, right)] == [[2], [3]]
+    assert pc.lexicographical_compare(right[3:], left[:1])
+
+
+def test_uint64_keys_match_a_list():
+    keys = np.uint64([5, 2**64 - 1])
+    assert pc.isin(keys, [5]).tolist() == [True, False]
+    assert pc.join([4, 5], keys, "semi").tolist() == [1]
+    with pytest.raises(TypeError, match="no type holds both"):
+        pc.isin(keys, [-1])
+
+
 def test_keys_of_several_words(rng):
     columns = few_values(rng, 3000, "i1"), few_values(rng, 3000, "f2"), scattered(rng, 3000, "i8", 9)
     columns[1][::50] = np.nan
@@ -238,6 +266,8 @@ def test_a_result_that_cannot_fit_gives_its_size():
         (lambda x: pc.bincount(x), ValueError, "negative"),
         (lambda x: pc.bincount([0.5]), TypeError, "integers"),
         (lambda x: pc.join(x, x, "outer"), ValueError, "how"),
+        (lambda x: pc.isin(np.ones(1, "M8[s]"), np.ones(1, "m8[s]")), TypeError, "cannot compare"),
+        (lambda x: pc.group_reduce(x, x, np.mean), TypeError, 'pass "mean"'),
         (lambda x: pc.group_reduce(x, x[1:]), ValueError, "lengths"),
         (lambda x: pc.group_reduce(x, x, "median"), ValueError, "median"),
         (lambda x: pc.group_reduce(x, x, np.subtract), ValueError, "associative"),

@@ -33,6 +33,11 @@ def test_an_operator_need_not_commute(group, rng):
     assert_same(last, [np.flatnonzero(keys == key)[-1] for key in distinct])
 
 
+def test_a_mean_of_timedeltas_does_not_wrap(group):
+    keys, years = np.zeros(N, "i4"), np.full(N, 365 * 86400 * 10**9, "m8[ns]")
+    assert_same(pc.group_reduce(keys, years, "mean", on=group)[1], years[:1])
+
+
 def test_isin(group, rng):
     keys = scattered(rng, N, "i4", 300)
     for values in (keys[:99], pc.asvector(keys[:99]), []):

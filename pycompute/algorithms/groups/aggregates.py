@@ -7,14 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.algorithms.groups.words import mapped
-from pycompute.compiler.dtypes import FLOAT16, FLOAT32, FLOAT64, DType
+from pycompute.algorithms.groups.words import mapped, reinterpreted
+from pycompute.compiler.dtypes import FLOAT16, FLOAT32, FLOAT64, UINT64, DType, tuple_dtype
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.runtime.arguments.folding import Fold
 
 _OPERATORS = {"sum": np.add, "mean": np.add, "min": np.minimum, "max": np.maximum}
+# Functions of a whole column, which pandas takes, and the names for them here.
+_NAMES = ((np.sum, "sum"), (sum, "sum"), (np.mean, "mean"), (np.min, "min"), (np.max, "max"), (len, "count"))
+# Nanoseconds fill 64 bits in 292 years, so a mean sums timedeltas in 128: the high word, the low word, and
+# whether any is NaT. Each term is raised by 2^63, so that none is negative.
+_TIME_SUM = tuple_dtype((UINT64,) * 3)
+_BIAS = np.uint64(1 << 63)
 
 
 def paired(values: Any, op: Any) -> tuple[list[Any], list[Any], bool]:
@@ -33,6 +39,11 @@ def paired(values: Any, op: Any) -> tuple[list[Any], list[Any], bool]:
             raise InvalidValueError(
                 f'op must be a function, "sum", "mean", "min", "max" or "count", not {each!r}'
             )
+        for function, name in _NAMES:
+            if each is function:
+                raise InvalidTypeError(
+                    f'op combines two values, which {each.__name__} does not: pass "{name}"'
+                )
     return ranges, ops, has_ops or has_ranges
 
 
@@ -58,7 +69,9 @@ class Aggregate(NamedTuple):
             # A sum of 64-bit integers could wrap.
             working = widest_float if element.itemsize == 8 else np.dtype(np.int64)
             return cls(np.add, working, working, widest_float, True)
-        if element.kind not in "fcm":
+        if element.kind == "m":
+            return cls(_add_time_sums, element, _TIME_SUM, element, True)
+        if element.kind not in "fc":
             raise InvalidTypeError(f'"mean" takes numbers or timedeltas, not {element}')
         return cls(np.add, element, FLOAT32 if element == FLOAT16 else element, element, True)
 
@@ -67,6 +80,8 @@ class Aggregate(NamedTuple):
         return self.op is None or self.is_mean
 
     def inputs(self, values: Range) -> Range:
+        if self.op is _add_time_sums:
+            return mapped(values, _as_time_sum)
         return read_as(read_as(values, self.terms), self.working)
 
     def result(self, totals: Any, counts: Any) -> Range:
@@ -78,9 +93,30 @@ class Aggregate(NamedTuple):
         )
 
 
+def _as_time_sum(time: Any) -> Any:
+    low = reinterpreted(time, UINT64) ^ _BIAS
+    return np.uint64(0), low, (low == 0).astype(UINT64)
+
+
+def _add_time_sums(a: Any, b: Any) -> Any:
+    low = a[1] + b[1]
+    return a[0] + b[0] + (low < a[1]).astype(UINT64), low, a[2] | b[2]
+
+
+def _mean_time(total: Any, count: Any, dtype: DType) -> Any:
+    """Long division by 16 bits at a time, for counts below 2^48. It rounds towards zero, as NumPy does."""
+    rest, low, has_nat = total
+    quotient = np.uint64(0)
+    for shift in (48, 32, 16, 0):
+        rest = rest << 16 | low >> shift & 0xFFFF
+        quotient, rest = quotient | rest // count << shift, rest % count
+    quotient = quotient + ((quotient < _BIAS) & (rest != 0)).astype(UINT64)
+    return reinterpreted(np.where(has_nat != 0, _BIAS, quotient ^ _BIAS), dtype)
+
+
 def _mean(pair: Any, dtype: DType) -> Any:
     total, count = pair
     if dtype.kind == "m":
-        return total / count
+        return _mean_time(total, count.astype(UINT64), dtype)
     total = total.astype(dtype) if total.dtype.kind == "i" else total
     return (total / count.astype(total.real.dtype)).astype(dtype)

@@ -21,7 +21,7 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import counting, transformed
 from pycompute.ranges.vector import Vector, allocate
-from pycompute.runtime.arguments.promotion import of_one_type
+from pycompute.runtime.arguments.promotion import matchable
 from pycompute.runtime.call_context import refuse_plan
 from pycompute.runtime.dispatch import algorithm
 
@@ -38,7 +38,7 @@ def isin(x: Source[New], values: Any, *, on: On = None, wait_for: WaitFor = None
     """
     refuse_plan(on)
     values = list(values) if isinstance(values, set | frozenset) else values
-    stages = Stages("isin", on, wait_for, *of_one_type(x, values, only_ordered=True))
+    stages = Stages("isin", on, wait_for, *matchable(x, values))
     sought, _, table = _matching(stages)
     return stages.finish(table.contains(sought))
 
@@ -55,7 +55,7 @@ def join(left: Any, right: Any, how: str = "inner", *, on: On = None, wait_for: 
     refuse_plan(on)
     if not isinstance(how, str) or how not in ("inner", "left", "semi", "anti"):
         raise InvalidValueError(f'how must be "inner", "left", "semi" or "anti", not {how!r}')
-    stages = Stages("join", on, wait_for, *of_one_type(left, right, only_ordered=True))
+    stages = Stages("join", on, wait_for, *matchable(left, right))
     sought, held, table = _matching(stages)
     queue, absent, rows = stages.queue, held._length, counting(sought._length)
     if how in ("semi", "anti"):

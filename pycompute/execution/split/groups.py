@@ -18,7 +18,7 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.interop.host import HostRange
 from pycompute.ranges.vector import Vector
-from pycompute.runtime.arguments.promotion import of_one_type
+from pycompute.runtime.arguments.promotion import matchable
 
 
 def group_reduce(runner: Runner, algorithm: Task, keys: Any, values: Any, op: Any) -> Any:
@@ -77,12 +77,12 @@ def _regrouped(queue: Queue, partials: list[Any], ops: list[Any], elements: list
 
 def isin(runner: Runner, algorithm: Task, x: Any, values: Any) -> Any:
     """Every block is tested against all of `values`."""
-    if isinstance(values, list | tuple | set | frozenset):
+    if isinstance(values, list | tuple | range | set | frozenset):
         values = list(values)
     else:
         source: Any = as_input(values)
         values = source._regions[0].array.copy() if type(source) is HostRange else source.to_numpy()
-    of_one_type(runner.describe(x), values, only_ordered=True)  # refuses what one device would
+    matchable(runner.describe(x), values)  # refuses what one device would
     task = partial(_members, test=algorithm, values=values)
     return runner.emit(task, runner.split({"x": x}, [BOOL]), [None], [BOOL], "each")[0]
 

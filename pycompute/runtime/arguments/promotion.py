@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pycompute.compiler import cast, element_type
-from pycompute.compiler.dtypes import DType, members
+from pycompute import upward
+from pycompute.compiler import Function, cast, element_type
+from pycompute.compiler.dtypes import INT64, UINT64, DType, members
 from pycompute.compiler.frontend.values.choices import reshaped
+from pycompute.compiler.frontend.values.structs import assemble, parts
 from pycompute.compiler.time_units import NAT
 from pycompute.errors import InvalidTypeError
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.interop.host import require_fit
-from pycompute.ranges.lazy import read_as
-from pycompute.ranges.makers import transformed
+from pycompute.ranges.lazy import Transformed, read_as
 
 
 def of_one_type(x: Any, y: Any, only_ordered: bool = False) -> tuple[Range, Range]:
@@ -23,6 +25,32 @@ def of_one_type(x: Any, y: Any, only_ordered: bool = False) -> tuple[Range, Rang
 
     With `only_ordered`, no element is an output, so a time that does not fit may stand at the type's end.
     """
+    first, second = _inputs(x, y)
+    if first.dtype == second.dtype:
+        return first, second
+    common = element_type(_promoted(first.dtype, second.dtype))
+    if only_ordered:
+        return _fitted(first, common, True), _fitted(second, common, True)
+    require_fit(first, common)
+    require_fit(second, common)
+    return read_as(first, common), read_as(second, common)
+
+
+def matchable(x: Any, y: Any) -> tuple[Range, Range]:
+    """As `of_one_type`, for a test of equality. A time that does not fit is NaT, which equals nothing."""
+    first, second = _inputs(x, y)
+    if first.dtype == second.dtype:
+        return first, second
+    # Python's integers have no type of their own.
+    for given, own, other in ((x, first, second), (y, second, first)):
+        is_plain = isinstance(given, list | tuple | range) and (own.dtype, other.dtype) == (INT64, UINT64)
+        if is_plain and min(given, default=0) >= 0:
+            return read_as(first, UINT64), read_as(second, UINT64)
+    common = element_type(_promoted(first.dtype, second.dtype))
+    return _fitted(first, common, False), _fitted(second, common, False)
+
+
+def _inputs(x: Any, y: Any) -> tuple[Range, Range]:
     first, second = as_input(x), as_input(y)
     if first.dtype == second.dtype:
         return first, second
@@ -31,19 +59,34 @@ def of_one_type(x: Any, y: Any, only_ordered: bool = False) -> tuple[Range, Rang
         return first, as_input(np.empty(0, first.dtype))
     if isinstance(x, list | tuple) and not x:
         return as_input(np.empty(0, second.dtype)), second
-    common = element_type(_promoted(first.dtype, second.dtype))
-    if common.kind in "mM" and only_ordered:
-        return _saturated(first, common), _saturated(second, common)
-    require_fit(first, common)
-    require_fit(second, common)
-    return read_as(first, common), read_as(second, common)
+    return first, second
 
 
-def _saturated(times: Range, dtype: DType) -> Range:
-    if times.dtype == dtype or times.dtype.kind != dtype.kind:
-        return read_as(times, dtype)
-    low, high = np.array([NAT + 1, -NAT - 1]).view(dtype)
-    return transformed(times, lambda t: np.where(t < low, low, np.where(t > high, high, cast(t, dtype))))
+def _fitted(source: Range, dtype: DType, saturates: bool) -> Range:
+    """`source` as `dtype`. A time that does not fit stands at the type's end, or else is NaT."""
+    if not _changes_unit(source.dtype, dtype):
+        return read_as(source, dtype)
+    return Transformed(source, _fitting(source.dtype, dtype, saturates))
+
+
+def _changes_unit(own: DType, dtype: DType) -> bool:
+    if own.kind in "mM":
+        return own != dtype
+    return own.kind == "V" and any(map(_changes_unit, members(own), members(dtype)))
+
+
+@lru_cache(maxsize=256)
+def _fitting(own: DType, common: DType, saturates: bool) -> Function:
+    def fit(value: Any, dtype: DType) -> Any:
+        if not _changes_unit(value.dtype, dtype):
+            return cast(value, dtype)
+        if dtype.kind == "V":
+            return assemble(dtype, list(map(fit, parts(value), members(dtype))))
+        low, high, nat = np.array([NAT + 1, -NAT - 1, NAT]).view(dtype)
+        below, above = (low, high) if saturates else (nat, nat)
+        return np.where(value < low, below, np.where(value > high, above, cast(value, dtype)))
+
+    return Function(upward.tracing.code_of(lambda value: fit(value, common), (own,)))
 
 
 def _promoted(first: DType, second: DType) -> DType:
@@ -54,7 +97,9 @@ def _promoted(first: DType, second: DType) -> DType:
     except TypeError:
         common = None
     # As float64, which NumPy gives for int64 with uint64, different integers would be equal.
-    if common is None or (common.kind == "f" and {first.kind, second.kind} == {"i", "u"}):
+    # NumPy also promotes a timedelta to a datetime, though it refuses to compare them.
+    kinds = {first.kind, second.kind}
+    if common is None or (common.kind == "f" and kinds == {"i", "u"}) or kinds == {"m", "M"}:
         raise InvalidTypeError(
             f"cannot compare {first} with {second}, since no type holds both: "
             "convert one with pc.transform and dtype="
