@@ -43,6 +43,7 @@ class Storage(NativeStorage):
     _memory: Linear | None
     mappings = 0  # how many are open, through which the host can write
     _foreign_queues: tuple["Queue", ...] = ()  # the queues of the pyopencl arrays over this memory
+    _placeholder: Buffer | None = None  # what `escape` gives if there is no memory
     _foreign_buffer: object = None
     _foreign_event_type: Any = None
 
@@ -200,7 +201,11 @@ class Storage(NativeStorage):
     def escape(self) -> Linear:
         """The memory as a public object. Its uses can no longer be seen, so it never returns to the pool."""
         if self._memory is None:
-            return Buffer(self.context, 1)  # OpenCL has no empty buffer
+            # OpenCL has no empty buffer. This one is kept, since its handle must last as long as the vector.
+            if self._placeholder is None:
+                vars(self).setdefault("_placeholder", Buffer(self.context, 1))  # one thread's wins
+            assert self._placeholder is not None
+            return self._placeholder._clone()
         with waiting.lock:
             self._evaluate_waiting()
             pool, self._pool = self._pool, None

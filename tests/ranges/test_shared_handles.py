@@ -16,6 +16,15 @@ def theirs(queue):
     return queue.to_pyopencl()
 
 
+def test_an_empty_vector_holds_its_buffer():
+    for empty in (pc.empty(0, np.int32), xp.zeros((0, 2), dtype=xp.int32)):
+        buffer = empty.buffer
+        assert buffer.reference_count > 1
+        handle = buffer.int_ptr
+        buffer.release()
+        assert empty.buffer.int_ptr == handle
+
+
 def test_a_vectors_buffer_outlives_it_and_leaves_the_pool(queue):
     v = pc.asvector(np.arange(8, dtype=np.int32))[3:]
     assert (v.size, v.nbytes, v.offset) == (5, 20, 12)
