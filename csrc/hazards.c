@@ -129,16 +129,24 @@ static PyObject *new_hazard(PyObject *queue, PyObject *event, PyObject *causes)
     return hazard;
 }
 
+static int add_cause(PyObject *causes, PyObject *cause)
+{
+    return is_harmless(cause) || PySequence_Contains(causes, cause) || !PyList_Append(causes, cause);
+}
+
 // A new reference to the hazard of a call, or to None. Only a call that adds a risk gets one of its own.
 static PyObject *hazard_of_call(const Outcome *call, PyObject *pending)
 {
     PyObject *causes = PyList_New(0);
-    for (Py_ssize_t i = 0; causes && i < PyList_Size(call->storages); i++) {
-        PyObject *cause = STORAGE_AT(call->storages, i)->hazard;
-        if (call->uses[i] & READS && !is_harmless(cause) && !PySequence_Contains(causes, cause) && PyList_Append(causes, cause))
+    for (Py_ssize_t i = 0; causes && i < PyList_Size(call->storages); i++)
+        if (call->uses[i] & READS && !add_cause(causes, STORAGE_AT(call->storages, i)->hazard))
+            Py_CLEAR(causes);
+    Py_ssize_t wait_count = call->given ? PyList_Size(call->given) : 0, ended = 0;
+    for (Py_ssize_t i = 0; causes && i < wait_count; i++) {
+        PyObject *event = PyList_GetItem(call->given, i);
+        if (HAS_TYPE(event, python.event_type) && !add_cause(causes, SLOT(event, _cause)))
             Py_CLEAR(causes);
     }
-    Py_ssize_t wait_count = call->given ? PyList_Size(call->given) : 0, ended = 0;
     while (ended < wait_count && outcome_of(PyList_GetItem(call->given, ended)) == CL_COMPLETE)
         ended++;
     if (causes && !call->word && ended == wait_count && PyList_Size(causes) < 2) {
@@ -186,6 +194,7 @@ static int pass_on_hazards(const Outcome *call)
 #define X(name) offsets.name = slot_offset(python.hazard_type, #name);
     if (!offsets.causes) {
         HAZARD_SLOTS(X)
+        offsets._cause = slot_offset(python.event_type, "_cause");
     }
 #undef X
     PyObject *pending = PyObject_GetAttr(call->queue, names._hazards);

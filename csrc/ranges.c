@@ -7,7 +7,7 @@
 
 static struct {
 #define X(name) Py_ssize_t name;
-    RANGE_SLOTS(X) REGION_SLOTS(X) ZIP_SLOTS(X) HAZARD_SLOTS(X)
+    RANGE_SLOTS(X) REGION_SLOTS(X) ZIP_SLOTS(X) HAZARD_SLOTS(X) X(_cause) // an event's
 #undef X
 } offsets;
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from pycompute.errors import InvalidIndexError, InvalidTypeError, public
 from pycompute.memory import hazards
 from pycompute.opencl.base import hook
-from pycompute.opencl.event import Event, awaited_items, places_of
+from pycompute.opencl.event import awaited_items, places_of, wait_on_host
 from pycompute.ranges.base import as_integer
 
 _Result = TypeVar("_Result")
@@ -29,13 +29,13 @@ def wait(result: _Result) -> _Result:
     """Block until `result`, which is anything that `wait_for=` takes, has ended, and return it.
 
     For a vector or an array this counts as a read that copies nothing: it reports a failed command or a
-    device fault behind the contents.
+    device fault behind the contents. For a future it reports its call's.
     """
     hook.current().need_host()
     for item in awaited_items(result):
         places = places_of(item)
         if places is None:
-            Event._coerce(item).wait()
+            wait_on_host(item)
         for storage, queue in places or ():
             try:
                 storage.last_write(queue).wait()

@@ -16,6 +16,7 @@ from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.context import Context
 
 if TYPE_CHECKING:
+    from pycompute.memory.hazards import Hazard
     from pycompute.memory.storage import Storage
     from pycompute.opencl.queue import Queue
 
@@ -29,7 +30,9 @@ def _time(constant: str) -> Info[int]:
 class Event(Handle):
     """The progress of one command. It can be waited for, awaited, and passed in `wait_for=`."""
 
-    __slots__ = ("_hazard",)  # of the call that it ends, if that has one
+    __slots__ = ("_cause", "_hazard")
+    _cause: "Hazard | None"  # of the data or future that it stands for; a call that waits takes it on
+    _hazard: "Hazard"  # of the call that it ends, if that has one
     _C_TYPE = "cl_event"
     _INVALID = Status.INVALID_EVENT
     _PREFIX = "CL_EVENT_"
@@ -168,10 +171,21 @@ def wait_list(wait_for: Any) -> list[Event]:
         if isinstance(item, Event):
             events.append(item)
         elif (places := places_of(item)) is not None:
-            events += [storage.last_write(queue) for storage, queue in places]
+            for storage, queue in places:
+                events.append(storage.last_write(queue))
+                events[-1]._cause = storage.hazard
         else:
             events.append(Event._coerce(item))
     return events
+
+
+def wait_on_host(wait_for: Any) -> None:
+    """Block for a `wait_for`, and raise what a command that waited for it would take on."""
+    for event in wait_list(wait_for):
+        event.wait()
+        if (cause := getattr(event, "_cause", None)) is not None:
+            cause.settle()
+            cause.raise_error()
 
 
 def awaited_items(wait_for: Any, depth: int = 3) -> Iterator[Any]:

@@ -83,6 +83,40 @@ def test_wait_reports_a_device_fault():
     found.queue.finish()
 
 
+@pytest.mark.parametrize("kind", ["vector", "array", "list of pairs", "future"])
+def test_wait_for_passes_a_device_fault_on(queue, set_kernel, kind):
+    other = pc.Queue(queue.context)
+    table, w = pc.asvector([10, 20, 30], on=other), pc.zeros(4, np.int32)
+
+    def looked_up(index):
+        arguments = pc.asvector([0, 1, 2, index], on=other), lambda i: table[i]
+        return (
+            pc.submit(pc.transform, *arguments) if kind == "future" else DATA[kind](pc.transform(*arguments))
+        )
+
+    def after(command):
+        target = pc.zeros(4, np.int32)
+        command(target)
+        return target.to_numpy()
+
+    calls = [
+        lambda data: pc.copy(w, wait_for=data).to_numpy(),
+        lambda data: pc.copy(np.zeros(4, np.int32), wait_for=data),
+        lambda data: pc.reduce(w, wait_for=data),
+        lambda data: pc.reduce(np.zeros(4, np.int32), on="host", wait_for=data),
+        lambda data: pc.wait(pc.submit(pc.copy, w, wait_for=data)),
+        lambda data: after(lambda target: set_kernel(queue, 4, None, target, 2, wait_for=data)),
+        lambda data: after(lambda target: queue.fill(target, 0, wait_for=data)),
+        lambda data: after(lambda target: queue.copy(w, target, wait_for=data)),
+    ]
+    for call in calls * 2:  # a call that is repeated takes the path in C
+        bad = looked_up(7)
+        refused(IndexError, "transform", lambda: call(bad))  # noqa: B023
+        call(looked_up(1))
+    assert w.to_numpy().tolist() == [0] * 4
+    other.finish()
+
+
 def test_an_unknown_codec_is_a_code():
     text = pc.containers.String(b"\xff")
     refused(LookupError, "encoding", lambda: text.decode("x"))

@@ -9,7 +9,7 @@ from pycompute.compiler.dtypes import DType
 from pycompute.errors import OutOfMemoryError, UnsupportedError
 from pycompute.opencl import Queue
 from pycompute.opencl.base.hook import is_recording
-from pycompute.opencl.event import wait_list
+from pycompute.opencl.event import wait_on_host
 from pycompute.ranges.base import Range
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
 from pycompute.ranges.vector import Vector, allocate
@@ -36,8 +36,7 @@ class Stages:
         self.queue: Queue = call.queue
         self._name, self._context, self._to_host = name, on, call.host_only
         self._staging: Staging | None = None
-        for event in wait_list(wait_for):
-            event.wait()
+        wait_on_host(wait_for)
         self.inputs = [
             each._relocated(self._place, 0) if any(part.queue is None for part in each._regions) else each
             for each in inputs

@@ -15,7 +15,7 @@ from pycompute.execution.devices.user_kernel import launch
 from pycompute.execution.split.blocks import blaming, owned
 from pycompute.opencl import Context, Device, Queue
 from pycompute.opencl.base.peer import is_pyopencl
-from pycompute.opencl.event import wait_list
+from pycompute.opencl.event import wait_on_host
 from pycompute.opencl.target import Target, resolve_queue
 from pycompute.ranges.base import as_integer
 from pycompute.ranges.interop.adopt import as_input
@@ -76,7 +76,7 @@ class DeviceGroup(Target, metaclass=PublicType):
         `get_global_id(0)` indexes. Those that are not `const` are written back. Blocks, and takes a copy of
         each range.
         """
-        _wait(wait_for)
+        wait_on_host(wait_for)
         queues = [lanes[0] for lanes in self._lanes]
         launch(GroupRunner(self, name, (source, name)), queues, source, name, options, args)
 
@@ -98,7 +98,7 @@ class DeviceGroup(Target, metaclass=PublicType):
                 + ", ".join(sorted(SPLITTABLE))
             )
         arguments = declared.named_arguments(args, kwargs)
-        _wait(arguments.pop("wait_for"))
+        wait_on_host(arguments.pop("wait_for"))
         work: tuple[Any, ...] = (
             name,
             *[getattr(value, "__code__", type(value)) for value in arguments.values()],
@@ -137,8 +137,3 @@ def _places(place: Any) -> list[tuple[Context, Device]]:
 def _normalised(weights: Sequence[float] | Any) -> list[float]:
     total = sum(weights)
     return [float(weight / total) for weight in weights]
-
-
-def _wait(wait_for: Any) -> None:
-    for event in wait_list(wait_for):
-        event.wait()

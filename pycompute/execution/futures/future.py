@@ -78,6 +78,7 @@ class Future(concurrent.futures.Future[Any]):
         if queue is not None:
             self._events = [context.last._clone() if context.last else queue._marker(waits)]
             self._hazard = getattr(context.last, "_hazard", None)
+            self._events[0]._cause = self._hazard
             self._events += [event._clone() for event in self._hazard.events] if self._hazard else []
         else:
             self._events = [event._clone() for event in waits]

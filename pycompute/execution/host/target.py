@@ -8,7 +8,7 @@ from typing import Any
 from pycompute.errors import UnsupportedError
 from pycompute.execution.declarations import ON_HOST
 from pycompute.opencl.base import hook
-from pycompute.opencl.event import wait_list
+from pycompute.opencl.event import wait_on_host
 from pycompute.opencl.target import Target
 from pycompute.runtime.call_context import CallContext
 
@@ -35,8 +35,7 @@ class Host(Target):
         options = dict(kwargs)
         if options.pop("result", None) is not None:
             raise UnsupportedError('"host" returns its value, and takes no result=')
-        for event in wait_list(options.pop("wait_for", None)):
-            event.wait()
+        wait_on_host(options.pop("wait_for", None))
         return declared.host(*args, **options)
 
 
