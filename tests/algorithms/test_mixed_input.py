@@ -85,3 +85,10 @@ def test_a_failed_write_is_not_read_as_data(device, algorithm):
         future.result()
     with pytest.raises(pc.Error, match="waits for has failed"):
         np.asarray(algorithm(x, wait_for=gate))
+
+
+def test_times_inside_zips_and_structs_do_not_wrap():
+    far, fine = np.array(["9999-12-31"], "M8[D]"), np.array(["2026-01-01"], "M8[ns]")
+    for joined in (pc.views.zip, lambda *columns: np.rec.fromarrays(columns).view(np.ndarray)):
+        with pytest.raises(ValueError, match="does not fit"):
+            pc.merge(joined(far, [1]), joined(fine, [2]))

@@ -184,8 +184,7 @@ def _fold(
     operands: tuple[Operand, ...] = (source, op, init, target, *(weights or ())[:2])
     last = (int(has_init), *((weights.sharing, weights.step) if weights else (1, 0)))
     variant = _chunk_variant(source, shape, op) if is_chunked(call) else _tile_variant(call, source, shape)[0]
-    # The operator runs in the loop that loads.
-    vector_calls = _asks_for_vector_calls(call, source, op) and bool(op._code.builtin)
+    vector_calls = _asks_for_vector_calls(call, source, op)
     kernels = call.kernels(_REDUCE_AXIS, operands, variant._replace(vector_calls=vector_calls))
     if variant.short_lines:
         chunks, each = split_tasks(call, outer, source._length)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler import element_type
-from pycompute.compiler.dtypes import DType, from_cltypes, is_vector
+from pycompute.compiler.dtypes import DType, from_cltypes, is_vector, members
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range, Relocate
 from pycompute.ranges.interop.columns import column_array, is_column, read_only, table_columns
@@ -20,6 +20,7 @@ from pycompute.ranges.interop.sequences import (
     require_fitting_times,
 )
 from pycompute.ranges.layout import memory_layouts
+from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.region import HostRegion
 from pycompute.ranges.vector import vector_over
 
@@ -54,6 +55,9 @@ def require_fit(source: Range, dtype: DType) -> None:
     """Refuse host times that would wrap as `dtype`. Device data is not checked, since that would block."""
     if type(source) is HostRange:
         require_fitting_times(source._regions[0].array, dtype)
+    elif type(source) is Zipped and dtype.names:
+        for member, own in zip(source._members, members(dtype), strict=False):
+            require_fit(member, own)
 
 
 def host_array(data: Any, dtype: DType | None = None) -> Array:

@@ -108,7 +108,9 @@ def _unless_changed(array: Array, dtype: DType | None) -> Array | None:
 
 
 def require_fitting_times(times: Array, dtype: DType) -> None:
-    """Refuse a cast to a finer unit in which NumPy would let a time wrap."""
+    """Refuse a cast to a finer unit in which NumPy would let a time wrap. Structs go by position."""
+    for name, other in zip(times.dtype.names or (), dtype.names or (), strict=False):
+        require_fitting_times(times[name], dtype[other].base)
     if times.dtype.kind == dtype.kind and dtype.kind in "mM" and times.dtype != dtype and times.size:
         for extreme in (np.fmin.reduce(times, None), np.fmax.reduce(times, None)):
             _count(extreme, dtype)
