@@ -64,6 +64,8 @@ def test_keys_and_values_move_together(form, target, rng, queue):
     assert outcomes == ({False} if form == "vectors" else {True, False})  # a plan is enqueued in one step
 
 
+# Python can only report a signal that lands in a `__del__`.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_real_signal_during_a_sort_of_a_long_list(rng):
     original = rng.permutation(300_000).tolist()
     pc.sort(original.copy())
