@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pycompute as pc
+from pycompute.opencl import defaults
 from pycompute.opencl.building import program_cache
 from pycompute.opencl.context import shared_by_handle
 from pycompute.runtime.kernels.strategy import STRATEGIES, choose_strategy
@@ -52,6 +53,15 @@ def _fetch_no_binaries_from_pocl():
         return not costly and store(key, built, devices)
 
     program_cache._store = store_unless_costly
+
+
+@pytest.fixture(autouse=True)
+def _no_build_outlives_its_test():
+    """PoCL starts its linker from a thread, with an `environ` that the next `setenv` frees under ASan."""
+    yield
+    queue = defaults._queue
+    if "ASAN_OPTIONS" in os.environ and queue is not None and queue._ptr:
+        pc.cl.clFinish(queue.native_handle)
 
 
 @pytest.fixture(scope="session")
