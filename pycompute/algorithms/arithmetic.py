@@ -53,8 +53,7 @@ def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> A
     for value in inputs:
         if overrides_ufuncs(value):
             return NotImplemented if type(value).__array_ufunc__ is None else ufunc(*inputs, out=outs)
-    with user_call("Vector operator", *inputs, out):
-        return _call(ufunc, inputs, outs, None, CallContext())
+    return user_call("Vector operator", (*inputs, out), _call, ufunc, inputs, outs, None, CallContext())
 
 
 def _operate(ufunc: np.ufunc, left: Any, right: Any, out: Any, *, on: CallContext) -> Any:
@@ -76,8 +75,7 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
     _refuse_options(ufunc, options)
     if dtype is None and ufunc.nin <= 2 and ufunc.nout == 1:
         return operate(ufunc, inputs[0], inputs[1] if ufunc.nin == 2 else None, outs[0] if outs else None)
-    with user_call("Vector operator", *inputs, outs):
-        return _call(ufunc, inputs, outs, dtype, CallContext())
+    return user_call("Vector operator", (*inputs, outs), _call, ufunc, inputs, outs, dtype, CallContext())
 
 
 def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: CallContext) -> Any:

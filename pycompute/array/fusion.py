@@ -69,8 +69,7 @@ class Expression:
         with lock:
             if self.result is None:
                 if observers and hook.is_recording() and hook.current() is not self.recording:
-                    with hook.unhooked():  # a graph must not record what was made outside it
-                        self.result = packed(self)
+                    self.result = hook.unhooked(packed, self)  # a graph records only what was made in it
                 else:
                     self.result = packed(self)
                 self.node, self.arrays, self.recording = (), (), None

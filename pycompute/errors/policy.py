@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from pycompute.errors.callers import needs_exception
 from pycompute.errors.codes import Status
+from pycompute.errors.context_variables import with_value
 from pycompute.errors.exceptions import (
     Error,
     InvalidIndexError,
@@ -23,7 +24,7 @@ Policy = Literal["raise", "code"] | Callable[[Error], object]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _default: Policy = "raise"
-_current: ContextVar[Policy] = ContextVar("pycompute.error_policy")
+_current: ContextVar[Policy | None] = ContextVar("pycompute.error_policy", default=None)
 
 # What Python and NumPy raise for a bad argument. Other exceptions are not the policy's business.
 _NEAREST: tuple[tuple[type[Exception], type[Error], Status], ...] = (
@@ -46,8 +47,8 @@ def public(function: _Function, noted: bool = True) -> _Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
             if observers and noted:
-                with user_call(_name_in_profiles(function, args), *args, *kwargs.values()):
-                    return function(*args, **kwargs)
+                run = functools.partial(function, *args, **kwargs)
+                return user_call(_name_in_profiles(function, args), (*args, *kwargs.values()), run)
             return function(*args, **kwargs)
         except Exception as caught:
             failed = args[0] if function is type.__call__ else function
@@ -59,6 +60,11 @@ def public(function: _Function, noted: bool = True) -> _Function:
         return report(cause)
 
     return cast(_Function, call)
+
+
+def _policy() -> Policy:
+    own = _current.get()
+    return _default if own is None else own
 
 
 def _name_in_profiles(function: Callable[..., Any], args: tuple[Any, ...]) -> str:
@@ -77,7 +83,7 @@ def cause_to_report(caught: Exception, call: str, arguments: tuple[object, ...])
         return failures[0]
     if isinstance(caught, Error) and caught.call is None:
         caught.call = call
-    if _current.get(_default) == "raise":
+    if _policy() == "raise":
         return None
     if isinstance(caught, Error):
         return caught
@@ -91,11 +97,10 @@ def report(cause: Failure | Error) -> object:
     error = cause.error if isinstance(cause, Failure) else cause
     # A traceback holds its frames, and they hold vectors; a chained exception has one too.
     error.__traceback__ = error.__context__ = error.__cause__ = None
-    policy = _current.get(_default)
+    policy = _policy()
     if callable(policy):
         # A call that fails inside the handler must not enter it again.
-        with _using("raise"):
-            return policy(error)
+        return with_value(_current, "raise", policy, error)
     if policy == "raise":
         raise error
     if isinstance(cause, Failure):

@@ -1,9 +1,12 @@
 """Which of the user's calls is in progress. Graphs and the profiler file each command under it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
+
+from pycompute.errors.context_variables import with_value
+
+_Result = TypeVar("_Result")
 
 # The graphs that are recording and the profiler, of all threads. Only while there is one are calls noted.
 observers: list[Any] = []
@@ -27,16 +30,12 @@ def call_in_progress(otherwise: str) -> UserCall:
     return _in_progress.get() or UserCall(otherwise)
 
 
-@contextmanager
-def user_call(name: str, *arguments: Any) -> Iterator[None]:
-    """The block is a call of this name, unless it is a part of another."""
+def user_call(name: str, arguments: tuple[Any, ...], function: Callable[..., _Result], *args: Any) -> _Result:
+    """Run `function(*args)` as the user's call of this name, unless it is a part of another."""
     if _in_progress.get() is not None:
-        yield
-        return
+        return function(*args)
     call = UserCall(name, arguments)
-    token = _in_progress.set(call)
     try:
-        yield
+        return with_value(_in_progress, call, function, *args)
     finally:
-        _in_progress.reset(token)
         call.arguments = ()

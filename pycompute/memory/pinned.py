@@ -78,10 +78,8 @@ class Pinned(Mapped):
         # On a queue of its own, mapping does not wait for the user's commands.
         private = type(queue)(queue.context, queue.device)
         both = lib.CL_MAP_READ | lib.CL_MAP_WRITE
-        with hook.unhooked():
-            super().__init__(
-                private, buffer, both, partial(_map_linear, private, buffer, 0, nbytes, both, [])
-            )
+        enqueue = partial(_map_linear, private, buffer, 0, nbytes, both, [])
+        hook.unhooked(super().__init__, private, buffer, both, enqueue)
 
 
 class PinnedChunks:

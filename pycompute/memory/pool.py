@@ -60,8 +60,7 @@ class Pool(NativePool):
         """For csrc/pool.c: a new buffer, and the event of the command that first touched it."""
         check_size(queue.context, size)
         try:
-            with hook.unhooked():
-                return self._with_room(_touched_buffer, queue, size)
+            return hook.unhooked(lambda: self._with_room(_touched_buffer, queue, size))
         except Error as error:
             if error.code not in _NO_ROOM:
                 raise

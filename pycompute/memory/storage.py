@@ -145,8 +145,7 @@ class Storage(NativeStorage):
             return
         if type(self) is not Storage and hook.is_recording():
             # A SyncedStorage uploads in `_before_use`, which each run of the graph calls, so record nothing.
-            with hook.unhooked():
-                return Storage.upload(self, queue, array, offset, waits)
+            return hook.unhooked(Storage.upload, self, queue, array, offset, waits)
         host = host_bytes(array, writable=False)
         waits = list(waits or ())
         self.order(queue, True, waits)

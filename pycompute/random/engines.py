@@ -243,8 +243,7 @@ class MT19937(Engine):
         self._state = twister.jumped(np.asarray(self._state), n)
 
     def _raw(self, call: Call, target: Range) -> None:
-        with hook.unhooked():
-            self._state = state = asvector(self._state, on=call.queue)
+        self._state = state = hook.unhooked(asvector, self._state, on=call.queue)
         if hook.is_recording():
             hook.current().before_each_run(partial(self._move_to, state))
         twister_range(call, call.update(state), target)

@@ -73,8 +73,7 @@ def run_without_plan(
     run = upward.shaped_calls.run if _involves_arrays(args, kwargs) else run_on_ranges
     if not observers:
         return run(function, args, kwargs, context)
-    with user_call(function.__name__, *args, *kwargs.values()):
-        return run(function, args, kwargs, context)
+    return user_call(function.__name__, (*args, *kwargs.values()), run, function, args, kwargs, context)
 
 
 def has_shape(value: Any) -> bool:

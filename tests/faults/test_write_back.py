@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.compiler.frontend import tracer
+from pycompute.errors import user_calls
+from pycompute.opencl.base import hook
 from pycompute.runtime.staging import ZERO_COPY_BYTES
 
 LARGE = ZERO_COPY_BYTES // 4 + 3
@@ -62,6 +65,25 @@ def test_keys_and_values_move_together(form, target, rng, queue):
         assert np.array_equal(values, -np.asarray(ours)), nth
         outcomes.add(is_old)
     assert outcomes == ({False} if form == "vectors" else {True, False})  # a plan is enqueued in one step
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupted_call_leaves_no_mode_set(context):
+    """One that is left set would blind the profiler, or make later calls think that they are traced."""
+    x = pc.asvector(np.arange(100, dtype="i4"))
+    variables = hook.chosen, tracer.active, user_calls._in_progress
+
+    def call():
+        context.pool.trim()  # so that the call makes a buffer
+        pc.transform(x, eval("lambda v: v + 1"))
+
+    with pc.profile():
+        call()
+        for nth in itertools.count(1):
+            if not interrupted(nth, call):
+                break
+            assert [each.get() for each in variables] == [None] * 3, nth
+    assert nth > 20
 
 
 # Python can only report a signal that lands in a `__del__`.

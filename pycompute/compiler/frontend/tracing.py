@@ -36,6 +36,7 @@ from pycompute.compiler.ir.code import INPUTS, Code
 from pycompute.compiler.ir.invariants import hoist_invariants
 from pycompute.compiler.ir.pruning import flattened, prune, renumbered
 from pycompute.errors import Error, InvalidTypeError
+from pycompute.errors.context_variables import with_value
 
 # OpenCL promises only 1024 bytes of arguments, and the algorithm needs some of them.
 MAX_ARGUMENTS = 64
@@ -116,9 +117,8 @@ def _attempts(
     for _ in range(_MAX_ATTEMPTS):
         tracer = Tracer(on_host, limit)
         tracer.uses_source, tracer.distinct = uses_source, None if signature.distinct is None else set()
-        token = active.set(tracer)
         try:
-            return tracer, _result(tracer, run, signature)
+            return tracer, with_value(active, tracer, _result, tracer, run, signature)
         except Retrace as retrace:
             if retrace.site not in on_host and retrace.site != _WHOLE_FUNCTION:
                 on_host = on_host | {retrace.site: retrace.reason}
@@ -131,8 +131,6 @@ def _attempts(
             error = LimitError(f"cannot trace {name}: its calls nest too deeply; write a loop")
         except Exception as caught:
             error = _located(caught, tracer, name)
-        finally:
-            active.reset(token)
         if best is None or (len(tracer.visited) > best[0] and not isinstance(error, LimitError)):
             best = len(tracer.visited), error
             sites = [
@@ -213,23 +211,24 @@ def _lacks_float64() -> bool:
     return False
 
 
+def _optimised(tracer: Tracer, root: int) -> tuple[list[Any], set[int]]:
+    """The body, and the operations that are still used."""
+    ops, body = tracer.ops, flattened(tracer.block)
+    prune(ops, body, root)
+    dropped = masked_overflows(ops, body, root)
+    defer_past_where(tracer, body, root)
+    prune(ops, body, root, dropped)
+    hoist_invariants(tracer, body)
+    live = prune(ops, body, root)
+    numbers = [place for place in sorted(live) if ops[place].name == "argument" and not ops[place].attribute]
+    for place in numbers[MAX_ARGUMENTS:]:
+        ops[place] = ops[index_of(constant(tracer.inputs[place], ops[place].dtype))]
+    return body, live
+
+
 def _finished(tracer: Tracer, signature: Signature, root: int) -> Trace:
-    token = active.set(tracer)
-    try:
-        ops, body = tracer.ops, flattened(tracer.block)
-        prune(ops, body, root)
-        dropped = masked_overflows(ops, body, root)
-        defer_past_where(tracer, body, root)
-        prune(ops, body, root, dropped)
-        hoist_invariants(tracer, body)
-        live = prune(ops, body, root)
-        numbers = [
-            place for place in sorted(live) if ops[place].name == "argument" and not ops[place].attribute
-        ]
-        for place in numbers[MAX_ARGUMENTS:]:
-            ops[place] = ops[index_of(constant(tracer.inputs[place], ops[place].dtype))]
-    finally:
-        active.reset(token)
+    ops = tracer.ops
+    body, live = with_value(active, tracer, _optimised, tracer, root)
     written = check_stores(tracer, live)
     inputs = [place for place in sorted(live) if ops[place].name in INPUTS]
     return Trace(

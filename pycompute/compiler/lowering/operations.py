@@ -20,6 +20,7 @@ from pycompute.compiler.lowering.complexes import COMPLEX
 from pycompute.compiler.lowering.floats import FLOAT, HALF
 from pycompute.compiler.lowering.integers import BOOLEAN, INTEGER
 from pycompute.compiler.lowering.times import TIME
+from pycompute.errors.context_variables import with_value
 
 _RULES = {"b": BOOLEAN, "i": INTEGER, "u": INTEGER, "f": FLOAT, "c": COMPLEX, "m": TIME, "M": TIME}
 # The rules of these are simpler for a second operand that is a constant.
@@ -52,15 +53,14 @@ def expansion(ops: Sequence[Op], op: Op) -> Code:
 
 @lru_cache(maxsize=4096)
 def _expansion(name: str, dtype: DType, types: tuple[DType, ...], output: int | None, fixed: Any) -> Code:
-    tracer = Tracer(lowering=True)
-    token = active.set(tracer)
-    try:
+    def trace() -> int:
         operands = [compute("parameter", each, attribute=place) for place, each in enumerate(types)]
         if fixed is not None:
             operands[-1] = compute("constant", types[-1], attribute=fixed)
-        result = _spell_out(name, dtype, operands, output)._index
-    finally:
-        active.reset(token)
+        return _spell_out(name, dtype, operands, output)._index
+
+    tracer = Tracer(lowering=True)
+    result = with_value(active, tracer, trace)
     return renumbered(types, tracer.ops, tracer.block, result, prune(tracer.ops, tracer.block, result))
 
 

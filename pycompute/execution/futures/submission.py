@@ -35,9 +35,8 @@ def submit(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Futur
         waits = kwargs["wait_for"] = wait_list(kwargs.get("wait_for"))
         outcome = launch_plan(function, args, kwargs, context)
         if outcome is None:
-            with user_call(function.__name__, *args, *kwargs.values()):
-                hook.current().need_host()
-                outcome = run_without_plan(function, args, kwargs, context)
+            user_call(function.__name__, (), hook.current().need_host)
+            outcome = run_without_plan(function, args, kwargs, context)
         future._follow(outcome, context, waits)
     except Exception as error:
         if failures_in((*args, *kwargs.values())):

@@ -78,8 +78,7 @@ def _costs_at(queue: Queue, probe: Probe, dtype: DType, length: int) -> Costs:
         key = disk_cache.key_of("costs", VERSION, np.__version__, _identity(queue), name, dtype.str, length)
         known = _stored(key)
         if known is None:
-            with hook.unhooked():
-                known = _measured(queue, probe, dtype, length)
+            known = hook.unhooked(_measured, queue, probe, dtype, length)
             disk_cache.store(key, _ENTRY.pack(*known))
         queue._state.costs[place] = known
     return known

@@ -94,11 +94,14 @@ class SyncedStorage(Storage):
             self._escaped = True
         return super().escape()
 
+    def _pull_all(self) -> None:
+        self._pull_siblings()
+        self._pull()
+
     @contextmanager
     def opened(self, write: bool) -> Iterator[NDArray[Any]]:
-        with self._lock, user_call("SyncedVector.host"):
-            self._pull_siblings()
-            self._pull()
+        with self._lock:
+            user_call("SyncedVector.host", (), self._pull_all)
             self._opened.append(write)
             for each in (self, *self._siblings):
                 each._host_newer |= write

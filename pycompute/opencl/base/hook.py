@@ -3,12 +3,12 @@
 Each place that offers something to it first tests `observers`, and so costs nothing while that is empty.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from pycompute._native import allocate, register, run_plan, take_fault_word
+from pycompute.errors.context_variables import with_value
 from pycompute.errors.user_calls import observers
 from pycompute.opencl.base.waiting import open_user_events
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pycompute.opencl.enqueue.plan import Plan
     from pycompute.opencl.event import Event
     from pycompute.opencl.queue import Queue
+
+_Result = TypeVar("_Result")
 
 # Why memory is taken. A call's own commands write a temporary or a result before anything reads it.
 Purpose = Literal["user", "temporary", "result"]
@@ -81,11 +83,6 @@ def is_recording() -> bool:
     return bool(observers) and current().records
 
 
-@contextmanager
-def unhooked() -> Iterator[None]:
-    """For the library's own housekeeping, which must run now and is no part of the user's work."""
-    token = chosen.set(PLAIN)
-    try:
-        yield
-    finally:
-        chosen.reset(token)
+def unhooked(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
+    """Run the library's own housekeeping, which must run now and is no part of the user's work."""
+    return with_value(chosen, PLAIN, function, *args, **kwargs)
