@@ -1,5 +1,7 @@
 """The options, the work done ahead, the `measure` fixture, and the closing tables."""
 
+import os
+
 import pytest
 
 import pycompute as pc
@@ -28,12 +30,13 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    for name in [*SELECTIONS, "overhead", "arrays", "functions", "first_calls"]:
+    for name in [*SELECTIONS, "overhead", "programs", "arrays", "groups", "functions", "first_calls"]:
         config.addinivalue_line("markers", f"{name}: a row of that table")
     for name in PEERS:
         config.addinivalue_line("markers", f"{name}: an algorithm that this peer has")
     # Intel's driver writes a log for every build, and pyopencl warns of each.
     config.addinivalue_line("filterwarnings", "ignore:Non-empty compiler output")
+    os.environ["SCIPY_ARRAY_API"] = "1"  # scikit-learn needs it for other arrays than NumPy's.
     config.labelled = []  # The benchmark fixtures, for the closing tables.
 
 
@@ -82,11 +85,11 @@ def cases_of(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    """Leave out absent peers, and keep the copies that give the bandwidth whenever a case is selected."""
+    """Leave out absent peers, and keep the copies that give the bandwidth whenever a table needs it."""
     items[:] = [item for item in items if config.lineup.admits(parameters(item).get("who"))]
     copies = [item for item in items if table_of(item) == BANDWIDTH]
     yield
-    if cases_of(items):
+    if cases_of(items) or any(table_of(item) == "programs" for item in items):
         items += [copy for copy in copies if copy not in items]
 
 

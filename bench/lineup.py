@@ -25,25 +25,14 @@ def _if_installed(package: str, name: str) -> Callable[[pc.Queue], Any]:
     return make
 
 
-def _if_importable(package: str) -> Callable[[pc.Queue], Any]:
-    """A peer that each of its benchmarks imports for itself."""
-
-    def make(queue: pc.Queue) -> str:
-        if not importlib.util.find_spec(package):
-            raise build.AbsentError("it is not installed")
-        return package
-
-    return make
-
-
 # The OpenCL peers get our queue's handle, so they run on our device even if no loader lists it.
 PEERS: dict[str, Callable[[pc.Queue], Any]] = {
     "cub": Cub,
     "boost": native.Boost,
     "pyopencl": _if_installed("pyopencl", "PyOpenCL"),
     "torch": _if_installed("torch", "Torch"),
-    "jax": _if_importable("jax"),
-    "numba": _if_importable("numba"),
+    "jax": _if_installed("jax", "Jax"),
+    "numba": _if_installed("numba", "Numba"),
     "cupy": _if_installed("cupy", "CuPy"),
     "polars": _if_installed("polars", "Polars"),
     "duckdb": _if_installed("duckdb", "DuckDB"),

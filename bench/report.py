@@ -3,11 +3,14 @@
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import geometric_mean
 
 from bench.results import OURS, Results, Row, contenders_of, grouped, mean_ratio, size_label
 
 UNIFORM, TENTH, ONE_CORE = "uniform", "a tenth", "1 core"
 CLIFF = 1.5
+# The share of a copy's bandwidth from which a job counts as running at memory speed.
+MEMORY_SPEED = 0.6
 NAMES = {
     OURS: "Ours",
     "cub": "CUB",
@@ -112,6 +115,28 @@ def _algorithms(rows: list[Row]) -> Iterator[str]:
             yield from _over_sizes(rows, peer)
 
 
+def _programs(rows: list[Row]) -> Iterator[str]:
+    yield from _beside_peers(rows)
+    whole = [row for row in rows if row.info.get(OURS, {}).get("is_whole_program") and row.best_peer()]
+    for size, alike in grouped(whole, "size").items():
+        lines = [[f"Whole programs, {size_label(size)}", "Ours", "Best peer", "Its time", "Ratio"]]
+        kinds: dict[str, dict[str, float]] = {"All": {}}
+        for row in alike:
+            peer = row.best_peer()
+            lines.append([row.name, _time(row, OURS), title(peer), _time(row, peer), _ratio(row, peer)])
+            slower = min(row.rate() or 0, row.rate(peer) or 0)
+            is_bound = row.copy_rate and slower >= MEMORY_SPEED * row.copy_rate
+            kind = "Both at memory speed" if is_bound else "The rest, less the matrix product"
+            for name in ["All"] if row.name == "matrix product" else ["All", kind]:
+                kinds.setdefault(name, {})[row.name] = row.ratios()[peer]
+        yield from _table(lines)
+        for name, ratios in kinds.items():
+            least, mean = min(ratios, key=ratios.__getitem__), geometric_mean(ratios.values())
+            yield f"{name}: geometric mean {mean:.2f} in {len(ratios)} rows,"
+            yield f"least {ratios[least]:.2f} ({least})."
+        yield ""
+
+
 def _cost_over_uniform(row: Row) -> float | None:
     rate, uniform = row.rate(), row.rate(UNIFORM)
     return uniform / rate if rate and uniform else None
@@ -194,6 +219,7 @@ LAYOUTS = {
     "auto": _auto,
     "algorithms": _algorithms,
     "functions": _algorithms,
+    "programs": _programs,
     "cliffs": _cliffs,
     "cores": _cores,
     "growth": _growth,

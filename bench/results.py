@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 OURS = "ours"
+SORTING = "our sort"
 BANDWIDTH = "bandwidth"
 
 
@@ -30,6 +31,10 @@ class Row:
         """Our speed over each peer's."""
         ours = self.seconds.get(OURS)
         return {peer: time / ours for peer, time in self.seconds.items() if ours and time and peer != OURS}
+
+    def best_peer(self) -> str | None:
+        ratios = {peer: ratio for peer, ratio in self.ratios().items() if peer != SORTING}
+        return min(ratios, key=ratios.__getitem__, default=None)
 
     def rate(self, contender: str = OURS) -> float | None:
         """Bytes moved in a second."""

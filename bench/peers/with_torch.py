@@ -6,15 +6,19 @@ import torch
 import pycompute as pc
 from bench.build import AbsentError
 from bench.device import is_cpu, nvidia_capability
+from bench.programs.numpy_style import CLUSTERS, NumPyStyle
 
 
-class Torch:
+class Torch(NumPyStyle):
+    xp = torch
+
     def __init__(self, queue: pc.Queue) -> None:
         if is_cpu(queue.device):
             self.device = "cpu"
             torch.set_num_threads(1)  # More only slow down calls on vectors this short.
         elif nvidia_capability(queue.device) and torch.cuda.is_available():
             self.device = "cuda"
+            torch.backends.cuda.matmul.allow_tf32 = False
         else:
             raise AbsentError("it cannot use this device")
 
@@ -24,23 +28,30 @@ class Torch:
     def download(self, tensor: torch.Tensor) -> np.ndarray:
         return tensor.cpu().numpy()
 
-    def finish(self) -> None:
+    def finish(self, results=()) -> None:
         if self.device == "cuda":
             torch.cuda.synchronize()
 
-    # Groups and joins, on CUDA only. It is told that int32 keys are dense, and leaves empty groups in.
+    def softmax(self, x):
+        return x.softmax(1)
 
-    def _codes(self, keys):
-        if keys.dtype == torch.int32:
-            return keys, None
-        distinct, codes = torch.unique(keys, return_inverse=True)
-        return codes, distinct
+    def standardise(self, x):
+        deviation, mean = torch.std_mean(x, 0, correction=0)
+        return (x - mean) / deviation
 
-    def job_sum(self, keys, values):
-        codes, distinct = self._codes(keys)
-        return distinct, torch.bincount(codes, values)
+    def row_sorts(self, x):
+        return x.sort(1).values
 
-    def job_four_aggregates(self, keys, values):
+    def row_tops(self, x):
+        return x.topk(8).values
+
+    def transposed(self, x):
+        return x.T.contiguous()
+
+    def top_100(self, x):
+        return x.topk(100).values
+
+    def group_four_aggregates(self, keys, values):
         codes, distinct = self._codes(keys)
         sums, counts, places = torch.bincount(codes, values), torch.bincount(codes), codes.long()
         ends = [
@@ -49,20 +60,20 @@ class Torch:
         ]
         return distinct, sums, sums / counts, *ends
 
-    def job_count(self, keys):
-        return torch.unique(keys, return_counts=True)
+    def group_atomic_add(self, keys, values, bins):
+        return bins.zero_().index_add_(0, keys, values)
 
-    def job_factorize(self, keys):
-        return torch.unique(keys, return_inverse=True)[::-1]
+    def _copy(self, x):
+        return x.clone()
 
-    def job_join(self, left, right):
-        ordered, order = torch.sort(right)
-        places = torch.searchsorted(ordered, left).clamp_(max=len(right) - 1)
-        rows = torch.nonzero(ordered[places] == left).ravel()
-        return rows, order[places[rows]]
+    def _sums_by_label(self, labels, points):
+        sums = points.new_zeros(CLUSTERS, points.shape[1]).index_add_(0, labels, points)
+        return sums, torch.bincount(labels, minlength=CLUSTERS)
 
-    def job_isin(self, keys, values):
-        return [torch.isin(keys, values)]
+    def load_pagerank(self, column, start, links_out):
+        parts = map(self.upload, (start, column, np.ones(len(column), np.float32)))
+        return torch.sparse_csr_tensor(*parts, (len(links_out),) * 2), self.upload(links_out)
 
-    def job_atomic_add(self, keys, values, bins):
-        return [bins.zero_().index_add_(0, keys, values)]
+    def equalise(self, image):
+        below = torch.bincount(image.ravel(), minlength=256).cumsum(0)
+        return (below * 255 // image.numel()).to(torch.uint8)[image.int()]
