@@ -155,7 +155,7 @@ def test_tune_interrupt_show_export_and_reset(tune, device, tmp_path, monkeypatc
     code, output = tune("copy:4", "--length", 5000, "--export", tmp_path / "all.json")
     assert code == 0
     assert "Stopped early" in output
-    assert "] 3 shapes built" in output
+    assert "| 3 shapes built" in output
     assert "rejected" not in output
 
     path = tuning_file.saved_path(device, "lookback")

@@ -27,7 +27,7 @@ def test_a_mapped_file_is_sorted_within_the_limit(queue, rng, tmp_path, capsys, 
         tracemalloc.stop()
     assert MIB < pool._peak - before <= 4 * MIB
     assert_same(np.fromfile(tmp_path / "keys", np.uint32), np.sort(data))
-    assert f"[{'#' * 30}]" in capsys.readouterr().err
+    assert "pass 1: 100%" in capsys.readouterr().err
 
 
 def test_a_sort_far_beyond_the_limit_is_refused(queue):

@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Iterable
 
+from tqdm import tqdm
+
 from pycompute._cli.tune import trials
-from pycompute._cli.tune.progress import Progress
 from pycompute._cli.tune.search import Search
 from pycompute._cli.tune.workers import FailedTrial, Workers
 from pycompute.opencl import Device
@@ -23,6 +24,7 @@ _MOST_VECTOR_BYTES = 1 << 31
 # The commonest sizes come first, in case the time runs out.
 _SIZE_RANKS = {4: 0, 8: 1}
 _FIRST_SLOTS = {Slot("reduce_by_key", 8)}
+_BAR_FORMAT = "{percentage:3.0f}%|{bar:30}| {desc}"
 
 
 def describe(slot: Slot, shape: Shape) -> str:
@@ -41,7 +43,6 @@ class Session:
         builders = max(min(cores, device.global_mem_size // _BYTES_PER_BUILDER, _MOST_BUILDERS), 1)
         self._builders = Workers(builders, self._start + seconds)
         self._timer = Workers(1, self._start + seconds)
-        self._progress = Progress()
         self._built = 0
         room = min(device.max_mem_alloc_size, device.global_mem_size // _VECTORS, _MOST_VECTOR_BYTES)
         self.searches = [
@@ -50,6 +51,8 @@ class Session:
         ]
 
     def run(self) -> None:
+        # `disable=None` draws the bar only on a terminal.
+        self._progress = tqdm(total=1, bar_format=_BAR_FORMAT, leave=False, disable=None)
         try:
             while batch := self._next_batch():
                 outcomes = self._build(batch)
@@ -58,7 +61,7 @@ class Session:
         finally:
             self._builders.close()
             self._timer.close()
-            self._progress.clear()
+            self._progress.close()
 
     def _next_batch(self) -> list[Search]:
         batch: list[Search] = []
@@ -90,7 +93,7 @@ class Session:
             if search.rounds == 1 or search.shape != before:
                 verdict = "at first" if search.rounds == 1 else "better"
                 line = describe(search.slot, search.shape)
-                self._progress.say(f"{line:<68} {search.seconds * 1000:8.3f} ms  {verdict}")
+                _say(f"{line:<68} {search.seconds * 1000:8.3f} ms  {verdict}")
         tuning_file.save(self._path, entries)
 
     def _measure(self, slot: Slot, shape: Shape, n: int) -> trials.Timing | FailedTrial:
@@ -99,13 +102,20 @@ class Session:
         return timing
 
     def _report(self, slot: Slot, shape: Shape, reason: str) -> None:
-        self._progress.say(f"{describe(slot, shape):<68} rejected: {reason}")
+        _say(f"{describe(slot, shape):<68} rejected: {reason}")
 
     def _show(self, activity: str) -> None:
         # How many rounds a search will take is unknown, so each counts for half of what was left.
         done = sum(1 - 0.5**search.rounds if search.candidates else 1 for search in self.searches)
         fraction = max(done / len(self.searches), (time.monotonic() - self._start) / self._allowed)
-        self._progress.show(fraction, f"{self._built} shapes built, {activity}")
+        self._progress.n = min(fraction, 1)
+        self._progress.set_description_str(f"{self._built} shapes built, {activity}")
+
+
+def _say(line: str) -> None:
+    """Print above the bar, and at once even into a pipe."""
+    with tqdm.external_write_mode():
+        print(line, flush=True)
 
 
 def _urgency(search: Search) -> tuple[int, int]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-import sys
+import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 _OVERHEAD = 1.25
 # A shorter block's time is that of its launches, and says nothing of the device's speed.
 _SHORTEST_TIMED = 1 << 14
-_BAR_WIDTH = 30
 
 
 class Share(NamedTuple):
@@ -197,7 +197,6 @@ class GroupRunner:
         results: list[Any] = [None] * count
         seconds = [0.0] * count
         failures: list[BaseException] = []
-        finished = iter(range(1, count + 1))
         self._passes += 1
 
         def run(block: int, queue: Queue) -> None:
@@ -225,13 +224,13 @@ class GroupRunner:
                             self._release(queue)
                         run(block, queue)
                         previous = self._spans[block].length
-                        self._show(next(finished), count)
+                        advance()
                     self._release(queue)
             except BaseException as error:
                 give_up(error)
 
         programs = _programs_loaded()
-        with ThreadPoolExecutor(len(lanes) * len(lanes[0])) as threads:
+        with self._progress(count) as advance, ThreadPoolExecutor(len(lanes) * len(lanes[0])) as threads:
             try:
                 for member, queues in enumerate(lanes):
                     # While one queue of a device computes, the other moves a block in or out.
@@ -241,8 +240,6 @@ class GroupRunner:
                 threads.shutdown()
             except BaseException as interruption:
                 give_up(interruption)
-        if count and self._group._progress:
-            print(file=sys.stderr)
         if failures:
             results.clear()
             del failures[1:]
@@ -264,11 +261,22 @@ class GroupRunner:
         if elements.min() > 0 and elements.max() >= _SHORTEST_TIMED:
             self._group._note_speeds(self._work, elements / np.bincount(owners, seconds, members))
 
-    def _show(self, done: int, count: int) -> None:
-        if self._group._progress:
-            bar = "#" * (_BAR_WIDTH * done // count)
-            sys.stderr.write(f"\r{self._label}, pass {self._passes} [{bar:{_BAR_WIDTH}}] {done}/{count}")
-            sys.stderr.flush()
+    @contextmanager
+    def _progress(self, count: int) -> Iterator[Callable[[], None]]:
+        """Gives the function that any thread calls when it has finished one of `count` blocks."""
+        if not (count and self._group._progress):
+            yield lambda: None
+            return
+        from tqdm import tqdm  # slow to import, and seldom needed
+
+        lock = threading.Lock()
+        with tqdm(total=count, desc=f"{self._label}, pass {self._passes}", unit="block") as bar:
+
+            def advance() -> None:
+                with lock:
+                    bar.update()
+
+            yield advance
 
 
 def cut(length: int, shares: Sequence[float], rounds: int) -> list[Share]:
