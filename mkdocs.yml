@@ -20,24 +20,15 @@ nav:
   - Start:
       - install.md
       - tutorial.md
-      - concepts.md
-      - when.md
-      - examples.md
-  - Algorithms:
+      - numpy-and-pandas.md
+      - boost-and-thrust.md
+  - Computing:
       - arrays.md
       - ranges.md
+      - algorithms.md
       - functions.md
-      - Common rules: algorithms.md
-      - algorithms/elementwise.md
-      - algorithms/reduction.md
-      - algorithms/selection.md
-      - algorithms/sorting.md
-      - algorithms/searching.md
-      - algorithms/groups.md
-      - containers.md
       - random.md
-      - boost-and-thrust.md
-  - Running them:
+  - Running:
       - execution.md
       - graphs.md
       - scaling.md
@@ -48,12 +39,9 @@ nav:
       - pyopencl.md
       - extending.md
   - Speed:
+      - when.md
       - performance.md
-      - profiling.md
-      - tuning.md
       - cache.md
-      - primitives.md
-      - array-primitives.md
   # hooks/reference.py writes the pages under reference/ from the docstrings.
   - Reference:
       - How to read it: reference.md
@@ -70,4 +58,5 @@ nav:
       - compatibility.md
   - Contributing:
       - architecture.md
+      - primitives.md
       - testing.md

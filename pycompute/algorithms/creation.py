@@ -60,6 +60,8 @@ def mapped_view(array: Any, *, on: Any = None) -> Vector:
 
     A CPU device works on that memory itself. Another device may keep a copy, so the array is sure to show
     the vector's values only after `to_numpy`, and must not be changed while the vector is in use.
+
+    Intel's CPU driver avoids a copy only if the array starts at a multiple of 128 bytes.
     """
     array = host_array(array)
     require_one_dimension(array.shape)

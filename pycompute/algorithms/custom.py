@@ -64,6 +64,8 @@ class Algorithm(metaclass=PublicType):
         `reads` and `writes` name ranges; those in `writes` can be read too. `functions` names tuples of a
         function and, for each parameter, a dtype or a range whose elements it takes. `values` are kernel
         arguments, and `constants` are compiled in. Blocks only for host data.
+
+        Elements of `writes` that the kernel does not store keep their values.
         """
         names = tuple(reads), tuple(writes), tuple(functions), tuple(values), tuple(constants)
         operands = (tuple(each.values()) for each in (reads, writes, functions, values, constants))

@@ -36,6 +36,8 @@ class Bitset(Container, Sequence[bool]):
 
     It is made from the truth of each element of a range, or from a length, with every bit clear. Methods that
     take `indices` take one index or a range of them, and block to check a range; without, they take all bits.
+
+    It has the bitwise operators, and a slice is a copy. Making it from a range takes a byte for each bit.
     """
 
     # Bit i is bit i % 32 of word i // 32. The bits past the end are clear.

@@ -42,6 +42,8 @@ class FlatMap(SortedKeys, MutableMapping[Any, Any]):
     It is made from a range of keys and one of values; or, without `values`, from a mapping or from pairs,
     such as a `zip`. Of equal keys the last wins, as in a dict. Nearly all methods block. Adding or removing
     one key moves those after it, so change many at once. A bulk change takes new memory for the result.
+
+    Keys follow the rules of `FlatSet`. A missing key is a KeyError that is also a `pc.Error`.
     """
 
     _FIELDS = ("_keys", "_values")

@@ -24,6 +24,9 @@ class FlatSet(SortedKeys, MutableSet[Any]):
 
     Every method that takes `keys` takes any range, container or iterable. Nearly all methods block. Changing
     one key moves those after it, so change many at once. A bulk change takes new memory for the result.
+
+    Keys may be structs, but not NaN or NaT. A key is first converted to the set's type, and floats may round.
+    One that does not fit is absent, and adding it is an error. An empty set with no `dtype` holds float64.
     """
 
     _FIELDS = ("_keys",)

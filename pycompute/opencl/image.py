@@ -69,6 +69,9 @@ class Image(Memory):
     With `is_array`, the first axis counts the images of an image array. With `buffer`, an image of one or two
     dimensions uses that buffer's memory, in which rows lie `row_pitch` bytes apart, by default packed.
     What the device lacks gives `UnsupportedError`.
+
+    Two dimensions over a buffer need `cl_khr_image2d_from_buffer`, and rows that lie a multiple of
+    `device.image_pitch_alignment` pixels apart.
     """
 
     _PYOPENCL = "Image"

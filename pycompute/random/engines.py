@@ -206,7 +206,12 @@ class _CounterBased(_Computed):
 
 @published_in("pycompute.random")
 class Philox(_CounterBased):
-    """Philox4x32-10, the default and the fastest. A seed below 2**64 is its key."""
+    """Philox4x32-10, the default and the fastest. A seed below 2**64 is its key.
+
+    In every engine, a larger integer, a sequence or a `SeedSequence` is hashed by NumPy's `SeedSequence`, and
+    None takes entropy from the system. The period is 2**130 words. The counter starts at 0, and
+    `advance(4 * c)` sets it to `c`. The words match Random123's.
+    """
 
     _CIPHER = "PHILOX"
     _SEED_BITS = 64
@@ -214,7 +219,10 @@ class Philox(_CounterBased):
 
 @published_in("pycompute.random")
 class Threefry(_CounterBased):
-    """Threefry4x32-20. A seed below 2**128 is its key."""
+    """Threefry4x32-20. A seed below 2**128 is its key.
+
+    Its period and counter are as those of `Philox`.
+    """
 
     _CIPHER = "THREEFRY"
     _SEED_BITS = 128
@@ -226,6 +234,8 @@ class MT19937(Engine):
 
     It runs on one work-group, and its state stays on the device of the last draw, so `advance`, pickling and
     a draw in another context block.
+
+    A draw takes 4 bytes of extra memory for each word.
     """
 
     _SEED_BITS = 32
@@ -265,7 +275,11 @@ class MT19937(Engine):
 
 @published_in("pycompute.random")
 class LinearCongruential(_Computed):
-    """C++'s minstd_rand: words from 1 to 2**31 - 2, with that period, which one large draw can use up."""
+    """C++'s minstd_rand: words from 1 to 2**31 - 2, with that period, which one large draw can use up.
+
+    A seed below 2**32 is C++'s seed. A word has only 31 bits, so distributions use two for each of theirs,
+    which takes 8 bytes of extra memory. The streams of its children overlap.
+    """
 
     _SEED_BITS = 32
     _PLACE = WORD

@@ -38,6 +38,11 @@ class Generator(metaclass=PublicType):
     check blocks. A `size` of several extents, or a parameter that is an `Array`, gives an `Array`.
 
     Draws from `Philox` and `Threefry` take no extra memory.
+
+    The type of a draw is `dtype`, else that of `out`, else NumPy's default. If all the ranges among its
+    inputs are host data, it gives a NumPy array. A refused parameter leaves the engine where it was. Each
+    value uses a fixed number of the engine's 32-bit words: 1 for a float32 or a Bernoulli trial, and 2 for a
+    float64.
     """
 
     def __init__(self, bit_generator: Engine) -> None:
@@ -106,7 +111,10 @@ class Generator(metaclass=PublicType):
         on: Any = None,
         wait_for: Any = None,
     ) -> Any:
-        """Normal floats. They lie within 6.4 standard deviations in float32, and 8.3 in float64."""
+        """Normal floats. They lie within 6.4 standard deviations in float32, and 8.3 in float64.
+
+        It inverts the distribution function, to a relative error below 1e-6 in float32 and 4e-15 in float64.
+        """
         output = Output(out)
         given = DrawParameters(size, output, on, wait_for, loc=loc, scale=scale)
         dtype = result_type(dtype, output, np.float64)
@@ -127,7 +135,11 @@ class Generator(metaclass=PublicType):
         on: Any = None,
         wait_for: Any = None,
     ) -> Any:
-        """Integers in [low, high), or [0, low) without `high`; int64 by default. `endpoint` adds the top."""
+        """Integers in [low, high), or [0, low) without `high`; int64 by default. `endpoint` adds the top.
+
+        It rejects no samples, and each value's chance is within a relative 2**-32 of its fair share. A value
+        uses 2 words. It uses 4 for more than 2**32 choices, or for a 64-bit type whose bounds are ranges.
+        """
         if high is None:
             low, high = 0, low
         output = Output(out)
@@ -190,7 +202,12 @@ class Generator(metaclass=PublicType):
 
     @public
     def shuffle(self, x: _R, axis: int = 0, *, on: Any = None, wait_for: Any = None) -> _R:
-        """Put `x` in a random order, in place, and return it. Does not block. Takes one more copy of `x`."""
+        """Put `x` in a random order, in place, and return it. Does not block. Takes one more copy of `x`.
+
+        The order comes from a Feistel network that is keyed by 16 words. So it is one of at most 2**512
+        orders, which is fewer than there are from 99 elements on. Shuffle a `zip` to move several ranges
+        together.
+        """
         if isinstance(x, ShapedData) and x.ndim != 1:
             shuffle_along(self._engine, x, axis, on, wait_for)
             return x

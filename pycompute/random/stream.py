@@ -23,6 +23,8 @@ class Stream(metaclass=PublicType):
 
     Each draw depends only on the key and the integer `i`, and draws of different kinds are independent.
     Outside a function `i` may be a NumPy array, and NumPy computes the same numbers.
+
+    A draw is one block of Philox4x32-10, whatever the generator's engine.
     """
 
     def __init__(self, key: int) -> None:

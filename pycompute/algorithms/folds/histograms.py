@@ -50,6 +50,9 @@ def histogram(
     Edges that depend on device data are checked there: the call then blocks, and bad edges are a ValueError
     that leaves `out` unchanged. With `result` it does not block, and puts 0 there if the edges were good.
     Extra memory is a table of counts, on a CPU a few for each core.
+
+    There are no weights, and no estimators such as "auto". Without `range`, the call makes two more passes to
+    find it. Integer data has float64 edges, so on a device without float64 give `range` or the edges.
     """
     source, (counts, out_edges), status = _real(as_input(x), "x"), output_pair(out), ScalarOutput(result)
     given, number, ends = binning(source, bins, range)

@@ -71,6 +71,8 @@ def accumulate(
     With `init` and `dtype`, a function may take an accumulator and an element of unrelated types. It is
     parallel for integer and bool sums, products, extremes and bit operations, and serial for all else.
     Blocks, unless `result` is given. Takes a total for each chunk or tile.
+
+    A serial fold, which includes any float sum, is slower on a GPU than on the host. Prefer `reduce`.
     """
     source, answer = as_input(x), ScalarOutput(result)
     if dtype is None:

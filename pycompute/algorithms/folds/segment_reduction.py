@@ -45,6 +45,8 @@ def segmented_reduce(
     Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
     identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
     `result` is given to receive the number of bad offsets. Takes two totals for each chunk or span.
+
+    One core or work-group writes all the empty segments at one offset, so a very long run of them is slow.
     """
     source, bounds, output, answer = (
         as_input(x),

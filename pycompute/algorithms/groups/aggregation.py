@@ -42,6 +42,10 @@ def group_reduce(
     operators or of both, the second result is a tuple too. Float sums repeat bit for bit. Unequal lengths are
     a ValueError. Blocks. Takes a table for the groups; with very many of them, or with another operator, it
     sorts a copy of the data.
+
+    A table has 8 bytes in each slot for a count, an integer sum or an extreme, and about 32 for a float32
+    sum. A hash table has two to eight slots for each group, and a CPU has a copy for each core. One pass
+    computes up to eight aggregates. Keys of more than 8 bytes take extra passes.
     """
     refuse_plan(on)
     source, (ranges, ops, is_tuple) = as_input(keys), paired(values, op)

@@ -51,6 +51,10 @@ def join(left: Any, right: Any, how: str = "inner", *, on: On = None, wait_for: 
     positions that have a match, and "anti" those that have none. A result that would not fit is an
     OutOfMemoryError that gives its size. Blocks. Takes a table of `right` as `isin` does, so put the shorter
     range there. If its keys repeat, it also sorts their positions.
+
+    `right` may have up to 2**32 - 1 elements. Keys are compared in the type that they promote to, so int64
+    meets floats as float64, which rounds above 2**53. A time that the finer of two units cannot hold matches
+    nothing.
     """
     refuse_plan(on)
     if not isinstance(how, str) or how not in ("inner", "left", "semi", "anti"):

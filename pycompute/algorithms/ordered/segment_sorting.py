@@ -36,6 +36,8 @@ def segmented_sort(
 
     Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
     check, unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
+
+    Elements before the first offset, and from the last one on, stay where they are.
     """
     keys, bounds, answer = as_input(x), as_offsets(offsets), ScalarOutput(result)
     order = Ordering(keys, key, less, reverse)

@@ -49,6 +49,8 @@ def set_union(
 
     `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
     output is a slice of one as long as both inputs together; other extra memory is under 1%.
+
+    Of equal elements, it keeps the m of `x` and then the last `n - m` of `y`.
     """
     return _combine(PAIRED | ONLY_X | ONLY_Y, x, y, key, less, reverse, out, result, on, wait_for)
 

@@ -52,6 +52,9 @@ def lower_bound(
     or a new range, and does not block. For one value it gives an int and blocks, unless `result` is given. An
     `x` that is not sorted gives some position from 0 to `len(x)`. `out` with one value, or `result` with a
     range, is a TypeError. Takes no extra memory.
+
+    Both sides are promoted as by `np.searchsorted`, so the Python float 0.1 is not an element of a float32
+    range. A Python number that the range's type holds exactly takes that type.
     """
     return _Query(x, values, key, less, reverse).answer(LOWER_BOUND, out, result, on, wait_for)
 

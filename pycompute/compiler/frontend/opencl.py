@@ -206,6 +206,11 @@ def function(
     It may call the functions in `uses`, each of which a program gets once. `types` gives C names to
     dtypes, so that it can take and return structs. Nothing is built until an algorithm uses it, which
     raises a BuildError if it does not compile. Raises a ValueError if `source` defines no function.
+
+    The function takes and returns scalars, vector types and structs by value, and arguments are cast to the
+    declared types. A complex number is a `float2` or `double2`, and a struct's field names must be C
+    identifiers. Functions in `uses` may take pointers, and their `types` carry over. The names and macros in
+    `source` are private to it.
     """
     if not isinstance(source, str):
         raise InvalidTypeError(f"pc.function takes OpenCL C as a str, not {type(source).__name__}")

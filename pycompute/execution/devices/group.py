@@ -75,6 +75,8 @@ class DeviceGroup(Target, metaclass=PublicType):
         Each pointer parameter takes a range, all of one length, and sees only its device's part, which
         `get_global_id(0)` indexes. Those that are not `const` are written back. Blocks, and takes a copy of
         each range.
+
+        Pass `views.counting(n)` to give the kernel positions in the whole range.
         """
         wait_on_host(wait_for)
         queues = [lanes[0] for lanes in self._lanes]

@@ -150,6 +150,9 @@ def explain_auto(algorithm: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
     """Where `algorithm(*args, **kwargs, on="auto")` would run, and why. The call itself is not made.
 
     Blocks if the costs have yet to be measured.
+
+    Costs are measured for each device, kind of algorithm, element type and power of two, on at most 2**24
+    elements (2**20 for sorts).
     """
     if not is_algorithm(algorithm):
         raise InvalidTypeError(f"explain_auto takes one of pycompute's algorithms, not {algorithm!r}")

@@ -21,7 +21,11 @@ _HEADINGS = ("call", "count", "commands", "device ms", "bytes", "GB/s", "builds"
 
 
 class Row:
-    """The totals of the calls of one name. `seconds` is device time."""
+    """The totals of the calls of one name. `seconds` is device time.
+
+    A call is charged for all that it does. `commands` counts launches, transfers, fills and maps. `nbytes` is
+    the size of the call's inputs and results, and not its memory traffic. `builds` leaves out cache hits.
+    """
 
     __slots__ = ("build_seconds", "builds", "calls", "commands", "name", "nbytes", "seconds")
 
@@ -198,5 +202,9 @@ def profile() -> Profile:
 
     `print(p)` gives a table of the calls, `p.rows` its numbers, and `p.save(path)` a Chrome trace. Those
     block until the commands have ended; leaving the block does not.
+
+    Profiles may nest. Inside one, each command takes the host about 0.1 ms more, and a queue without
+    `profiling=True` runs its commands on a second queue that has it. Commands that are enqueued through
+    `pycompute.cl` or pyopencl are not seen.
     """
     return Profile()
