@@ -13,7 +13,16 @@ from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
 from pycompute.ranges.region import DeviceRegion, outline
-from pycompute.ranges.shaped import PACKED, REPEATED, SHORT_LENGTH, SPACED, Shaped, ShapedLayout, divisor_args
+from pycompute.ranges.shaped import (
+    LONG_ROW,
+    PACKED,
+    REPEATED,
+    SHORT_LENGTH,
+    SPACED,
+    Shaped,
+    ShapedLayout,
+    divisor_args,
+)
 from pycompute.ranges.vector import Vector, vector_over
 from pycompute.ranges.view_layouts import interned
 
@@ -117,7 +126,8 @@ class Placement:
             return self._line(0, walk.geometry[1], walk.length), None
         storage, size = self.storage, self.dtype.itemsize
         is_aligned = walk.is_aligned and (storage.origin + self.offset) % alignment(self.dtype) == 0
-        traits = len(walk.extents), walk.rows, is_aligned, walk.length < SHORT_LENGTH
+        has_long_rows = walk.has_long_rows and self.queue.device._is_cpu
+        traits = len(walk.extents), walk.rows, is_aligned, walk.length < SHORT_LENGTH, has_long_rows
         layout = interned(ShapedLayout, self.dtype, storage.svm, *traits)
         region = DeviceRegion(storage, self.queue, self.offset + walk.low, 1, walk.high - walk.low + size, 1)
         return Shaped(layout, region, walk.geometry, walk.length), walk.extents if len(
@@ -145,6 +155,7 @@ class _Walk(NamedTuple):
     high: int
     rows: int
     is_aligned: bool
+    has_long_rows: bool
     geometry: tuple[Any, ...]
 
 
@@ -163,4 +174,6 @@ def _walk(own: Shape, strides: Shape, shape: Shape, order: Shape | None, dtype: 
     rows = {dtype.itemsize: PACKED, 0: REPEATED}.get(strides[-1], SPACED)
     divisors = [each for extent in extents[1:] for each in divisor_args(extent)]
     is_aligned = math.gcd(*strides) % alignment(dtype) == 0
-    return _Walk(extents, math.prod(extents), low, high, rows, is_aligned, (-low, *strides, *divisors))
+    has_long_rows = len(extents) > 1 and extents[-1] >= LONG_ROW
+    geometry = -low, *strides, *divisors
+    return _Walk(extents, math.prod(extents), low, high, rows, is_aligned, has_long_rows, geometry)

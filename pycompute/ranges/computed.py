@@ -61,7 +61,7 @@ class ComputedLayout(Layout):
             loads = [f"{n}_staged(e, &s->{n}, i, k)" if n in staged else f"{n}_load(e, i + k)" for n in names]
             writer.stage(
                 " ".join(f"{name}_stage_t {name};" for name in staged),
-                " ".join(f"{name}_stage(e, i, count, &s->{name});" for name in staged),
+                " ".join(f"count = {name}_stage(e, i, count, &s->{name});" for name in staged),
                 f"return {value(loads)};",
             )
 

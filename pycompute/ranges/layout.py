@@ -13,9 +13,9 @@ layout, a vector may also start at any element whose address is aligned for it.
 `P_fetch` asks the device to cache the memory behind an element. It reads nothing, so `i` may be anything.
 
 A CPU cannot vectorise a loop that finds each element's row by a division. So a layout with rows `is_staged`:
-`P_stage(e, i, count, s)` copies what up to STAGE_LENGTH elements need into a private `P_stage_t`, a row at a
-time, and `P_staged(e, s, i, k)` is then element i + k. If it is writable, it has `P_store_span(e, i, count,
-v)`.
+`P_stage(e, i, count, s)` prepares a private `P_stage_t` for up to STAGE_LENGTH elements, and gives how many
+it took. `P_staged(e, s, i, k)` is then element i + k. Short rows are copied into the stage, and of a long row
+it holds the address. If the layout is writable, it has `P_store_span(e, i, count, v)`.
 """
 
 from __future__ import annotations
@@ -88,16 +88,19 @@ class Writer:
         self.fetched.append(f"PREFETCH({self.prefix}_address(e, i), false);")
 
     def stage(self, members: str, fill: str, load: str) -> None:
+        """`fill` may lower `count`."""
         stage = f"{self.prefix}_stage_t"
         self.source.add(f"#define STAGE_LENGTH {cast(Prelude, self.source).stage_length}")
         self.source.add(f"typedef struct {{ {members} }} {stage};")
-        self.define("void", f"stage(const Env *e, ulong i, ulong count, {stage} *s)", fill)
+        self.define(
+            "ulong", f"stage(const Env *e, ulong i, ulong count, {stage} *s)", f"{fill} return count;"
+        )
         self.define(self.type, f"staged(const Env *e, const {stage} *s, ulong i, ulong k)", load)
 
     def stage_as(self, inner: str, kind: str, value: str) -> None:
         """Stage what the range `inner` does. `value` is an expression of its element `x`, of type `kind`."""
         load = f"{kind} x = {inner}_staged(e, &s->inner, i, k); return {value};"
-        self.stage(f"{inner}_stage_t inner;", f"{inner}_stage(e, i, count, &s->inner);", load)
+        self.stage(f"{inner}_stage_t inner;", f"count = {inner}_stage(e, i, count, &s->inner);", load)
 
     def follows(self, *inner: str) -> None:
         """Element i comes from element i of the ranges with these prefixes."""
@@ -126,6 +129,8 @@ class Layout:
     # Whether computing an element stores nothing, not even to a private array, so that a compiler may be told
     # that a loop's loads are independent. It is false where any value `is_struct`.
     straight_line = False
+    # Whether each work-item has elements of its own, so that their updates need not be atomic.
+    is_private = False
     # The private memory that one element takes in a stage.
     staged_bytes = 0
 

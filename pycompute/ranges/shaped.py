@@ -17,6 +17,8 @@ from pycompute.ranges.region import DeviceRegion
 PACKED, REPEATED, SPACED = range(3)
 # Below this length, a position is divided by a multiplication (Lemire, Kaser and Kurz, 2019).
 SHORT_LENGTH = 1 << 32
+# From this length a CPU reads a row in place, since the ends of its vector loops no longer matter.
+LONG_ROW = 512
 _QUOTIENT = """\
 INLINE uint pc_quotient(uint n, ulong reciprocal) {
   return ((ulong)(uint)(reciprocal >> 32) * n + ((ulong)(uint)reciprocal * n >> 32)) >> 32;
@@ -38,13 +40,21 @@ class ShapedLayout(Layout):
     writable = True
 
     def __init__(
-        self, dtype: np.dtype[Any], svm: bool, rank: int, rows: int, is_aligned: bool, is_short: bool
+        self,
+        dtype: np.dtype[Any],
+        svm: bool,
+        rank: int,
+        rows: int,
+        is_aligned: bool,
+        is_short: bool,
+        has_long_rows: bool,
     ) -> None:
         super().__init__(dtype)
         self.svm, self.rank, self.rows, self.is_aligned = svm, rank, rows, is_aligned
         self.index = "uint" if is_short else "ulong"
         self.width, self.straight_line = dtype.itemsize, not is_struct(dtype)
-        self.staged_bytes = dtype.itemsize * (rank > 1)
+        self.has_long_rows = has_long_rows
+        self.staged_bytes = (1 if has_long_rows else dtype.itemsize) * (rank > 1)
 
     def define(self, writer: Writer) -> None:
         source, own, last = writer.source, writer.prefix, self.rank - 1
@@ -116,11 +126,18 @@ class ShapedLayout(Layout):
             )
 
         element = f"p + (long)k * {strides[last]}"
-        writer.stage(
-            f"{writer.type} x[STAGE_LENGTH];",
-            by_rows(f"s->x[done + k] = {own}_get({element});"),
-            "return s->x[k];",
-        )
+        if self.has_long_rows:
+            writer.stage(
+                "global uchar *p;",
+                f"{located} s->p = p; count = min(count, (ulong){length} - c[{last}]);",
+                f"return {own}_get(s->{element});",
+            )
+        else:
+            writer.stage(
+                f"{writer.type} x[STAGE_LENGTH];",
+                by_rows(f"s->x[done + k] = {own}_get({element});"),
+                "return s->x[k];",
+            )
         writer.define(
             "void",
             f"store_span(const Env *e, ulong i, ulong count, const {writer.type} *v)",

@@ -18,10 +18,9 @@
 // Runs a statement for each `k` below `count`, with `loaded` as element `first + k` of `in`.
 #if in_IS_STAGED
 #define EACH_LOAD(first, count, statement)                                                                       \
-  for (ulong passed = 0; passed < (count); passed += STAGE_LENGTH) {                                       \
-    const ulong staged = min((ulong)(count) - passed, (ulong)STAGE_LENGTH);                                \
+  for (ulong passed = 0, staged; passed < (count); passed += staged) {                                     \
     in_stage_t stage;                                                                                      \
-    in_stage(e, (first) + passed, staged, &stage);                                                         \
+    staged = in_stage(e, (first) + passed, min((ulong)(count) - passed, (ulong)STAGE_LENGTH), &stage);     \
     LOADING(staged) {                                                                                      \
       const ulong k = passed + j;                                                                          \
       const in_t loaded = in_staged(e, &stage, (first) + passed, j);                                       \
