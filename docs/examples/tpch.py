@@ -36,17 +36,16 @@ def load(path, names):
 
 def query_1(items, last=LAST_SHIPPED):
     """The pricing summary for each return flag and line status."""
-    rows = pc.copy_if(views.counting(len(items.tax)), mask=items.shipdate <= last)
-    names = "returnflag", "linestatus", "quantity", "extendedprice", "discount", "tax"
-    flag, status, quantity, price, discount, tax = (views.permutation(getattr(items, n), rows) for n in names)
+    quantity, price, discount = items.quantity, items.extendedprice, items.discount
     net = views.transform(views.zip(price, discount), lambda p, d: p * (1 - d))
-    charge = views.transform(views.zip(net, tax), lambda p, t: p * (1 + t))
+    charge = views.transform(views.zip(net, items.tax), lambda p, t: p * (1 + t))
+    # The filter keeps nearly every row, so it is quicker as a part of the key.
+    keys = views.zip(items.shipdate <= last, items.returnflag, items.linestatus)
     columns = quantity, price, net, charge, quantity, price, discount, quantity
-    keys, totals = pc.group_reduce(
-        views.zip(flag, status), columns, ("sum",) * 4 + ("mean",) * 3 + ("count",)
-    )
+    keys, totals = pc.group_reduce(keys, columns, ("sum",) * 4 + ("mean",) * 3 + ("count",))
     flags, statuses = items.labels["returnflag"], items.labels["linestatus"]
-    return [(flags[f], statuses[s], *row) for (f, s), *row in views.zip(keys, *totals).to_numpy().tolist()]
+    rows = views.zip(keys, *totals).to_numpy().tolist()
+    return [(flags[f], statuses[s], *row) for (is_kept, f, s), *row in rows if is_kept]
 
 
 def query_3(items, orders, customers, segment="BUILDING", day=REPORT_DAY):

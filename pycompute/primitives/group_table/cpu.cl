@@ -28,10 +28,28 @@
       statement;                                                                                                       \
   }
 
+// Makes `BLOCK_AT(range, k)` give the block's element k. A check of each index keeps a loop from vectorising, so
+// views that can fault are loaded beforehand, a vector and a check at a time.
+#if CAN_FAULT
+#define OPEN_BLOCK(range)                                                                                              \
+  range##_t range##_block[BLOCK];                                                                                      \
+  if (count == BLOCK && first % VECTOR_WIDTH == 0 && range##_wide(e))                                                  \
+    for (ulong k = 0; k < BLOCK; k += VECTOR_WIDTH)                                                                    \
+      range##_load_vector(e, first + k, range##_block + k);                                                            \
+  else                                                                                                                 \
+    for (ulong k = 0; k < count; k++)                                                                                  \
+      range##_block[k] = range##_load(e, first + k);
+#define BLOCK_AT(range, k) range##_block[k]
+#else
+#define OPEN_BLOCK(range)
+#define BLOCK_AT(range, k) range##_load(e, first + (k))
+#endif
+
 INLINE bool find_direct_slots(const Env *e, const Table *table, ulong first, uint count, uint *found) {
   keys_t highest = 0;
+  OPEN_BLOCK(keys)
   for (ulong k = 0; k < count; k++) {
-    const keys_t slot = keys_load(e, first + k) - (keys_t)table->origin;
+    const keys_t slot = BLOCK_AT(keys, k) - (keys_t)table->origin;
     found[k] = slot;
     highest = slot > highest ? slot : highest;
   }
@@ -47,8 +65,9 @@ INLINE bool find_direct_slots(const Env *e, const Table *table, ulong first, uin
 INLINE bool find_hashed_slots(const Env *e, const Table *table, ulong first, uint count, uint *found) {
   keys_t words[BLOCK], seen[BLOCK];
   uint any_free = 0;
+  OPEN_BLOCK(keys)
   WIDELY for (ulong k = 0; k < count; k++) {
-    words[k] = keys_load(e, first + k);
+    words[k] = BLOCK_AT(keys, k);
     found[k] = home_slot(words[k], table->origin, table->bits);
     any_free |= words[k] == FREE;
   }
@@ -93,15 +112,16 @@ INLINE void update_cell(global ulong *cell, int kind, ulong amount) {
   global ulong *cells##c = cells + (ulong)columns[c].first * CELL_STRIDE;                                              \
   uint places##c[PIECES(kind)][BLOCK], any_outside##c = 0;                                                             \
   ulong amounts##c[PIECES(kind)][BLOCK];                                                                               \
+  OPEN_BLOCK(column##c)                                                                                                \
   UNROLL for (int piece = 0; piece < PIECES(kind); piece++) WIDELY for (ulong k = 0; k < count; k++) {                 \
-    const Term term = term_of(columns + c, kind, piece, column##c##_load(e, first + k));                               \
+    const Term term = term_of(columns + c, kind, piece, BLOCK_AT(column##c, k));                                       \
     places##c[piece][k] = found[k] + term.cell * CELL_STRIDE;                                                          \
     amounts##c[piece][k] = term.amount;                                                                                \
     any_outside##c |= term.is_outside;                                                                                 \
   }                                                                                                                    \
   for (ulong k = 0; any_outside##c && k < count; k++)                                                                  \
-    if (term_of(columns + c, kind, 0, column##c##_load(e, first + k)).is_outside)                                      \
-      cells##c[found[k]] += outside_amount(status, c, kind, column##c##_load(e, first + k));
+    if (term_of(columns + c, kind, 0, BLOCK_AT(column##c, k)).is_outside)                                              \
+      cells##c[found[k]] += outside_amount(status, c, kind, BLOCK_AT(column##c, k));
 
 #define UPDATE(c, kind)                                                                                                \
   UNROLL for (int piece = 0; piece < PIECES(kind); piece++)                                                            \
