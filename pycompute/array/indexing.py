@@ -245,7 +245,9 @@ def _positions(view: Placement, indices: dict[int, Any]) -> Array:
     for axis, index in indices.items():
         extent = view.shape[axis]
         checked = _from_zero(index, extent, view) if all(shape) else asarray(index, INT64, device=view.queue)
-        total = checked * view.span.strides[axis] + total
+        stride = view.span.strides[axis]
+        is_plain = len(indices) == len(view.shape) == stride == 1 and not total
+        total = checked if is_plain else checked * stride + total
     return total
 
 
@@ -255,11 +257,13 @@ def _from_zero(index: Any, extent: int, view: Placement) -> Array:
             return shaped(
                 copy(Permuted(counting(extent), elements(index._value), True), on=view.queue), index.shape
             )
-    is_outside = (index < -extent) | (index >= extent)
-    if is_outside.any():
-        raise _outside(index[is_outside][0].item(), extent)
+    limits = np.iinfo(index.dtype)
+    if limits.min < -extent or limits.max >= extent:
+        is_outside = (index < -extent) | (index >= extent)
+        if is_outside.any():
+            raise _outside(index[is_outside][0].item(), extent)
     places = asarray(index, INT64, device=view.queue)
-    return where(places < 0, places + extent, places)
+    return where(places < 0, places + extent, places) if limits.min else places
 
 
 def _spread(view: Placement, starts: Array, indexed: list[int], place: int) -> Array:

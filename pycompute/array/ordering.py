@@ -18,12 +18,16 @@ from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
 from pycompute.array.fusion import elements
 from pycompute.array.manipulation import concat, expand_dims, moveaxis
-from pycompute.array.reductions import cumsum, mean
+from pycompute.array.reductions import count_nonzero, cumsum, mean
 from pycompute.array.shapes import as_axes, as_axis, picked
 from pycompute.array.steps import common_type
 from pycompute.errors import InvalidValueError, public
 from pycompute.memory.waiting import lock
+from pycompute.opencl.base.hook import is_recording
 from pycompute.ranges.base import as_length
+
+# A shorter line is sorted in less time than its reads would take.
+_SHORTEST_SELECTED = 1 << 18
 
 
 def _as_rows(array: Array, axis: int) -> Array:
@@ -112,16 +116,37 @@ def argsort(
 
 @public
 def median(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """The medians along some axes, or of all the elements, by sorting. A NaN wins."""
+    """The medians along some axes, or of all the elements. A NaN wins.
+
+    Blocks for one long line, whose middle it selects. It sorts the others.
+    """
     array = as_array(x)
     axes = as_axes(axis, array.ndim)
     n, lines = math.prod(picked(array.shape, axes)), moveaxis(array, axes, range(-len(axes), 0))
-    rows = sort(lines.reshape(*lines.shape[: array.ndim - len(axes)], n))
-    middle = mean(rows[..., builtins.max(n - 1, 0) // 2 : n // 2 + 1], -1)
+    rows, below = lines.reshape(*lines.shape[: array.ndim - len(axes)], n), 0
+    if n == array.size >= _SHORTEST_SELECTED and array.dtype.kind in "iufm" and not is_recording():
+        near, below = _near_middle(rows.reshape(n))
+        rows = near.reshape(*rows.shape[:-1], near.size)
+    rows = sort(rows)
+    middle = mean(rows[..., builtins.max(n - 1, 0) // 2 - below : n // 2 + 1 - below], -1)
     if n and array.dtype.kind in "fcm":
         last = rows[..., -1]
         middle = wrap(where(last != last, last, middle)._place)  # computed now, to let the rows go
     return expand_dims(middle, axes) if keepdims else middle
+
+
+def _near_middle(line: Array) -> tuple[Array, int]:
+    """Some elements that include the middle ones and every NaN, and how many others lie below them.
+
+    A sample gives the bounds, as in Floyd and Rivest's selection. If it misleads, all elements are kept.
+    """
+    n = line.size
+    sample = sort(line[:: n // round(n ** (2 / 3)) | 1])
+    centre, margin = sample.size // 2, 2 * math.isqrt(sample.size)  # four standard deviations
+    low, high = sample[centre - margin : centre + margin + 1 : 2 * margin].to_numpy()
+    count, near = count_nonzero(line < low), line[~((line < low) | (line > high))]
+    below = int(count)
+    return (near, below) if below <= (n - 1) // 2 and n // 2 < below + near.size else (line, 0)
 
 
 def _in_one_type(x1: Any, x2: Any) -> list[Array]:

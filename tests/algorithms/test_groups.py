@@ -1,5 +1,6 @@
 """Groups and joins, beyond the conformance table."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -246,6 +247,20 @@ def test_repeat_and_bincount_as_numpy(rng):
         assert_same(pc.repeat(x, counts), np.repeat(x, counts))
     assert_same(pc.bincount(x, weights, 9), np.bincount(x, weights, 9))
     assert_same(pc.bincount([], minlength=2), np.zeros(2, int))
+    for pixels, least in itertools.product(([3, 0, 3, 7], [255, 254], []), (0, 5, 256, 300)):
+        assert_same(
+            pc.bincount(np.uint8(pixels), minlength=least), np.bincount(np.uint8(pixels), minlength=least)
+        )
+
+
+@pytest.mark.parametrize("spread", [1, 1 << 20], ids=["direct", "hashed"])
+def test_groups_of_rows_that_a_permutation_picks(spread, rng):
+    keys, values = rng.integers(0, 9, 5000, np.int32) * spread, rng.integers(0, 99, 5000).astype("f4")
+    rows = rng.integers(0, 5000, 3001)
+    picked = [pc.views.permutation(pc.asvector(each), pc.asvector(rows)) for each in (keys, values)]
+    distinct, sums = pc.group_reduce(*picked)
+    assert_same(distinct, np.unique(keys))
+    assert_same(sums, np.bincount(keys[rows] // spread, values[rows]).astype("f4"))
 
 
 def test_a_result_that_cannot_fit_gives_its_size():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.elementwise import copy, fill
+from pycompute.algorithms.folds.histograms import histogram
 from pycompute.algorithms.groups.aggregates import Aggregate, paired
 from pycompute.algorithms.groups.grouping import Terms, grouped, one_word, ranked, stored
 from pycompute.algorithms.groups.stages import Stages
@@ -25,6 +26,8 @@ from pycompute.runtime.dispatch import algorithm
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import New, On, Operator, Source, WaitFor
+
+_BYTE_VALUES = 256
 
 
 @algorithm
@@ -132,6 +135,13 @@ def bincount(
             raise InvalidTypeError(f"weights must be real numbers, not {inputs[1].dtype}")
     stages = Stages("bincount", on, wait_for, *inputs)
     queue = stages.queue
+    if weights is None and inputs[0].dtype == np.uint8:
+        counts = histogram(stages.inputs[0], _BYTE_VALUES, (0, _BYTE_VALUES), on=queue)[0]
+        used = len(np.trim_zeros(counts.to_numpy(), "b")) if minlength < _BYTE_VALUES else _BYTE_VALUES
+        (out,) = stages.allocate(max(used, minlength), [INT64])
+        fill(out, 0, on=queue)
+        copy(counts._part(0, used), out=out._part(0, used), on=queue)
+        return stages.finish(out)
     terms = Terms() if weights is None else Terms(read_as(stages.inputs[1], widest_float(queue)), np.add)
     distinct, (totals,) = grouped(queue, stages.inputs[0], [terms])
     bins = stored(queue, distinct)
