@@ -49,16 +49,19 @@ class OurPrograms(NumPyStyle):
         return bins
 
     def kmeans(self, points, centres):
-        def nearest(i):
-            def distance(k):
-                return sum((points[i, d] - centres[k, d]) ** 2 for d in range(DIMENSIONS))
+        def distance(i, k):
+            return sum((points[i, d] - centres[k, d]) ** 2 for d in range(DIMENSIONS))
 
-            return np.int32(min(range(CLUSTERS), key=distance))
+        def assign(i):
+            label = min(range(CLUSTERS), key=lambda k: distance(i, k))
+            counts[label] += 1
+            for d in range(DIMENSIONS):
+                sums[label, d] += points[i, d]
 
         for _ in range(KMEANS_ROUNDS):
-            labels = pc.transform(pc.views.counting(len(points)), nearest)
-            _, means = pc.group_reduce(labels, tuple(points.T), ("mean",) * DIMENSIONS)
-            centres = self.xp.stack(means, axis=1)
+            sums, counts = self.xp.zeros_like(centres), self.xp.zeros(CLUSTERS, np.float32)
+            pc.for_each(pc.views.counting(len(points)), assign)
+            centres = sums / counts[:, None]
         return centres
 
     def load_pagerank(self, column, start, links_out):

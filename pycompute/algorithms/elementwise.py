@@ -11,13 +11,14 @@ from pycompute.compiler import Function, as_element, bind, element_type
 from pycompute.compiler.composition import chained, chosen, equal_to, member, same_value
 from pycompute.compiler.dtypes import BOOL
 from pycompute.primitives.copy import copy_range
+from pycompute.primitives.for_each import call_each
 from pycompute.ranges.base import Range, common_length, is_one_value
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.interop.host import holds_values, require_fit
 from pycompute.ranges.interop.sequences import exact_array
 from pycompute.ranges.lazy import Counting, Transformed, Zipped
-from pycompute.ranges.makers import bind_over, constant, counting, discarding, transformed
+from pycompute.ranges.makers import bind_over, constant, counting, transformed
 from pycompute.runtime.call import Call
 from pycompute.runtime.call_context import refuse_plan
 from pycompute.runtime.dispatch import algorithm
@@ -78,7 +79,7 @@ def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
         warnings.warn(message, RuntimeWarning, stacklevel=5)
     with Call(on, wait_for, (source, function)) as call:
         bound = call.effects(function)
-        copy_range(call, Transformed(call.read(source), bound), discarding(source._length, function.dtype))
+        call_each(call, call.read(source), bound, sorted(function._writes or ()))
     return x
 
 

@@ -51,6 +51,9 @@ class Quirks(NamedTuple):
     # The compiler crashes on `for (k < n) { a, b = b, a + b; }` if work-items share `a` and `b` but not `n`
     # (Intel's CPU driver 2026). A function with such a loop is not vectorised across work-items.
     crashes_on_shared_recurrences: bool = False
+    # The compiler crashes after it unrolls `for (...) { if (!found || x < least) { found = 1; ... } }`
+    # (Intel's CPU driver 2026). A user's loop with a branch is marked not to be unrolled.
+    crashes_on_unrolled_branches: bool = False
     # Sub-groups are listed, but their sums are wrong (PoCL 5). Scans go through local memory instead.
     sums_sub_groups_wrongly: bool = False
     # A migration that has to wait its turn crashes the driver (NVIDIA 580). A marker takes its place, since
@@ -98,6 +101,7 @@ def quirks_of(device: Device) -> Quirks:
         return _HOST_CPU._replace(
             miscompiles_last_values=True,
             crashes_on_shared_recurrences=True,
+            crashes_on_unrolled_branches=True,
             builds_quickly=True,
             generates_across_work_items=True,
             vectorises_calls_on_request=True,

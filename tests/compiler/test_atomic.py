@@ -1,9 +1,12 @@
 """Atomic updates from `for_each`."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
 import pycompute as pc
+import pycompute.array as xp
 from tests.compiler.support import need_fp64
 
 BINS = 7
@@ -148,3 +151,48 @@ def test_atomics_work_only_in_for_each():
     with pytest.raises(pc.Error, match="tracing"):
         pc.atomic.add(vector, 0, 1)
     assert not vector.to_numpy().any()
+
+
+@pytest.mark.parametrize("rounds", [0, 3], ids=["straight", "looping"])
+def test_sums_into_short_tables_go_by_copies(rounds, strategy, rng):
+    """Integers wrap, a table with other uses keeps its atomics, and a plan serves other lengths."""
+    start = np.int32([2**31 - 1, -5, 0, 0, 0])
+    steps = pc.asvector(np.ones(rounds or 1, "i4"))
+
+    def update(key, value):
+        for j in range(steps[0]) if rounds else ():
+            value = value + np.float32(steps[j])
+        counts[key] += 1
+        pc.atomic.subtract(sums, key, value)
+        pc.atomic.max(greatest, key, value)
+
+    for n in (70_001, 90_017, 110_003, 1000):
+        keys, values = rng.integers(-1, 3, n, np.int32), rng.integers(0, 9, n).astype("f4")
+        counts, sums, greatest = pc.asvector(start), pc.full(5, -0.0, "f4"), pc.zeros(5, "f4")
+        with pc.profile() if n == 70_001 else nullcontext() as profile:
+            pc.for_each(pc.views.zip(pc.asvector(keys), pc.asvector(values)), update)
+        assert not profile or next(row.commands for row in profile.rows if row.name == "for_each") >= 5
+        wanted = start.copy(), np.full(5, -0.0, "f4"), np.zeros(5, "f4")
+        terms = 1, values + bool(rounds), values + bool(rounds)
+        for found, table, ufunc, term in zip(
+            (counts, sums, greatest), wanted, (np.add, np.subtract, np.maximum), terms, strict=True
+        ):
+            ufunc.at(table, keys, term)
+            assert found.to_numpy().tobytes() == table.tobytes()
+
+
+def test_sums_into_a_strided_array_leave_its_gaps_alone():
+    signalling_nan, n = 0x7F800001, 1 << 17
+    words = xp.asarray(np.uint32([0, signalling_nan, 0, 1, 0]))
+    sums = words.view("f4")[::2]
+    pc.for_each(pc.views.counting(n), lambda i: pc.atomic.add(sums, i & 1, 1))
+    half = np.float32(n // 2).view("u4")
+    assert words.tolist() == [half, signalling_nan, half, 1, 0]
+
+
+def test_a_fault_keeps_the_other_sums():
+    n, bins = 1 << 17, pc.zeros(4, "i4")
+    pc.for_each(pc.views.counting(n), lambda i: pc.atomic.add(bins, i if i == 9 else i & 3, 1))
+    with pytest.raises(IndexError):
+        bins.to_numpy()
+    assert bins.to_numpy().tolist() == [n // 4, n // 4 - 1, n // 4, n // 4]

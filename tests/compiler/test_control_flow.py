@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.compiler import bind
 from tests.compiler.support import assert_as_python, builds, need_fp64, run
 
 N = np.int32([1, 2, 3, 6, 7, 27, 97, 0])
@@ -300,3 +301,14 @@ def test_type_tests_answer_as_for_a_numpy_scalar():
 
     limit = 3
     assert_as_python(f, N)
+
+
+def test_min_over_a_long_literal_range_is_a_loop():
+    table = np.random.default_rng(1).permutation(200).astype("i4")
+
+    def nearest(n):
+        return min(range(200), key=lambda k: abs(table[k] - n))
+
+    assert_as_python(nearest, N)
+    assert bind(nearest, (N.dtype,))._code.has_loop
+    assert_as_python(lambda n: n + (5, 6, 7)[max(range(100), key=lambda k: -abs(k - 2))], N)

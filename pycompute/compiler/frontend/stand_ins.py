@@ -29,6 +29,8 @@ from pycompute.compiler.frontend.values.ufuncs import apply
 from pycompute.compiler.frontend.values.weak import as_int
 from pycompute.errors import public
 
+# `min` and `max` call `key` in a loop if a range is longer than this.
+_UNROLLED_KEYS = 32
 _UFUNC_NAMES = {"pow": "power", "atan2": "arctan2"} | {
     f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 }
@@ -152,7 +154,8 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
         )
 
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
-        if len(args) == 1 and _is_looped(args[0]):
+        is_long = key is not None and args and type(args[0]) is range and bool(args[0][_UNROLLED_KEYS:])
+        if len(args) == 1 and (is_long or _is_looped(args[0])):
             if key is None:
                 return routines.run(routines.best, args[0], partial(pick, key=None), tuple(options.values()))
             return routines.run(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pycompute.compiler.dtypes import DType, has_floats, scalar_name
-from pycompute.compiler.ir.code import WRITES, Assign, Code, walk
+from pycompute.compiler.ir.code import WRITES, Code, reads_of, walk
 from pycompute.compiler.lowering.expressions import Helper
 
 # What an element becomes, where OpenCL 1.2 has no single call for it.
@@ -92,20 +92,38 @@ def _float_sum_helper(operation: str, dtype: DType, only_sums: bool) -> Helper:
     return _helper(f"pc_atomic_{operation}_{ctype}{'_unseen' * only_sums}", dtype, f"{ctype} pc_x", body)
 
 
-def has_only_sums(code: Code) -> bool:
-    """Whether all of a function's writes to floats are atomic sums whose results it drops."""
+def private_sum_helper(operation: str, dtype: DType) -> Helper:
+    """As `atomic_helper` with `only_sums`, for an element that no other work-item touches."""
+    ctype = scalar_name(dtype)
+    held = ctype if dtype.kind == "f" else _family(dtype)[1]  # a signed sum must not overflow
+    sign = "+" if operation == "add" else "-"
+    text = f"*pc_at = as_{ctype}(as_{held}(*pc_at) {sign} as_{held}(pc_x)); return 0;"
+    name = f"pc_private_{operation}_{ctype}"
+    return Helper(name, f"INLINE {ctype} {name}(global {ctype} *pc_at, {ctype} pc_x) {{ {text} }}", ())
+
+
+def written_tables(code: Code) -> dict[int, bool]:
+    """The place of each table that a function writes, and whether it takes only sums that nothing sees."""
     used = {each for op in code.ops for each in op.inputs} | {code.result}
     for statement in walk(code.body):
-        if isinstance(statement, Assign):
-            used.add(statement.value)
+        used.update(reads_of(statement))
+    tables: dict[int, bool] = {}
     for place, op in enumerate(code.ops):
-        target = code.ops[op.inputs[0]] if op.name in WRITES else None
-        if target is None or target.name == "variable" or not has_floats(target.dtype):
-            continue
-        is_update = op.name == "update" and op.attribute[1] and op.attribute[0].builtin in ("add", "subtract")
-        if not (is_update or (op.name == "atomic" and op.attribute in ("add", "sub") and place not in used)):
-            return False
-    return True
+        if op.name in WRITES and code.ops[table := op.inputs[0]].name != "variable":
+            is_update = (
+                op.name == "update" and op.attribute[1] and op.attribute[0].builtin in ("add", "subtract")
+            )
+            is_sum = is_update or (
+                op.name == "atomic" and op.attribute in ("add", "sub") and place not in used
+            )
+            tables[table] = tables.get(table, True) and bool(is_sum)
+    loaded = {op.inputs[0] for op in code.ops if op.name == "load"}
+    return {table: tables[table] and table not in loaded for table in sorted(tables)}
+
+
+def has_only_sums(code: Code) -> bool:
+    """Whether all of a function's writes to floats are atomic sums whose results it drops."""
+    return all(sums or not has_floats(code.ops[table].dtype) for table, sums in written_tables(code).items())
 
 
 def update_helper(function: str, dtype: DType, value_type: str) -> Helper:

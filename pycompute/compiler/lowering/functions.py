@@ -25,7 +25,14 @@ from pycompute.compiler.ir.code import (
     walk,
 )
 from pycompute.compiler.ir.invariants import has_irregular_loop, has_shared_recurrence, only_accumulates
-from pycompute.compiler.lowering.atomics import OPERATIONS, atomic_helper, has_only_sums, update_helper
+from pycompute.compiler.lowering.atomics import (
+    OPERATIONS,
+    atomic_helper,
+    has_only_sums,
+    private_sum_helper,
+    update_helper,
+)
+from pycompute.compiler.lowering.expressions import Helper
 from pycompute.compiler.lowering.hoisting import Proof
 from pycompute.compiler.lowering.operations import expansion, is_spelt_out
 from pycompute.compiler.lowering.values import expression, literal
@@ -171,8 +178,13 @@ class FunctionWriter:
     def _loop(self, loop: Loop, depth: int, is_short: bool) -> list[str]:
         body = self._block(loop.body, depth)
         test = ["    if (pc_fault) goto pc_exit;"] * self._faults
+        branches = any(
+            type(each) is If or (type(each) is int and self._ops[each].name in ("select", "where"))
+            for each in walk(loop.body)
+        )
+        mark = "USER_LOOP " + "BRANCHING " * branches
         if loop.counter is None:
-            return ["USER_LOOP for (;;) {", *test, *body, "}"]
+            return [f"{mark}for (;;) {{", *test, *body, "}"]
         ends = bounds.union([self._ops[each].bounds or (0, 0) for each in (loop.start, loop.stop)])
         is_short = is_short or bounds.within(ends, bounds.of_type(INT32))
         if is_short and not any(type(each) is Loop for each in walk(loop.body)):
@@ -180,7 +192,7 @@ class FunctionWriter:
             test = []
         counter, start, stop = (self._names[each] for each in (loop.counter, loop.start, loop.stop))
         ctype, k = "int" if is_short else "long", f"pc_round{loop.counter}"
-        mark = "" if only_accumulates(self._code, loop) else "USER_LOOP "
+        mark = "" if only_accumulates(self._code, loop) else mark
         return [
             f"{mark}for ({ctype} {k} = {start}; {k} < ({ctype}){stop}; {k}++) {{",
             *test,
@@ -228,19 +240,25 @@ class FunctionWriter:
         if op.name == "store":
             return f"{table}_store(e, {place}, {values[0]})"
         if op.name == "atomic":
-            helper = atomic_helper(op.attribute, dtype, has_only_sums(self._code))
+            helper = self._atomic(op.attribute, op.inputs[0])
         else:
             update, is_atomic = op.attribute
             if not is_atomic:
                 function = update.emit(source, takes_env=False)
                 return f"{table}_store(e, {place}, {function}({self._element(op, inputs)}, {values[0]}))"
             if update.builtin in OPERATIONS:
-                helper = atomic_helper(OPERATIONS[update.builtin], dtype, has_only_sums(self._code))
+                helper = self._atomic(OPERATIONS[update.builtin], op.inputs[0])
             else:
                 helper = update_helper(
                     update.emit(source, takes_env=False), dtype, source.type(update.parameters[1])
                 )
         return f"{helper.emit(source)}({table}_address(e, {place}), {', '.join(values)})"
+
+    def _atomic(self, operation: str, table: int) -> Helper:
+        _, dtype, _, layout, _ = self._ops[table]
+        if layout.is_private:
+            return private_sum_helper(operation, dtype)
+        return atomic_helper(operation, dtype, has_only_sums(self._code))
 
     def _in_pieces(
         self,

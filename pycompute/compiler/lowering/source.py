@@ -30,7 +30,7 @@ class Source:
         self.fault_sites: dict[FaultSite, int] = {}
         self.fault_count = 0  # of the checks so far, of which several may share a site
         self.inlines_loops = True
-        self.vectorises_loops = True
+        self.vectorises_loops = self.unrolls_branches = True
         self.has_irregular_loop = False
         self.has_shared_recurrence = False
         self._fp64 = fp64
@@ -144,6 +144,7 @@ class Source:
             "#define INLINE static inline __attribute__((always_inline))",
             f"#define LOOPING {'INLINE' if self.inlines_loops else 'static __attribute__((noinline))'}",
             "#define USER_LOOP" + ' _Pragma("clang loop vectorize(disable)")' * (not self.vectorises_loops),
+            "#define BRANCHING" + ' _Pragma("clang loop unroll(disable)")' * (not self.unrolls_branches),
             f"#define CAN_FAULT {int(faults)}",
             f"#define IRREGULAR_LOOPS {int(self.has_irregular_loop)}",
             *self._typedefs,

@@ -131,6 +131,7 @@ def prelude_text(prelude: Prelude, device: Device) -> str:
     for capability in sorted(prelude.capabilities):
         device._require(capability)
     prelude.vectorises_loops = not device._quirks.miscompiles_last_values
+    prelude.unrolls_branches = not device._quirks.crashes_on_unrolled_branches
     prelude.has_irregular_loop |= (
         prelude.has_shared_recurrence and device._quirks.crashes_on_shared_recurrences
     )

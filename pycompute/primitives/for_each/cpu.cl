@@ -1,0 +1,1 @@
+#include "for_each/common.cl"
