@@ -36,7 +36,7 @@ _STEPS_PER_PLACE = 8
 
 # On a CPU, in elements: a slab of lines that is too short for vectors, a batch of such, and a joined step.
 _SHORT_SLAB = 64
-_SHORT_BATCH = 1024
+_SHORT_BATCH = 512
 _JOINED_ROW = 32
 _JOINED_COLUMNS = 256
 _LARGEST_VECTORISED = 16  # bytes

@@ -26,7 +26,11 @@ INLINE ulong halve_rows(const Env *e, item_t *x, ulong rows, ulong n) {
   for (; n % 2 == 0; n /= 2) {
     item_t pairs[STRIP / 2];
     EACH_COLUMN(rows * n / 2) pairs[k] = op(e, x[2 * k], x[2 * k + 1]);
-    EACH_COLUMN(rows * n / 2) x[k] = pairs[k];
+    if (n % 4 == 0) {
+      n /= 2;
+      EACH_COLUMN(rows * n / 2) x[k] = op(e, pairs[2 * k], pairs[2 * k + 1]);
+    } else
+      EACH_COLUMN(rows * n / 2) x[k] = pairs[k];
   }
   return n;
 }
