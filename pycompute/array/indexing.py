@@ -178,6 +178,8 @@ def _whole_mask(array: Array, keys: list[Any]) -> Array | None:
 
 
 def _select(source: Placement, keys: list[Any]) -> _Selection:
+    if len(keys) <= len(source.shape) and set(map(type, keys)) == {slice}:
+        return _Selection(_window(source, keys), {}, 0, False)
     ndim, ellipses = len(source.shape), sum([each is ... for each in keys])
     used = sum([each.ndim if _is_mask(each) else each is not None and each is not ... for each in keys])
     if ellipses > 1:
@@ -214,6 +216,17 @@ def _select(source: Placement, keys: list[Any]) -> _Selection:
     is_run = advanced and advanced[-1][0] - advanced[0][0] < len(advanced)
     view = source.viewed(within_limits(shape), strides, shift)
     return _Selection(view, indices, advanced[0][1] if is_run else 0, not (axes or ellipses))
+
+
+def _window(source: Placement, keys: list[slice]) -> Placement:
+    """`_select` for slices alone, of which a stencil takes several at every step."""
+    shape, strides, shift = list(source.shape), list(source.strides), 0
+    for axis, key in enumerate(keys):
+        places = _sliced(key, shape[axis])
+        shape[axis], shift = len(places), shift + places.start * strides[axis]
+        if shape[axis] > 1:
+            strides[axis] *= places.step
+    return source.viewed(tuple(shape), tuple(strides), shift)
 
 
 def _sliced(key: slice, extent: int) -> range:
