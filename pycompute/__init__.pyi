@@ -56,6 +56,10 @@ from pycompute.algorithms.folds.scans import (
     partial_sum as partial_sum,
 )
 from pycompute.algorithms.folds.segment_reduction import segmented_reduce as segmented_reduce
+from pycompute.algorithms.folds.segment_scans import (
+    segmented_exclusive_scan as segmented_exclusive_scan,
+    segmented_inclusive_scan as segmented_inclusive_scan,
+)
 from pycompute.algorithms.groups.aggregation import (
     bincount as bincount,
     factorize as factorize,

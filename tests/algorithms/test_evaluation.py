@@ -92,6 +92,10 @@ CASES = {
         lambda x: last_of(pc.segmented_reduce(spans(x), offsets_of(x), joined_in_run)),
         lambda x: x[ends(x)],
     ),
+    "segmented_scan": (
+        lambda x: last_of(pc.segmented_inclusive_scan(spans(x), offsets_of(x), joined_in_run)),
+        np.copy,
+    ),
     "adjacent_difference": (lambda x: pc.adjacent_difference(x, step)[1:], np.diff),
     "unique_copy": (lambda x: pc.unique_copy(x, same_run), lambda x: x[offsets_of(x)[:-1]]),
     "transform_if": (lambda x: pc.transform_if(x, halved, is_even), lambda x: x[x % 2 == 0] // 2),
@@ -136,7 +140,7 @@ def check_case(name, lengths):
     for place in (0, n // 2, n - 1):
         x = elements(n)
         x[place] += 1
-        if name == "segmented_reduce" or name.endswith("by_key"):
+        if name in ("segmented_reduce", "segmented_scan") or name.endswith("by_key"):
             x[place - 1] += 1  # a run's first and last elements are only half looked at
         with pytest.raises(pc.Error, match="assert"):
             np.asarray(run(pc.asvector(x)))

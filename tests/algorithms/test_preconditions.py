@@ -137,6 +137,7 @@ FOLDS = {
     "reduce_by_key": lambda x, op, **k: pc.reduce_by_key(zeros_like(x), x, op, **k),
     "inclusive_scan_by_key": lambda x, op: pc.inclusive_scan_by_key(zeros_like(x), x, op),
     "segmented_reduce": lambda x, op: pc.segmented_reduce(x, [0, len(x)], op),
+    "segmented_inclusive_scan": lambda x, op: pc.segmented_inclusive_scan(x, [0, len(x)], op),
 }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from pycompute.primitives import radix_select
 from tests.support import any_bits, assert_same, few_values, stable_order
 
 N = 70_001
@@ -102,3 +103,23 @@ def test_bad_ranks_change_nothing():
     with pytest.raises(ValueError, match="k must be"):
         pc.top_k(x, -1)
     assert list(x) == [3, 1, 2]
+
+
+def test_top_k_reads_only_the_tiles_with_the_best_keys(strategy, monkeypatch, rng):
+    n = 50_003
+    monkeypatch.setattr(radix_select, "_FEWEST_FOR_LISTED_TILES", 0)
+    monkeypatch.setattr(radix_select, "_KEYS_PER_LISTED_TILE", 1)
+    bits = any_bits(rng, n, "f4")
+    # The first tiles of rising keys are not listed, and yet must fill the room.
+    for x in (
+        bits,
+        np.sort(bits),
+        np.sort(bits)[::-1].copy(),
+        rng.choice(bits[: n // 9], n),
+        bits[:3].repeat(n // 3),
+    ):
+        order = stable_order(x, reverse=True)
+        for k in (1, 9, 40, n // 50):
+            values, places = pc.top_k(pc.asvector(x), k)
+            assert_same(places, order[:k])
+            assert_same(values, x[order[:k]])

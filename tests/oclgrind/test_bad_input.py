@@ -31,7 +31,9 @@ def test_an_operator_that_is_not_associative(strategy):
                 FOLDS[name](np.arange(n, dtype="f4"), squares)
 
 
-@pytest.mark.parametrize("name", ["scan_by_key", "segmented_reduce", "sort-key", "merge", "set_union"])
+@pytest.mark.parametrize(
+    "name", ["scan_by_key", "segmented_reduce", "segmented_scan", "sort-key", "merge", "set_union"]
+)
 def test_functions_see_only_real_elements(name, strategy):
     """Memory that nothing has written holds no real element here."""
     check_case(name, (1, 333))
@@ -44,7 +46,7 @@ def test_a_comparison_that_is_no_order(strategy, rng):
     assert np.isin(pc.lower_bound(x, x[:200], less=no_order), np.arange(N + 1)).all()
 
 
-@pytest.mark.parametrize("call", [pc.segmented_reduce, pc.segmented_sort])
+@pytest.mark.parametrize("call", [pc.segmented_reduce, pc.segmented_sort, pc.segmented_inclusive_scan])
 def test_bad_offsets(call, strategy, rng):
     x = any_bits(rng, N, "i4")
     for offsets in ([-1, 5], [0, N + 1], [0, 900, 899, N], any_bits(rng, 99, "i8")):

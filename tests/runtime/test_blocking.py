@@ -79,7 +79,7 @@ def test_earlier_commands_have_ended_when_an_answer_comes(rng, planned, context,
 def test_bad_offsets_are_reported_by_a_plan(rng, planned):
     array, x = numbers(rng)
     offsets = pc.asvector([0, 10, N])
-    for call in (pc.segmented_reduce, pc.segmented_sort):
+    for call in (pc.segmented_reduce, pc.segmented_sort, pc.segmented_inclusive_scan):
         offsets[1] = 10
         planned(lambda call=call: call(pc.copy(x), offsets))
         offsets[1] = N + 1

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.algorithms.groups.words import mapped, reinterpreted
+from pycompute.algorithms.groups.words import mapped
 from pycompute.compiler.dtypes import FLOAT16, FLOAT32, FLOAT64, UINT64, DType, tuple_dtype
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.runtime.arguments.folding import Fold
+from pycompute.runtime.arguments.key_words import reinterpreted
 
 _OPERATORS = {"sum": np.add, "mean": np.add, "min": np.minimum, "max": np.maximum}
 # Functions of a whole column, which pandas takes, and the names for them here.

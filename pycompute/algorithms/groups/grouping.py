@@ -17,8 +17,6 @@ from pycompute.algorithms.groups.words import (
     encoded,
     from_word,
     mapped,
-    reinterpreted,
-    to_word,
     word_type,
 )
 from pycompute.algorithms.indexed import gather
@@ -40,6 +38,7 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, discarding, transformed
 from pycompute.ranges.vector import Vector
+from pycompute.runtime.arguments.key_words import reinterpreted, to_word
 
 
 class Terms(NamedTuple):

@@ -14,10 +14,10 @@ from pycompute import upward
 from pycompute.compiler import Function
 from pycompute.compiler.dtypes import BOOL, UINT64, DType, members
 from pycompute.compiler.frontend.values.structs import assemble, parts
-from pycompute.compiler.lowering.expressions import c_expression
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Transformed
 from pycompute.ranges.makers import constant
+from pycompute.runtime.arguments.key_words import reinterpreted, sign_bit, to_word
 
 UINT32 = np.dtype(np.uint32)
 # No result depends on the hash, so each process has its own. Keys then cannot be chosen to collide.
@@ -29,30 +29,10 @@ def word_type(nbytes: int) -> DType:
     return UINT32 if nbytes <= 4 else UINT64
 
 
-def reinterpreted(value: Any, dtype: DType) -> Any:
-    """In a traced function: the scalar of the same size and bits."""
-    return value if value.dtype == dtype else c_expression("as_{T}({0})", dtype, value)
-
-
-def to_word(value: Any, signed_zeros: bool = False) -> Any:
-    """In a traced function: an unsigned integer of the same size and order. NaN and NaT are all ones."""
-    kind, unsigned = value.dtype.kind, np.dtype(f"u{value.dtype.itemsize}")
-    bits, sign = reinterpreted(value, unsigned), _sign_bit(unsigned)
-    if kind in "bu":
-        return bits
-    if kind == "i":
-        return bits ^ sign
-    if kind in "mM":
-        return (bits ^ sign) - unsigned.type(1)
-    magnitude, infinity = bits & ~sign, np.array(np.inf, value.dtype).view(unsigned)[()]
-    below = ~bits if signed_zeros else sign - magnitude
-    return np.where(magnitude > infinity, ~unsigned.type(0), np.where(bits >= sign, below, bits | sign))
-
-
 def from_word(word: Any, dtype: DType, signed_zeros: bool = False) -> Any:
     """The inverse of `to_word`, which takes the low bits of a wider word."""
     unsigned = np.dtype(f"u{dtype.itemsize}")
-    bits, sign = word.astype(unsigned), _sign_bit(unsigned)
+    bits, sign = word.astype(unsigned), sign_bit(unsigned)
     if dtype.kind == "i":
         bits = bits ^ sign
     elif dtype.kind in "mM":
@@ -61,10 +41,6 @@ def from_word(word: Any, dtype: DType, signed_zeros: bool = False) -> Any:
         number = np.where(bits >= sign, bits ^ sign, ~bits if signed_zeros else (sign - bits) | sign)
         bits = np.where(~bits == 0, np.array(np.nan, dtype).view(unsigned)[()], number)
     return reinterpreted(bits, dtype)
-
-
-def _sign_bit(unsigned: DType) -> Any:
-    return unsigned.type(1 << (8 * unsigned.itemsize - 1))
 
 
 def _scalar_types(dtype: DType) -> list[DType]:

@@ -10,7 +10,7 @@ from pycompute.algorithms.ordered.sorting import sort_range
 from pycompute.errors import InvalidIndexError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.quickselect import settle_rank
-from pycompute.primitives.radix_select import split_at_rank
+from pycompute.primitives.radix_select import room_for_first, split_at_rank
 from pycompute.ranges.base import as_integer, as_length
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Zipped, read_as
@@ -22,10 +22,6 @@ from pycompute.runtime.outputs import LENGTH, output_pair
 
 if TYPE_CHECKING:
     from pycompute.runtime.hints import Kept, New, On, Operator, Out, Out2, Source, WaitFor
-
-
-# Sorting one extra candidate for this many elements costs less than another pass of the selection.
-_SPARE_SHARE = 1024
 
 
 @algorithm
@@ -45,19 +41,18 @@ def top_k(
 
     The largest comes first, or with `reverse` the smallest. Earlier ties come first, and NaN and NaT last.
     Does not block. Takes memory to sort about `k + len(x) / 1024` candidates and their positions; with `less`
-    or a struct key, a copy of all of `x`.
+    or a struct key of over eight bytes, a copy of all of `x`.
     """
     source, (values, places) = as_input(x), output_pair(out)
-    order, n = Ordering(source, key, less, not reverse), source._length
+    order, n = Ordering(source, key, less, not reverse).packed(), source._length
     k = min(as_length(k, "k"), n)
     places.require_integers(n - 1)
-    room = k + k // 8 + n // _SPARE_SHARE
-    selects = order.radix and 2 * room < n
     narrow = np.dtype(np.uint32) if n <= 1 << 32 else LENGTH
     with Call(on, wait_for, (source, order.key if order.radix else order.less), (values, places)) as call:
         targets = values.open(call, k, source.dtype), places.open(call, k, LENGTH)
         if k:
-            source = call.read(source)
+            source, room = call.read(source), room_for_first(call, n, k)
+            selects = order.radix and 2 * room < n
             items, positions = (call.vector(room if selects else n, each) for each in (source.dtype, narrow))
             numbered, candidates = Zipped(source, counting(n, dtype=narrow)), Zipped(items, positions)
             if selects:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.folds.reduction import count_into
-from pycompute.errors import InvalidValueError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.merge_sort import sort_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, require_good_offsets
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
@@ -40,7 +39,7 @@ def segmented_sort(
     Elements before the first offset, and from the last one on, stay where they are.
     """
     keys, bounds, answer = as_input(x), as_offsets(offsets), ScalarOutput(result)
-    order = Ordering(keys, key, less, reverse)
+    order = Ordering(keys, key, less, reverse).packed()
     before = order.less
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
@@ -49,14 +48,12 @@ def segmented_sort(
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
         copy_range(call, faults, verdict)
-        sort_segments(call, keys, bounds, faults, bound, order.is_proven, radix_key, order.reverse)
+        sort_segments(
+            call, keys, bounds, keys._length, faults, bound, order.is_proven, radix_key, order.reverse
+        )
     return answer.then(_if_offsets_fit, x, keys._length)
 
 
 def _if_offsets_fit(x: Kept, n: int, bad: int | None) -> Kept:
-    if bad:
-        raise InvalidValueError(
-            f"offsets must lie between 0 and {n} and never fall, but {bad} of them "
-            f"{'does' if bad == 1 else 'do'} not; nothing was sorted"
-        )
+    require_good_offsets(bad, n, "sorted")
     return x

@@ -9,7 +9,7 @@ import numpy as np
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.counting_sort import can_count, counting_sort
 from pycompute.primitives.merge_sort import merge_sort
-from pycompute.primitives.radix_sort import radix_sort
+from pycompute.primitives.radix_sort import beats_merging, radix_sort
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Transformed, Zipped, read_as
@@ -40,7 +40,7 @@ def sort(
     elements, in no set order. Does not block. Takes one more copy of the data and at most 15% beside.
     """
     keys = as_input(x)
-    order = Ordering(keys, key, less, reverse)
+    order = Ordering(keys, key, less, reverse).packed()
     with Call(on, wait_for, (keys, order.key if order.radix else order.less)) as call:
         sort_range(call, call.update(keys), None, order)
     return x
@@ -64,7 +64,7 @@ def sort_by_key(
     """
     left, right = as_input(keys), as_input(values)
     common_length(keys=left, values=right)
-    order = Ordering(left, key, less, reverse)
+    order = Ordering(left, key, less, reverse).packed()
     with Call(on, wait_for, (left, right, order.key if order.radix else order.less)) as call:
         sort_range(call, call.update(left), call.update(right), order)
     return keys, values
@@ -92,7 +92,7 @@ def argsort(
     Does not block. Takes two copies each of the keys and of 32-bit positions (64-bit past 2**32 elements).
     """
     source, output = as_input(x), Output(out)
-    order = Ordering(source, key, less, reverse)
+    order = Ordering(source, key, less, reverse).packed()
     source, n = Transformed(source, order.key), source._length
     output.require_integers(n - 1)
     narrow = np.dtype(np.uint32) if n <= 1 << 32 else LENGTH
@@ -108,10 +108,13 @@ def argsort(
 
 def sort_range(call: Call, keys: Range, values: Range | None, order: Ordering) -> None:
     """Sort bound ranges by radix where the order allows it, and else by merging."""
+    order = order.packed()
     if order.radix and can_count(call, keys, values, order.key):
         counting_sort(call, keys, order.key, order.reverse)
     elif order.radix:
-        radix_sort(call, keys, values, call.function(order.key), order.reverse)
+        radix_sort(call, keys, values, [call.function(order.key)], order.reverse)
+    elif order.packed_bytes and beats_merging(call, keys._length, order.packed_bytes):
+        radix_sort(call, keys, values, list(map(call.function, order.words())), order.reverse)
     elif values is None:
         merge_sort(call, keys, call.function(order.less), order.is_proven)
     else:

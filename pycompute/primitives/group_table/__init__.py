@@ -161,7 +161,7 @@ def read_table(
     table_args = words._args[0], origin, shape.slots, shape.bits
     kernels.launch("list_keys", launched, *table_args, slots, groups, keys._args[0])
     if shape.bits:
-        radix_sort(call, keys, used._part(0, groups), same_value(keys.dtype), False)
+        radix_sort(call, keys, used._part(0, groups), [same_value(keys.dtype)], False)
     if shape.cells:
         copies = cells._length // ((shape.slots + 1) * sum(shape.cells))
         layout = shape.slots, copies, *shape.packed()

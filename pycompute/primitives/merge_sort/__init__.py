@@ -12,18 +12,29 @@ from pycompute.primitives.merge import (
     merging_needs,
     room_for_cuts,
 )
-from pycompute.primitives.radix_sort import is_bare_integer, key_constants
+from pycompute.primitives.radix_sort import (
+    LongSegments,
+    is_bare_integer,
+    key_constants,
+    sort_long_segments,
+    spare_for,
+)
 from pycompute.ranges.base import Operand, Range
-from pycompute.ranges.lazy import Zipped
 from pycompute.runtime.call import Call, Kernels
 from pycompute.runtime.kernels.geometry import Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 # The sizes of `Plan` and `Head` in merging/pieces.cl, and of one work-item's share of `Segments`.
-_PLAN_BYTES = 16 + 64 * 4
+_PLAN_BYTES = 24 + 64 * 4
 _HEAD_BYTES = 24
+_SEGMENT_BYTES = 16
 _SEGMENTS_BYTES = 8
 _GROUPS_PER_UNIT = 16
+# By the size of the key: from this power of two on, a GPU sorts a segment sooner by radix than by merging.
+_LONG_BITS = {4: 17, 8: 19}
+# A shorter input would feel the radix sort's launches, which are idle if no segment is long.
+_FEWEST_FOR_LONG = 1 << 22
+_FEWEST_FOR_LONG_CHUNKED = 1 << 19
 
 
 class _Options(NamedTuple):
@@ -62,14 +73,15 @@ def merge_sort(call: Call, keys: Range, less: Operand, is_proven: bool) -> None:
     Unless `less` `is_proven` to be an order, the kernels see to it that no element is lost.
     """
     if keys._length > 1:
-        kernels = call.kernels(_MERGE_SORT, (less, keys, _spare_for(call, keys)), _Options(is_proven))
-        _sort(call, kernels, keys._length, 0, 0, is_proven)
+        kernels = call.kernels(_MERGE_SORT, (less, keys, spare_for(call, keys)), _Options(is_proven))
+        _sort(call, kernels, keys._length, 0, 0, is_proven, LongSegments())
 
 
 def sort_segments(
     call: Call,
     keys: Range,
     offsets: Range,
+    longest: int,
     faults: Range,
     less: Operand,
     is_proven: bool,
@@ -78,25 +90,40 @@ def sort_segments(
 ) -> None:
     """Sorts between the int64 `offsets`, unless the one int64 in the new vector `faults` is nonzero.
 
-    Where `key` and `reverse` give the same order as `less`, a CPU sorts its pieces by radix.
+    No segment is longer than `longest`. Where `key` and `reverse` give the same order as `less`, the radix
+    sort takes the long segments, and a CPU sorts its pieces by radix too.
     """
     if keys._length < 2:
         return
-    operands: tuple[Operand, ...] = (less, keys, call.vector(keys._length, keys.dtype), offsets)
+    n, spare = keys._length, call.vector(keys._length, keys.dtype)
+    operands: tuple[Operand, ...] = (less, keys, spare, offsets)
     if key is not None:
         operands += (key,)
     kernels = call.kernels(_MERGE_SORT, operands, _Options(is_proven, reverse))
-    _sort(call, kernels, keys._length, faults._args[0], offsets._length, is_proven)
+    long = LongSegments() if key is None else _room_for_long(call, kernels, n, longest, key)
+    _sort(call, kernels, n, faults._args[0], offsets._length, is_proven, long)
+    if key is not None and long.slots:
+        sort_long_segments(call, keys, spare, key, reverse, long)
 
 
-def _spare_for(call: Call, keys: Range) -> Range:
-    """A zip's members stay apart, which saves the padding of their tuple."""
-    if type(keys) is Zipped:
-        return Zipped(*[_spare_for(call, member) for member in keys._members])
-    return call.vector(keys._length, keys.dtype)
+def _room_for_long(call: Call, kernels: Kernels, n: int, longest: int, key: Operand) -> LongSegments:
+    """An empty table, if any segment could be so long that a radix sort by the whole device would pay."""
+    module = kernels.module
+    if n < (_FEWEST_FOR_LONG_CHUNKED if module.chunked else _FEWEST_FOR_LONG):
+        return LongSegments()
+    if module.chunked:
+        slot_bits = split_chunks(module, n)[1].bit_length() - 1
+    else:
+        slot_bits = _LONG_BITS[max(key._code.dtype.itemsize, 4)]
+    if not longest >> slot_bits:
+        return LongSegments()
+    slots = (n >> slot_bits) + 2
+    return LongSegments(call.scratch(slots * _SEGMENT_BYTES), slot_bits, slots)
 
 
-def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int, is_proven: bool) -> None:
+def _sort(
+    call: Call, kernels: Kernels, n: int, faults: int, offset_count: int, is_proven: bool, long: LongSegments
+) -> None:
     module = kernels.module
     tiles, span = split_chunks(module, n) if module.chunked else (divide_up(n, module.tile), module.tile)
     cuts = 0 if module.chunked else room_for_cuts(call, kernels, tiles)
@@ -105,11 +132,17 @@ def _sort(call: Call, kernels: Kernels, n: int, faults: int, offset_count: int, 
     if offset_count:
         plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)
         groups = min(2 * tiles, module.units * _GROUPS_PER_UNIT)
-        launch_searches(kernels, "plan_tiles", tiles + 1, plan, tiles, span, faults, offset_count)
+        launch_searches(
+            kernels, "plan_tiles", tiles + 1, plan, tiles, span, faults, offset_count, long.slot_bits
+        )
         if not module.chunked:
             kernels.launch("check_order", min(groups, tiles), plan, faults, offset_count)
+    if long.slots:
+        found = plan, long.table, long.slots, faults, offset_count, not module.chunked
+        launch_searches(kernels, "find_long_segments", long.slots, *found)
     kernels.launch("sort_tiles", tiles, plan, n, span, faults, offset_count)
-    passes = (tiles - 1).bit_length()
+    # How many tiles after its first a segment can reach, if it is merged.
+    passes = (min(tiles - 1, divide_up(1 << long.slot_bits, span)) if long.slots else tiles - 1).bit_length()
     at_once = offset_count and module.ptx and not cuts and tiles > 1
     if at_once:
         kernels.launch("merge_all_passes", groups, plan, n)

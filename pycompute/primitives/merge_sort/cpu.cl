@@ -108,7 +108,7 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
     const Segment segment = segment_before(e, offset, usable);
     const ulong first = max(segment.start, start), stop = min(segment.end, end);
     const bool inside = start <= segment.start && segment.end <= end;
-    if (first < stop)
+    if (first < stop && !is_long(segment, plan->slot_bits))
       sort_piece(e, first, stop, !inside && passes_of(segment, span) % 2);
   }
 #else

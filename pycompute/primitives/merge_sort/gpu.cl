@@ -68,8 +68,11 @@ GROUP_KERNEL sort_tiles(ENV_PARAMS global Plan *plan, ulong n, ulong span, globa
                         ulong offset_count) {
   OPEN_ENV;
   local Tile m;
-  if (SEGMENTED && !plan->unsorted)
+#if SEGMENTED
+  // A tile within a long segment is left to the radix sort.
+  if (!plan->unsorted | (head_of(plan, get_group_id(0))->segment.start >= (get_group_id(0) + 1) * TILE))
     return;
+#endif
   if (CHECKS_CUTS && !SEGMENTED && get_group_id(0) == 1)
     for (uint pass = ITEM; pass < MOST_PASSES; pass += GROUP)
       plan->stopped[pass] = false;

@@ -21,12 +21,9 @@ INLINE void range_put(const Env *e, bool from_spare, ulong i, element_t value) {
 }
 
 #include "merging/ranges.cl"
+#include "merging/long_segments.cl"
 
-typedef struct {
-  ulong start, end;
-} Segment;
-
-// What holds the first element of a tile.
+// What holds the first element of a tile. A long segment stands here as an empty one at its end.
 typedef struct {
   Segment segment;
   ulong next_offset;
@@ -39,6 +36,7 @@ typedef struct {
   uint passes;
   uint drawn, ended; // tasks of `merge_all_passes`
   uint unsorted;     // from merge_sort/gpu_segment_order.cl
+  uint slot_bits, unused;
   uint stopped[MOST_PASSES]; // whether the cuts of an earlier pass crossed (merge_sort/gpu.cl)
 } Plan;
 
@@ -112,16 +110,32 @@ INLINE ulong usable_offsets(global const long *faults, ulong offset_count) {
 }
 
 kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global const long *faults,
-                       ulong offset_count) {
+                       ulong offset_count, uint slot_bits) {
   OPEN_ENV;
   const ulong tile = get_global_id(0), usable = usable_offsets(faults, offset_count);
   if (tile > tiles)
     return;
   const ulong next_offset = offset_beyond(e, 0, usable, tile * span);
-  const Head head = {segment_before(e, next_offset, usable), next_offset};
+  Head head = {segment_before(e, next_offset, usable), next_offset};
+  if (is_long(head.segment, slot_bits))
+    head.segment.start = head.segment.end;
+  if (tile == 0)
+    plan->slot_bits = slot_bits;
   *head_of(plan, tile) = head;
   if (head.segment.end <= (tile + 1) * span)
     atomic_max(&plan->passes, passes_of(head.segment, span));
+}
+
+// With `skips_sorted`, the table is left empty unless the plan knows of a segment that is out of order.
+kernel void find_long_segments(ENV_PARAMS global const Plan *plan, global Segment *table, ulong slots,
+                               global const long *faults, ulong offset_count, uint skips_sorted) {
+  OPEN_ENV;
+  const ulong slot = get_global_id(0);
+  const ulong usable = skips_sorted && !plan->unsorted ? 0 : usable_offsets(faults, offset_count);
+  if (slot >= slots)
+    return;
+  const Segment segment = segment_before(e, offset_beyond(e, 0, usable, slot << plan->slot_bits), usable);
+  table[slot] = is_long(segment, plan->slot_bits) ? segment : (Segment){0, 0};
 }
 
 #endif

@@ -17,6 +17,7 @@ from pycompute.ranges.base import Operand, Range
 from pycompute.runtime.call import Call, Kernels
 from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
+from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 _DIGIT_BITS = 11
 _CHOICE_BYTES = 64
@@ -27,28 +28,39 @@ _LONGEST_SPAN = 1 << 31
 _BLOCK_BITS = 7
 # A shortlist pays if it has at most this share of the keys.
 _SHORTLIST_SHARE = 3
+# A GPU needs about four tiles for each wanted key, and passes that outlast the eight added launches.
+_KEYS_PER_LISTED_TILE = 1 << 15
+_FEWEST_FOR_LISTED_TILES = 1 << 24
+# Sorting one extra candidate for this many elements costs less than another pass over them.
+_SPARE_SHARE = 1024
 
 
 class _RadixSelect(Primitive):
     name = "radix_select"
     roles = ("sort_key", "keys", "carried", "out")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+    def needs(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> Needs:
         def local_bytes(geometry: Geometry) -> int:
             return max(4 << _DIGIT_BITS, geometry.tile_scan_bytes(4) + 16 * geometry.group)
 
         keys = codes["keys"]
         return Needs("radix_select", max(keys.dtype.itemsize, keys.width), keys.width, local_bytes)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> dict[str, int | str]:
         return {
             **key_constants(codes["sort_key"], options[0]),
             "DIGIT_BITS": _DIGIT_BITS,
             "WIDE_INDEX": options[1],
+            "SHORTLIST": options[2],
         }
 
 
 _RADIX_SELECT = _RadixSelect()
+
+
+def room_for_first(call: Call, n: int, k: int) -> int:
+    """The length of a target for `split_at_rank` with which the first `k` of `n` are found soonest."""
+    return k + k // 8 + (0 if _lists_tiles(call, n, k) else n // _SPARE_SHARE)
 
 
 def split_at_rank(
@@ -60,25 +72,49 @@ def split_at_rank(
     the first `rank + 1` elements of a stable sort, with ties in order. Room to spare then saves passes.
     """
     n, room = keys._length, target._length
-    kernels = call.kernels(_RADIX_SELECT, (key, keys, carried, target), (reverse, is_wide(n)))
+    lists_tiles, key_size = room < n and _lists_tiles(call, n, rank + 1), key._code.dtype.itemsize
+    kernels = call.kernels(_RADIX_SELECT, (key, keys, carried, target), (reverse, is_wide(n), lists_tiles))
     module, index_size = kernels.module, 8 if is_wide(n) else 4
-    shortlist: tuple[int, ...] = ()
+    choice_bytes = _CHOICE_BYTES + (index_size << _DIGIT_BITS)
     if module.chunked:
         n, shortlist = _shortlist(call, kernels, n, rank, room)
         span = round_up(split_chunks(module, n)[1], 1 << _BLOCK_BITS)
     else:
+        shortlist = _listed_tiles(call, kernels, n, rank, key_size, choice_bytes) if lists_tiles else (0, 0)
         span = split_tiles(module, n, _GROUPS_PER_UNIT)[1]
-    span = min(span, _LONGEST_SPAN)
+    span = min(span, _LONGEST_SPAN // module.tile * module.tile)
     groups = divide_up(n, span)
     sides = call.scratch(groups * 2 * index_size)
-    choice = cleared(call, kernels, _CHOICE_BYTES + (index_size << _DIGIT_BITS))
-    # The last digit may overlap the one before it.
-    for top in range(8 * key._code.dtype.itemsize, 0, -_DIGIT_BITS):
-        shift = max(top - _DIGIT_BITS, 0)
+    choice = cleared(call, kernels, choice_bytes)
+    for shift in _shifts(key_size):
         kernels.launch("count_digits", groups, choice, n, span, shift, rank, *shortlist)
         kernels.launch("choose_digit", 1, choice, shift, rank, room if room < n else 0)
     kernels.launch("count_sides", groups, choice, sides, n, span, *shortlist)
     kernels.launch("split", groups, choice, sides, n, span, room, *shortlist)
+
+
+def _shifts(key_size: int) -> list[int]:
+    """Where each digit starts. The last may overlap the one before it."""
+    return [max(top - _DIGIT_BITS, 0) for top in range(8 * key_size, 0, -_DIGIT_BITS)]
+
+
+def _lists_tiles(call: Call, n: int, k: int) -> bool:
+    on_gpu = choose_strategy(call.queue.device) != CHUNKED
+    return on_gpu and n >= _FEWEST_FOR_LISTED_TILES and k * _KEYS_PER_LISTED_TILE <= n
+
+
+def _listed_tiles(
+    call: Call, kernels: Kernels, n: int, rank: int, key_size: int, choice_bytes: int
+) -> tuple[int, ...]:
+    """The arguments of radix_select/gpu_shortlist.cl."""
+    tiles = divide_up(n, kernels.module.tile)
+    minima, bound = call.scratch(tiles * max(key_size, 4)), cleared(call, kernels, choice_bytes)
+    kernels.launch("find_minima", tiles, minima, n)
+    # Until a digit is chosen, every tile is listed.
+    for shift in _shifts(key_size) if rank < tiles else ():
+        kernels.launch("count_minima", divide_up(tiles, kernels.module.tile), bound, minima, tiles, shift)
+        kernels.launch("choose_digit", 1, bound, shift, rank, 2 * (rank + 1))
+    return bound, minima
 
 
 def _shortlist(call: Call, kernels: Kernels, n: int, rank: int, room: int) -> tuple[int, tuple[int, ...]]:

@@ -15,23 +15,36 @@ INLINE item_t combine(const Env *e, item_t a, item_t b) { return a + b; }
   const ulong start = get_group_id(0) * span, end = min(start + span, n);                                              \
   const radix_t prefix = choice->prefix, mask = choice->mask
 
-GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift, ulong rank) {
-  OPEN_ENV;
-  OPEN_SPAN;
-  local uint counts[DIGITS];
-  const ulong stop = choice->done ? start : end;
+// Contains a barrier.
+INLINE void clear_counts(local uint *counts) {
   for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
     counts[digit] = 0;
   group_sync();
-  VISIT_SPAN(keys, key, start, stop, {
-    const radix_t radix = radix_of(e, key);
-    if ((radix & mask) == prefix)
-      atomic_inc(&counts[digit_at(radix, shift)]);
-  })
+}
+
+// Contains a barrier.
+INLINE void tally_counts(local const uint *counts, global Choice *choice) {
   group_sync();
   for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
     if (counts[digit])
       tally(&choice->counts[digit], counts[digit]);
+}
+
+#include "radix_select/gpu_shortlist.cl"
+
+GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span, uint shift, ulong rank,
+                          global const Choice *bound, global const radix_t *minima) {
+  OPEN_ENV;
+  OPEN_SPAN;
+  local uint counts[DIGITS];
+  const ulong stop = choice->done ? start : end;
+  clear_counts(counts);
+  VISIT_LISTED(key, start, stop, {
+    const radix_t radix = radix_of(e, key);
+    if ((radix & mask) == prefix)
+      atomic_inc(&counts[digit_at(radix, shift)]);
+  })
+  tally_counts(counts, choice);
 }
 
 // Returns the sum of all work-items' counts.
@@ -48,12 +61,13 @@ INLINE Sides sum_sides(local Sides *shares, Sides own) {
   return shares[0];
 }
 
-GROUP_KERNEL count_sides(ENV_PARAMS global const Choice *choice, global Sides *sides, ulong n, ulong span) {
+GROUP_KERNEL count_sides(ENV_PARAMS global const Choice *choice, global Sides *sides, ulong n, ulong span,
+                         global const Choice *bound, global const radix_t *minima) {
   OPEN_ENV;
   OPEN_SPAN;
   local Sides shares[GROUP];
   Sides own = {0, 0};
-  VISIT_SPAN(keys, key, start, end, {
+  VISIT_LISTED(key, start, end, {
     const radix_t chosen = radix_of(e, key) & mask;
     own.below += chosen < prefix;
     own.equal += chosen == prefix;
@@ -97,7 +111,7 @@ INLINE void write_vector(const Env *e, Places next, uint marks, ulong first, ulo
 }
 
 GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *sides, ulong n, ulong span,
-                   ulong room) {
+                   ulong room, global const Choice *bound, global const radix_t *minima) {
   OPEN_ENV;
   OPEN_SPAN;
   local Sides shares[GROUP];
@@ -113,6 +127,15 @@ GROUP_KERNEL split(ENV_PARAMS global const Choice *choice, global const Sides *s
   const index_t below_end = places.below + sides[get_group_id(0)].below;
   for (ulong first = start; first < end && (places.below < below_end || places.equal < room); first += TILE) {
     const uint count = span_length(first, TILE, end);
+#if SHORTLIST
+    // Such a tile is read only as far as it must fill the room.
+    if (!is_listed(bound, minima, first)) {
+      for (uint k = ITEM; k < count && (ulong)places.above + k < room; k += GROUP)
+        out_store(e, places.above + k, carried_load(e, first + k));
+      places.above += count;
+      continue;
+    }
+#endif
     const bool whole = count == TILE && keys_wide(e);
     uint marks[ROWS];
     item_t before;

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from pycompute.compiler.composition import same_value
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
-from pycompute.primitives.common import cleared, divide_up, is_wide, split_chunks, split_tiles
+from pycompute.primitives.common import (
+    CHUNKS_PER_CORE,
+    cleared,
+    divide_up,
+    is_wide,
+    split_chunks,
+    split_tiles,
+)
 from pycompute.ranges.base import Operand, Range
+from pycompute.ranges.lazy import Zipped
 from pycompute.runtime.arguments.ordering import KEY_KINDS
 from pycompute.runtime.call import Call, Kernels
 from pycompute.runtime.kernels.geometry import Geometry, Needs
@@ -16,7 +25,6 @@ from pycompute.runtime.kernels.loader import Primitive
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 _DIGITS = 256
-_TILE_PLAN_BYTES = 8 * _DIGITS * 8 + 256
 # NVIDIA's local memory, less what a pass needs beside its counters and staged elements.
 _ROOM_BYTES = 45 << 10
 _GROUPS_PER_UNIT = 8
@@ -28,6 +36,17 @@ _BUCKET_LENGTH_BITS = 12
 # A common key takes two of the buckets.
 _FEWEST_BUCKET_BITS = 2
 _MOST_BUCKET_BITS = 10
+# A GPU moves the data once for each byte of the key, or once for each bit of the length beyond about these.
+_UNMERGED_BITS = 12
+_MOST_CHUNKED_KEY_BYTES = 48
+_FEWEST_CHUNKED_KEYS = 1 << 12
+
+
+class _Variant(NamedTuple):
+    reverse: bool
+    wide: bool
+    bytes_alone: bool
+    segmented: bool  # whether it can take a table of long segments, which costs a CPU nothing
 
 
 def key_constants(key: Code, reverse: bool) -> dict[str, int | str]:
@@ -43,8 +62,8 @@ class _RadixSort(Primitive):
     name = "radix_sort"
     roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> Needs:
-        size, index_size = _staged_size(codes), 8 if options[1] else 4
+    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+        size, index_size = _staged_size(codes), 8 if options.wide else 4
 
         def local_bytes(geometry: Geometry) -> int:
             counters, staged = _DIGITS * 4 * geometry.warps, geometry.group * geometry.items * size
@@ -58,9 +77,9 @@ class _RadixSort(Primitive):
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
         return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_vectors=False, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
         return {
-            **key_constants(codes["sort_key"], options[0]),
+            **key_constants(codes["sort_key"], options.reverse),
             "HAS_VALUES": "values" in codes,
             "STAGED_SIZE": _staged_size(codes),
             "ROOM": _ROOM_BYTES,
@@ -68,8 +87,9 @@ class _RadixSort(Primitive):
             "COMBINES_WRITES": all(
                 codes[role].width in (1, 2, 4, 8) for role in codes if role.startswith("spare")
             ),
-            "WIDE_INDEX": options[1],
-            "BYTES_ALONE": options[2],
+            "WIDE_INDEX": options.wide,
+            "BYTES_ALONE": options.bytes_alone,
+            "SEGMENTED": options.segmented,
         }
 
 
@@ -81,73 +101,125 @@ def is_bare_integer(element: DType, key: Code) -> bool:
     return element.kind in "biu" and key is same_value(element)._code
 
 
-def radix_sort(call: Call, keys: Range, values: Range | None, key: Operand, reverse: bool) -> None:
-    """Orders `keys` by `key(element)`, whose kind is in KEY_KINDS, and moves `values` alike.
+class LongSegments(NamedTuple):
+    """The table of merging/long_segments.cl. The default stands for the whole input."""
+
+    table: int = 0
+    slot_bits: int = 0
+    slots: int = 0
+
+
+_WHOLE = LongSegments()
+
+
+def beats_merging(call: Call, n: int, key_bytes: int) -> bool:
+    """Whether a sort by each word of a longer key in turn is quicker than a merge sort."""
+    if choose_strategy(call.queue.device) == CHUNKED:
+        return key_bytes <= _MOST_CHUNKED_KEY_BYTES and n >= _FEWEST_CHUNKED_KEYS
+    return key_bytes + _UNMERGED_BITS < n.bit_length()
+
+
+def spare_for(call: Call, keys: Range) -> Range:
+    """A zip's members stay apart, which saves the padding of their tuple."""
+    if type(keys) is Zipped:
+        return Zipped(*[spare_for(call, member) for member in keys._members])
+    return call.vector(keys._length, keys.dtype)
+
+
+def radix_sort(
+    call: Call, keys: Range, values: Range | None, words: Sequence[Operand], reverse: bool
+) -> None:
+    """Orders `keys` by each `word(element)` in turn, whose kind is in KEY_KINDS, and moves `values` alike.
 
     All memory is taken before the first kernel that moves anything, so running out of it changes no data.
     """
     n = keys._length
     if n < 2:
         return
-    bare_bytes = keys.dtype.itemsize == 1 and values is None and is_bare_integer(keys.dtype, key._code)
-    bytes_alone = bare_bytes and choose_strategy(call.queue.device) != CHUNKED
-    operands: tuple[Operand, ...] = (key, keys, call.vector(1 if bytes_alone else n, keys.dtype))
-    if values is not None:
-        operands += (values, call.vector(n, values.dtype))
-    kernels = call.kernels(_RADIX_SORT, operands, (reverse, is_wide(n), bytes_alone))
-    index_size = 8 if is_wide(n) else 4
+    chunked = choose_strategy(call.queue.device) == CHUNKED
+    bare_bytes = keys.dtype.itemsize == 1 and values is None and is_bare_integer(keys.dtype, words[0]._code)
+    bytes_alone = bare_bytes and not chunked
+    # A CPU gathers whole elements into cache lines.
+    spare = (
+        call.vector(1 if bytes_alone else n, keys.dtype) if chunked or bytes_alone else spare_for(call, keys)
+    )
+    ranges = (keys, spare) if values is None else (keys, spare, values, call.vector(n, values.dtype))
+    for word in words:
+        kernels = call.kernels(
+            _RADIX_SORT, (word, *ranges), _Variant(reverse, is_wide(n), bytes_alone, chunked)
+        )
+        if chunked:
+            _sort_chunks(call, kernels, n, _WHOLE)
+        elif bytes_alone:
+            _fill_bytes(call, kernels, n)
+        elif n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group):
+            _sort_short(kernels, n)
+        else:
+            _sort_tiles(call, kernels, n, word._code.dtype.itemsize, _WHOLE)
+
+
+def sort_long_segments(
+    call: Call, keys: Range, spare: Range, key: Operand, reverse: bool, long: LongSegments
+) -> None:
+    """Sorts all the segments of the table at once, each as `radix_sort` would."""
+    n = keys._length
+    kernels = call.kernels(_RADIX_SORT, (key, keys, spare), _Variant(reverse, is_wide(n), False, True))
     if kernels.module.chunked:
-        _sort_chunks(call, kernels, n, index_size)
-    elif bytes_alone:
-        _fill_bytes(call, kernels, n)
-    elif n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group):
-        _sort_short(kernels, n)
+        _sort_chunks(call, kernels, n, long)
     else:
-        _sort_tiles(call, kernels, n, index_size, passes=key._code.dtype.itemsize)
+        _sort_tiles(call, kernels, n, key._code.dtype.itemsize, long)
 
 
-def _sort_chunks(call: Call, kernels: Kernels, n: int, index_size: int) -> None:
-    chunks, span = split_chunks(kernels.module, n, per_core=2)
-    if chunks == 1:
+def _index_size(n: int) -> int:
+    return 8 if is_wide(n) else 4
+
+
+def _sort_chunks(call: Call, kernels: Kernels, n: int, long: LongSegments) -> None:
+    table, slot_bits, slots = long
+    chunks, span = split_chunks(kernels.module, n, per_core=CHUNKS_PER_CORE if slots else 2)
+    if chunks == 1 and not slots:
         kernels.launch("sort_whole", 1, n)
         return
     bucket_bits = min(max((n - 1).bit_length() - _BUCKET_LENGTH_BITS, _FEWEST_BUCKET_BITS), _MOST_BUCKET_BITS)
-    plan = call.scratch(_CHUNK_PLAN_BYTES + ((chunks + 1) * index_size << bucket_bits))
-    kernels.launch("choose_split", 1, plan, n, bucket_bits)
-    kernels.launch("check_order", chunks, plan, n, span)
-    kernels.launch("count_buckets", chunks, plan, n, span)
-    kernels.launch("fill_buckets", chunks, plan, n, span)
-    kernels.launch("sort_buckets", chunks, plan, chunks)
-
-
-def _counted_plan(call: Call, kernels: Kernels, n: int, busy: int, passes: int, row_bytes: int) -> int:
-    """The handle of a plan that has each digit's start, with `row_bytes` of zeros after it."""
-    plan = cleared(call, kernels, _TILE_PLAN_BYTES + row_bytes)
-    kernels.launch("count_digits", busy, plan, n)
-    kernels.launch("plan_passes", passes, plan, n)
-    return plan
+    plans, row_bytes = slots or 1, _index_size(n) << bucket_bits
+    plan = call.scratch(plans * (_CHUNK_PLAN_BYTES + row_bytes) + (chunks + slots) * row_bytes)
+    shared = plan, table, slot_bits, n, span, bucket_bits
+    kernels.launch("choose_split", plans, *shared)
+    for name in ("check_order", "count_buckets", "fill_buckets"):
+        kernels.launch(name, chunks + slots, *shared)
+    kernels.launch("sort_buckets", chunks, *shared, plans)
 
 
 def _fill_bytes(call: Call, kernels: Kernels, n: int) -> None:
     busy, span = split_tiles(kernels.module, n, _GROUPS_PER_UNIT)
-    plan = _counted_plan(call, kernels, n, busy, passes=1, row_bytes=0)
+    plan = cleared(call, kernels, _plan_bytes(n))
+    kernels.launch("count_digits", busy, plan, 0, 0, n, span, span)
+    kernels.launch("plan_passes", 1, plan, 0, 0, n, span)
     kernels.launch("fill_bytes", busy, plan, n, span)
 
 
 def _sort_short(kernels: Kernels, n: int) -> None:
     group = kernels.module.group
     kernels.launch("sort_short", divide_up(n, max(group // _SHORT_SHARERS, 1)), n)
-    kernels.launch("copy_back", divide_up(n, group), 0, n)
+    kernels.launch("copy_back", divide_up(n, group), 0, 0, 0, n, 0, 0)
 
 
-def _sort_tiles(call: Call, kernels: Kernels, n: int, index_size: int, passes: int) -> None:
-    module = kernels.module
-    busy, span = split_tiles(module, n, _GROUPS_PER_UNIT)
-    groups = divide_up(n, module.tile) if module.one_pass else busy
-    plan = _counted_plan(call, kernels, n, busy, passes, row_bytes=groups * _DIGITS * index_size)
+def _plan_bytes(n: int) -> int:
+    return 8 * _DIGITS * _index_size(n) + 256
+
+
+def _sort_tiles(call: Call, kernels: Kernels, n: int, passes: int, long: LongSegments) -> None:
+    module, (table, slot_bits, slots) = kernels.module, long
+    busy, busy_span = split_tiles(module, n, _GROUPS_PER_UNIT)
+    span = module.tile if module.one_pass else busy_span
+    plans, groups = slots or 1, divide_up(n, span) + slots
+    plan = cleared(call, kernels, plans * _plan_bytes(n) + groups * _DIGITS * _index_size(n))
+    shared = plan, table, slot_bits, n, span
+    kernels.launch("count_digits", busy + slots, *shared, busy_span)
+    kernels.launch("plan_passes", plans * passes, *shared)
     for digit in range(passes):
         if not module.one_pass:
-            kernels.launch("count_spans", groups, plan, n, span, digit)
-            kernels.launch("scan_spans", _DIGITS, plan, groups, digit)
-        kernels.launch("sort_pass", groups, plan, n, span, digit)
-    kernels.launch("copy_back", busy, plan, n)
+            kernels.launch("count_spans", groups, *shared, digit)
+            kernels.launch("scan_spans", _DIGITS, *shared, digit, plans)
+        kernels.launch("sort_pass", groups, *shared, digit)
+    kernels.launch("copy_back", busy + slots, *shared, busy_span)

@@ -68,10 +68,10 @@ INLINE void find_buckets(const Env *e, Split split, ulong first, ulong count, ui
   }
 
 // Each key's place is the number of lesser ones, which takes no branch. Equal keys then fill the holes.
-INLINE void sorted_sample(const Env *e, ulong n, radix_t *sorted, uint count) {
+INLINE void sorted_sample(const Env *e, ulong start, ulong n, radix_t *sorted, uint count) {
   radix_t sample[SAMPLES];
   for (ulong k = 0; k < count; k++) {
-    sample[k] = radix_at(e, false, sample_place(k, n));
+    sample[k] = radix_at(e, false, start + sample_place(k, n));
     sorted[k] = 0;
   }
   for (ulong k = 0; k < count; k++) {
@@ -95,10 +95,10 @@ INLINE uint crowding(Split split, const radix_t *sorted, uint count) {
   return most;
 }
 
-INLINE Split sampled_split(const Env *e, ulong n, uint bucket_bits) {
+INLINE Split sampled_split(const Env *e, ulong start, ulong n, uint bucket_bits) {
   const uint count = clamp(n / SAMPLES, (ulong)SAMPLES / 4, (ulong)SAMPLES);
   radix_t sorted[SAMPLES];
-  sorted_sample(e, n, sorted, count);
+  sorted_sample(e, start, n, sorted, count);
   const uint last = count - 1 - OUTLIERS;
   Split even = {.low = sorted[OUTLIERS], .last_bucket = (1u << bucket_bits) - 1};
   for (uint k = 0, longest = count / 16; k + longest < count; k++) {

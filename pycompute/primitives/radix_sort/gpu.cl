@@ -9,6 +9,7 @@
 #include "radix_sort/gpu_rank.cl"
 #include "group/tally.cl"
 #include "radix_sort/key.cl"
+#include "radix_sort/shares.cl"
 
 #define PASSES (KEY_BITS / 8)
 
@@ -28,6 +29,24 @@ typedef struct {
 
 INLINE global index_t *digit_rows(global Plan *plan) { return (global index_t *)(plan + 1); }
 
+INLINE global Plan *plan_of(global uchar *plans, Share s, ulong span) {
+  return (global Plan *)(plans + plan_offset(s, span, sizeof(Plan), DIGITS * sizeof(index_t)));
+}
+
+// Where a work-group's steps of `size` elements start and end, and how far apart they are. Over the whole input the
+// groups take turns, and in a long segment each has its share.
+typedef struct {
+  ulong start, end, stride;
+} Steps;
+
+INLINE Steps steps_of(Share s, ulong span, ulong size) {
+  const ulong start = s.start + s.number * span;
+  return SEGMENTED ? (Steps){start, min(start + span, s.end), size}
+                   : (Steps){s.number * size, s.end, get_num_groups(0) * size};
+}
+
+INLINE bool starts_vector(ulong i) { return !SEGMENTED || i % VECTOR_WIDTH == 0; }
+
 INLINE bool in_spare_before(uint moving, uint pass) { return popcount(moving & ((1u << pass) - 1)) & 1; }
 
 INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
@@ -46,7 +65,7 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
 #include "radix_sort/gpu_short.cl"
 
 #define COPY_VECTOR(range)                                                                                             \
-  if (whole && range##_wide(e) && spare_##range##_wide(e)) {                                                           \
+  if (whole && starts_vector(first) && range##_wide(e) && spare_##range##_wide(e)) {                                   \
     range##_t vector[VECTOR_WIDTH];                                                                                    \
     spare_##range##_load_vector(e, first + vector_start(0), vector);                                                   \
     range##_store_vector(e, first + vector_start(0), vector);                                                          \
@@ -56,13 +75,16 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
   }
 
 // The data is in the spares after an odd number of moves, and after `sort_short`, which has no plan.
-GROUP_KERNEL copy_back(ENV_PARAMS global Plan *plan, ulong n) {
+GROUP_KERNEL copy_back(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                       ulong span, ulong copied_span) {
   OPEN_ENV;
-  if (plan && !in_spare_before(plan->moving, PASSES))
+  const Share s = own_share(table, slot_bits, n, copied_span);
+  if (s.start == s.end || (plans && !in_spare_before(plan_of(plans, s, span)->moving, PASSES)))
     return;
   const ulong size = GROUP * VECTOR_WIDTH;
-  for (ulong first = get_group_id(0) * size; first < n; first += get_num_groups(0) * size) {
-    const uint count = span_length(first, size, n);
+  const Steps steps = steps_of(s, copied_span, size);
+  for (ulong first = steps.start; first < steps.end; first += steps.stride) {
+    const uint count = span_length(first, size, steps.end);
     const bool whole = count == size;
     COPY_VECTOR(keys)
 #if HAS_VALUES

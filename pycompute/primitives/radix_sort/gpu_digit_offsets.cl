@@ -32,7 +32,7 @@ typedef uint Offsets;
 INLINE index_t marked(Tile t, uint mark) { return (index_t)(mark ^ t.from_spare << 1) << MARK_SHIFT; }
 
 // Returns the number of the tile. It is a ticket, so every tile that this one waits for has already started.
-INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Offsets *offsets) {
+INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Share s, Offsets *offsets) {
   if (ITEM == 0)
     m->tile = atomic_inc(&plan->tickets[pass]);
   group_sync();
@@ -74,13 +74,18 @@ typedef struct {
   index_t next[OWNED];
 } Offsets;
 
-GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
+GROUP_KERNEL count_spans(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                         ulong span, uint pass) {
   OPEN_ENV;
   local uint counts[DIGITS];
+  const Share s = own_share(table, slot_bits, n, span);
+  if (SEGMENTED && s.start == s.end)
+    return;
+  global Plan *plan = plan_of(plans, s, span);
   const bool from_spare = in_spare_before(plan->moving, pass);
   EACH_OWNED_DIGIT counts[digit] = 0;
   group_sync();
-  const ulong start = get_group_id(0) * span, end = plan->moving >> pass & 1 ? min(start + span, n) : 0;
+  const ulong start = s.start + s.number * span, end = plan->moving >> pass & 1 ? min(start + span, s.end) : 0;
   for (ulong i = start + ITEM; i < end; i += ITEMS_PER_THREAD * GROUP) {
     keys_t keys[ITEMS_PER_THREAD];
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (i + k * GROUP < end)
@@ -89,20 +94,13 @@ GROUP_KERNEL count_spans(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint
       atomic_inc(&counts[digit_of(e, keys[k], pass)]);
   }
   group_sync();
-  EACH_OWNED_DIGIT digit_rows(plan)[get_group_id(0) * DIGITS + digit] = counts[digit];
+  EACH_OWNED_DIGIT digit_rows(plan)[s.number * DIGITS + digit] = counts[digit];
+  end_together();
 }
 
-// One work-group for each digit.
-GROUP_KERNEL scan_spans(ENV_PARAMS global Plan *plan, uint spans, uint pass) {
-  OPEN_ENV;
-  local GroupScan m;
+// Turns the counts of this work-group's digit, in some of the spans, into places from `next` on.
+INLINE void scan_alone(global Plan *plan, uint first, uint end, index_t next) {
   global index_t *column = digit_rows(plan) + get_group_id(0);
-  const uint each = DIVIDE_UP(spans, GROUP), first = min(ITEM * each, spans), end = min(first + each, spans);
-  item_t total = 0, next;
-  for (uint k = first; k < end; k++)
-    total += column[k * DIGITS];
-  group_scan(e, &m, total, GROUP, &next);
-  next = (ITEM ? next : 0) + plan->starts[pass][get_group_id(0)];
   for (uint k = first; k < end; k++) {
     const item_t count = column[k * DIGITS];
     column[k * DIGITS] = next;
@@ -110,10 +108,49 @@ GROUP_KERNEL scan_spans(ENV_PARAMS global Plan *plan, uint spans, uint pass) {
   }
 }
 
+// Contains barriers.
+INLINE void scan_column(const Env *e, local GroupScan *m, global Plan *plan, uint spans, uint pass) {
+  global index_t *column = digit_rows(plan) + get_group_id(0);
+  const uint each = DIVIDE_UP(spans, GROUP), first = min(ITEM * each, spans), end = min(first + each, spans);
+  item_t total = 0, next;
+  for (uint k = first; k < end; k++)
+    total += column[k * DIGITS];
+  group_scan(e, m, total, GROUP, &next);
+  if (first < end)
+    scan_alone(plan, first, end, (ITEM ? next : 0) + plan->starts[pass][get_group_id(0)]);
+}
+
+// One work-group for each digit.
+GROUP_KERNEL scan_spans(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                        ulong span, uint pass, uint slots) {
+  OPEN_ENV;
+  local GroupScan m;
+#if SEGMENTED
+  // A segment of up to GROUP spans is one work-item's.
+  for (uint slot = ITEM; slot < slots; slot += GROUP) {
+    const Share s = slot_share(table, slot_bits, n, slot);
+    global Plan *plan = plan_of(plans, s, span);
+    if (s.start < s.end && share_count(s, span) <= GROUP)
+      scan_alone(plan, 0, share_count(s, span), plan->starts[pass][get_group_id(0)]);
+  }
+  // Any other holds a multiple of that length, and is scanned at the first.
+  for (ulong place = 0; place < n; place += GROUP * span) {
+    const Segment before = table[place >> slot_bits], after = table[(place >> slot_bits) + 1];
+    const Segment segment = place < before.end ? before : after;
+    const Share s = {segment.start, segment.end, slot_of(segment, slot_bits), 0};
+    const bool is_due = place - s.start < GROUP * span && share_count(s, span) > GROUP;
+    scan_column(e, &m, plan_of(plans, s, span), is_due ? share_count(s, span) : 0, pass);
+    group_sync();
+  }
+#else
+  scan_column(e, &m, (global Plan *)plans, DIVIDE_UP(n, span), pass);
+#endif
+}
+
 // Returns the number of the span.
-INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Offsets *offsets) {
-  EACH_OWNED_DIGIT offsets->next[slot] = digit_rows(plan)[get_group_id(0) * DIGITS + digit];
-  return get_group_id(0);
+INLINE uint open_offsets(local Shared *m, global Plan *plan, uint pass, Share s, Offsets *offsets) {
+  EACH_OWNED_DIGIT offsets->next[slot] = digit_rows(plan)[s.number * DIGITS + digit];
+  return s.number;
 }
 
 INLINE void announce_count(global Plan *plan, Tile t, uint tile, uint digit, uint count) {}

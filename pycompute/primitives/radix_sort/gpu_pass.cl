@@ -205,9 +205,17 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
 }
 
 // Each work-group sorts `span` consecutive elements, which with ONE_PASS is one tile.
-GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint pass) {
+GROUP_KERNEL sort_pass(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                       ulong span, uint pass) {
   OPEN_ENV;
   local Shared m;
+#if ONE_PASS
+  span = TILE; // so that no division is left
+#endif
+  const Share s = own_share(table, slot_bits, n, span);
+  if (SEGMENTED && s.start == s.end)
+    return;
+  global Plan *plan = plan_of(plans, s, span);
   const uint moving = plan->moving;
   const bool moves = moving >> pass & 1;
 #if ONE_PASS
@@ -216,17 +224,20 @@ GROUP_KERNEL sort_pass(ENV_PARAMS global Plan *plan, ulong n, ulong span, uint p
 #endif
   Tile t = {pass, in_spare_before(moving, pass)};
   Offsets offsets;
-  const uint number = open_offsets(&m, plan, pass, &offsets);
+  const uint number = open_offsets(&m, plan, pass, s, &offsets);
 #if ONE_PASS
-  t.first = (ulong)number * TILE;
-  t.count = span_length(t.first, TILE, n);
+  t.first = s.start + (ulong)number * TILE;
+  t.count = span_length(t.first, TILE, s.end);
   sort_tile(e, &m, plan, t, number, &offsets);
   end_together();
 #else
-  const ulong end = moves ? min((number + 1) * span, n) : 0;
-  for (t.first = number * span; t.first < end; t.first += TILE) {
-    t.count = span_length(t.first, TILE, n);
+  const ulong end = moves ? min(s.start + (number + 1) * span, s.end) : 0;
+  for (t.first = s.start + number * span; t.first < end; t.first += TILE) {
+    t.count = span_length(t.first, TILE, s.end);
     sort_tile(e, &m, plan, t, number, &offsets);
   }
+#if SEGMENTED
+  end_together();
+#endif
 #endif
 }

@@ -23,7 +23,7 @@ INLINE void count_step(const Env *e, local Halves *m, ulong first, ulong n) {
   const uint count = span_length(first, COUNT_STEP, n);
   if (count == COUNT_STEP) {
     keys_t keys[COUNT_ROWS * VECTOR_WIDTH];
-    if (keys_wide(e))
+    if (keys_wide(e) && starts_vector(first))
       UNROLL for (int row = 0; row < COUNT_ROWS; row++)
         keys_load_vector(e, first + vector_start(row), keys + row * VECTOR_WIDTH);
     else
@@ -50,41 +50,52 @@ INLINE void tally_halves(local Halves *m, global Plan *plan) {
   }
 }
 
-GROUP_KERNEL count_digits(ENV_PARAMS global Plan *plan, ulong n) {
+GROUP_KERNEL count_digits(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                          ulong span, ulong counted_span) {
   OPEN_ENV;
   local Halves m;
-  const ulong stride = get_num_groups(0) * (ulong)COUNT_STEP, round = STEPS_PER_ROUND * stride;
-  for (ulong start = get_group_id(0) * (ulong)COUNT_STEP; start < n; start += round) {
+  const Share s = own_share(table, slot_bits, n, counted_span);
+  global Plan *plan = plan_of(plans, s, span);
+  const Steps steps = steps_of(s, counted_span, COUNT_STEP);
+  const ulong round = STEPS_PER_ROUND * steps.stride;
+  for (ulong start = steps.start; start < steps.end; start += round) {
     for (uint k = ITEM; k < PAIRS * DIGITS * COPIES; k += GROUP)
       ((local uint *)&m)[k] = 0;
     group_sync();
-    for (ulong first = start; first < min(start + round, n); first += stride)
-      count_step(e, &m, first, n);
+    for (ulong first = start; first < min(start + round, steps.end); first += steps.stride)
+      count_step(e, &m, first, steps.end);
     group_sync();
     tally_halves(&m, plan);
     group_sync();
   }
 }
 
-// One work-group for each pass.
-GROUP_KERNEL plan_passes(ENV_PARAMS global Plan *plan, ulong n) {
+// One work-group for each pass of each slot.
+GROUP_KERNEL plan_passes(ENV_PARAMS global uchar *plans, global const Segment *table, uint slot_bits, ulong n,
+                         ulong span) {
   OPEN_ENV;
   local GroupScan m;
-  global index_t *starts = plan->starts[get_group_id(0)];
+  const uint pass = get_group_id(0) % PASSES;
+  const Share s = slot_share(table, slot_bits, n, get_group_id(0) / PASSES);
+  if (SEGMENTED && s.start == s.end)
+    return;
+  global Plan *plan = plan_of(plans, s, span);
+  global index_t *starts = plan->starts[pass];
   item_t owned = 0, start;
   bool partial = false;
   EACH_OWNED_DIGIT {
     owned += starts[digit];
-    partial |= starts[digit] && starts[digit] < n;
+    partial |= starts[digit] && starts[digit] < s.end - s.start;
   }
   if (partial)
-    atomic_or(&plan->moving, 1u << get_group_id(0));
+    atomic_or(&plan->moving, 1u << pass);
   group_scan(e, &m, owned, OWNERS, &start);
   if (ITEM == 0)
     start = 0;
   EACH_OWNED_DIGIT {
     const item_t count = starts[digit];
-    starts[digit] = start;
+    starts[digit] = s.start + start;
     start += count;
   }
+  end_together();
 }

@@ -57,6 +57,7 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
     rows, n = shape
     if n < 2:
         return
+    order = order.packed()
     bare = values is None and order.key._code is same_value(keys.dtype)._code
     if _suits_network(call, shape, order, bare):
         ranges = (keys, keys) if values is None else (keys, keys, values, values)
@@ -73,6 +74,7 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
         call,
         keys,
         counting(rows + 1, 0, n),
+        n,
         no_faults,
         call.function(less),
         order.is_proven,

@@ -32,3 +32,12 @@ def bad_offsets(offsets: Range, n: int, allow_empty: bool) -> Range:
         return out_of_order | (offset < 0) | (offset > most)
 
     return transformed(Neighbours(offsets), is_bad)
+
+
+def require_good_offsets(bad: int | None, n: int, undone: str) -> None:
+    """`bad` is the device's count of `bad_offsets` where segments may be empty, if the host has read it."""
+    if bad:
+        raise InvalidValueError(
+            f"offsets must lie between 0 and {n} and never fall, but {bad} of them "
+            f"{'does' if bad == 1 else 'do'} not; nothing was {undone}"
+        )

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from pycompute.compiler import Code, Function, bind
-from pycompute.compiler.composition import composed, member, same_value
-from pycompute.compiler.dtypes import BOOL, DType
+from pycompute.compiler.composition import chained, composed, member, same_value
+from pycompute.compiler.dtypes import BOOL, DType, members
 from pycompute.ranges.base import Range
 from pycompute.ranges.makers import bind_over
+from pycompute.runtime.arguments.key_words import WORD_BYTES, concatenated, to_word
 
 # The kinds of key that a radix sort takes, with their numbers in radix_sort/key.cl.
 KEY_KINDS = {"b": 0, "u": 0, "i": 1, "f": 2, "m": 3, "M": 3}
@@ -50,6 +52,55 @@ class Ordering:
     def less(self) -> Function:
         by_key = self.key_less
         return _through(self._element, self.key, by_key) if self._keyed else by_key
+
+    @property
+    def packed_bytes(self) -> int:
+        """The size without padding of a key of several numbers in their natural order, and else 0."""
+        return 0 if self.radix or self._by_key is not None else _packed_bytes(self.key.dtype)
+
+    def packed(self) -> Ordering:
+        """The same order by one unsigned key, if the numbers of this one's fit in a word."""
+        if not 0 < self.packed_bytes <= WORD_BYTES:
+            return self
+        order = copy(self)
+        (order.key,), order._keyed, order.radix = self.words(), True, True
+        return order
+
+    def words(self) -> list[Function]:
+        """Keys of one code, for stable radix sorts with `reverse` that in turn give this order."""
+        count = -(-self.packed_bytes // WORD_BYTES)
+        return [chained(_word(self.key.dtype, self.reverse, place), self.key) for place in range(count)]
+
+
+def _packed_bytes(key: DType) -> int:
+    parts = members(key)
+    return sum(map(_packed_bytes, parts)) + 2 * (key.kind == "c") if parts else key.itemsize
+
+
+@lru_cache(maxsize=_KEPT)
+def _word(key: DType, reverse: bool, place: int) -> Function:
+    wanted = np.uint32(place)
+
+    def word(value: Any) -> Any:
+        chosen, *others = concatenated(_digits(value, reverse))
+        for number, other in enumerate(others, 1):
+            chosen = np.where(wanted == number, other, chosen)
+        return chosen
+
+    return bind(word, (key,))
+
+
+def _digits(value: Any, reverse: bool) -> list[Any]:
+    """An unsigned integer for each field that `_goes_before` compares, which rise or with `reverse` fall."""
+    kind = value.dtype.kind
+    if kind in KEY_KINDS:
+        word = to_word(value)
+        # NaN and NaT are last in both directions, so in reverse they wrap round to 0.
+        return [word + word.dtype.type(1) if reverse and kind in "fmM" else word]
+    fields = value
+    if kind == "c":
+        fields = np.isnan(value.real) != reverse, np.isnan(value.imag) != reverse, value.real, value.imag
+    return [digit for field in fields for digit in _digits(field, reverse)]
 
 
 def by_first_member(pairs: Range, less: Function) -> Function:

@@ -96,6 +96,13 @@ def segment_sums(x, offsets):
     return np.array([x[a:b].sum() for a, b in pairwise(offsets)], x.sum().dtype)
 
 
+def scan_segments(x, offsets, exclusive=False):
+    sums = x.astype(x.sum().dtype)
+    for a, b in pairwise(offsets):
+        sums[a:b] = running_sum(x[a:b]) - exclusive * sums[a:b]
+    return sums
+
+
 def positive(a):
     return a > 0
 
@@ -187,6 +194,22 @@ ENTRIES = [
         ("f4", "u1", "i8", "f2"),
         outputs=1,
         tuned=True,
+    ),
+    Entry(
+        "segmented_inclusive_scan",
+        with_offsets,
+        pc.segmented_inclusive_scan,
+        scan_segments,
+        ("f4",),
+        outputs=1,
+    ),
+    Entry(
+        "segmented_exclusive_scan",
+        with_offsets,
+        pc.segmented_exclusive_scan,
+        calling(scan_segments, exclusive=True),
+        ("i8",),
+        outputs=1,
     ),
     Entry(
         "transform_if",
