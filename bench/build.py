@@ -5,6 +5,7 @@ A library is named after its sources and options, so one built on another machin
 
 import argparse
 import hashlib
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -31,6 +32,8 @@ class Recipe:
     header: str  # The peer is present if the compiler finds this.
     options: tuple[str, ...]
     link_options: tuple[str, ...] = ()
+    # The wheel whose headers go before the compiler's own, if it is installed, and their folder in it.
+    wheel: tuple[str, str] | None = None
 
 
 _OPENCL = ("-O2", "-fPIC", "-DCL_TARGET_OPENCL_VERSION=120")
@@ -44,7 +47,15 @@ PLAIN_C = Recipe("c", "cc", ".c", "CL/cl.h", _OPENCL, (*_LOADER, "-pthread"))
 def cub_recipe(capability: int) -> Recipe:
     architecture = f"-arch=sm_{capability}"
     options = ("-O3", "-std=c++17", "-DNDEBUG", "-Xcompiler=-fPIC", architecture)
-    return Recipe("cub", "nvcc", ".cu", "cub/version.cuh", options, (architecture,))
+    wheel = ("cuda-cccl", "cuda/cccl/headers/include")
+    return Recipe("cub", "nvcc", ".cu", "cub/version.cuh", options, (architecture,), wheel)
+
+
+def _wheel_headers(recipe: Recipe) -> tuple[str, list[str]]:
+    """The version of the recipe's wheel as a suffix for files, and the options that include its headers."""
+    for installed in importlib.metadata.distributions(name=recipe.wheel[0]) if recipe.wheel else ():
+        return f"+{installed.version}", [f"-I{installed.locate_file(recipe.wheel[1])}"]
+    return "", []
 
 
 def _digest(*parts: object) -> str:
@@ -56,7 +67,7 @@ def _produce(target: Path, *command: object) -> None:
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     # An interrupted compiler must not leave a file that looks finished.
-    unfinished = target.with_stem(f"{target.stem}-{os.getpid()}")
+    unfinished = target.with_name(f"{os.getpid()}-{target.name}")
     subprocess.run([*map(str, command), "-o", unfinished], check=True)
     unfinished.replace(target)
 
@@ -75,13 +86,18 @@ def build(recipe: Recipe) -> Path:
     files = sorted((SOURCES / recipe.folder).iterdir())
     sources = [file for file in files if file.suffix == recipe.suffix]
     headers = [file.read_bytes() for file in (SOURCES / "call.h", *files) if file not in sources]
-    objects = [OBJECTS / f"{_digest(recipe, headers, source.read_bytes())}.o" for source in sources]
-    library = LIBRARIES / f"{recipe.folder}-{_digest([file.name for file in objects])}.so"
+    version, includes = _wheel_headers(recipe)
+    digests = [_digest(recipe, headers, source.read_bytes()) for source in sources]
+    objects = [OBJECTS / f"{digest}{version}.o" for digest in digests]
+    library = LIBRARIES / f"{recipe.folder}-{_digest(digests)}{version}.so"
+    # Without the wheel, a library that was built with it elsewhere is still the better one.
+    if not version:
+        library = max(LIBRARIES.glob(f"{library.stem}+*.so"), default=library)
     if library.exists():
         return library
 
     def compile_one(source: Path, target: Path) -> None:
-        _produce(target, recipe.compiler, *recipe.options, "-c", source)
+        _produce(target, recipe.compiler, *recipe.options, *includes, "-c", source)
 
     _require_tools(recipe)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -30,6 +30,9 @@ class Case:
     verify: Callable[..., None] | None = None  # Gets inputs and results. Without it, they must be NumPy's.
     moved: Callable[..., int] | None = None  # A rule from traffic.py.
     offset: int = 0  # Every range is a slice that starts here.
+    in_halves: bool = False  # The input is two ranges, so a shorter one must keep its middle.
+    # For a peer that promises no order of the results, nor which of equal elements it takes.
+    verify_unordered: Callable[..., None] | None = None
 
     def load(self, size: int) -> list[np.ndarray]:
         return [data.load(make, size) for make in self.inputs]

@@ -26,6 +26,9 @@ SELECTIONS = {
         "segmented_reduce",
         "segmented_sort",
     ],
+    # Only CUB 3.6 and later has them all.
+    "gpu_table_newer": ["top_k", "segmented_scan", "find", "lower_bound_batched"],
+    "tuple_sorts": ["sort_zip", "sort_tuple_key"],
     "cpu_table": [
         "transform",
         "reduce",
@@ -47,3 +50,4 @@ SELECTIONS = {
         "argsort_beside_packing",
     ],
 }
+BESIDE_CUB = [*SELECTIONS["gpu_table"], *SELECTIONS["gpu_table_newer"]]

@@ -30,7 +30,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    for name in [*SELECTIONS, "overhead", "programs", "arrays", "groups", "functions", "first_calls"]:
+    tables = ["overhead", "programs", "arrays", "groups", "functions", "first_calls"]
+    for name in [*SELECTIONS, *tables, "new_lengths", "huge_segments"]:
         config.addinivalue_line("markers", f"{name}: a row of that table")
     for name in PEERS:
         config.addinivalue_line("markers", f"{name}: an algorithm that this peer has")
@@ -129,6 +130,8 @@ def label(request, benchmark):
         table, who = table_of(request.node), parameters(request.node)["who"]
         benchmark.group = " ".join(filter(None, (f"{table}:", row, size_label(size))))
         benchmark.extra_info.update(table=table, row=row, size=size, contender=who, calls=calls, **info)
+        if version := getattr(request.config.lineup.present.get(who), "version", None):
+            benchmark.extra_info["version"] = version
         request.config.labelled.append(benchmark)
 
     return label

@@ -21,6 +21,10 @@ class Contender(ABC):
         """Another way to do the case, where it is not known which is faster."""
         return None
 
+    def as_promised(self, case: Case) -> Case:
+        """The case with the check that this contender's results must pass."""
+        return case
+
     @abstractmethod
     def prepare(self, case: Case, ranges: list[Any]) -> Callable[[], Any]:
         """The call to time, which waits for its work and returns the case's host value."""

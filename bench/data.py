@@ -108,3 +108,15 @@ middling_segments, tiny_segments = offsets_every(4096), offsets_every(16)
 
 def one_segment(size: int) -> np.ndarray:
     return np.array([0, size], np.int32)
+
+
+def few_huge_segments(size: int) -> np.ndarray:
+    """Three of about a half, a quarter and an eighth of the input, with tiny ones between them."""
+    offsets = load(tiny_segments, size)
+    place = offsets / size
+    inside = (
+        ((place > 0.03) & (place < 0.53))
+        | ((place > 0.56) & (place < 0.81))
+        | ((place > 0.84) & (place < 0.97))
+    )
+    return offsets[~inside]

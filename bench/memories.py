@@ -31,6 +31,9 @@ class Memory(ABC):
     @abstractmethod
     def poison(self, target: Any) -> None: ...
 
+    def part(self, whole: Any, start: int, stop: int) -> Any:
+        return whole[start:stop]
+
     @abstractmethod
     def free(self) -> None:
         """Give back the memory of the last case."""

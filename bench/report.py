@@ -220,6 +220,7 @@ LAYOUTS = {
     "algorithms": _algorithms,
     "functions": _algorithms,
     "programs": _programs,
+    "new_lengths": _algorithms,
     "cliffs": _cliffs,
     "cores": _cores,
     "growth": _growth,
@@ -228,6 +229,7 @@ LAYOUTS = {
 
 def markdown(results: Results) -> Iterator[str]:
     yield "{name}; {driver}; strategy: {strategy}.".format(**results.device)
+    yield from (f"The peer is {version}." for version in results.versions)
     yield "Times are medians. A ratio is our speed over that of the contender to its left."
     yield ""
     for table, rows in results.tables.items():

@@ -53,6 +53,9 @@ class Results:
             row.seconds[info["contender"]] = median and median / info["calls"]
             row.info[info["contender"]] = info
         self.device = device
+        # Of the peers that are compiled from whichever headers are found.
+        sides = [info for row in rows.values() for info in row.info.values()]
+        self.versions = sorted({info["version"] for info in sides if "version" in info})
         self.tables: dict[str, list[Row]] = grouped(rows.values(), "table")
         copies = self.tables.pop(BANDWIDTH, [])
         rates = {copy.size: max(copy.rate(name) or 0 for name in copy.seconds) for copy in copies}

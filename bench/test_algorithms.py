@@ -4,7 +4,7 @@ import pytest
 
 from bench.cases import BY_NAME, SELECTIONS
 from bench.results import OURS
-from bench.workload import Workload
+from bench.workload import Workload, faster_form, rough_seconds
 
 SMALLEST_PROBE = 1 << 14
 
@@ -21,25 +21,12 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize(("case", "who"), every_side, indirect=["case"])
 
 
-def rough_seconds(peer, case, size):
-    entrant = Workload(case, size).entrant(peer)
-    try:
-        return min(entrant.rehearse() for _ in range(3))
-    finally:
-        peer.memory.free()
-
-
 def bearable_size(peer, case, size, patience):
     """`size`, or a smaller one that already takes a peer so long that the whole would pass `patience`."""
     for smaller in (size >> 12, size >> 8, size >> 4):
         if smaller >= SMALLEST_PROBE and rough_seconds(peer, case, smaller) * 16 > patience:
             return smaller
     return size
-
-
-def faster_form(peer, case, size):
-    other = peer.second_form(case)
-    return min(case, other, key=lambda form: rough_seconds(peer, form, size)) if other else case
 
 
 def test_speed(measure, benchmark, pytestconfig, lineup, case, who, size):

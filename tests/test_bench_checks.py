@@ -82,6 +82,16 @@ def test_each_case_refuses_a_wrong_result(case):
             case.check(size, [*results[:index], wrong, *results[index + 1 :]])
 
 
+def test_top_k_in_any_order_must_still_be_the_top():
+    case = BY_NAME["top_k"]
+    (x,), (values, places) = case.load(1100), case.numpys_results(1100)
+    case.verify_unordered(x, values[::-1], places[::-1])
+    for other in (places[1], x.argmin()):
+        wrong = np.append(other, places[1:])
+        with pytest.raises(AssertionError):
+            case.verify_unordered(x, x[wrong], wrong)
+
+
 def test_every_row_of_a_table_states_its_bytes():
     assert all(BY_NAME[name].moved for names in SELECTIONS.values() for name in names)
 
@@ -128,8 +138,9 @@ def test_a_failed_side_has_no_ratio_and_a_smaller_one_gives_a_lower_bound():
         "algorithms",
         *[("sort", OURS, 1.0, {}), ("sort", "cub", 8.0, {"smaller_size": 2})],
         *[("scan", OURS, 4.0, {"calls": 2}), ("scan", "cub", 1.0, {})],
-        *[("merge", OURS, None, {}), ("merge", "cub", 1.0, {})],
+        *[("merge", OURS, None, {}), ("merge", "cub", 1.0, {"version": "CUB 3.6.0"})],
     )
+    assert ["The peer is CUB 3.6.0."] in lines
     assert ["sort", "1.00 s", ">8.00 s", ">8.00"] in lines
     assert ["scan", "2.00 s", "1.00 s", "0.50"] in lines
     assert ["merge", "FAILED", "1.00 s", ""] in lines

@@ -6,6 +6,7 @@ import pycompute as pc
 from bench.case import Case
 from bench.checks import assert_same, assert_sorted, assert_sorted_by_key, starts
 from bench.data import (
+    few_huge_segments,
     halves,
     load,
     middling_segments,
@@ -141,12 +142,14 @@ CASES = [
     segmented("segmented_sort", middling_segments),
     segmented("segmented_sort_tiny", tiny_segments),
     segmented("segmented_sort_huge", one_segment),
+    segmented("segmented_sort_few_huge", few_huge_segments),
     Case(
         "merge",
         inputs=(sorted_halves,),
         outputs=(np.uint32,),
         ours=lambda x, out: pc.merge(*halves(x), out=out),
         numpy=numpy_merge,
+        in_halves=True,
         verify=assert_sorted,
         moved=once_each,
     ),

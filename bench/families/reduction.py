@@ -4,7 +4,7 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.checks import assert_running_sums, assert_segment_sums, starts
+from bench.checks import assert_running_sums, assert_segment_sums, everywhere, require, starts
 from bench.data import (
     digits,
     floats,
@@ -48,6 +48,32 @@ def numpy_inclusive_scan_by_key(keys, values, out):
 def numpy_exclusive_scan_by_key(keys, values, out):
     numpy_inclusive_scan_by_key(keys, values, out)
     out -= values
+
+
+def numpy_segmented_scan(x, offsets, out):
+    np.copyto(out, x)
+    out[offsets[1:-1]] -= np.add.reduceat(x, offsets[:-1], dtype=np.uint32)[:-1]
+    np.cumsum(out, out=out)
+
+
+def assert_segments_scanned(x, offsets, sums):
+    def steps_agree(part):
+        return np.where(starts(offsets)(part)[1:], sums[part][1:], np.diff(sums[part])) == x[part][1:]
+
+    require(len(sums) == len(x) and sums[0] == x[0], "a wrong start or length", sums)
+    require(everywhere(len(x), steps_agree), "not the segments' running sums", sums)
+
+
+def segmented_scan(name, offsets):
+    return Case(
+        name,
+        inputs=(words, offsets),
+        outputs=(np.uint32,),
+        ours=lambda x, offsets, out: pc.segmented_inclusive_scan(x, offsets, out=out),
+        numpy=numpy_segmented_scan,
+        verify=assert_segments_scanned,
+        moved=once_each,
+    )
 
 
 def numpy_run_length_encode(x, out_values, out_counts):
@@ -144,4 +170,7 @@ CASES = [
     segmented("segmented_reduce", middling_segments),
     segmented("segmented_reduce_tiny", tiny_segments),
     segmented("segmented_reduce_huge", one_segment),
+    segmented_scan("segmented_scan", middling_segments),
+    segmented_scan("segmented_scan_tiny", tiny_segments),
+    segmented_scan("segmented_scan_huge", one_segment),
 ]

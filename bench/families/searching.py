@@ -6,7 +6,7 @@ import numpy as np
 
 import pycompute as pc
 from bench.case import Case
-from bench.checks import assert_permutation, assert_same, require
+from bench.checks import assert_mapped, assert_permutation, assert_same, require
 from bench.data import SCATTERING, derived, floats, load, positions, words
 from bench.parallel import CACHED_BLOCK, blocks, each_block
 from bench.traffic import once_each
@@ -142,6 +142,22 @@ def assert_top(x, values, places):
     require(greater + equal == TOP, "not the greatest", values)
 
 
+def assert_top_in_any_order(x, values, places):
+    require(
+        len(np.unique(places)) == len(places) == TOP and places.max() < len(x), "impossible positions", places
+    )
+    assert_same(values, x[places])
+    least = values.min()
+    greater = sum(each_block(len(x), lambda part: np.count_nonzero(x[part] > least)))
+    require(greater == np.count_nonzero(values > least), "not the greatest", values)
+
+
+def assert_first_mark(x, found):
+    """A range that has been shortened may have none."""
+    marks = np.concatenate(each_block(len(x), lambda part: part.start + np.flatnonzero(x[part] == MARK)))
+    assert_same(found, np.append(marks, len(x))[:1])
+
+
 def assert_split_in_the_middle(x, found):
     middle = len(x) // 2
     require(found[:middle].max() <= found[middle] <= found[middle:].min(), "not split in the middle", found)
@@ -169,7 +185,11 @@ def is_small(a):
 LATE, BOTH, SORTED = (marked_late,), (unmarked, marked_late), (positions,)
 
 CASES = [
-    question("find", LATE, POSITION, lambda x: pc.find(x, MARK), lambda x: first(x == MARK)),
+    replace(
+        question("find", LATE, POSITION, lambda x: pc.find(x, MARK), lambda x: first(x == MARK)),
+        verify=assert_first_mark,
+        moved=once_each,
+    ),
     question("find_early", (marked_early,), POSITION, lambda x: pc.find(x, MARK), lambda x: first(x == MARK)),
     question("find_if", LATE, POSITION, lambda x: pc.find_if(x, is_mark), lambda x: first(x == MARK)),
     question(
@@ -244,7 +264,8 @@ CASES = [
         outputs=(np.int64,),
         ours=lambda x, values, out: pc.lower_bound(x, values, out=out),
         numpy=numpy_lower_bound,
-        verify=lambda _, values, found: assert_same(found, values),  # Position i holds i.
+        # Position i holds i.
+        verify=lambda x, values, found: assert_mapped(values, found, lambda a: np.minimum(a, len(x))),
         moved=once_each,
     ),
     Case(
@@ -275,6 +296,7 @@ CASES = [
         ours=lambda x, *out: len(pc.top_k(x, TOP, out=out)[0]),
         numpy=numpy_top_k,
         verify=assert_top,
+        verify_unordered=assert_top_in_any_order,
         moved=once_each,
     ),
     Case(

@@ -2,7 +2,7 @@
 
 import ctypes
 from ctypes import c_size_t, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,21 @@ class CudaRange:
     @property
     def nbytes(self) -> c_size_t:
         return c_size_t(self.length * self.dtype.itemsize)
+
+
+class CudaFront(CudaRange):
+    """The first elements of a range, which follows them if a sort leaves them in its other buffer."""
+
+    def __init__(self, whole: CudaRange, length: int) -> None:
+        self.whole, self.length, self.dtype = whole, length, whole.dtype
+
+    @property
+    def memory(self) -> c_void_p:
+        return self.whole.memory
+
+    @memory.setter
+    def memory(self, memory: c_void_p) -> None:
+        self.whole.memory = memory
 
 
 class CudaMemory(Memory):
@@ -74,6 +89,13 @@ class CudaMemory(Memory):
     def poison(self, target):
         self.entry("peer_fill")(target.memory, c_size_t(POISON), target.nbytes)
 
+    def part(self, whole, start, stop):
+        if not start:
+            return CudaFront(whole, stop)
+        return CudaRange(
+            c_void_p(whole.memory.value + start * whole.dtype.itemsize), stop - start, whole.dtype
+        )
+
     def free(self):
         self.entry("peer_free_all")()
 
@@ -85,6 +107,11 @@ class Cub(Native):
             raise AbsentError("the device is not an NVIDIA GPU")
         super().__init__(cub_recipe(capability), queue)
         self.memory = CudaMemory(self.entry)
+        number = self.library.peer_version()
+        self.version = f"CUB {number // 100_000}.{number // 100 % 1000}.{number % 100}"
+
+    def as_promised(self, case):
+        return replace(case, verify=case.verify_unordered or case.verify)
 
     def place(self, part, call, index):
         call.ranges[index] = part.memory

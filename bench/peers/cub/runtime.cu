@@ -33,6 +33,8 @@ const char *peer_open(void *, const char *device_name) {
     });
 }
 
+extern "C" int peer_version() { return CUB_VERSION; }
+
 // CUDA cannot use OpenCL's memory, so this peer has its own. All of these block.
 extern "C" {
 

@@ -4,9 +4,13 @@
 
 #include <climits>
 #include <cub/util_type.cuh>
+#include <cub/version.cuh>
 #include <stdexcept>
 
 #include "../call.h"
+
+// Top-k, segmented scan, find and bounds. A toolkit's older CUB runs the other cases.
+#define HAS_NEWER_ALGORITHMS (CUB_VERSION >= 300600)
 
 inline void check(cudaError_t code) {
     if (code != cudaSuccess) throw std::runtime_error(cudaGetErrorString(code));

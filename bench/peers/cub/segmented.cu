@@ -36,3 +36,18 @@ CASE(segmented_sort_second_form) {
 }
 
 CASE(segmented_sort_tiny) { run_segmented_sort(call); }
+
+#if HAS_NEWER_ALGORITHMS
+
+#include <cub/device/device_segmented_scan.cuh>
+
+CASE(segmented_scan) {
+    const int *offsets = range<int>(call, 1);
+    with_temporary([&](void *temporary, size_t &bytes) {
+        return cub::DeviceSegmentedScan::InclusiveSegmentedSum(temporary, bytes, range<uint32_t>(call, 0),
+                                                               range<uint32_t>(call, 2), offsets, offsets + 1,
+                                                               length(call, 1) - 1);
+    });
+}
+
+#endif
