@@ -31,7 +31,8 @@ INLINE Share own_share(global const Segment *table, uint slot_bits, ulong n, ulo
     const Segment segment = place < before.end ? before : after;
     if (place < segment.start || place >= segment.end)
       return (Share){0, 0, 0, 0};
-    s = (Share){segment.start, segment.end, slot_of(segment, slot_bits), (index_t)(place - segment.start) / (index_t)span};
+    const uint number = (index_t)(place - segment.start) / (index_t)span;
+    s = (Share){segment.start, segment.end, slot_of(segment, slot_bits), number};
   } else {
     s = slot_share(table, slot_bits, n, group - DIVIDE_UP(n, span));
     s.number = DIVIDE_UP(s.end, span) - DIVIDE_UP(s.start, span);
