@@ -88,6 +88,7 @@ class Call:
         self._context.queue = self.queue
         if kind is not None or self._context.builder is not None or not self._builder.launches:
             return
+        self._builder.build_kernels()
         if self._staging is None:
             self._send()
         else:
@@ -155,7 +156,7 @@ class Call:
     def kernels(
         self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None
     ) -> Kernels:
-        """The primitive, built for bound ranges and functions given in the order of its roles."""
+        """The primitive for bound ranges and functions given in the order of its roles."""
         codes: tuple[Any, ...] = ()
         args: tuple[Any, ...] = ()
         for operand in operands:
@@ -268,7 +269,7 @@ class Call:
 
 
 class Kernels:
-    """A built primitive with the arguments of its ranges and functions, which every kernel takes first."""
+    """A primitive with the arguments of its ranges and functions, which every kernel takes first."""
 
     __slots__ = ("_args", "_call", "module")
 
@@ -280,4 +281,4 @@ class Kernels:
     def launch(self, name: str, groups: int, *args: int, group: int = 0) -> None:
         """Enqueue a kernel after the call's earlier commands. `group` overrides the module's size."""
         group = group or self.module.group
-        self._call._builder.launch(self.module.kernels[name], groups * group, group, self._args + args)
+        self._call._builder.launch(self.module.kernels, name, groups * group, group, self._args + args)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pycompute.opencl.building.build_log import with_line_directive
 from pycompute.opencl.enqueue.library_kernel import LibraryKernel
 from pycompute.ranges.layout import Layout, Prelude
 from pycompute.runtime.kernels.geometry import Geometry
-from pycompute.runtime.kernels.loader import Module, build_source, prelude_text, remembered
+from pycompute.runtime.kernels.loader import KernelTable, Module, build_source, prelude_text, remembered
 from pycompute.runtime.kernels.strategy import TILED
 
 if TYPE_CHECKING:
@@ -39,12 +40,13 @@ class KernelFile(NamedTuple):
         """Marks the class as one whose objects a plan's key may hold."""
 
 
-class _CustomKernels(dict[str, LibraryKernel]):
+class _CustomKernels(KernelTable):
     def __init__(self, program: Program, codes: list[str]) -> None:
         self._program, self._codes = program, [*codes, "I"]
 
-    def __missing__(self, name: str) -> LibraryKernel:
-        return self.setdefault(name, LibraryKernel(self._program, name, self._codes))
+    def build(self, queue: Queue, names: Collection[str]) -> None:
+        for name in names:
+            self.setdefault(name, LibraryKernel(self._program, name, self._codes))
 
 
 def load_custom(

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from collections.abc import Callable, Collection, Hashable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pycompute.errors import UnsupportedError
@@ -15,6 +14,7 @@ from pycompute.opencl.building.disk_cache import key_of
 from pycompute.opencl.enqueue.library_kernel import LibraryKernel, build_library
 from pycompute.ranges.layout import Layout, Prelude
 from pycompute.runtime.device_state import remember
+from pycompute.runtime.kernels import kernel_text
 from pycompute.runtime.kernels.geometry import Geometry, Needs, fit
 from pycompute.runtime.kernels.strategy import CHUNKED, LOOKBACK, choose_strategy, forced_strategy
 from pycompute.runtime.kernels.volatile import with_volatile_members
@@ -26,13 +26,9 @@ if TYPE_CHECKING:
 MODULES_KEPT = 1024
 DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
 
-_PRIMITIVES = os.path.join(os.path.dirname(__file__), "..", "..", "primitives")
 _FLOAT_ATOMICS_CAPABILITY = 60
 _building = new_lock()
 
-_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
-_KERNEL = re.compile(r"^(?:GROUP_KERNEL|kernel void) (\w+)\(ENV_PARAMS([^)]*)\)", re.MULTILINE)
-_SCALAR_CODES = {"uint": "I", "ulong": "Q", "long": "q"}
 _RANGE_FUNCTIONS = ("load", "store", "load_vector", "store_vector", "wide", "address", "fetch")
 _STAGE_NAMES = ("stage_t", "stage", "staged", "store_span")
 
@@ -62,18 +58,21 @@ class Primitive:
         return {}
 
 
+class KernelTable(dict[str, LibraryKernel]):
+    """The kernels that have been built, by name."""
+
+    def build(self, queue: Queue, names: Collection[str]) -> None:
+        """Add those of these kernels that are missing."""
+        raise NotImplementedError
+
+
 class Module:
-    """A built primitive: its kernels, and the geometry to launch them with."""
+    """A primitive for given ranges and functions: its kernels, and the geometry to launch them with."""
 
     __slots__ = ("chunked", "fault_sites", "group", "kernels", "one_pass", "ptx", "tile", "units")
 
     def __init__(
-        self,
-        strategy: str,
-        geometry: Geometry,
-        units: int,
-        kernels: dict[str, LibraryKernel],
-        prelude: Prelude,
+        self, strategy: str, geometry: Geometry, units: int, kernels: KernelTable, prelude: Prelude
     ) -> None:
         self.chunked = strategy == CHUNKED
         self.one_pass = strategy == LOOKBACK
@@ -105,7 +104,7 @@ def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Modu
 
 def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:
     device = queue.device
-    body = _read(f"{primitive.name}/{'cpu' if strategy == CHUNKED else 'gpu'}.cl")
+    body = kernel_text.read(f"{primitive.name}/{'cpu' if strategy == CHUNKED else 'gpu'}.cl")
     needs, group_limit = primitive.needs(codes, options), device.max_work_group_size
     while True:
         geometry = fit(device, strategy, needs, group_limit)
@@ -116,12 +115,13 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
         names = _emit_roles(prelude, codes)
         constants |= primitive.generated(prelude, codes, options)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
-        source = prelude_text(prelude, device) + names + macros + _read("common.cl") + body
+        head = prelude_text(prelude, device) + names + macros
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
-        program = build_source(queue, source, registers, sub_groups=bool(constants["SUB_GROUPS"]))
-        kernels = _Kernels(program, prelude.kernel_codes, body)
+        kernels = _PrimitiveKernels(
+            head, body, registers, bool(constants["SUB_GROUPS"]), prelude.kernel_codes
+        )
         unlimited = geometry.group == 1 or device._quirks.understates_group_limit
-        if unlimited or kernels.allow(device, geometry.group):
+        if unlimited or kernels.allow(queue, geometry.group):
             return Module(strategy, geometry, device.max_compute_units, kernels, prelude)
         group_limit = geometry.group // 2
 
@@ -205,30 +205,31 @@ def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-class _Kernels(dict[str, LibraryKernel]):
-    """A program's kernels, made at first use with the parameters that their source declares."""
+class _PrimitiveKernels(KernelTable):
+    """A program holds only the kernels that a plan is the first to launch, since each adds to the build."""
 
-    def __init__(self, program: Any, shared_codes: list[str], source: str) -> None:
-        self._program = program
-        self._codes = {
-            name: shared_codes + [_code_of(parameter) for parameter in parameters.split(",")]
-            for name, parameters in _KERNEL.findall(source)
-        }
+    def __init__(self, head: str, body: str, options: str, sub_groups: bool, shared_codes: list[str]) -> None:
+        self._head, self._body, self._options = head, body, options
+        self._sub_groups, self._shared_codes = sub_groups, shared_codes
 
-    def __missing__(self, name: str) -> LibraryKernel:
-        return self.setdefault(name, LibraryKernel(self._program, name, self._codes[name]))
+    def build(self, queue: Queue, names: Collection[str]) -> None:
+        with _building:
+            if missing := [name for name in names if name not in self]:
+                self._add(self._program(queue, kernel_text.with_only(self._body, missing)), missing)
 
-    def allow(self, device: Device, group: int) -> bool:
-        """Whether the compiler left every kernel enough registers for a work-group of this size."""
-        return all(self[name].work_group_size(device) >= group for name in self._program.kernel_names)
+    def allow(self, queue: Queue, group: int) -> bool:
+        """Whether the compiler leaves every kernel enough registers for a work-group of this size.
 
+        A plan depends on the answer, so all are built.
+        """
+        program = self._program(queue, self._body)
+        self._add(program, program.kernel_names)
+        return all(kernel.work_group_size(queue.device) >= group for kernel in self.values())
 
-def _code_of(parameter: str) -> str:
-    return "P" if "*" in parameter else _SCALAR_CODES[parameter.split()[0]]
+    def _program(self, queue: Queue, body: str) -> Program:
+        source = self._head + kernel_text.read("common.cl") + body
+        return build_source(queue, source, self._options, sub_groups=self._sub_groups)
 
-
-@lru_cache(maxsize=64)
-def _read(name: str) -> str:
-    """A kernel file with its includes in place, since drivers' own caches miss changes to included files."""
-    with open(os.path.join(_PRIMITIVES, name), encoding="utf-8") as file:
-        return _INCLUDE.sub(lambda found: _read(found[1]), file.read())
+    def _add(self, program: Program, names: list[str]) -> None:
+        codes = kernel_text.parameter_codes(self._body)
+        self.update({name: LibraryKernel(program, name, self._shared_codes + codes[name]) for name in names})

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pycompute.memory.storage import Storage
     from pycompute.opencl import Event, Queue
     from pycompute.opencl.base.hook import Purpose
-    from pycompute.opencl.enqueue.launcher import Launcher
+    from pycompute.runtime.kernels.loader import KernelTable
 
 
 class PlanBuilder:
@@ -26,7 +26,8 @@ class PlanBuilder:
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
-        self.launches: list[Launch] = []
+        # Each has a kernel's table and name, the global and local sizes, and the arguments.
+        self.launches: list[tuple[KernelTable, str, Any, Any, tuple[Any, ...]]] = []
         self.uses: dict[Any, int] = {}
         self._sent: list[Event] = []
         self._fault_word: Any = None
@@ -55,13 +56,27 @@ class PlanBuilder:
         self._fault_word, self._sites = hook.current().fault_word(self.queue)
         self._fault_handle: Any = self._fault_word.handle
 
-    def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
-        self.launches.append(Launch(kernel, size, group, None, args))
+    def launch(self, kernels: KernelTable, name: str, size: int, group: int, args: tuple[Any, ...]) -> None:
+        self.launches.append((kernels, name, size, group, args))
+
+    def build_kernels(self) -> None:
+        """Follows the last launch, so that each primitive's new kernels share one program."""
+        for kernels, name, _, _, _ in self.launches:
+            if name not in kernels:
+                kernels.build(self.queue, {launch[1] for launch in self.launches if launch[0] is kernels})
+
+    def _commands(self) -> tuple[Launch, ...]:
+        return tuple(
+            [
+                Launch(kernels[name], size, group, None, args)
+                for kernels, name, size, group, args in self.launches
+            ]
+        )
 
     def run(self, waits: list[Event]) -> Event:
         """Enqueue the plan, unless an interrupted attempt has."""
         if not self._sent:
-            plan = Plan(tuple(self.launches), bytes(self.uses.values()), self._fault_word, self._sites)
+            plan = Plan(self._commands(), bytes(self.uses.values()), self._fault_word, self._sites)
             # No Python runs between the enqueue and the note of it.
             run = hook.current().plan if observers else run_plan
             self._sent.extend(starmap(run, [(plan, self.queue, list(self.uses), waits)]))

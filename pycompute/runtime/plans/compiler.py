@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pycompute._native import register, take_fault_word
 from pycompute.compiler.symbolic import NoPlanError, Parameter, apply, present
 from pycompute.errors import BuildError
-from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Launch, Plan
+from pycompute.opencl.enqueue.plan import NEW, OVERWRITES, WRITES, Plan
 from pycompute.runtime.call_context import CallContext
 from pycompute.runtime.device_state import remember
 from pycompute.runtime.plans.builder import PlanBuilder
@@ -18,7 +18,7 @@ from pycompute.runtime.plans.result_template import result_steps
 
 if TYPE_CHECKING:
     from pycompute.opencl.base.hook import Purpose
-    from pycompute.opencl.enqueue.launcher import Launcher
+    from pycompute.runtime.kernels.loader import KernelTable
 
 KEYS_KEPT = 1024
 # The plans of one key are tried in turn, the newest first.
@@ -61,15 +61,16 @@ class SymbolicBuilder(PlanBuilder):
         self._fault_word = self._program.convert(take_fault_word, (queue,), None)
         self._fault_handle = self._program.convert(_handle, (self._fault_word,), None)
 
-    def launch(self, kernel: Launcher, size: int, group: int, args: tuple[Any, ...]) -> None:
+    def launch(self, kernels: KernelTable, name: str, size: int, group: int, args: tuple[Any, ...]) -> None:
         place = self._program.operand
-        self.launches.append(Launch(kernel, place(size), place(group), None, tuple(map(place, args))))
+        super().launch(kernels, name, place(size), place(group), tuple(map(place, args)))
 
     def plan(self, parameters: Parameters, outcome: Any) -> Plan:
         program, results = self._program, result_steps(parameters, outcome)
         if program.is_too_long:
             raise NoPlanError
-        commands, uses = tuple(self.launches), bytes(self.uses.values())
+        self.build_kernels()
+        commands, uses = self._commands(), bytes(self.uses.values())
         return Plan(
             commands,
             uses,
