@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, settings
 
 import pycompute as pc
 from pycompute.opencl import defaults
-from pycompute.opencl.building import program_cache
 from pycompute.opencl.context import shared_by_handle
 from pycompute.runtime.kernels.strategy import STRATEGIES, choose_strategy
 from tests.opencl.support import SET
@@ -38,21 +37,6 @@ def pytest_collection_modifyitems(items):
         strategy = item.callspec.params.get("strategy") if hasattr(item, "callspec") else None
         if strategy and strategy != choose_strategy(pc.default_device()):
             item.add_marker("forced")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _fetch_no_binaries_from_pocl():
-    """It compiles every kernel once more to give a binary, and has a cache of its own.
-
-    Child processes, and tests that name another folder, use the disk cache in full.
-    """
-    folder, store = os.environ["PYCOMPUTE_CACHE_DIR"], program_cache._store
-
-    def store_unless_costly(key, built, devices):
-        costly = "Portable" in devices[0].platform.name and os.environ.get("PYCOMPUTE_CACHE_DIR") == folder
-        return not costly and store(key, built, devices)
-
-    program_cache._store = store_unless_costly
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Programs: from source, a file, a binary or SPIR-V."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from pycompute import upward
@@ -47,8 +47,6 @@ class Program(Handle):
     _real_paths: Mapping[str, str] = {}
     # Binaries lose their argument info on some drivers, so the cache keeps it.
     _signatures: Signatures | None = None
-    # Updates the program's entry on disk with what its launches compiled.
-    _save_again: Callable[["Program"], None] | None = None
 
     num_devices = Info(number)
     reference_count = Info(number)

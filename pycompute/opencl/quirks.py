@@ -76,9 +76,9 @@ class Quirks(NamedTuple):
     # kernel with no `vec_type_hint` that does not read its work-item's id. That promise is made only for
     # straight-line views (primitives/axis/cpu_loads.cl). Otherwise the loop is left to the compiler.
     vectorises_calls_on_request: bool = False
-    # A kernel is compiled again at each new local size, and only the first binary that a program is asked for
-    # has that work. So the cache saves a program again after its launches, and not only after its build.
-    compiles_at_launch: bool = False
+    # Asking for a program's binary compiles every kernel once more, which doubles a first call. The driver
+    # has a disk cache of its own, so the code is left to that. Otherwise our disk cache holds the binary.
+    compiles_to_give_binaries: bool = False
     # A cached binary is compiled once more at its first load. The tuner loads it once before it times it.
     recompiles_binaries: bool = False
 
@@ -109,7 +109,7 @@ def quirks_of(device: Device) -> Quirks:
     if platform.startswith("Portable"):
         # PoCL drives GPUs too.
         base = _HOST_CPU if device._is_cpu else Quirks()
-        return base._replace(sums_sub_groups_wrongly=True, compiles_at_launch=True)
+        return base._replace(sums_sub_groups_wrongly=True, compiles_to_give_binaries=True)
     if "NVIDIA" in platform and "cl_nv_device_attribute_query" in device._extensions:
         return _NVIDIA
     if platform.startswith("rusticl"):

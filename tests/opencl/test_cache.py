@@ -9,6 +9,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.opencl.building import disk_cache, program_cache
+from pycompute.opencl.building.options import parse_options
 from tests.opencl.support import SET, download, need_pocl, output_of, run, start
 
 SOURCE = "typedef int number;" + SET.replace("int value", "number value")
@@ -157,7 +158,7 @@ def test_any_head_with_a_good_checksum_is_used_or_refused(fresh_queue, folder):
     program, outcomes = pc.Program(fresh_queue.context, SET), set()
     for damaged in heads:
         disk_cache.store(entry.stem, damaged + b"\n" + binary)
-        loaded = program_cache._load(entry.stem, program, "", [fresh_queue.device])
+        loaded = program_cache._load(entry.stem, program, parse_options(""), [fresh_queue.device], True)
         outcomes.add(loaded and tuple(loaded.kernel_names))
     assert outcomes == {None, ("set",)}
 
@@ -227,10 +228,15 @@ def test_no_home_is_needed():
     assert os.listdir(scratch) == []
 
 
-def test_pocl_entries_hold_the_launch_time_compilation(folder, tmp_path):
+def test_pocl_compiles_a_kernel_once_for_all_processes(tmp_path):
     need_pocl()
-    settings = {"PYCOMPUTE_DEVICE": "portable", "POCL_KERNEL_CACHE": 0, "POCL_CACHE_DIR": tmp_path / "pocl"}
+    settings = {"PYCOMPUTE_DEVICE": "portable", "POCL_CACHE_DIR": tmp_path / "pocl"}
+
+    def compiled_code():
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "pocl").rglob("set.so")}
+
     assert run(LAUNCH, **settings) == "56 1"
-    # PoCL names the code for a local size after it.
-    assert any(b"/set/4-1-1" in entry.read_bytes() for entry in folder.iterdir())
+    first = compiled_code()
+    assert len(first) == 1
     assert run(LAUNCH, **settings) == "56 0"
+    assert compiled_code() == first

@@ -3,7 +3,6 @@
 import atexit
 import sys
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -18,8 +17,6 @@ EXIT_SECONDS = 3.0
 PATIENCE = 16
 
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
-# Work that needs the drivers, and is best done once all commands have ended.
-last_jobs: list[Callable[[], None]] = []
 # Finalisers ask `exiting is False`, since a late one finds every global of the package set to None.
 exiting = False
 
@@ -48,9 +45,6 @@ def _shut_down() -> None:
     keep_until_idle(None)
     # The limit is for commands behind a user event that nobody will complete.
     deadline = time.monotonic() + EXIT_SECONDS
-    while (running := sweep(sys.maxsize)) and time.monotonic() < deadline:
+    while sweep(sys.maxsize) and time.monotonic() < deadline:
         time.sleep(0.001)
-    if not running:
-        for job in last_jobs:
-            job()
     lib.pc_close()

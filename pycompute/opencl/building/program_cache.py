@@ -1,18 +1,16 @@
 """Builds from source through a context's recent programs and the disk cache."""
 
-import functools
 from contextlib import suppress
 from time import perf_counter_ns
 
 from pycompute.errors import Error
-from pycompute.opencl.base import hook, lifetime, waiting
+from pycompute.opencl.base import hook, waiting
 from pycompute.opencl.building import disk_cache
 from pycompute.opencl.building.compiler_input import compiler_input
 from pycompute.opencl.building.compiling import compiled, described
-from pycompute.opencl.building.includes import find_includes
+from pycompute.opencl.building.includes import Includes, find_includes
 from pycompute.opencl.building.options import BuildOptions, Options, parse_options
 from pycompute.opencl.building.signature import KernelParameter
-from pycompute.opencl.context import shared_by_handle
 from pycompute.opencl.device import Device
 from pycompute.opencl.program import Program
 
@@ -41,7 +39,7 @@ def _build_cached(program: Program, options: BuildOptions, devices: list[Device]
 
     if built := recent.pop(recent_key, None):
         counts["memory_hits"] += 1
-    elif built := _load(key, program, options.flags, devices):
+    elif built := _load(key, program, options, devices, typed):
         counts["disk_hits"] += 1
     else:
         with compiler_input(source, program._name, folder, options, includes) as given:
@@ -53,17 +51,12 @@ def _build_cached(program: Program, options: BuildOptions, devices: list[Device]
             if not includes.complete or includes != find_includes(source, folder, options):
                 program._become(built)
                 return
-            if _store(key, built, devices) and devices[0]._quirks.compiles_at_launch:
-                # PoCL compiles again at each new local size, and puts that work only in the first binary that
-                # a program is asked for. So launches use a second build, which is saved after them.
-                twin = compiled(context, given, devices, typed)
-                if includes == find_includes(source, folder, options):
-                    twin._signatures = built._signatures
-                    twin._save_again = functools.partial(_replace, key, devices)
-                    built = twin
+            # Includes may reach the driver by temporary paths, which its own cache would not know again.
+            keeps_binaries = bool(includes.searched) or not devices[0]._quirks.compiles_to_give_binaries
+            _store(key, built, devices, keeps_binaries)
     recent[recent_key] = built
     for oldest in list(recent)[:-MAX_RECENT]:
-        _retire(recent.pop(oldest, None))
+        recent.pop(oldest, None)
     program._become(built)
 
 
@@ -75,43 +68,32 @@ def forget(program: Program) -> None:
             recent.pop(key, None)
 
 
-def _retire(built: Program | None) -> None:
-    if built is not None and built._save_again is not None:
-        built._save_again(built)
-
-
-def _retire_all() -> None:
-    for shared in list(shared_by_handle.values()):
-        for built in list(shared.programs.values()):
-            _retire(built)
-
-
-lifetime.last_jobs.append(_retire_all)
-
-
-def _replace(key: str, devices: list[Device], built: Program) -> None:
-    if disk_cache.load(key) is not None:  # unless the cache was cleared or moved
-        _store(key, built, devices)
-
-
-def _store(key: str, built: Program, devices: list[Device]) -> bool:
-    """An entry is a line of JSON, and then the binaries."""
+def _store(key: str, built: Program, devices: list[Device], keeps_binaries: bool) -> None:
+    """An entry is a line of JSON, and then the binaries. With none, the driver's own cache has the code."""
     import json
 
     if disk_cache.active_folder() is None:
-        return False
+        return
+    binaries = _binaries(built, devices) if keeps_binaries else []
+    if binaries is not None:
+        head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
+        disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
+
+
+def _binaries(built: Program, devices: list[Device]) -> list[bytes] | None:
     with suppress(Error):
         binaries, listed = built.binaries, built.devices
         # PoCL lists all of the context's devices, but gives binaries only for those that it built for.
         if len(binaries) == len(listed) and all(device in listed for device in devices):
             binaries = [binaries[listed.index(device)] for device in devices]
         if len(binaries) == len(devices) and all(binaries):
-            head = json.dumps({"sizes": [len(binary) for binary in binaries], "kernels": built._signatures})
-            return disk_cache.store(key, b"".join([head.encode(), b"\n", *binaries]))
-    return False
+            return binaries
+    return None
 
 
-def _load(key: str, program: Program, options: str, devices: list[Device]) -> Program | None:
+def _load(
+    key: str, program: Program, options: BuildOptions, devices: list[Device], typed: bool
+) -> Program | None:
     payload = disk_cache.load(key)
     if payload is None:
         return None
@@ -126,8 +108,14 @@ def _load(key: str, program: Program, options: str, devices: list[Device]) -> Pr
         for size in head["sizes"]:
             binaries.append(rest[:size])
             rest = rest[size:]
-        built = Program.from_binary(program._context, binaries, devices)
-        built._build(options, devices)
+        if binaries:
+            built = Program.from_binary(program._context, binaries, devices)
+            built._build(options.flags, devices)
+        else:
+            with compiler_input(
+                program.source, program._name, None, options, Includes([], {}, True)
+            ) as given:
+                built = compiled(program._context, given, devices, typed)
         built._source, built._name, built._folder = program.source, program._name, program._folder
         if head["kernels"] is not None:
             built._signatures = {
