@@ -6,6 +6,7 @@
 //   SUB_GROUPS             whether OpenCL's sub-group functions may be used
 //   ONE_PASS               whether a work-group may wait for one that has started (the strategy `lookback`)
 //   UNROLLED               whether loops over a tile are unrolled
+//   SHORT                  whether the input is too short to repay the build of a second, quicker copy of some code
 //   HOST_COMPILER          whether chunked kernels may go beyond OpenCL C (`host_compiler` in opencl/quirks.py)
 //   WIDE_INDEX             whether counts need more than 30 bits
 //   PERSISTENT_SLOT_BYTES  the front of a queue's persistent scratch, which is for group/slots.cl

@@ -19,6 +19,7 @@ from pycompute.ranges.layout import WIDEST_ACCESS
 from pycompute.ranges.region import DeviceRegion, HostRegion, Region
 from pycompute.ranges.vector import Vector, owner_of, vector_over
 from pycompute.runtime.call_context import CallContext
+from pycompute.runtime.kernels import tuning
 from pycompute.runtime.kernels.loader import Module, Primitive, load
 from pycompute.runtime.plans.builder import PlanBuilder
 from pycompute.runtime.staging import Staging
@@ -162,7 +163,10 @@ class Call:
         for operand in operands:
             codes += (operand._code,)
             args += operand._args
-        return Kernels(self, load(self.queue, primitive, codes, options), args)
+        is_short = tuning.has_short_shapes(self.queue.device, primitive.name) and all(
+            operand._length <= tuning.SHORT_LENGTH for operand in operands if isinstance(operand, Range)
+        )
+        return Kernels(self, load(self.queue, primitive, codes, options, is_short), args)
 
     def _bind_target(self, target: Range, use: int, shares: bool) -> Range:
         if type(target) is Vector:

@@ -77,6 +77,7 @@ class _Options(NamedTuple):
 
 class _GroupTable(Primitive):
     name = "group_table"
+    runs_in_stages = True
     roles = ("keys", *(f"column{c}" for c in range(MOST_COLUMNS)))
 
     def needs(self, codes: dict[str, Any], options: _Options) -> Needs:

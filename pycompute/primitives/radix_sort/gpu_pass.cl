@@ -48,7 +48,7 @@ INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP)
 // Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test, except on a
 // CPU: the second copy crashes the compiler of PoCL 5.
 #define EACH_ELEMENT(held, statement)                                                                                  \
-  if (UNROLLED && t.count == TILE) {                                                                                   \
+  if (UNROLLED && !SHORT && t.count == TILE) {                                                                                   \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) statement;                                                       \
   } else {                                                                                                             \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k < (held)) statement;                                       \
@@ -140,7 +140,7 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   LOAD_SHARE(keys, keys)
   clear_counters(&m->room.counters);
   group_sync();
-  const bool whole = t.count == TILE;
+  const bool whole = !SHORT && t.count == TILE;
   SPECIALISED(whole, count_share(whole, e, m, t, keys))
   group_sync();
 

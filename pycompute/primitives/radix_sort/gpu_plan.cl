@@ -1,6 +1,6 @@
 // Onesweep's upfront histogram: counts the digits of all passes, and scans the counts into each digit's start.
 
-#define COUNT_ROWS (sizeof(keys_t) <= 16 ? 4 : 1)
+#define COUNT_ROWS (sizeof(keys_t) <= 16 && !SHORT ? 4 : 1)
 #define COUNT_STEP (COUNT_ROWS * GROUP * VECTOR_WIDTH)
 
 // Counting is bound by bank conflicts. So neighbours use different copies of a counter, and to make room for

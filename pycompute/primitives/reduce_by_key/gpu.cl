@@ -151,7 +151,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   const uint tile = tile_state.tile;
   const ulong first = (ulong)tile * TILE;
   const uint count = span_length(first, TILE, n), vectors = DIVIDE_UP(count, VECTOR_WIDTH);
-  const bool whole = count == TILE && keys_wide(e) && values_wide(e);
+  const bool whole = !SHORT && count == TILE && keys_wide(e) && values_wide(e);
 
   ThreadItems x;
   item_t before;
@@ -170,7 +170,7 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
       totals_store(e, all.heads - 1, all.open);
   }
   // Few heads do not repay the barriers. Only NVIDIA is known to take those in a branch.
-  if (PTX && total.heads < TILE / SPARSE) {
+  if (PTX && !SHORT && total.heads < TILE / SPARSE) {
     UNROLL for (int row = 0; row < ROWS; row++) if (fits && x.heads[row])
       end_runs(true, e, &m, &staged, &x, row, 0, prefix, tile);
   } else {

@@ -58,7 +58,7 @@ class Needs(NamedTuple):
     widest_vector: int = _WIDEST_VECTOR  # in elements
 
 
-def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geometry:
+def fit(device: Device, strategy: str, needs: Needs, group_limit: int, is_short: bool = False) -> Geometry:
     if strategy == CHUNKED:
         vector_width = min(
             _power_of_two_within(_CPU_VECTOR_BYTES // (needs.width or needs.size)), needs.widest_vector
@@ -66,7 +66,7 @@ def fit(device: Device, strategy: str, needs: Needs, group_limit: int) -> Geomet
         return Geometry(1, vector_width, vector_width)
 
     nvidia = tuning.uses_ptx(device, strategy)
-    shape = tuning.look_up(device, strategy, needs)
+    shape = tuning.look_up(device, strategy, needs, is_short)
     vector_width = _power_of_two_within(
         min(shape.vector_bytes // (needs.width or needs.size), shape.items, needs.widest_vector)
     )

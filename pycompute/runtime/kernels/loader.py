@@ -45,6 +45,8 @@ class Primitive:
     # Whether its kernel loads an element in just one place. Elsewhere on a GPU, a function that loops is not
     # inlined, since a tile would hold dozens of copies.
     calls_once = False
+    # Whether its kernels follow each other in several plans. One program then holds them all.
+    runs_in_stages = False
 
     def needs(self, codes: dict[str, Any], options: Any) -> Needs:
         raise NotImplementedError
@@ -84,14 +86,18 @@ class Module:
         self.fault_sites = tuple(prelude.fault_sites)
 
 
-def load(queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable = None) -> Module:
-    key = (primitive, codes, options, forced_strategy())
+def load(
+    queue: Queue, primitive: Primitive, codes: tuple[Any, ...], options: Hashable, is_short: bool
+) -> Module:
+    key = (primitive, codes, options, is_short, forced_strategy())
     module = queue._state.modules.get(key)
     if module is not None:
         return module
     by_role = dict(zip(primitive.roles, codes, strict=False))
     return remembered(
-        queue, key, partial(_build, queue, primitive, by_role, options, choose_strategy(queue.device))
+        queue,
+        key,
+        partial(_build, queue, primitive, by_role, options, is_short, choose_strategy(queue.device)),
     )
 
 
@@ -102,13 +108,16 @@ def remembered(queue: Queue, key: Hashable, build: Callable[[], Module]) -> Modu
         return modules.get(key) or remember(modules, key, build(), MODULES_KEPT)
 
 
-def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, strategy: str) -> Module:
+def _build(
+    queue: Queue, primitive: Primitive, codes: dict[str, Any], options: Any, is_short: bool, strategy: str
+) -> Module:
     device = queue.device
     body = kernel_text.read(f"{primitive.name}/{'cpu' if strategy == CHUNKED else 'gpu'}.cl")
     needs, group_limit = primitive.needs(codes, options), device.max_work_group_size
     while True:
-        geometry = fit(device, strategy, needs, group_limit)
+        geometry = fit(device, strategy, needs, group_limit, is_short)
         constants = _constants(device, strategy, geometry, primitive.constants(codes, options))
+        constants["SHORT"] = int(is_short)
         constants["SUB_GROUPS"] = int(_uses_sub_groups(device, geometry, body, constants))
         prelude = Prelude(device.supports("fp64"), geometry.vector_width, bool(constants["STREAMS"]))
         prelude.inlines_loops = primitive.calls_once or strategy == CHUNKED
@@ -121,6 +130,8 @@ def _build(queue: Queue, primitive: Primitive, codes: dict[str, Any], options: A
             head, body, registers, bool(constants["SUB_GROUPS"]), prelude.kernel_codes
         )
         unlimited = geometry.group == 1 or device._quirks.understates_group_limit
+        if unlimited and primitive.runs_in_stages:
+            kernels.build_all(queue)
         if unlimited or kernels.allow(queue, geometry.group):
             return Module(strategy, geometry, device.max_compute_units, kernels, prelude)
         group_limit = geometry.group // 2
@@ -217,13 +228,16 @@ class _PrimitiveKernels(KernelTable):
             if missing := [name for name in names if name not in self]:
                 self._add(self._program(queue, kernel_text.with_only(self._body, missing)), missing)
 
+    def build_all(self, queue: Queue) -> None:
+        program = self._program(queue, self._body)
+        self._add(program, program.kernel_names)
+
     def allow(self, queue: Queue, group: int) -> bool:
         """Whether the compiler leaves every kernel enough registers for a work-group of this size.
 
         A plan depends on the answer, so all are built.
         """
-        program = self._program(queue, self._body)
-        self._add(program, program.kernel_names)
+        self.build_all(queue)
         return all(kernel.work_group_size(queue.device) >= group for kernel in self.values())
 
     def _program(self, queue: Queue, body: str) -> Program:

@@ -7,12 +7,15 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from pycompute.runtime.kernels.strategy import FIRST_LOOKBACK_CAPABILITY, LOOKBACK
+from pycompute.runtime.kernels.strategy import FIRST_LOOKBACK_CAPABILITY, LOOKBACK, choose_strategy
 from pycompute.runtime.kernels.tuning_file import Entry, Shape, Slot, read_saved, read_shipped, saved_path
 
 if TYPE_CHECKING:
     from pycompute.opencl import Device, Queue
     from pycompute.runtime.kernels.geometry import Needs
+
+# Up to this length, tuned tiles are too few to fill an NVIDIA GPU. Smaller ones unroll less, so build sooner.
+SHORT_LENGTH = 1 << 21
 
 # Tile code that is forced on a CPU. Small tiles let a small input cross many edges; a sort's tile holds
 # 8 KiB so that its 1 KiB of counts stays within the sort's allowance of memory.
@@ -31,6 +34,12 @@ def uses_ptx(device: Device, strategy: str) -> bool:
     return strategy == LOOKBACK and device._nvidia_capability >= FIRST_LOOKBACK_CAPABILITY
 
 
+def has_short_shapes(device: Device, table: str) -> bool:
+    """Other devices' tiles are small at every length."""
+    is_tuned = bool(device._nvidia_capability) and uses_ptx(device, choose_strategy(device))
+    return is_tuned and any(slot.table == table for slot in read_shipped("short"))
+
+
 def shipped(device: Device, strategy: str) -> dict[Slot, Entry]:
     """The default suits any GPU: small tiles, for few registers and the 32 KiB of local memory in OpenCL."""
     default = read_shipped("default")
@@ -43,7 +52,7 @@ def shipped(device: Device, strategy: str) -> dict[Slot, Entry]:
     return {slot: entry for slot, entry in default.items() if slot.table not in covered} | vendor
 
 
-def look_up(device: Device, strategy: str, needs: Needs) -> Shape:
+def look_up(device: Device, strategy: str, needs: Needs, is_short: bool = False) -> Shape:
     """The shape for the next size up; past the largest, one that holds about as many bytes."""
     if needs.table in _trials:
         shape, asked = _trials[needs.table]
@@ -52,6 +61,8 @@ def look_up(device: Device, strategy: str, needs: Needs) -> Shape:
     entries = shipped(device, strategy)
     slots = sorted(slot for slot in entries if slot.table == needs.table)
     slot = next((slot for slot in slots if needs.size <= slot.size), slots[-1])
+    if is_short:
+        entries = entries | read_shipped("short")
     path = saved_path(device, strategy)
     shape = (_saved(path) if path else {}).get(slot, entries[slot]).shape
     if needs.size <= slot.size:
