@@ -15,14 +15,17 @@ constant uint lane_numbers[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11
     marks |= (uint)(bool)(test) << lane_numbers[k];                                                                    \
   }
 
-#define BIT_COUNT(byte) (((byte) * 0x08040201u >> 3 & 0x11111111) % 15)
-#define LANE(marks, lane) (((marks) >> lane & 1ul) * lane << 8 * BIT_COUNT((marks) % (1 << lane)))
-#define LANES_1(m) LANE(m, 1) | LANE(m, 2) | LANE(m, 3) | LANE(m, 4) | LANE(m, 5) | LANE(m, 6) | LANE(m, 7)
-#define LANES_4(m) LANES_1(m), LANES_1(m + 1), LANES_1(m + 2), LANES_1(m + 3)
-#define LANES_16(m) LANES_4(m), LANES_4(m + 4), LANES_4(m + 8), LANES_4(m + 12)
-#define LANES_64(m) LANES_16(m), LANES_16(m + 16), LANES_16(m + 32), LANES_16(m + 48)
+// Sixteen entries: each choice of lanes 0 to 3, followed by the `high` lanes. Working the table out bit by bit
+// would take a compiler longer than most kernels do.
+#define BEFORE(high)                                                                                                   \
+  high, 0x00 | high << 8, 0x01 | high << 8, 0x0100 | high << 16, 0x02 | high << 8, 0x0200 | high << 16,                \
+      0x0201 | high << 16, 0x020100 | high << 24, 0x03 | high << 8, 0x0300 | high << 16, 0x0301 | high << 16,          \
+      0x030100 | high << 24, 0x0302 | high << 16, 0x030200 | high << 24, 0x030201 | high << 24, 0x03020100 | high << 32
 // The marked lanes in order, a byte for each, and then zeros.
-constant ulong marked_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LANES_64(192)};
+constant ulong marked_lanes[256] = {BEFORE(0ul),      BEFORE(0x04ul),     BEFORE(0x05ul),     BEFORE(0x0504ul),
+                                    BEFORE(0x06ul),   BEFORE(0x0604ul),   BEFORE(0x0605ul),   BEFORE(0x060504ul),
+                                    BEFORE(0x07ul),   BEFORE(0x0704ul),   BEFORE(0x0705ul),   BEFORE(0x070504ul),
+                                    BEFORE(0x0706ul), BEFORE(0x070604ul), BEFORE(0x070605ul), BEFORE(0x07060504ul)};
 
 // An offset within this many elements fits a byte.
 #define LISTED 256

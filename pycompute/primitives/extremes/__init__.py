@@ -19,6 +19,7 @@ def _item_size(key_size: int, ends: int) -> int:
 
 class _Extremes(Primitive):
     name = "extremes"
+    built_early = ("join_bests",)
     roles = ("keys", "out", "beaten", "also_beaten")
 
     def needs(self, codes: dict[str, Any], options: int) -> Needs:

@@ -28,6 +28,7 @@ class Pattern(NamedTuple):
 
 class _Find(Primitive):
     name = "find"
+    built_early = ("find_nearest",)
     roles = ("in", "found", "missing", "out", *Pattern._fields)
 
     def needs(self, codes: dict[str, Any], options: None) -> Needs:

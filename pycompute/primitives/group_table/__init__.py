@@ -77,7 +77,7 @@ class _Options(NamedTuple):
 
 class _GroupTable(Primitive):
     name = "group_table"
-    runs_in_stages = True
+    built_early = ("clear_table", "claim_sample", "aggregate", "list_keys", "finish")
     roles = ("keys", *(f"column{c}" for c in range(MOST_COLUMNS)))
 
     def needs(self, codes: dict[str, Any], options: _Options) -> Needs:

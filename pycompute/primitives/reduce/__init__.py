@@ -30,6 +30,7 @@ _BUSY_GROUPS_PER_UNIT = 4
 
 class _Reduce(Primitive):
     name = "reduce"
+    built_early = ("reduce_totals",)
     roles = ("in", "op", "init", "out")
 
     def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:

@@ -21,6 +21,7 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 _COUNT_BYTES = 4
+_FEW = 512
 # The two blocks that a core has packed, on its stack. Other devices have little such memory.
 _PACKED_BYTES = 1 << 18
 _PORTABLE_PACKED_BYTES = 1 << 12
@@ -34,6 +35,7 @@ class _SelectOptions(NamedTuple):
 
 class _Select(Primitive):
     name = "select"
+    built_early = ("select_few",)
     roles = ("in", "keep", "pick", "out", "length")
 
     def needs(self, codes: dict[str, Any], options: _SelectOptions) -> Needs:
@@ -73,6 +75,9 @@ def select_range(
         kernels = call.kernels(_SELECT, (source, keep, pick, target, length), options)
         if not kernels.module.chunked:
             across_tiles(call, kernels, "select_kept", n, 8 if is_wide(n) else 4, needed, capacity)
+            return
+        if n <= _FEW:
+            kernels.launch("select_few", 1, n, needed, capacity)
             return
         chunks, span = split_chunks(kernels.module, n)
         cores, span = min(chunks, kernels.module.units), min(span, packed)

@@ -106,6 +106,19 @@ INLINE uint posted_count(const Env *e, volatile global uint *post, ulong start, 
   return count;
 }
 
+// For so few elements that packing would save less time than a launch takes. It builds in a fraction of the time.
+GROUP_KERNEL select_few(ENV_PARAMS ulong n, global const ulong *needed, ulong capacity) {
+  OPEN_ENV;
+  const ulong room = output_fits(needed, capacity, n) ? capacity : 0;
+  ulong place = 0;
+  _Pragma("unroll 1") for (ulong i = 0; i < n; i++) {
+    slot_t slot;
+    if (load_slot(e, i, &slot) && place++ < room)
+      out_store(e, place - 1, value_of(slot));
+  }
+  length_store(e, 0, place);
+}
+
 // `status` is the counter of tickets and then a post for each block, all zeros. A lone core needs none.
 GROUP_KERNEL select_kept(ENV_PARAMS global uint *status, ulong n, ulong span, global const ulong *needed,
                          ulong capacity) {

@@ -45,8 +45,9 @@ class Primitive:
     # Whether its kernel loads an element in just one place. Elsewhere on a GPU, a function that loops is not
     # inlined, since a tile would hold dozens of copies.
     calls_once = False
-    # Whether its kernels follow each other in several plans. One program then holds them all.
-    runs_in_stages = False
+    # Kernels that join its first program even if that plan does not launch them: a later plan of the same call
+    # will, or they take less time to build than an empty program does.
+    built_early: tuple[str, ...] = ()
 
     def needs(self, codes: dict[str, Any], options: Any) -> Needs:
         raise NotImplementedError
@@ -126,12 +127,11 @@ def _build(
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         head = prelude_text(prelude, device) + names + macros
         registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
+        build = partial(build_source, options=registers, sub_groups=bool(constants["SUB_GROUPS"]))
         kernels = _PrimitiveKernels(
-            head, body, registers, bool(constants["SUB_GROUPS"]), prelude.kernel_codes
+            build, head, body, prelude.kernel_codes, ("clear", *primitive.built_early)
         )
         unlimited = geometry.group == 1 or device._quirks.understates_group_limit
-        if unlimited and primitive.runs_in_stages:
-            kernels.build_all(queue)
         if unlimited or kernels.allow(queue, geometry.group):
             return Module(strategy, geometry, device.max_compute_units, kernels, prelude)
         group_limit = geometry.group // 2
@@ -219,31 +219,32 @@ def _emit_roles(prelude: Prelude, codes: dict[str, Any]) -> str:
 class _PrimitiveKernels(KernelTable):
     """A program holds only the kernels that a plan is the first to launch, since each adds to the build."""
 
-    def __init__(self, head: str, body: str, options: str, sub_groups: bool, shared_codes: list[str]) -> None:
-        self._head, self._body, self._options = head, body, options
-        self._sub_groups, self._shared_codes = sub_groups, shared_codes
+    def __init__(
+        self,
+        build: Callable[[Queue, str], Program],
+        head: str,
+        body: str,
+        shared_codes: list[str],
+        early: tuple[str, ...],
+    ) -> None:
+        self._build, self._head, self._body = build, head, body
+        self._shared_codes, self._early = shared_codes, early
 
     def build(self, queue: Queue, names: Collection[str]) -> None:
         with _building:
-            if missing := [name for name in names if name not in self]:
-                self._add(self._program(queue, kernel_text.with_only(self._body, missing)), missing)
-
-    def build_all(self, queue: Queue) -> None:
-        program = self._program(queue, self._body)
-        self._add(program, program.kernel_names)
+            if all(name in self for name in names):
+                return
+            missing = {*names, *self._early} - self.keys()
+            body = kernel_text.with_only(self._body, missing)
+            program = self._build(queue, self._head + kernel_text.read("common.cl") + body)
+            codes = kernel_text.parameter_codes(self._body)
+            for name in program.kernel_names:
+                self[name] = LibraryKernel(program, name, self._shared_codes + codes[name])
 
     def allow(self, queue: Queue, group: int) -> bool:
         """Whether the compiler leaves every kernel enough registers for a work-group of this size.
 
         A plan depends on the answer, so all are built.
         """
-        self.build_all(queue)
+        self.build(queue, kernel_text.parameter_codes(self._body))
         return all(kernel.work_group_size(queue.device) >= group for kernel in self.values())
-
-    def _program(self, queue: Queue, body: str) -> Program:
-        source = self._head + kernel_text.read("common.cl") + body
-        return build_source(queue, source, self._options, sub_groups=self._sub_groups)
-
-    def _add(self, program: Program, names: list[str]) -> None:
-        codes = kernel_text.parameter_codes(self._body)
-        self.update({name: LibraryKernel(program, name, self._shared_codes + codes[name]) for name in names})

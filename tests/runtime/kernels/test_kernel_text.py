@@ -8,6 +8,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.runtime.kernels import kernel_text, loader
+from tests.support import assert_same
 
 PRIMITIVES = Path(pc.__file__).parent / "primitives"
 KERNEL_NAME = re.compile(r"^(?!#|//).*\b(?:GROUP_KERNEL|kernel void) (\w+)\(", re.MULTILINE)
@@ -31,8 +32,8 @@ def test_every_kernel_can_be_cut_from_its_file():
 
 
 def test_a_kernel_is_built_when_a_plan_first_launches_it(fresh_queue, monkeypatch):
-    if not fresh_queue.device._is_cpu or fresh_queue.device.max_compute_units < 2:
-        pytest.skip("needs chunked kernels on several cores")
+    if not fresh_queue.device._is_cpu:
+        pytest.skip("needs chunked kernels")
     programs, build = [], loader.build_source
 
     def spy(queue, source, *args, **kwargs):
@@ -41,6 +42,7 @@ def test_a_kernel_is_built_when_a_plan_first_launches_it(fresh_queue, monkeypatc
 
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", "chunked")
     monkeypatch.setattr(loader, "build_source", spy)
-    for n in (50_000, 100_000, 50_001, 100_001):
-        assert pc.max_element(pc.asvector(np.arange(n), on=fresh_queue)) == n - 1
-    assert programs == [["find_best"], ["join_bests"]]
+    for n in (100, 100_000, 101, 100_001, 50_000):
+        kept = pc.copy_if(pc.asvector(np.arange(n), on=fresh_queue), lambda a: a % 3 == 0)
+        assert_same(kept, np.arange(0, n, 3))
+    assert programs == [["clear", "select_few"], ["select_kept"]]
