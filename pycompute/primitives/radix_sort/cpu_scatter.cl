@@ -15,10 +15,11 @@ typedef struct {
 #endif
 } __attribute__((aligned(64))) Line;
 
-// For the ends of a chunk's share of a bucket, whose lines other cores write too.
-INLINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
+// For the ends of a chunk's share of a bucket, whose lines other cores write too. Inlined into the unrolled
+// loop, it would be a third of the kernel's build.
+OUT_OF_LINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
   _Pragma("unroll 1") for (ulong k = start * size; k < end * size; k++)
-    ((global uchar *)range)[k] = ((const uchar *)line)[k % (LINE(size) * size)];
+    ((global uchar *)range)[k] = ((const uchar *)line)[k & (LINE(size) * size - 1)];
 }
 
 INLINE void store_if_full(global void *range, const void *line, ulong size, ulong first, ulong end) {
