@@ -21,7 +21,7 @@ from bench.workload import Workload
 # With its inputs and NumPy's temporaries, for the greediest case.
 REFERENCE_BYTES_PER_ELEMENT = 48
 # Ours has other kernels for short ranges, and some of the peers' are serial.
-OUR_BUILD_SIZE, PEERS_BUILD_SIZE = 1 << 21, 1 << 14
+OUR_BUILD_SIZE, PEERS_BUILD_SIZE = 1 << 22, 1 << 14
 
 
 def case_named(name: str) -> Case:

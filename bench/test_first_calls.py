@@ -1,29 +1,85 @@
-"""The first call of a Python function that loops, in a new process with every cache cold."""
+"""First calls, each in a new process with every cache cold: ours and the driver's."""
 
 import pytest
 
+from bench.cases import SELECTIONS
 from bench.functions.jobs import MAKERS
 from bench.results import OURS
 from bench.test_overhead_process import in_new_processes
 
 pytestmark = pytest.mark.first_calls
 
-BEFORE = """
+SIZE = 2**20
+ALGORITHMS = [*SELECTIONS["gpu_table"], "argsort", "top_k", "inclusive_scan_by_key", "lower_bound_batched"]
+
+COLD = """
 import atexit, os, shutil, tempfile
 folder = tempfile.mkdtemp()
 atexit.register(shutil.rmtree, folder, True)
-os.environ.update(PYCOMPUTE_CACHE_DIR=folder, POCL_CACHE_DIR=folder, CUDA_CACHE_PATH=folder)
+os.environ.update(PYCOMPUTE_CACHE_DIR=folder, POCL_CACHE_DIR=folder, MESA_SHADER_CACHE_DIR=folder)
+os.environ.update(CUDA_CACHE_DISABLE="1", NEO_CACHE_PERSISTENT="0")
+"""
+
+BEFORE_FUNCTION = """
 from bench.functions import jobs, runners
 job = jobs.job_named({name!r}, 2**12)
 call, read = runners.RUNNERS[{who!r}]({name!r}, job)
 """
 
+# Uploads build nothing.
+BEFORE_ALGORITHM = """
+import pycompute as pc
+from bench.cases import BY_NAME
+case = BY_NAME[{name!r}]
+ranges = [pc.asvector(array) for array in case.load({size})]
+ranges += [pc.empty(len(ranges[0]), dtype) for dtype in case.outputs]
+queue = pc.default_queue()
+queue.finish()
+"""
+CHECK_ALGORITHM = "case.check({size}, case.results(ranges, value, lambda x, n: x.to_numpy()[:n]))"
+
+BEFORE_EXAMPLE = """
+import pycompute as pc
+rng = np.random.default_rng(1)
+shops, prices = rng.integers(0, 100, 1_000_000), rng.random(1_000_000) * 200
+expected = np.bincount(shops, prices)
+shops, prices = pc.asvector(shops), pc.asvector(prices)
+shops.queue.finish()
+"""
+EXAMPLES = {
+    "the README's example": "shop, total = pc.group_reduce(shops, prices)",
+    "the example by sorting": "pc.sort_by_key(shops, prices); shop, total = pc.reduce_by_key(shops, prices)",
+}
+END_OF_EXAMPLE = "; large = pc.copy_if(total, lambda t: t > 1e6).to_numpy()"
+CHECK_EXAMPLE = "np.testing.assert_allclose(large, expected[expected > 1e6], rtol=1e-12)"
+
+
+@pytest.fixture
+def first_call(benchmark, label):
+    """Times the statement `timed` once. `check` raises if its result is wrong."""
+
+    def first_call(row, size, before, timed, check):
+        entrant = in_new_processes("None", before=COLD + before, timed=timed, check=check)
+        label(row, size)
+        entrant.check(benchmark.pedantic(entrant.call, setup=entrant.before, rounds=1))
+
+    return first_call
+
+
+@pytest.mark.parametrize("who", [OURS])
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(first_call, name, who):
+    first_call(name, None, BEFORE_EXAMPLE, EXAMPLES[name] + END_OF_EXAMPLE, CHECK_EXAMPLE)
+
+
+@pytest.mark.parametrize("who", [OURS])
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_algorithm(first_call, name, who):
+    before, check = BEFORE_ALGORITHM.format(name=name, size=SIZE), CHECK_ALGORITHM.format(size=SIZE)
+    first_call(name, SIZE, before, "value = case.ours(*ranges); queue.finish()", check)
+
 
 @pytest.mark.parametrize("who", [OURS, "numba"])
 @pytest.mark.parametrize("name", MAKERS)
-def test_first_call(benchmark, label, name, who):
-    entrant = in_new_processes(
-        "None", before=BEFORE.format(name=name, who=who), timed="call()", check="job.check(read())"
-    )
-    label(name, None)
-    entrant.check(benchmark.pedantic(entrant.call, setup=entrant.before, rounds=1))
+def test_function(first_call, name, who):
+    first_call(name, None, BEFORE_FUNCTION.format(name=name, who=who), "call()", "job.check(read())")

@@ -15,11 +15,15 @@ typedef struct {
 #endif
 } __attribute__((aligned(64))) Line;
 
-// For the ends of a chunk's share of a bucket, whose lines other cores write too. Inlined into the unrolled
-// loop, it would be a third of the kernel's build.
-OUT_OF_LINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
-  _Pragma("unroll 1") for (ulong k = start * size; k < end * size; k++)
-    ((global uchar *)range)[k] = ((const uchar *)line)[k & (LINE(size) * size - 1)];
+// Inlined into the unrolled loop, this would be a quarter of the kernel's build.
+OUT_OF_LINE void copy_bytes(global uchar *to, const uchar *from, ulong count) {
+  for (ulong k = 0; k < count; k++)
+    to[k] = from[k];
+}
+
+// For the ends of a chunk's share of a bucket, whose lines other cores write too. A part lies within one line.
+INLINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
+  copy_bytes((global uchar *)range + start * size, (const uchar *)line + start % LINE(size) * size, (end - start) * size);
 }
 
 INLINE void store_if_full(global void *range, const void *line, ulong size, ulong first, ulong end) {

@@ -35,9 +35,9 @@ def uses_ptx(device: Device, strategy: str) -> bool:
 
 
 def has_short_shapes(device: Device, table: str) -> bool:
-    """Other devices' tiles are small at every length."""
+    """Other devices' tiles are small at every length, and a shape on trial is tried at all."""
     is_tuned = bool(device._nvidia_capability) and uses_ptx(device, choose_strategy(device))
-    return is_tuned and any(slot.table == table for slot in read_shipped("short"))
+    return is_tuned and not _trials and any(slot.table == table for slot in read_shipped("short"))
 
 
 def shipped(device: Device, strategy: str) -> dict[Slot, Entry]:

@@ -5,9 +5,24 @@ import pytest
 
 import pycompute as pc
 from pycompute.primitives import common
+from pycompute.runtime.kernels import tuning
 from tests.algorithms.test_conformance import BY_NAME, check
 from tests.opencl.support import need_pocl, run
 from tests.support import any_bits, assert_same, builds
+
+SHAPED_BY_LENGTH = [
+    "inclusive_scan",
+    "copy_if",
+    "sort",
+    "sort_by_key",
+    "reduce_by_key",
+    "merge",
+    "set_union",
+    "histogram",
+    "top_k",
+    "sort-less",
+    "segmented_sort",
+]
 
 
 @pytest.mark.parametrize("name", ["copy_if", "sort_by_key", "reduce_by_key"])
@@ -15,6 +30,23 @@ def test_wide_counts(name, strategy, rng, monkeypatch):
     monkeypatch.setattr(common, "WIDE_LENGTH", 0)
     for n in (33, 200_003):
         check(BY_NAME[name], rng, n)
+
+
+@pytest.mark.forced
+@pytest.mark.parametrize("name", SHAPED_BY_LENGTH)
+def test_short_and_tuned_shapes(name, device, rng, monkeypatch, tiles):
+    """NVIDIA's other tests get the short shapes, and other devices' get none."""
+    if device._is_cpu and not name.endswith("by_key"):
+        pytest.skip("only its shape differs, and wide groups build slowly on a CPU")
+    monkeypatch.setenv("PYCOMPUTE_STRATEGY", "lookback")
+    monkeypatch.setattr(tuning, "has_short_shapes", lambda device, table: True)
+    monkeypatch.setattr(tuning, "SHORT_LENGTH", 150_000)
+    for n in (1, 33, 4096, 4097, 70_001):
+        check(BY_NAME[name], rng, n)
+    short = set(tiles)
+    tiles.clear()
+    check(BY_NAME[name], rng, 400_003)
+    assert tiles != short
 
 
 @pytest.mark.parametrize("name", ["copy", "inclusive_scan", "copy_if", "sort", "reduce_by_key"])

@@ -64,6 +64,16 @@ def test_saved_then_vendor_then_default(path, monkeypatch):
     assert shape_of(gpu()) == vendor[SCAN].shape
 
 
+def test_short_inputs_have_smaller_shapes_unless_one_is_saved(path, monkeypatch):
+    vendor, short = read_shipped("nvidia"), read_shipped("short")
+    for slot, (shape, *_) in short.items():
+        assert tuning_file.is_allowed(slot.table, shape)
+        assert shape.items < vendor[slot].shape.items
+    scan = Needs("scan", 4, 4, None)
+    assert tuning.look_up(gpu(driver="2"), "lookback", scan, True) == short[SCAN].shape
+    assert tuning.look_up(gpu(), "lookback", scan, True) == MINE
+
+
 def test_an_h100_has_some_shapes_of_its_own():
     h100, own = gpu(name="NVIDIA H100 80GB HBM3"), read_shipped("h100")
     its, others = tuning.shipped(h100, "lookback"), tuning.shipped(gpu(), "lookback")
