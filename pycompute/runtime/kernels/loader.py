@@ -45,8 +45,8 @@ class Primitive:
     # Whether its kernel loads an element in just one place. Elsewhere on a GPU, a function that loops is not
     # inlined, since a tile would hold dozens of copies.
     calls_once = False
-    # Kernels that join its first program even if that plan does not launch them: a later plan of the same call
-    # will, or they take less time to build than an empty program does.
+    # Kernels that join its first program even if that plan does not launch them: a later plan of the same
+    # call will, or they take less time to build than an empty program does.
     built_early: tuple[str, ...] = ()
 
     def needs(self, codes: dict[str, Any], options: Any) -> Needs:
