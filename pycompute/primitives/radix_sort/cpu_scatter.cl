@@ -23,7 +23,8 @@ OUT_OF_LINE void copy_bytes(global uchar *to, const uchar *from, ulong count) {
 
 // For the ends of a chunk's share of a bucket, whose lines other cores write too. A part lies within one line.
 INLINE void store_part(global void *range, const void *line, ulong size, ulong start, ulong end) {
-  copy_bytes((global uchar *)range + start * size, (const uchar *)line + start % LINE(size) * size, (end - start) * size);
+  const uchar *from = (const uchar *)line + start % LINE(size) * size;
+  copy_bytes((global uchar *)range + start * size, from, (end - start) * size);
 }
 
 INLINE void store_if_full(global void *range, const void *line, ulong size, ulong first, ulong end) {
