@@ -161,7 +161,8 @@ static PyObject *hazard_of_call(const Outcome *call, PyObject *pending)
             done = append_new(&SLOT(hazard, events), own_event(PyList_GetItem(call->given, i)));
     if (done && call->word) {
         SLOT(hazard, sites) = Py_NewRef(call->sites);
-        done = (SLOT(hazard, unseen) = PyObject_GetAttr(call->queue, names._unseen_faults)) &&
+        done = (SLOT(hazard, call) = PyObject_CallNoArgs(python.outermost_algorithm)) &&
+               (SLOT(hazard, unseen) = PyObject_GetAttr(call->queue, names._unseen_faults)) &&
                read_fault_word(hazard, call->queue, call->event, call->word);
     }
     if (!done || !dropped(PyObject_CallMethodObjArgs(pending, names.append, hazard, NULL)))

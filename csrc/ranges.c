@@ -3,7 +3,7 @@
 #define RANGE_SLOTS(X) X(_args) X(_code) X(_regions) X(_length) X(_owner)
 #define REGION_SLOTS(X) X(storage) X(queue) X(offset) X(root) X(start) X(stride) X(length) X(itemsize)
 #define ZIP_SLOTS(X) X(_depth) X(_members)
-#define HAZARD_SLOTS(X) X(causes) X(error) X(events) X(is_settled) X(sites) X(spare_words) X(unseen) X(word)
+#define HAZARD_SLOTS(X) X(call) X(causes) X(error) X(events) X(is_settled) X(sites) X(spare_words) X(unseen) X(word)
 
 static struct {
 #define X(name) Py_ssize_t name;

@@ -12,6 +12,7 @@ def register(
     storage_type: type = ...,
     hazard_type: type = ...,
     new_fault_word: object = ...,
+    outermost_algorithm: object = ...,  # gives the name for a fault, or None for its site's own
     zip_type: type = ...,
     zip_layout: object = ...,
     local_memory_type: type = ...,

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from pycompute._native import close_hazard, lib, pass_on_hazards, register, retire_hazards
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
 _settling = new_lock()
+# An algorithm that runs as several plans, while it runs. Faults take its name, since others share those plans.
+outermost_algorithm: ContextVar[str | None] = ContextVar("pycompute.algorithm", default=None)
 
 
 class Unseen:
@@ -39,6 +42,7 @@ class Hazard:
     """What may spoil one call's results: its own commands, or those of its `causes`."""
 
     __slots__ = (
+        "call",
         "causes",
         "error",
         "events",
@@ -50,6 +54,7 @@ class Hazard:
         "word",
     )
 
+    call: str | None  # the algorithm that this call was a step of
     causes: Sequence[Hazard]
     error: Error | None
     events: Sequence[Event]
@@ -88,7 +93,8 @@ class Hazard:
             close_hazard(self, not (codes or number))
 
     def _note_fault(self, number: int) -> None:
-        call, site = self.sites[number - 1]
+        step, site = self.sites[number - 1]
+        call = self.call or step
         error = site.kind(f"{call}: {site.message}", call=call)
         unseen = self.unseen.setdefault(str(error), Unseen(error))
         unseen.count += 1
@@ -145,4 +151,4 @@ def report(storage: Storage) -> None:
         hazard.raise_error()
 
 
-register(hazard_type=Hazard)
+register(hazard_type=Hazard, outermost_algorithm=outermost_algorithm.get)

@@ -13,8 +13,10 @@ import pycompute.runtime.plans.compiler  # noqa: F401  (it registers itself with
 from pycompute import upward
 from pycompute._native import launch_plan, register
 from pycompute.errors import UnsupportedError
+from pycompute.errors.context_variables import with_value
 from pycompute.errors.policy import cause_to_report, report
 from pycompute.errors.user_calls import observers, user_call
+from pycompute.memory.hazards import outermost_algorithm
 from pycompute.opencl import Queue
 from pycompute.opencl.base.hook import is_recording
 from pycompute.opencl.base.lifetime import keep_until_idle
@@ -67,13 +69,14 @@ def run_without_plan(
     """Hand a call to its target, or run its algorithm to build a bound plan."""
     if type(context.on) is CallContext:  # it is a part of another call
         return function(*args, **kwargs)
-    context.name = function.__name__
+    context.name = outermost_algorithm.get() or function.__name__
     if kwargs.get("wait_for") is not None:  # data there is no operand
         kwargs = kwargs | {"wait_for": wait_list(kwargs["wait_for"])}
     run = upward.shaped_calls.run if _involves_arrays(args, kwargs) else run_on_ranges
+    named = outermost_algorithm, context.name, run, function, args, kwargs, context
     if not observers:
-        return run(function, args, kwargs, context)
-    return user_call(function.__name__, (*args, *kwargs.values()), run, function, args, kwargs, context)
+        return with_value(*named)
+    return user_call(function.__name__, (*args, *kwargs.values()), with_value, *named)
 
 
 def has_shape(value: Any) -> bool:

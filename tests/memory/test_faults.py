@@ -204,6 +204,32 @@ def test_faults_name_a_call_that_users_know(plain):
             np.asarray(call())
 
 
+@pytest.mark.parametrize("route", ["direct", "submitted"])
+def test_faults_name_the_algorithm_and_not_its_step(plain, route):
+    view, rows = pc.views.permutation(plain.table, plain.bad), plain.bad.reshape((2, -1))
+    for algorithm, args, options in [
+        (pc.group_count, (view,), {}),
+        (pc.join, (plain.good, view), {}),
+        (pc.repeat, (view, 2), {}),
+        (pc.max_element, (rows,), {"axis": 1, "key": plain.look_up}),
+    ]:
+        call = algorithm if route == "direct" else lambda *a, **k: pc.submit(algorithm, *a, **k).result()  # noqa: B023
+        with faults(f"^{algorithm.__name__}: ") as caught:
+            np.asarray(call(*args, **options))
+        assert caught.value.call == algorithm.__name__
+        plain.queue.finish()
+    with faults("^copy: "):  # `repeat` has run this plan too
+        pc.copy(view).to_numpy()
+
+
+def test_a_recorded_call_along_an_axis_keeps_its_name(plain):
+    with pc.Graph(plain.queue) as graph:
+        places = pc.max_element(plain.bad.reshape((2, -1)), axis=1, key=plain.look_up)
+    graph.run()
+    with faults("^max_element: "):
+        places.to_numpy()
+
+
 def test_each_run_of_a_graph_has_its_own_fault(data):
     indices, out = pc.copy(data.good), pc.zeros(N, np.int64, on=data.queue)
     with pc.Graph(data.queue) as graph:
