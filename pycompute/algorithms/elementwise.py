@@ -158,8 +158,12 @@ def replace_copy(
 
 def _replaced(source: Range, test: Function, new: Any) -> Range:
     value = as_element(new, source.dtype)
-    choice = chained(lambda hit, old: np.where(hit, value, old), test, same_value(source.dtype))
-    return Transformed(source, choice)
+    old = same_value(source.dtype)
+    if not test._code.is_total:
+        # Apart from the choice, a test that faults is false, and its element is kept.
+        source = Zipped(Transformed(source, test), source)
+        test, old = member(source.dtype, 0), member(source.dtype, 1)
+    return Transformed(source, chained(lambda hit, old: np.where(hit, value, old), test, old))
 
 
 @algorithm

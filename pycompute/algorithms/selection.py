@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.folds.reduction import count_into
 from pycompute.compiler import Function
@@ -20,7 +21,7 @@ from pycompute.errors import InvalidTypeError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.select import select_range
 from pycompute.ranges.base import Operand, Range, common_length
-from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed, needed_where
+from pycompute.ranges.inner_views import Guarded, Neighbours, Reversed, Unfaulted, needed_where
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Transformed, Zipped
 from pycompute.ranges.makers import bind_over, discarding, transformed
@@ -107,9 +108,12 @@ def unique(
 ) -> Kept:
     """`unique_copy` into the front of `x`. Returns that part; the rest keeps its old values.
 
-    Blocks for the length, unless `result` is given to receive it. Takes a copy of `x`.
+    A fault leaves `x` as it was. Blocks for the length, unless `result` is given to receive it. Takes a copy
+    of `x`.
     """
-    return unique_copy(cast(Any, x), pred, out=x, result=result, on=on, wait_for=wait_for)
+    source = as_input(x)
+    pair = Neighbours(source).dtype
+    return _compact(x, source, Neighbours, starts_run(pair, pred), member(pair, 1), result, on, wait_for)
 
 
 @algorithm
@@ -120,7 +124,7 @@ def remove(x: Kept, value: Any, *, result: Any = None, on: On = None, wait_for: 
     """
     source = as_input(x)
     keep = negation(equal_to(source.dtype, value))
-    return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
+    return _compact(x, source, as_input, keep, same_value(source.dtype), result, on, wait_for)
 
 
 @algorithm
@@ -129,12 +133,34 @@ def remove_if(
 ) -> Kept:
     """Move the elements for which `pred` fails to the front of `x`, in order, and return that part.
 
-    The rest keeps its old values. Blocks for the length, unless `result` is given to receive it. Takes a copy
-    of `x`.
+    The rest keeps its old values, and a fault leaves all of `x` as it was. Blocks for the length, unless
+    `result` is given to receive it. Takes a copy of `x`.
     """
     source = as_input(x)
     keep = negation(bind_over(source, pred, BOOL))
-    return select(source, keep, same_value(source.dtype), x, result, on, wait_for)
+    return _compact(x, source, as_input, keep, same_value(source.dtype), result, on, wait_for)
+
+
+def _compact(
+    x: Any,
+    source: Range,
+    view: Callable[[Range], Range],
+    keep: Function,
+    pick: Function,
+    result: Any,
+    on: Any,
+    wait_for: Any,
+) -> Any:
+    """`select` from `view(source)` into the front of `x`, whose range is `source`."""
+    output, answer, n = Output(x), ScalarOutput(result), source._length
+    with Call(on, wait_for, (source, keep), (output, answer)) as call:
+        target, length = output.open_up_to(call, n, pick.dtype), answer.open_length(call, n)
+        old = call.read(source)  # a copy, since it overlaps the target
+        select_range(call, view(old), call.function(keep), pick, target, length)
+        if (word := call.fault_word()) is not None:
+            # An element whose test has faulted is dropped, and the user gets no length to find the others by.
+            copy_range(call, old, Guarded(target, Unfaulted(word), n))
+    return answer.then(Output.result, output)
 
 
 @algorithm

@@ -217,6 +217,23 @@ class Guarded(Range):
         self._length = length
 
 
+class _UnfaultedLayout(Layout):
+    def define(self, writer: Writer) -> None:
+        word = writer.source.parameter("global const uint *", "P")
+        writer.wide("true")
+        writer.load(f"return !*{word};")
+
+
+class Unfaulted(Range):
+    """One bool: whether a call's fault word is still clear."""
+
+    __slots__ = ()
+
+    def __init__(self, word: Any) -> None:
+        self._code = interned(_UnfaultedLayout, BOOL)
+        self._args, self._regions, self._length = (word,), (), 1
+
+
 def repeated_length(value: int, length: int) -> Range:
     """An int64 at every position. Unlike a constant view, it takes the value as one of a plan's integers."""
     return counting(length)._part(value, length, 0)

@@ -154,6 +154,10 @@ class Call:
         """The handle of the queue's buffer that kernels leave ready for the next, if it has one."""
         return self._builder.persistent_scratch()
 
+    def fault_word(self) -> Any:
+        """The handle of the word that a fault sets, or None if none of the kernels so far can fault."""
+        return self._builder.fault_handle
+
     def kernels(
         self, primitive: Primitive, operands: tuple[Operand, ...], options: Hashable = None
     ) -> Kernels:

@@ -10,7 +10,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.primitives.common import SMALLEST_CHUNK
-from tests.support import assert_same
+from tests.support import assert_same, read_past_fault
 
 LENGTHS = (1, 2, 33, 1000, 9001, 2 * SMALLEST_CHUNK + 77)
 BAD = 4
@@ -198,6 +198,29 @@ def test_a_fault_loses_no_element_in_place(strategy):
         with pytest.raises(pc.Error, match="assert"):
             vector.to_numpy()
         assert_same(np.sort(vector.to_numpy()), np.sort(x))
+
+
+def test_a_fault_leaves_what_is_compacted_in_place_as_it_was(strategy):
+    x = elements(LENGTHS[-1])
+    assert_same(pc.remove_if(pc.asvector(x), is_even), x[x % 2 == 1])
+    x[len(x) // 2] = BAD
+    for change in (
+        lambda v: pc.remove_if(v, is_even),
+        lambda v: pc.unique(v, lambda a, b: real(a) < real(b)),
+    ):
+        for data in (pc.asvector(x), pc.asvector(x), x.copy()):
+            with pytest.raises(pc.Error, match="assert"):
+                change(data)
+            assert_same(read_past_fault(data) if isinstance(data, pc.Vector) else data, x)
+
+
+def test_replace_if_keeps_an_element_whose_test_faults():
+    x = elements(100)
+    x[7] = BAD
+    vector = pc.replace_if(pc.asvector(x), is_even, 1)
+    with pytest.raises(pc.Error, match="assert"):
+        vector.to_numpy()
+    assert_same(vector, np.where((x % 2 == 0) & (x != BAD), 1, x))
 
 
 def test_no_target_faults_past_the_deciding_element(queue):

@@ -32,6 +32,7 @@ class PlanBuilder:
         self._sent: list[Event] = []
         self._fault_word: Any = None
         self._sites: Sites = []
+        self.fault_handle: Any = None
 
     def allocate(self, nbytes: int, purpose: Purpose) -> Storage:
         storage = self.queue.context.pool._allocate(self.queue, nbytes, purpose)
@@ -50,11 +51,11 @@ class PlanBuilder:
             return ()
         if self._fault_word is None:
             self._take_fault_word()
-        return self._fault_handle, add_sites(self._sites, call, sites)
+        return self.fault_handle, add_sites(self._sites, call, sites)
 
     def _take_fault_word(self) -> None:
         self._fault_word, self._sites = hook.current().fault_word(self.queue)
-        self._fault_handle: Any = self._fault_word.handle
+        self.fault_handle = self._fault_word.handle
 
     def launch(self, kernels: KernelTable, name: str, size: int, group: int, args: tuple[Any, ...]) -> None:
         self.launches.append((kernels, name, size, group, args))

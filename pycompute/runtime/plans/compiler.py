@@ -59,7 +59,7 @@ class SymbolicBuilder(PlanBuilder):
         """Each run takes a word, and all share the sites."""
         queue = Parameter(self._program, QUEUE, self.queue)
         self._fault_word = self._program.convert(take_fault_word, (queue,), None)
-        self._fault_handle = self._program.convert(_handle, (self._fault_word,), None)
+        self.fault_handle = self._program.convert(_handle, (self._fault_word,), None)
 
     def launch(self, kernels: KernelTable, name: str, size: int, group: int, args: tuple[Any, ...]) -> None:
         place = self._program.operand
