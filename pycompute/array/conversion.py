@@ -73,13 +73,11 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> A
     """An array of what another library exports. OpenCL memory is shared, and the host's is uploaded."""
     if type(x) is Array or _shared(x) is not None:
         return asarray(x, device=device, copy=copy)
-    if not hasattr(x, "__dlpack__"):
-        raise InvalidTypeError(f"a {type(x).__name__} does not export DLPack: use asarray")
-    kind = x.__dlpack_device__()[0]
+    kind = dlpack.device_type_of(x)
     if kind == dlpack.DLDeviceType.OPENCL:
-        return asarray(_over(dlpack.imported(x, device)), copy=copy)
+        return asarray(_over(dlpack.imported(x, device, copy)), device=device, copy=copy)
     if copy is False:
-        raise dlpack.ExportError("memory that is not OpenCL's has to be copied: leave out copy=False")
+        raise dlpack.CopyNeededError("memory that is not OpenCL's has to be copied: leave out copy=False")
     with numpy_errors():
         host = np.from_dlpack(x) if kind == dlpack.DLDeviceType.CPU else np.from_dlpack(x, device="cpu")
     return asarray(host, device=device)

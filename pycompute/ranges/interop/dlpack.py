@@ -12,6 +12,7 @@ import operator
 import struct
 from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -20,28 +21,50 @@ import numpy as np
 from pycompute.errors import InvalidTypeError, UnsupportedError
 from pycompute.memory import hazards
 from pycompute.memory.storage import Storage
-from pycompute.opencl import Buffer
+from pycompute.opencl import Buffer, Context, Queue
+from pycompute.opencl.base import lifetime
 from pycompute.opencl.target import resolve_queue
-from pycompute.ranges.interop.foreign import ArrayParts
+from pycompute.ranges.interop.foreign import ArrayParts, byte_bounds
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from pycompute.opencl import Event, Queue
+    from pycompute.opencl import Event
 
 _IS_READ_ONLY, _IS_COPIED = 1, 2
-_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
+# For each type code, NumPy's kind and the numbers of bits that it comes in.
+_KINDS = {
+    0: ("i", (8, 16, 32, 64)),
+    1: ("u", (8, 16, 32, 64)),
+    2: ("f", (16, 32, 64)),
+    5: ("c", (64, 128)),
+    6: ("b", (8,)),
+}
+# A capsule keeps only the address of its name, so these must last.
+_USED_NAMES = {b"dltensor": b"used_dltensor", b"dltensor_versioned": b"used_dltensor_versioned"}
 _DATA_ALIGNMENT = 256
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+_rename_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_SetName", ctypes.pythonapi)
+)
+_Deleter = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
 
 
 class ExportError(UnsupportedError, BufferError):
     """DLPack's consumers expect a BufferError."""
+
+
+class CopyNeededError(ExportError, ValueError):
+    """The standard names both classes for an import that `copy=False` forbids."""
+
+
+class NoProducerError(InvalidTypeError, AttributeError):
+    """The standard asks for an AttributeError."""
 
 
 class DLDeviceType(IntEnum):
@@ -60,6 +83,10 @@ class _DLTensor(ctypes.Structure):
         ("strides", ctypes.c_void_p),
         ("byte_offset", ctypes.c_uint64),
     )
+
+
+class _DLManagedTensor(ctypes.Structure):
+    _fields_ = (("dl_tensor", _DLTensor), ("manager_ctx", ctypes.c_void_p), ("deleter", ctypes.c_void_p))
 
 
 class _DLManagedTensorVersioned(ctypes.Structure):
@@ -131,35 +158,78 @@ def _pair(value: Any, name: str) -> tuple[int, int]:
         raise InvalidTypeError(f"{name} must be a pair of integers, not {value!r}") from None
 
 
-def imported(producer: Any, on: Any) -> ArrayParts:
-    """Another library's tensor in a cl_mem. The storage keeps the capsule, whose end calls the deleter."""
-    capsule = producer.__dlpack__(max_version=(1, 0))
-    name, flags = _capsule_name(capsule), 0
-    if name == b"dltensor_versioned":
-        managed = _DLManagedTensorVersioned.from_address(_capsule_pointer(capsule, name))
-        if managed.version[0] != 1:
-            raise ExportError(f"this tensor is of DLPack {managed.version[0]}, and pycompute reads version 1")
-        fields, flags = managed.dl_tensor, managed.flags
-    else:
-        fields = _DLTensor.from_address(_capsule_pointer(capsule, name))
-    code, bits, lanes = struct.unpack("=BBH", struct.pack("=I", fields.dtype))
-    if code not in _KINDS or lanes != 1 or bits % 8:
-        raise ExportError(f"NumPy has no type for DLPack's code {code} with {bits} bits and {lanes} lanes")
-    dtype, extents = np.dtype(f"{_KINDS[code]}{bits // 8}"), ctypes.c_int64 * fields.ndim
+def device_type_of(producer: Any) -> int:
+    if not (hasattr(producer, "__dlpack__") and hasattr(producer, "__dlpack_device__")):
+        raise NoProducerError(f"a {type(producer).__name__} does not export DLPack: use asarray")
+    return _pair(producer.__dlpack_device__(), "the result of __dlpack_device__")[0]
+
+
+class _Consumed:
+    """Owns the managed tensor of a capsule, and calls its deleter at the end."""
+
+    _deleter = None
+
+    def __init__(self, capsule: Any) -> None:
+        name = _capsule_name(capsule) if type(capsule).__name__ == "PyCapsule" else None
+        if name not in _USED_NAMES:
+            raise ExportError(f"__dlpack__ gave {capsule!r}, which is not an unused DLPack capsule")
+        kind = _DLManagedTensor if name == b"dltensor" else _DLManagedTensorVersioned
+        self.managed = kind.from_address(_capsule_pointer(capsule, name))
+        _rename_capsule(capsule, _USED_NAMES[name])
+        if self.managed.deleter:
+            self._deleter = partial(_Deleter(self.managed.deleter), ctypes.addressof(self.managed))
+
+    def __del__(self, lifetime: Any = lifetime) -> None:
+        if self._deleter is not None and lifetime.exiting is False:
+            self._deleter()
+
+
+def imported(producer: Any, on: Any, copy: bool | None) -> ArrayParts:
+    """Another library's tensor in a cl_mem, on the queue of `on` if that is of the same context."""
+    try:
+        capsule = producer.__dlpack__(max_version=(1, 0), **({"copy": False} if copy is False else {}))
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = producer.__dlpack__()
+    owner = _Consumed(capsule)
+    if (major := getattr(owner.managed, "version", (1,))[0]) != 1:
+        raise ExportError(f"this tensor is of DLPack {major}, and pycompute reads version 1")
+    fields, flags = owner.managed.dl_tensor, getattr(owner.managed, "flags", 0)
+    if fields.device_type != DLDeviceType.OPENCL:
+        raise ExportError(f"this tensor should be OpenCL's, but has the device type {fields.device_type}")
+    dtype, extents = _element_type(fields.dtype), ctypes.c_int64 * fields.ndim
     shape = tuple(extents.from_address(fields.shape)) if fields.ndim else ()
     if 0 in shape:
         queue = resolve_queue(on)
         return ArrayParts(Storage(queue.context, None, 0), queue, dtype, shape, (0,) * len(shape), 0)
-    storage = Storage.over(Buffer.from_int_ptr(fields.data))
-    storage._owner, storage.readonly = capsule, storage.readonly or bool(flags & _IS_READ_ONLY)
-    queue = resolve_queue(storage.context if on is None else on)
-    if queue.context != storage.context:
-        raise ExportError("this tensor belongs to another context than the device that is given")
-    tensor = ArrayParts(storage, queue, dtype, shape, (), fields.byte_offset)
+    storage = Storage.over(Buffer.from_int_ptr(fields.data or 0)._keep(owner))
+    storage.readonly = storage.readonly or bool(flags & _IS_READ_ONLY)
+    tensor = ArrayParts(storage, _queue_in(storage.context, fields.device_id, on), dtype, shape, (), 0)
     steps = extents.from_address(fields.strides) if fields.strides and shape else None
-    return tensor._replace(
-        strides=_c_strides(tensor) if steps is None else tuple(k * dtype.itemsize for k in steps)
-    )
+    strides = _c_strides(tensor) if steps is None else tuple(k * dtype.itemsize for k in steps)
+    low, high = byte_bounds(shape, strides, fields.byte_offset, dtype.itemsize)
+    if min(shape, default=1) < 0 or low < 0 or high > storage.nbytes:
+        raise ExportError(
+            f"this tensor, of shape {shape}, covers bytes {low} to {high} of a buffer of {storage.nbytes}"
+        )
+    return tensor._replace(strides=strides, offset=fields.byte_offset)
+
+
+def _element_type(packed: int) -> np.dtype[Any]:
+    code, bits, lanes = struct.unpack("=BBH", struct.pack("=I", packed))
+    kind, sizes = _KINDS.get(code, ("", ()))
+    if bits not in sizes or lanes != 1:
+        raise ExportError(
+            f"pycompute has no type for DLPack's code {code} with {bits} bits and {lanes} lanes"
+        )
+    return np.dtype(f"{kind}{bits // 8}")
+
+
+def _queue_in(context: Context, device_id: int, on: Any) -> Queue:
+    if on is not None and (queue := resolve_queue(on)).context == context:
+        return queue
+    queue, devices = resolve_queue(context), context.devices
+    is_other = 0 <= device_id < len(devices) and devices[device_id] != queue.device
+    return Queue(context, devices[device_id]) if is_other else queue
 
 
 def _c_strides(tensor: ArrayParts) -> tuple[int, ...]:

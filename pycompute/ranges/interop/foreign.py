@@ -1,5 +1,6 @@
 """pyopencl's objects and arrays as ours, and ours as its arrays. Nothing is copied."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -99,11 +100,16 @@ def array_storage(array: Any) -> Storage:
     return _holding(array, storage)
 
 
+def byte_bounds(shape: Sequence[int], strides: Sequence[int], offset: int, itemsize: int) -> tuple[int, int]:
+    """The first byte of an array that is not empty, and the one after its last."""
+    reaches = [(int(n) - 1) * int(stride) for n, stride in zip(shape, strides, strict=True)]
+    below, above = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
+    return offset + below, offset + above + itemsize
+
+
 def _holding(array: Any, storage: Storage) -> Storage:
     """`storage`, if the array lies within it. pyopencl checks neither `Array`'s arguments nor its slices."""
-    reaches = [(int(n) - 1) * int(stride) for n, stride in zip(array.shape, array.strides, strict=True)]
-    low = int(array.offset) + sum(reach for reach in reaches if reach < 0)
-    high = int(array.offset) + sum(reach for reach in reaches if reach > 0) + array.dtype.itemsize
+    low, high = byte_bounds(array.shape, array.strides, int(array.offset), array.dtype.itemsize)
     if min(array.shape, default=1) < 0 or (0 not in array.shape and (low < 0 or high > storage.nbytes)):
         raise InvalidValueError(
             f"this pyopencl array, of shape {array.shape}, covers bytes {low} to {high} of a buffer of "
