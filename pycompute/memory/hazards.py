@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pycompute.opencl.queue import Queue
 
 _settling = new_lock()
-# An algorithm that runs as several plans, while it runs. Faults take its name, since others share those plans.
+# The algorithm that is running, if it is more than one plan. Its faults take this name, as plans are shared.
 outermost_algorithm: ContextVar[str | None] = ContextVar("pycompute.algorithm", default=None)
 
 

@@ -35,6 +35,9 @@ class Quirks(NamedTuple):
     # those that drew earlier tickets; the order in which they start is never assumed. Otherwise none waits
     # for another, and a scan or a pass of a sort takes three launches.
     started_groups_progress: bool = False
+    # A plain load of 64 bits shows all of an atomic's write or none. Otherwise it may show half, so only an
+    # atomic can confirm what it read.
+    loads_64_bits_whole: bool = False
 
     # Faults.
 
@@ -83,7 +86,9 @@ class Quirks(NamedTuple):
     recompiles_binaries: bool = False
 
 
-_HOST_CPU = Quirks(host_compiler=True, uses_host_memory_in_place=True, maps_in_place=True)
+_HOST_CPU = Quirks(
+    host_compiler=True, uses_host_memory_in_place=True, maps_in_place=True, loads_64_bits_whole=True
+)
 _NVIDIA = Quirks(
     crashes_on_migration=True,
     reads_uploads_early=True,
@@ -92,6 +97,7 @@ _NVIDIA = Quirks(
     takes_ptx=True,
     adds_floats_atomically=True,
     started_groups_progress=True,
+    loads_64_bits_whole=True,
 )
 
 

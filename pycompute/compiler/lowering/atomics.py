@@ -16,13 +16,17 @@ _UPDATES = {
     "or": "pc_old | pc_x",
     "xor": "pc_old ^ pc_x",
 }
-# An update that changes nothing, as most minima and maxima do, takes no turn at the word.
+# An update that changes nothing, as most minima and maxima do, takes no turn at the word, unless the load
+# that showed this may be torn (`loads_64_bits_whole` in opencl/quirks.py).
 _RETRY = """
     volatile global {U} *pc_word = (volatile global {U} *)pc_at;
     {U} pc_seen = *pc_word, pc_assumed;
     do {{
         pc_assumed = pc_seen;
         const {T} pc_old = as_{T}(pc_assumed), pc_new = {update};
+#ifdef LOADS_MAY_TEAR
+        if (sizeof({U}) == 4)
+#endif
         if (as_{U}(pc_new) == pc_assumed)
             break;
         pc_seen = {family}_cmpxchg(pc_word, pc_assumed, as_{U}(pc_new));

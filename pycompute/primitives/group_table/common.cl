@@ -72,7 +72,13 @@ INLINE keys_t cached_word(const Table *table, uint slot) {
   // A plain load may stay in the first cache.
   return table->words[slot];
 #else
-  return PEEK(global, keys_t, table->words + slot);
+  const keys_t seen = PEEK(global, keys_t, table->words + slot);
+#if defined(LOADS_MAY_TEAR) && WORD_BITS == 64
+  // Half of it may still be that of FREE.
+  if (((uint)seen == UINT_MAX) != (seen >> 32 == UINT_MAX))
+    return atom_add(table->words + slot, 0);
+#endif
+  return seen;
 #endif
 }
 

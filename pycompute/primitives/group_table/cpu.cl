@@ -73,7 +73,7 @@ INLINE bool find_hashed_slots(const Env *e, const Table *table, ulong first, uin
   }
   // FREE is never at home, since it would match any free slot.
   Flags is_away;
-  EACH_ROW(k, FETCH(keys, first + AHEAD + k), is_away.of[k] = PEEK(global, keys_t, table->words + found[k]) != words[k])
+  EACH_ROW(k, FETCH(keys, first + AHEAD + k), is_away.of[k] = cached_word(table, found[k]) != words[k])
   for (ulong k = 0; any_free && k < count; k++)
     is_away.of[k] |= words[k] == FREE;
   uchar away[BLOCK + 8];
@@ -83,7 +83,7 @@ INLINE bool find_hashed_slots(const Env *e, const Table *table, ulong first, uin
   for (int round = 0; round < QUICK_ROUNDS && !any_free; round++) {
     const uint mask = table->slots - 1, tried = left;
     for (ulong j = 0; j < tried; j++)
-      seen[j] = PEEK(global, keys_t, table->words + ((found[away[j]] + 1) & mask));
+      seen[j] = cached_word(table, (found[away[j]] + 1) & mask);
     left = 0;
     for (ulong j = 0; j < tried; j++) {
       const uchar k = away[j];

@@ -22,9 +22,16 @@
       atomic_add(high, carried);                                                                                       \
   }
 
+// The halves of a torn load may be of different times, and only the high one is sure to be no greater than now.
+#ifdef LOADS_MAY_TEAR
+#define TRUSTED_BITS 0xFFFFFFFF00000000ul
+#else
+#define TRUSTED_BITS ULONG_MAX
+#endif
+
 #if ATOMICS64
 #define RAISE_TO(space, cell, amount)                                                                                  \
-  for (ulong seen = PEEK(space, ulong, cell), before; seen < (amount); seen = before)                                  \
+  for (ulong seen = PEEK(space, ulong, cell) & TRUSTED_BITS, before; seen < (amount); seen = before)                   \
     if ((before = atom_cmpxchg(cell, seen, amount)) == seen)                                                           \
       break;
 #else

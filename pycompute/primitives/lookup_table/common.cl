@@ -46,7 +46,7 @@ GROUP_KERNEL clear_table(ENV_PARAMS global uint4 *table, global uint *status, ul
 // A claimed entry's key is all ones until it is written, and the input has it meanwhile. Other devices might show
 // half of a word that is being written.
 INLINE keys_t key_of_entry(const Env *e, global uint *entry, uint holder) {
-#if HOST_COMPILER || PTX
+#ifndef LOADS_MAY_TEAR
   const keys_t word = PEEK(global, keys_t, (global keys_t *)entry + 1);
   if (word != (keys_t)-1)
     return word;

@@ -149,7 +149,12 @@ def prelude_text(prelude: Prelude, device: Device) -> str:
     is_native = (
         device._quirks.adds_floats_atomically and device._nvidia_capability >= _FLOAT_ATOMICS_CAPABILITY
     )
-    return "#define ADDS_FLOATS_ATOMICALLY\n" * is_native + prelude.text()
+    may_tear = not device._quirks.loads_64_bits_whole
+    return (
+        "#define ADDS_FLOATS_ATOMICALLY\n" * is_native
+        + "#define LOADS_MAY_TEAR\n" * may_tear
+        + prelude.text()
+    )
 
 
 def build_source(
@@ -161,6 +166,10 @@ def build_source(
         raise UnsupportedError(
             f"{device.name} in Mesa {device.driver_version} ends long loops early, which gives wrong "
             "results. Install Mesa 25.0 or newer, or PoCL"
+        )
+    if not device.endian_little:
+        raise UnsupportedError(
+            f"{device.name} is big-endian, and pycompute's kernels are for little-endian devices"
         )
     if device._quirks.drops_copied_stores:
         source = with_volatile_members(source)
