@@ -4,10 +4,13 @@ import itertools
 import os
 import pickle
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 
 import pycompute as pc
+import pycompute.array as xp
+from pycompute.array import placement, shapes
 from pycompute.compiler import binding
 from pycompute.compiler.frontend import code_names
 from pycompute.compiler.frontend.control import source_text
@@ -94,6 +97,46 @@ class Mix:
         with pc.error_policy("code"):
             assert pc.status((spoilt + 1).to_numpy() if number % 2 else self.other.finish())
 
+    def job_arrays(self, n, number):
+        rows = xp.asarray(self.x[: 4 * n + 4]).reshape(-1, 4)
+        self.out[:4] = pc.asvector((rows * number - rows[0]).max(axis=0))
+
+    def job_waiting(self, n, number):
+        """One expression is dropped while it waits, and a write computes the other."""
+        array = xp.asarray(self.out[:n])
+        _, kept = xp.asarray(self.x) + number, array + number
+        array[...] = number
+        assert kept.shape == (n,)
+
+    def job_dlpack(self, n, number):
+        array = xp.asarray(self.x[:n], copy=True)
+        producer = SimpleNamespace(__dlpack__=array.__dlpack__, __dlpack_device__=array.__dlpack_device__)
+        xp.from_dlpack(producer)[...] = number
+
+    def job_loop(self, n, number):
+        table = self.x
+
+        def total(i):
+            found = number
+            for j in range(i % 8):
+                found += table[j]
+            return found
+
+        pc.transform(self.x[:n], total, out=self.out[:n])
+
+    def job_groups(self, n, number):
+        """These block several times, so they take turns."""
+        keys, turn = self.x[:n], number % 4
+        if turn == 0:
+            assert pc.reduce(pc.group_count(keys)[1]) == n
+        elif turn == 1:
+            assert len(pc.join(keys, self.x[:50], "left")[0]) >= n
+        elif turn == 2:
+            assert len(pc.repeat(keys, 2)) == 2 * n
+        else:
+            with pc.error_policy("code"):
+                assert pc.status(pc.group_count(pc.views.permutation(keys, pc.views.counting(n, 1))))
+
     def job_random(self, n, number):
         self.rng.random(n, dtype=np.float32)
 
@@ -120,6 +163,10 @@ def footprint(shim, mix):
     ]:
         assert len(cache) <= bound
         cache.clear()
+    # A run may end before these have met all its shapes.
+    for cached in (shapes.broadcast, shapes.c_strides, placement._is_packed, placement._walk):
+        assert cached.cache_info().maxsize == shapes.SHAPES_KEPT
+        cached.cache_clear()
     objects = at_rest(shim)
     sys._clear_type_cache()  # it keeps the names that C code has looked up
     with open("/proc/self/status") as status:

@@ -11,9 +11,10 @@ import pycompute as pc
 from pycompute.opencl.base import callbacks
 from pycompute.primitives.common import SMALLEST_CHUNK
 from tests.algorithms.entry import all_entries
+from tests.faults import entries
 from tests.support import assert_same
 
-ENTRIES = {entry.name: entry for entry in all_entries()}
+ENTRIES = {entry.name: entry for entry in (*all_entries(), *entries.ENTRIES)}
 # Each policy meets another code: one that the library may answer by freeing memory, and two that it cannot.
 CODES = {"raise": -9999, "code": pc.Status.OUT_OF_HOST_MEMORY, "handler": pc.Status.INVALID_COMMAND_QUEUE}
 # How the inputs are given, how many calls in a row take them, and their length. Calls on vectors run by a

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 import pycompute as pc
+import pycompute.array as xp
 from tests.faults.sweep import CODES, assert_code, at_rest, noted, sweep_all, under, without_memory
 from tests.support import assert_same
 
@@ -16,6 +17,14 @@ SCALE = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a;
 
 def test_algorithms(on_shim):
     on_shim(sweep_all, ["transform", "reduce", "copy_if", "sort"], False)
+
+
+def test_groups_loops_and_axes(on_shim):
+    on_shim(sweep_all, ["group_count", "loop", "reduce-axis"], False)
+
+
+def test_array_programs(on_shim):
+    on_shim(array_programs)
 
 
 def test_sorts_without_memory_leave_their_data(on_shim):
@@ -76,6 +85,29 @@ def futures_and_graphs(shim):
             assert fail_each_call(shim, job, *checks, only=name) == {name}
 
 
+def array_programs(shim):
+    """A write computes what waits on the memory. If that fails, it still gives the old values later."""
+    data = np.arange(1200, dtype=np.int32).reshape(30, 40)
+
+    def program(x):
+        doubled = x + x
+        try:
+            x[1:] = x[:-1]
+        finally:
+            waited.append(doubled)
+        return np.asarray((x - x.sum(axis=0))[x > 600])
+
+    def check(found):
+        assert_same(found, expected)
+        while waited:
+            assert_same(waited.pop(), 2 * data)
+
+    waited = []
+    expected = program(data.copy())
+    showed = fail_each_call(shim, lambda: program(xp.asarray(data)), check, lambda: at_rest(shim))
+    assert {"clEnqueueNDRangeKernel", "clEnqueueReadBuffer"} <= showed
+
+
 def calls_that_can_fault(shim):
     """Whichever call of the driver fails, a spoilt result is never read as if it were good."""
     data = np.arange(1000, dtype=np.int32)
@@ -91,6 +123,12 @@ def calls_that_can_fault(shim):
         except IndexError:
             return -1
 
+    def counted(indices):
+        try:
+            return pc.group_count(pc.views.permutation(x, indices))[1].to_numpy().sum()
+        except IndexError:
+            return -1
+
     def settle():
         with suppress(IndexError):  # a fault whose read has failed is still unseen
             x.queue.finish()
@@ -100,6 +138,7 @@ def calls_that_can_fault(shim):
         job, check = partial(total, indices, is_recorded), partial(np.testing.assert_equal, expected)
         assert "clEnqueueNDRangeKernel" in fail_each_call(shim, job, check, settle)
         assert fail_each_call(shim, job, check, settle, only="clEnqueueReadBuffer")
+    assert fail_each_call(shim, partial(counted, x + 1), partial(np.testing.assert_equal, -1), settle)
 
 
 def from_a_new_context(shim):
