@@ -10,7 +10,7 @@ import numpy as np
 from pycompute.algorithms.folds.reduction import fold_into
 from pycompute.algorithms.searches.finding import repeated
 from pycompute.compiler import cast
-from pycompute.compiler.dtypes import FLOAT64, DType
+from pycompute.compiler.dtypes import FLOAT32, FLOAT64, DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status, UnsupportedError
 from pycompute.opencl.base.hook import is_recording
 from pycompute.primitives.histogram import MAX_BINS, NOT_FINITE, count_bins
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 
 _EXACT_IN_FLOAT64 = 1 << 53
+_SMALLEST_NORMAL = 2.0**-126  # of float32
 
 
 @algorithm
@@ -78,7 +79,7 @@ def histogram(
             source, edges = _within(source, ends), _edges_between(call, ends, number)
         else:
             edges = _edges_around(call, source, number)
-        count_bins(call, source, edges, given is None, *targets, problems)
+        count_bins(call, source, edges, given is None and not ends, *targets, problems)
     held = counts, out_edges, number, given is None
     return _finish(*held, None) if checked else status.then(_finish, *held)
 
@@ -103,6 +104,7 @@ class _Ends(NamedTuple):
     high: Any
     working: DType  # the type that the edges are computed in
     dtype: DType  # the type that they are then rounded to
+    has_tiny_bins: bool  # whether a device that flushes subnormals would compute other edges
 
 
 def _real(source: Range, name: str) -> Range:
@@ -148,7 +150,8 @@ def _checked_ends(dtype: DType, bins: int, low: Any, high: Any) -> _Ends:
         raise InvalidValueError(f"cannot make {bins} bins from {low} to {high}: {error}") from None
     if not np.isfinite(edges).all():
         raise InvalidValueError(f"the range from {low} to {high} is too wide for {edges.dtype}")
-    return _Ends(low, high, np.linspace(low, high, 2).dtype, edges.dtype)
+    has_tiny_bins = edges.dtype == FLOAT32 and float(high) - float(low) < bins * _SMALLEST_NORMAL
+    return _Ends(low, high, np.linspace(low, high, 2).dtype, edges.dtype, has_tiny_bins and low != high)
 
 
 def _within(source: Range, ends: _Ends) -> Range:
@@ -160,7 +163,7 @@ def _within(source: Range, ends: _Ends) -> Range:
 
 
 def _edges_between(call: Call, ends: _Ends, bins: int) -> Range:
-    if ends.working == FLOAT64 and not call.queue.device.supports("fp64"):
+    if ends.has_tiny_bins or (ends.working == FLOAT64 and not call.queue.device.supports("fp64")):
         edges = np.histogram_bin_edges(np.empty(0, ends.dtype), bins, (ends.low, ends.high))
         return call.read(host_range(edges))
     low, high = (constant(bins + 1, ends.working.type(end), ends.working) for end in ends[:2])
