@@ -36,6 +36,7 @@ from pycompute.compiler.lowering.expressions import Helper
 from pycompute.compiler.lowering.hoisting import Proof
 from pycompute.compiler.lowering.operations import expansion, is_spelt_out
 from pycompute.compiler.lowering.values import expression, literal
+from pycompute.errors import InvalidValueError
 
 if TYPE_CHECKING:
     from pycompute.compiler.lowering.source import Source
@@ -47,6 +48,7 @@ _PIECE = 256
 _APART = "static __attribute__((noinline))"
 # Clang takes 256 nested braces.
 _MAX_DEPTH = 32
+_MAX_PRIVATE_BYTES = 1 << 17
 _VARIABLE = re.compile(r"\bpc_(?:v\d+|fault)\b")
 
 
@@ -80,6 +82,7 @@ class FunctionWriter:
             if _VARIABLE.fullmatch(name)
         }
         variables |= {f"pc_v{place}": "int" for place in sorted(self._narrow)}
+        source.private_bytes += _private_bytes(code)
         source.has_irregular_loop |= has_irregular_loop(code)
         source.has_shared_recurrence |= has_shared_recurrence(code)
         statements = [self._statement(each, 1) for each in code.body]
@@ -303,6 +306,16 @@ class FunctionWriter:
                 lines = [f"{name}({', '.join(parameters)});"]
             body += lines
         return body
+
+
+def _private_bytes(code: Code) -> int:
+    nbytes = sum(op.dtype.itemsize for op in code.ops if op.name == "variable" and op.dtype.shape)
+    if nbytes > _MAX_PRIVATE_BYTES:
+        raise InvalidValueError(
+            f"a function's private arrays take {nbytes} bytes, past the limit of {_MAX_PRIVATE_BYTES}: "
+            "use one array again, or in pc.for_each index a captured vector"
+        )
+    return nbytes
 
 
 def _declared(variables: dict[str, str]) -> list[str]:

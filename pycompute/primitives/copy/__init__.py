@@ -76,8 +76,9 @@ def copy_range(call: Call, source: Range, target: Range) -> None:
         kernels.launch("copy_rows", chunks, n, span)
         return
     if group := _group_for_each(call.queue, source):
-        group = min(group, call.queue.device.max_work_group_size)
-        call.kernels(_COPY_EACH, (source, target)).launch("copy_each", divide_up(n, group), n, group=group)
+        kernels = call.kernels(_COPY_EACH, (source, target))
+        group = min(group, kernels.module.most_group)
+        kernels.launch("copy_each", divide_up(n, group), n, group=group)
         return
     kernels = call.kernels(_COPY, (source, target), is_streamed(call.queue, target))
     if kernels.module.chunked:

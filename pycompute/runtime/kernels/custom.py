@@ -9,7 +9,14 @@ from pycompute.opencl.building.build_log import with_line_directive
 from pycompute.opencl.enqueue.library_kernel import LibraryKernel
 from pycompute.ranges.layout import Layout, Prelude
 from pycompute.runtime.kernels.geometry import Geometry
-from pycompute.runtime.kernels.loader import KernelTable, Module, build_source, prelude_text, remembered
+from pycompute.runtime.kernels.loader import (
+    KernelTable,
+    Module,
+    build_source,
+    largest_group,
+    prelude_text,
+    remembered,
+)
 from pycompute.runtime.kernels.strategy import TILED
 
 if TYPE_CHECKING:
@@ -60,10 +67,8 @@ def load_custom(
         lines.append(with_line_directive(file.text, file.name))
         source = prelude_text(prelude, device) + _FRAME + "\n".join(lines)
         program = build_source(queue, source, "", file.folder)
-        geometry = Geometry(min(DEFAULT_GROUP, device.max_work_group_size), 1, 1)
-        return Module(
-            TILED, geometry, device.max_compute_units, _CustomKernels(program, prelude.kernel_codes), prelude
-        )
+        geometry = Geometry(min(DEFAULT_GROUP, largest_group(device, prelude)), 1, 1)
+        return Module(TILED, geometry, device, _CustomKernels(program, prelude.kernel_codes), prelude)
 
     return remembered(queue, (file, roles, constants), build)
 

@@ -27,6 +27,7 @@ MODULES_KEPT = 1024
 DUMP_VARIABLE = "PYCOMPUTE_DUMP_DIR"
 
 _FLOAT_ATOMICS_CAPABILITY = 60
+_STACK_BYTES = 1 << 20
 _building = new_lock()
 
 _RANGE_FUNCTIONS = ("load", "store", "load_vector", "store_vector", "wide", "address", "fetch")
@@ -72,17 +73,28 @@ class KernelTable(dict[str, LibraryKernel]):
 class Module:
     """A primitive for given ranges and functions: its kernels, and the geometry to launch them with."""
 
-    __slots__ = ("chunked", "fault_sites", "group", "kernels", "one_pass", "ptx", "tile", "units")
+    __slots__ = (
+        "chunked",
+        "fault_sites",
+        "group",
+        "kernels",
+        "most_group",
+        "one_pass",
+        "ptx",
+        "tile",
+        "units",
+    )
 
     def __init__(
-        self, strategy: str, geometry: Geometry, units: int, kernels: KernelTable, prelude: Prelude
+        self, strategy: str, geometry: Geometry, device: Device, kernels: KernelTable, prelude: Prelude
     ) -> None:
         self.chunked = strategy == CHUNKED
         self.one_pass = strategy == LOOKBACK
         self.ptx = geometry.ptx
         self.group = geometry.group
         self.tile = geometry.group * geometry.items
-        self.units = units
+        self.units = device.max_compute_units
+        self.most_group = largest_group(device, prelude)  # for kernels that require no size
         self.kernels = kernels
         self.fault_sites = tuple(prelude.fault_sites)
 
@@ -123,6 +135,9 @@ def _build(
         prelude = Prelude(device.supports("fp64"), geometry.vector_width, bool(constants["STREAMS"]))
         prelude.inlines_loops = primitive.calls_once or strategy == CHUNKED
         names = _emit_roles(prelude, codes)
+        if geometry.group > (most := largest_group(device, prelude)):
+            group_limit = most
+            continue
         constants |= primitive.generated(prelude, codes, options)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         head = prelude_text(prelude, device) + names + macros
@@ -133,8 +148,16 @@ def _build(
         )
         unlimited = geometry.group == 1 or device._quirks.understates_group_limit
         if unlimited or kernels.allow(queue, geometry.group):
-            return Module(strategy, geometry, device.max_compute_units, kernels, prelude)
+            return Module(strategy, geometry, device, kernels, prelude)
         group_limit = geometry.group // 2
+
+
+def largest_group(device: Device, prelude: Prelude) -> int:
+    """A CPU driver may put the private arrays of a whole work-group on one thread's stack, and not check."""
+    if not (device._is_cpu and prelude.private_bytes):
+        return device.max_work_group_size
+    fitting = max(_STACK_BYTES // prelude.private_bytes, 1)
+    return min(1 << fitting.bit_length() - 1, device.max_work_group_size)
 
 
 def prelude_text(prelude: Prelude, device: Device) -> str:

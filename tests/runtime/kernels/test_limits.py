@@ -9,6 +9,7 @@ from pycompute.runtime.kernels import tuning
 from tests.algorithms.test_conformance import BY_NAME, check
 from tests.opencl.support import need_pocl, run
 from tests.support import any_bits, assert_same, builds
+from tests.test_limits import with_arrays
 
 SHAPED_BY_LENGTH = [
     "inclusive_scan",
@@ -139,3 +140,12 @@ def test_new_numbers_and_offsets_build_nothing():
     for e in range(100):
         assert_same(pc.transform(vector[e:], lambda a: a + e), x[e:] + e)  # noqa: B023
     assert builds() - before <= 1
+
+
+@pytest.mark.parametrize(
+    "strategy", ["chunked", pytest.param("tiled", marks=pytest.mark.forced)], indirect=True
+)
+def test_a_work_groups_private_arrays_fit_a_threads_stack(strategy):
+    """PoCL crashes if they do not."""
+    x = pc.arange(5000, dtype=np.int32)
+    assert pc.reduce(pc.transform(x, with_arrays(16))) == 16 * len(x)

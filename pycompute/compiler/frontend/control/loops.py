@@ -12,7 +12,7 @@ from pycompute.compiler.frontend.control.optional import required
 from pycompute.compiler.frontend.control.regions import Left, advance, in_region
 from pycompute.compiler.frontend.control.state import Snapshot
 from pycompute.compiler.frontend.memory.sequences import Counted, Indexed
-from pycompute.compiler.frontend.tracer import MAX_OPERATIONS, Retrace, current, refusal
+from pycompute.compiler.frontend.tracer import MAX_OPERATIONS, LimitError, Retrace, current, refusal
 from pycompute.compiler.frontend.values.indexing import as_integer
 from pycompute.compiler.frontend.values.symbols import Symbol, plain
 from pycompute.compiler.frontend.values.traced import Traced, index_of
@@ -24,6 +24,8 @@ _UNROLLED_ROUNDS, _UNROLLED_INNER_ROUNDS = 16, 32
 # An unrolled `while` loop whose test depends on the data must end within this many.
 MOST_TESTED_ROUNDS = 256
 _MAX_PROMOTIONS = 16
+# Each loop traces its body at least twice, so the time doubles with each level.
+MAX_LOOP_DEPTH = 12
 
 
 def each(site: Hashable, items: Any, body: Callable[[Any], None]) -> None:
@@ -90,6 +92,8 @@ def roll(site: Hashable, body: Callable[[Any], None], start: Any = None, stop: A
     them.
     """
     tracer, counter, ends = current(), None, []
+    if sum(region.is_loop for region in tracer.regions) == MAX_LOOP_DEPTH:
+        raise LimitError(f"loops nest past the limit of {MAX_LOOP_DEPTH}: make one loop of several")
     if stop is not None:
         ends = [as_integer(start), as_integer(stop)]
         low, high = (ends[0]._bounds or (0, 0))[0], (ends[1]._bounds or (0, 0))[1]
