@@ -130,7 +130,9 @@ def _field(place: Placement, name: str) -> Placement:
         raise (InvalidValueError if fields else InvalidIndexError)(f"no field {name!r} in {place.dtype}")
     dtype, shift = fields[name][:2]
     inner = np.empty((), dtype)
-    return place.viewed(place.shape + inner.shape, place.strides + inner.strides, shift, inner.dtype)
+    return place.viewed(
+        within_limits(place.shape + inner.shape), place.strides + inner.strides, shift, inner.dtype
+    )
 
 
 def _keys_of(array: Array, key: Any) -> list[Any]:

@@ -360,7 +360,9 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> Array:
         positions = arange(array.shape[axis], device=array.device)._as_vector()
         return array.take(shaped(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis)
     (count,) = as_shape(np.asarray(repeats).reshape(1))
-    place = expand_dims(array, axis + 1)._place
-    shape = (*array.shape[: axis + 1], count, *array.shape[axis + 1 :])
-    spread = copied(place.viewed(within_limits(shape), stretched(place.shape, place.strides, shape)))
-    return reshape(spread, (*array.shape[:axis], count * array.shape[axis], *array.shape[axis + 1 :]))
+    place, end = array._place, axis + 1
+    result = within_limits((*array.shape[:axis], count * array.shape[axis], *array.shape[end:]))
+    shape, strides = (
+        (*own[:end], new, *own[end:]) for own, new in ((place.shape, count), (place.strides, 0))
+    )
+    return reshape(copied(place.viewed(shape, strides)), result)
