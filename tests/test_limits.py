@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+import pycompute.array as xp
 from tests.opencl.support import SET, download, run
 from tests.support import assert_same
 
@@ -44,6 +45,25 @@ def with_array(size):
     return f
 
 
+def with_arrays(count):
+    def f(a):
+        arrays = [np.zeros(8192, np.uint8) for _ in [None] * count]
+        for own in arrays:
+            own[a] = 1
+        return sum(np.int32(own[a] + own[a + 1]) for own in arrays)
+
+    return f
+
+
+def rounds(a, depth):
+    """`depth` nested loops, which run once for an odd `a`."""
+    if depth == 0:
+        return 1
+    for _ in range(a & 1):
+        return rounds(a, depth - 1)
+    return 0
+
+
 def with_sum(size):
     return lambda a: (np.ones(size, np.int32) * a).sum()
 
@@ -76,6 +96,33 @@ def chain(depth):
     return [*(f'#include "{number}.h"\n' for number in range(1, depth)), "#define EXTRA 2\n"]
 
 
+def array_refusals():
+    deepest, longest = xp.zeros((1,) * 64, [("a", "i4", 2)]), xp.broadcast_to(xp.asarray(X)[:1], 2**62)
+    yield "64 dimensions", lambda: xp.zeros((1,) * 65)
+    yield "64 dimensions", lambda: xp.asarray(nested(lambda inner: [inner], 65, 1))
+    yield "64 dimensions", lambda: deepest[None]
+    yield "64 dimensions", lambda: deepest["a"]
+    yield "64 dimensions", lambda: deepest[np.zeros((1, 1), int)]
+    yield "64 dimensions", lambda: xp.stack([deepest])
+    yield "2**62 elements", lambda: xp.concat([longest, longest[:1]])
+    yield "2**62 elements", lambda: longest + xp.asarray(X)[:2, None]
+    yield "2**62 elements", lambda: xp.repeat(longest, 2)
+    yield "cannot allocate", lambda: longest.to_numpy()
+    yield "cannot allocate", lambda: xp.unique_values(longest)
+
+
+def group_refusals(x):
+    longest = pc.views.counting(2**62)
+    yield "4,294,967,295 keys", lambda: pc.isin(x, longest[: 2**32])
+    yield "4,294,967,295 keys", lambda: pc.join(x, longest)
+    yield "cannot allocate", lambda: pc.group_count(longest)
+    yield "cannot allocate", lambda: pc.repeat(longest, longest)
+    yield "1,125,899,906,842,624 rows", lambda: pc.repeat(x[:1], 2**50)
+    yield "at least 4,611,686,018,427,387,903 rows", lambda: pc.repeat(x, pc.views.constant(50, 2**62))
+    yield "1,125,899,906,842,624 rows", lambda: pc.bincount(x, minlength=2**50)
+    yield "1,099,511,627,776 rows", lambda: pc.join(*[pc.zeros(2**20, "i4")] * 2)
+
+
 def refusals(folder):
     """What each error must say, and the call."""
     x, views = pc.asvector(X), pc.views
@@ -95,6 +142,8 @@ def refusals(folder):
     yield "300000 steps", lambda: pc.transform(x, idle(300_001))
     yield "calls itself", lambda: pc.transform(x, lambda a: descend(a, 17))
     yield "8192 bytes", lambda: pc.transform(x, with_array(8193))
+    yield "limit of 131072", lambda: pc.transform(x, with_arrays(17))
+    yield "limit of 12", lambda: pc.transform(x, lambda a: rounds(a, 13))
     yield "at most 256", lambda: pc.transform(x, with_sum(257))
     yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 1025)])
     yield "limit of 1024", lambda: pc.empty(1, [("a", "u1", 2**30)])
@@ -104,6 +153,8 @@ def refusals(folder):
     yield "1048576 characters", lambda: pc.function(" " * (2**20 + 1))
     yield "limit of 64", lambda: helpers(65)
     yield "bins", lambda: pc.histogram(x, 2**29 + 1, range=(0, 1))
+    yield from array_refusals()
+    yield from group_refusals(x)
     yield "64 MiB", lambda: pc.Program.from_file(pc.default_context(), "/dev/zero")
     yield "4096 files", lambda: including(folder, chain(4097))
     yield "64 MiB", lambda: including(folder, ['#include "1.h"\n#include "2.h"', *[" " * (33 << 20)] * 2])
@@ -175,6 +226,20 @@ def test_the_deepest_recursion():
 def test_the_largest_private_arrays():
     assert_same(pc.transform(X, with_array(8192)), X.astype("u1"))
     assert_same(pc.transform(X, with_sum(256)), X.astype("i8") * 256)
+
+
+def test_the_deepest_loops():
+    assert_same(pc.transform(X, lambda a: rounds(a, 12)), X.astype("i8") & 1)
+
+
+def test_the_array_with_most_dimensions():
+    host = X.reshape((1,) * 62 + (5, 10))
+    assert_same(xp.repeat(xp.asarray(host).T, 2, axis=63), np.repeat(host.T, 2, axis=63))
+
+
+def test_the_largest_array():
+    array = xp.broadcast_to(xp.asarray(X)[:2], (2**61, 2))
+    assert_same(array[-1], X[:2])
 
 
 def test_captured_numbers_past_the_arguments():

@@ -18,7 +18,7 @@ def test_no_object_is_leaked(on_shim):
 
 
 def test_a_short_soak(on_shim):
-    on_shim(soak, 10_000)
+    on_shim(soak, 14_000)
 
 
 def test_out_of_memory(on_shim):

@@ -106,10 +106,10 @@ def _all_pairs(
         first = bounds[name]
         return (first, bounds[name + 1] - first) if name != absent else (absent, fewest)
 
-    firsts, counts = (allocate(queue, matches._length, INT64) for _ in range(2))
+    firsts, counts, starts = (allocate(queue, matches._length, INT64) for _ in range(3))
     copy(transformed(matches, span), out=Zipped(firsts, counts), on=queue)
     lefts, rights = stages.allocate(total_of(queue, counts), [INT64, INT64])
-    starts = find_owners(queue, counts, lefts)
+    find_owners(queue, counts, lefts, starts)
     shifts = copy(transformed(Zipped(firsts, starts), np.subtract), out=firsts, on=queue)
 
     def partner(row: Any, shift: Any) -> Any:

@@ -19,7 +19,7 @@ from pycompute.ranges.base import Range, as_integer, common_length, is_one_value
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import counting, transformed
-from pycompute.ranges.vector import Vector
+from pycompute.ranges.vector import Vector, allocate
 from pycompute.runtime.call_context import refuse_plan
 from pycompute.runtime.dispatch import algorithm
 
@@ -43,9 +43,10 @@ def repeat(x: Source[New], counts: Any, *, on: On = None, wait_for: WaitFor = No
         common_length(x=source, counts=counts)
         stages = Stages("repeat", on, wait_for, source, counts)
         queue, (source, counts) = stages.queue, stages.inputs
+        starts = allocate(queue, counts._length, INT64)  # before the sum, for which a view may be too long
         (out,) = stages.allocate(total_of(queue, counts), [source.dtype])
         (owners,) = stages.allocate(out._length, [UINT32 if source._length <= 1 << 32 else INT64])
-        find_owners(queue, counts, owners)
+        find_owners(queue, counts, owners, starts)
         return stages.finish(copy(Permuted(source, owners), out=out, on=queue))
 
     stages = Stages("repeat", on, wait_for, source, *[counts] * isinstance(counts, Range))
@@ -82,18 +83,17 @@ def _least_and_sum(a: Any, b: Any) -> Any:
     return np.minimum(a[0], b[0]), np.minimum(a[1] + b[1], LONGEST)
 
 
-def find_owners(queue: Queue, counts: Range, owners: Vector) -> Vector:
-    """Writes the position of each count as many times as it says, and gives where each one's places start.
+def find_owners(queue: Queue, counts: Range, owners: Vector, starts: Vector) -> None:
+    """Writes the position of each count as many times as it says, and where each one's places start.
 
     Each position is put at its first place, and a running maximum spreads it. So the time does not depend on
     how uneven the counts are.
     """
     counts, past = read_as(counts, INT64), owners._length
-    starts: Vector = exclusive_scan(counts, on=queue)
+    exclusive_scan(counts, out=starts, on=queue)
     if past:
         # A permutation drops a store past its end.
         firsts = transformed(Zipped(counts, starts), lambda count, start: np.where(count > 0, start, past))
         fill(owners, 0, on=queue)
         copy(counting(counts._length, dtype=owners.dtype), out=Permuted(owners, firsts), on=queue)
         inclusive_scan(owners, np.maximum, out=owners, on=queue)
-    return starts
