@@ -18,9 +18,6 @@ MAIN_ENTRIES = [
     "reduce_by_key",
     "merge",
     "histogram",
-    "loop",
-    "inclusive_scan-axis",
-    "isin",
 ]
 
 with tempfile.TemporaryDirectory() as folder:

@@ -229,3 +229,9 @@ def test_views_structs_and_requested_types_go_to_arrow():
     assert pa.array(pc.asvector(rows)).to_pylist() == [{"row": [1, 2]}, {"row": [3, 4]}]
     with pytest.raises(TypeError, match="Arrow has no type for complex"):
         pa.array(pc.asvector([1j]))
+
+
+@pytest.mark.parametrize(("count", "dtype"), [(2**31, "M8[D]"), (2**62, "M8[10s]"), (-(2**62), "m8[10s]")])
+def test_times_that_would_wrap_in_arrow_are_refused(count, dtype):
+    with pytest.raises(pc.Error, match="fit"):
+        pa.array(pc.asvector(np.array([count, "NaT", 1], dtype)))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.time_units import unit_of
-from pycompute.errors import InvalidTypeError
+from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.opencl.base.peer import import_extra
+from pycompute.ranges.interop.sequences import require_fitting_times
 
 
 def to_arrow(values: np.ndarray[Any, Any]) -> Any:
@@ -29,6 +30,10 @@ def _column(arrow: Any, values: np.ndarray[Any, Any]) -> Any:
         return arrow.StructArray.from_arrays(fields, values.dtype.names)
     if values.dtype.kind in "mM":
         # pyarrow overlooks the multiple in a unit such as ten seconds.
-        single = values.astype(f"{values.dtype.char}8[{unit_of(values.dtype)}]", copy=False)
-        return arrow.array(single, mask=np.isnat(values))
+        unit, nulls = np.dtype(f"{values.dtype.char}8[{unit_of(values.dtype)}]"), np.isnat(values)
+        require_fitting_times(values, unit)
+        single = values.astype(unit, copy=False)
+        if unit == "M8[D]" and ((days := single[~nulls].view(np.int64)) != days.astype(np.int32)).any():
+            raise InvalidValueError("Arrow counts days in 32 bits, which some of these dates do not fit")
+        return arrow.array(single, mask=nulls)
     return arrow.array(np.ascontiguousarray(values))
