@@ -18,6 +18,7 @@ MAIN_ENTRIES = [
     "reduce_by_key",
     "merge",
     "histogram",
+    "loop",
 ]
 
 with tempfile.TemporaryDirectory() as folder:

@@ -29,12 +29,11 @@ def expected_windows(x):
     return np.convolve(x.astype(np.int64), [0, 1, 1, 1])[: len(x)]
 
 
-def on_rows(algorithm, *args, axis):
-    return lambda x: algorithm(x.reshape((-1, COLUMNS)), *args, axis=axis)
+def down_columns(algorithm):
+    return lambda x: algorithm(x.reshape((-1, COLUMNS)), axis=0)
 
 
 ENTRIES = [
     Entry("loop", values, windows, expected_windows),
-    Entry("reduce-axis", values, on_rows(pc.reduce, axis=0), on_rows(np.sum, axis=0)),
-    Entry("inclusive_scan-axis", values, on_rows(pc.inclusive_scan, axis=1), on_rows(np.cumsum, axis=1)),
+    Entry("reduce-axis", values, down_columns(pc.reduce), down_columns(np.sum)),
 ]

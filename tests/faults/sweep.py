@@ -17,6 +17,8 @@ from tests.support import assert_same
 ENTRIES = {entry.name: entry for entry in (*all_entries(), *entries.ENTRIES)}
 # Each policy meets another code: one that the library may answer by freeing memory, and two that it cannot.
 CODES = {"raise": -9999, "code": pc.Status.OUT_OF_HOST_MEMORY, "handler": pc.Status.INVALID_COMMAND_QUEUE}
+# A policy, and whether all later calls fail too.
+WAYS = list(itertools.product(CODES, (False, True)))
 # How the inputs are given, how many calls in a row take them, and their length. Calls on vectors run by a
 # plan that is kept. A CPU works on a long array where it lies, and copies a short one.
 PLACES = {
@@ -79,6 +81,10 @@ def each_of(value):
     return value if isinstance(value, tuple) else (value,)
 
 
+def read(result):
+    return [np.asarray(each) for each in each_of(result)]
+
+
 def attempt(entry, place, policy, failing):
     """Calls the algorithm while `failing` lasts, and once more. Returns how many calls gave an error."""
     wrap, repeats, n = PLACES[place]
@@ -89,6 +95,8 @@ def attempt(entry, place, policy, failing):
     given = [[wrap(array) for array in arrays] for _ in range(repeats + 1)]
     with failing:
         outcomes = [under(policy, partial(entry.run, *ranges)) for ranges in given[:-1]]
+    # A wait that failed within the call, as it retired a fault word, is reported by the result's read.
+    outcomes = [(result, error or under("raise", partial(read, result))[1]) for result, error in outcomes]
     outcomes.append((entry.run(*given[-1]), None))
 
     for ranges, (result, error) in zip(given, outcomes, strict=True):
@@ -103,13 +111,13 @@ def attempt(entry, place, policy, failing):
     return sum(error is not None for _, error in outcomes)
 
 
-def sweep(shim, name, place, ways):
-    """Each call fails once in each of `ways(nth)`: a policy, and whether all later calls fail too."""
+def sweep(shim, name, place, thorough):
+    """Each call fails in each of the WAYS. Unless `thorough`, those take turns."""
     entry, showed = ENTRIES[name], set()
     attempt(entry, place, "raise", shim.failing(0, 0))
     objects = at_rest(shim)
     for nth in itertools.count(1):
-        for policy, lasting in ways(nth):
+        for policy, lasting in WAYS if thorough else [WAYS[nth % len(WAYS)]]:
             with noted(shim, name, place, nth, policy, lasting):
                 if attempt(entry, place, policy, shim.failing(nth, CODES[policy], lasting=lasting)):
                     showed.add(shim.failed_call)
@@ -121,10 +129,8 @@ def sweep(shim, name, place, ways):
 
 
 def sweep_all(shim, names, thorough):
-    """Unless `thorough`, the six ways of failing take turns."""
-    ways = list(itertools.product(CODES, (False, True)))
     for name, place in itertools.product(names, PLACES):
-        sweep(shim, name, place, lambda nth: ways if thorough else [ways[nth % len(ways)]])
+        sweep(shim, name, place, thorough)
 
 
 def without_memory(shim, names):

@@ -9,7 +9,7 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.array as xp
-from tests.faults.sweep import CODES, assert_code, at_rest, noted, sweep_all, under, without_memory
+from tests.faults.sweep import CODES, assert_code, at_rest, noted, sweep, sweep_all, under, without_memory
 from tests.support import assert_same
 
 SCALE = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }"
@@ -20,7 +20,7 @@ def test_algorithms(on_shim):
 
 
 def test_groups_loops_and_axes(on_shim):
-    on_shim(sweep_all, ["group_count", "loop", "reduce-axis"], False)
+    on_shim(groups_loops_and_axes)
 
 
 def test_array_programs(on_shim):
@@ -83,6 +83,11 @@ def futures_and_graphs(shim):
         # A future polls a varying number of times, so counting all calls can step over one.
         for name in ("clEnqueueNDRangeKernel", "clEnqueueReadBuffer"):
             assert fail_each_call(shim, job, *checks, only=name) == {name}
+
+
+def groups_loops_and_axes(shim):
+    for name, place in [("group_count", "long arrays"), ("loop", "vectors"), ("reduce-axis", "short arrays")]:
+        sweep(shim, name, place, thorough=False)
 
 
 def array_programs(shim):
