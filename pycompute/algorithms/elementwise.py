@@ -76,7 +76,7 @@ def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
     if not (function._writes or function._code.body):
         refuse_plan(on)  # a plan would not warn again
         message = "for_each ignores what f returns: to change the elements, use pc.transform(x, f, out=x)"
-        warnings.warn(message, RuntimeWarning, stacklevel=5)
+        warnings.warn(message, RuntimeWarning, stacklevel=6)
     with Call(on, wait_for, (source, function)) as call:
         bound = call.effects(function)
         call_each(call, call.read(source), bound, sorted(function._writes or ()))
