@@ -1,4 +1,4 @@
-// The two loops of pycompute/array/fusion.py that a long formula spends its host time in.
+// The two loops of pycompute/array/values/fusion.py that a long formula spends its host time in.
 
 #define EXPRESSION_SLOTS(X)                                                                                 \
     X(arrays) X(dtype) X(is_consumed) X(node) X(queue) X(recording) X(repeats) X(result) X(shape) X(size) X(weight)

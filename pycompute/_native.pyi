@@ -135,7 +135,7 @@ def retire_hazards(pending: Any, /) -> None:
 # csrc/ranges.c, csrc/plan.c and csrc/lookup.c
 
 def add_step(code: object, operands: tuple[Any, ...], /) -> Any:
-    """`compute` of array/fusion.py in a plain case, and else None."""
+    """`compute` of array/values/fusion.py in a plain case, and else None."""
 
 def flatten(node: tuple[Any, ...], /) -> tuple[tuple[Any, ...], list[Any]]:
     """An expression's steps, as a `Computed` takes them, and its inputs."""

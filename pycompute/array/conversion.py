@@ -12,10 +12,10 @@ import numpy as np
 from pycompute import upward
 from pycompute.algorithms.creation import new_copy
 from pycompute.array.core import Array, wrap
-from pycompute.array.fusion import Value, current, packed
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import MAX_DIMENSIONS, Shape, numpy_errors
-from pycompute.array.steps import cast, on_device
+from pycompute.array.values.fusion import Value, current, packed
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import cast, on_device
 from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.scalars import as_scalar

@@ -11,10 +11,10 @@ import numpy as np
 
 from pycompute import upward
 from pycompute._native import register
-from pycompute.array.fusion import Expression, Value, compute, current, packed, stored
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import as_shape, numpy_errors
-from pycompute.array.steps import WEAK, binary, copying, ufunc_step
+from pycompute.array.values.fusion import Expression, Value, compute, current, packed, stored
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import WEAK, binary, copying, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock

@@ -10,9 +10,9 @@ from pycompute.algorithms import creation
 from pycompute.array.conversion import as_array, as_arrays, asarray, copied, shaped
 from pycompute.array.core import Array, wrap
 from pycompute.array.elementwise import floor, where
-from pycompute.array.fusion import new_placement
 from pycompute.array.shapes import as_shape, broadcast, numpy_errors, stretched
-from pycompute.array.steps import on_device
+from pycompute.array.values.fusion import new_placement
+from pycompute.array.values.steps import on_device
 from pycompute.compiler import element_type
 from pycompute.compiler.scalars import as_scalar
 from pycompute.errors import InvalidValueError, public

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute.array.core import API_VERSIONS, Array
 from pycompute.array.shapes import MAX_DIMENSIONS, numpy_errors
-from pycompute.array.steps import has_double, on_device
+from pycompute.array.values.steps import has_double, on_device
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import public
 from pycompute.opencl import Queue, devices

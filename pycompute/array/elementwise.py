@@ -12,10 +12,10 @@ from pycompute import upward
 from pycompute.algorithms.arithmetic import HOST_RANGES, overrides_ufuncs
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array, wrap
-from pycompute.array.fusion import Value, apart_from, assign, combine, compute
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import broadcast
-from pycompute.array.steps import (
+from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import (
     VALUES,
     WEAK,
     as_type,

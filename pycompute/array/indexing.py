@@ -14,10 +14,10 @@ from pycompute.array.conversion import as_array, as_arrays, asarray, copied, sha
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
-from pycompute.array.fusion import Value, apart_from, assign, combine, compute, elements, stored
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
-from pycompute.array.steps import VALUES, cast, copying, scalar, step
+from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute, elements, stored
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import VALUES, cast, copying, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64, field_name
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock

@@ -20,7 +20,7 @@ from pycompute.array.elementwise import sqrt
 from pycompute.array.manipulation import matrix_transpose
 from pycompute.array.products import cross, matmul, outer, tensordot, vecdot
 from pycompute.array.shapes import LinAlgError, as_axes, numpy_errors
-from pycompute.array.steps import on_device
+from pycompute.array.values.steps import on_device
 from pycompute.errors import InvalidValueError, public
 from pycompute.ranges.base import as_integer
 

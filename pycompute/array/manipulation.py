@@ -13,7 +13,6 @@ from pycompute.algorithms.groups import repetition
 from pycompute.array.conversion import as_array, as_arrays, copied, shaped
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange, empty, zeros
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import (
     Shape,
     as_axes,
@@ -27,7 +26,8 @@ from pycompute.array.shapes import (
     stretched,
     within_limits,
 )
-from pycompute.array.steps import common_type
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.base import as_integer
 from pycompute.ranges.vector import native_type, whole_elements

@@ -16,11 +16,11 @@ from pycompute.array.conversion import as_array, as_arrays, asarray, copied, sha
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
-from pycompute.array.fusion import elements
 from pycompute.array.manipulation import concat, expand_dims, moveaxis
 from pycompute.array.reductions import count_nonzero, cumsum, mean
 from pycompute.array.shapes import as_axes, as_axis, picked
-from pycompute.array.steps import common_type
+from pycompute.array.values.fusion import elements
+from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidValueError, public
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.hook import is_recording

@@ -13,7 +13,7 @@ from pycompute.array.elementwise import conj, multiply
 from pycompute.array.manipulation import broadcast_to, moveaxis, permute_dims, stack
 from pycompute.array.reductions import sum
 from pycompute.array.shapes import Shape, as_axes, as_axis, broadcast, picked
-from pycompute.array.steps import common_type
+from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.base import as_length
 from pycompute.ranges.vector import Vector

@@ -14,11 +14,11 @@ from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import empty, full
 from pycompute.array.elementwise import isclose, sqrt, where
-from pycompute.array.fusion import Value, elements, memory_order
 from pycompute.array.manipulation import broadcast_to, concat, diagonal
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, as_axes, as_axis, inverse, picked
-from pycompute.array.steps import mapped, on_device
+from pycompute.array.values.fusion import Value, elements, memory_order
+from pycompute.array.values.placement import Placement
+from pycompute.array.values.steps import mapped, on_device
 from pycompute.compiler.dtypes import BOOL, INT64, DType
 from pycompute.errors import InvalidValueError, public
 from pycompute.memory.waiting import lock

@@ -14,10 +14,10 @@ from pycompute._native import launch_plan
 from pycompute.array.conversion import as_array, seen_from, shaped
 from pycompute.array.core import Array, wrap
 from pycompute.array.elementwise import store_result, writable
-from pycompute.array.fusion import Expression, elements
 from pycompute.array.ordering import first_along, sort_in_place
 from pycompute.array.reductions import extreme_places, fold, scan
 from pycompute.array.shapes import Shape
+from pycompute.array.values.fusion import Expression, elements
 from pycompute.compiler.dtypes import INT64
 from pycompute.errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from pycompute.memory.waiting import lock

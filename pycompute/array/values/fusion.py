@@ -14,8 +14,8 @@ from weakref import ref
 from pycompute._native import add_step, flatten, register
 from pycompute.algorithms.along_axis import transposed
 from pycompute.algorithms.elementwise import copy
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import Shape, broadcast, picked, stretched
+from pycompute.array.values.placement import Placement
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
 from pycompute.errors.user_calls import observers

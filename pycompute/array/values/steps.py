@@ -11,9 +11,9 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS
-from pycompute.array.fusion import Expression, Value, compute
-from pycompute.array.placement import Placement
 from pycompute.array.shapes import numpy_errors
+from pycompute.array.values.fusion import Expression, Value, compute
+from pycompute.array.values.placement import Placement
 from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code

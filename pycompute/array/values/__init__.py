@@ -1,0 +1,1 @@
+"""What an array holds: elements in memory, or an expression that has yet to be computed."""
