@@ -11,6 +11,7 @@ import numpy as np
 
 from pycompute import upward
 from pycompute._native import register
+from pycompute.array.printing import elements_text
 from pycompute.array.shapes import as_shape, numpy_errors
 from pycompute.array.values.fusion import Expression, Value, compute, current, packed, stored
 from pycompute.array.values.placement import Placement
@@ -18,7 +19,6 @@ from pycompute.array.values.steps import WEAK, binary, copying, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
-from pycompute.opencl.base.calls import is_forked
 from pycompute.opencl.base.info import named_property
 from pycompute.ranges.base import ShapedData
 from pycompute.ranges.operators import instead_of_identity
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from pycompute.opencl import SVM, Buffer, Event, Queue
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-_SHOWN_IN_FULL = 1000
-_SHOWN_AT_EACH_END = 3
 
 _Binary = Callable[["Array", Any], "Array"]
 
@@ -435,10 +433,10 @@ class Array(ShapedData, metaclass=PublicType):
         return self.__copy__()
 
     def __str__(self) -> str:
-        return self._shown(" ", "") if self.shape else str(self.to_numpy())
+        return elements_text(self, " ", "") if self.shape else str(self.to_numpy())
 
     def __repr__(self) -> str:
-        return f"Array({self._shown(', ', 'Array(')}, shape={self.shape}, dtype={self.dtype})"
+        return f"Array({elements_text(self, ', ', 'Array(')}, shape={self.shape}, dtype={self.dtype})"
 
     @property
     def _place(self) -> Placement:
@@ -484,18 +482,6 @@ class Array(ShapedData, metaclass=PublicType):
         value = self.to_numpy().item()
         with numpy_errors():
             return convert(value)
-
-    def _shown(self, separator: str, prefix: str) -> str:
-        if is_forked():  # a pool's worker dies if it can neither pickle nor show its result
-            return "..."
-        part, ends = self, _SHOWN_AT_EACH_END
-        for axis, extent in enumerate(self.shape if self.size > _SHOWN_IN_FULL else ()):
-            if extent > 2 * ends:  # NumPy shows the one in the middle as "..."
-                part = part.take([*range(ends + 1), *range(-ends, 0)], axis)
-        most = _SHOWN_IN_FULL * (part is self)
-        return np.array2string(
-            part.to_numpy(), separator=separator, prefix=prefix, threshold=most, edgeitems=ends
-        )
 
 
 def _copied(value: Value) -> Any:

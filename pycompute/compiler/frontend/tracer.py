@@ -11,7 +11,7 @@ from pycompute.errors import Error, InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     from pycompute.compiler.frontend.control.regions import BranchRegion
-    from pycompute.compiler.frontend.memory.tables import Access
+    from pycompute.compiler.frontend.memory.captured_memory import Access
     from pycompute.compiler.frontend.values.symbols import Guard
 
 MAX_OPERATIONS = 20_000

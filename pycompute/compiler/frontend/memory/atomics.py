@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler.dtypes import DType
-from pycompute.compiler.frontend.memory.tables import CapturedMemory, Table
+from pycompute.compiler.frontend.memory.captured_memory import CapturedMemory
+from pycompute.compiler.frontend.memory.tables import Table
 from pycompute.compiler.frontend.outside import original_of
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.casts import promote

@@ -9,7 +9,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pycompute.compiler.dtypes import element_type
-from pycompute.compiler.frontend.memory.tables import CapturedMemory, Table, extent_of
+from pycompute.compiler.frontend.memory.captured_memory import CapturedMemory
+from pycompute.compiler.frontend.memory.tables import Table, extent_of
 from pycompute.compiler.frontend.values.symbols import Symbol, constant_symbol, derived
 
 _length = attrgetter("_length")

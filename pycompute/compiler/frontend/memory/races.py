@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from pycompute.compiler.frontend.memory.tables import Access
+from pycompute.compiler.frontend.memory.captured_memory import Access
 from pycompute.compiler.frontend.tracer import Tracer
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.code import Bounds

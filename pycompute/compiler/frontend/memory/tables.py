@@ -7,25 +7,23 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pycompute import upward
 from pycompute.compiler.dtypes import BOOL, INT64, DType
+from pycompute.compiler.frontend.memory.axes import MOST_LANES, Axis, indexed_axis, is_fixed_at
+from pycompute.compiler.frontend.memory.captured_memory import Access
 from pycompute.compiler.frontend.memory.sequences import Indexed
 from pycompute.compiler.frontend.tracer import (
-    MAX_RANGE_ARGUMENTS,
-    LimitError,
-    Line,
     Retrace,
     current,
     refusal,
 )
 from pycompute.compiler.frontend.values.casts import convert, promote
-from pycompute.compiler.frontend.values.choices import where
 from pycompute.compiler.frontend.values.faults import narrowed
-from pycompute.compiler.frontend.values.indexing import as_index, as_integer, position
+from pycompute.compiler.frontend.values.indexing import as_index
 from pycompute.compiler.frontend.values.numbers import (
     constant,
     kind_of,
@@ -36,66 +34,15 @@ from pycompute.compiler.frontend.values.numbers import (
     zero,
 )
 from pycompute.compiler.frontend.values.structs import assemble
-from pycompute.compiler.frontend.values.symbols import Symbol, derived, fixed, on_host, tested
+from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host
 from pycompute.compiler.frontend.values.traced import WEAK, Arithmetic, Traced, compute, index_of
 from pycompute.compiler.ir.code import Assign
 from pycompute.compiler.symbolic import apply
-from pycompute.errors import InvalidValueError
 
 # The site of all reads at indices that the host knows. It can make them itself, where it needs their values.
 HOST_READS = "host reads"
-_MOST_LANES = 256
 _USES = "indices, slices, loops, arithmetic, sum, dot, min, max, any and all; write a loop"
 _MODULAR = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
-_SHORT_ROW = 32
-
-
-class Access(NamedTuple):
-    """One use of captured memory by `for_each`."""
-
-    place: int
-    table: Hashable  # equal where indices mean the same
-    memory: CapturedMemory
-    indices: tuple[Traced, ...]
-    line: Line | None
-
-
-class CapturedMemory:
-    """The elements of a captured range. `source` reads the range, or the NumPy array if it `is_host`."""
-
-    def __init__(self, source: Symbol, dtype: DType, is_empty: bool, is_host: bool) -> None:
-        self.source, self.dtype, self.is_empty, self.is_host = source, dtype, is_empty, is_host
-        self.is_read_on_host = False
-
-    def _held(self) -> tuple[()]:
-        return ()
-
-    def handle(self) -> Traced:
-        tracer = current()
-        source = derived(self.source, upward.captured_range, "range") if self.is_host else self.source
-        place = tracer.add("table", self.dtype, attribute=source._value._code, identity=source._key)
-        if place not in tracer.inputs:
-            tracer.inputs[place] = source
-            tracer.range_arguments += len(source._value._args) + 1
-        if tracer.range_arguments > MAX_RANGE_ARGUMENTS:
-            raise LimitError(
-                f"the function's captured ranges are past the limit of {MAX_RANGE_ARGUMENTS} kernel "
-                "arguments, of which each vector takes three or four: join them into fewer vectors"
-            )
-        return Traced(tracer, place)
-
-    def writable_handle(self) -> Traced:
-        if current().distinct is None:
-            raise InvalidValueError(
-                "a store or a pc.atomic call can be used only in a function given to pc.for_each; "
-                "other algorithms take what the function returns"
-            )
-        value = self.source._value
-        if self.is_host and not (value.flags.c_contiguous and value.flags.writeable):
-            raise refusal("a function can store only to a NumPy array that is writable and C-contiguous")
-        if not (self.is_host or hasattr(type(value), "capacity")):
-            raise refusal("a function cannot store to a view; index the vector behind it")
-        return self.handle()
 
 
 class PrivateMemory:
@@ -131,16 +78,6 @@ def _flat(value: Traced) -> list[Traced]:
     return [each for row in value for each in _flat(row)] if value.dtype.shape else [value]
 
 
-class _Axis(NamedTuple):
-    """`count` indices of one axis of the memory, from `start`. An index that picks one leaves no count."""
-
-    stride: Any
-    count: Any
-    start: Any = 0
-    step: int = 1
-    index: Any = None  # as it was given, which may be negative
-
-
 class Table(Indexed, Arithmetic):
     """An array, or a slice or row of one.
 
@@ -166,7 +103,7 @@ class Table(Indexed, Arithmetic):
                     extent if type(strides[0]) is int and strides[0] == 1 else extent * strides[0],
                     *strides,
                 ]
-        self._axes = tuple(map(_Axis, strides, shape))
+        self._axes = tuple(map(Axis, strides, shape))
         self._keys: tuple[Any, ...] | None = ()
 
     def _held(self) -> tuple[Any]:
@@ -223,12 +160,9 @@ class Table(Indexed, Arithmetic):
         return assemble(dtype, [operand(self._at(constant(k, INT64))) for k in range(self._host_count())])
 
     def _fixed_shape(self) -> tuple[int, ...]:
-        if (
-            any(type(each) is Traced for each in self.shape)
-            or math.prod(map(fixed, self.shape)) > _MOST_LANES
-        ):
+        if any(type(each) is Traced for each in self.shape) or math.prod(map(fixed, self.shape)) > MOST_LANES:
             raise refusal(
-                f"arithmetic on a whole array needs a fixed length of at most {_MOST_LANES}; write a loop"
+                f"arithmetic on a whole array needs a fixed length of at most {MOST_LANES}; write a loop"
             )
         return tuple(map(fixed, self.shape))
 
@@ -328,17 +262,20 @@ class Table(Indexed, Arithmetic):
         part._keys = (*(self._keys or ()), given) if is_known else None
         rest = iter(keys)
         part._axes = tuple(
-            axis if axis.count is None else _picked(axis, next(rest, None), is_checked, is_inner=number > 0)
+            axis
+            if axis.count is None
+            else indexed_axis(axis, next(rest, None), is_checked, is_inner=number > 0)
             for number, axis in enumerate(self._axes)
         )
         return part
 
     def _place(self) -> Traced:
         terms = [
-            axis.start if _is(axis.stride, 1) else axis.start * as_index(axis.stride) for axis in self._axes
+            axis.start if is_fixed_at(axis.stride, 1) else axis.start * as_index(axis.stride)
+            for axis in self._axes
         ]
         place: Traced = sum(terms[1:], terms[0])
-        return place if _is(self._offset, 0) else place + as_index(self._offset)
+        return place if is_fixed_at(self._offset, 0) else place + as_index(self._offset)
 
     def _loaded(self) -> Any:
         """The element, if all indices are given."""
@@ -483,10 +420,6 @@ def _element(array: Any, *indices: Any) -> Any:
     return array[indices]
 
 
-def _is(value: Any, number: int) -> bool:
-    return type(value) is int and value == number
-
-
 def _depth(value: Any) -> int:
     if isinstance(value, tuple | list):
         return 1 + (_depth(value[0]) if value else 0)
@@ -502,63 +435,6 @@ def _is_same_part(a: Table, b: Table) -> bool:
         ]
 
     return a._geometry is b._geometry and parts(a) == parts(b)
-
-
-def length_value(count: Any) -> Traced:
-    """A length as an int64. A captured one is passed as it is, with no conversion at each call."""
-    if type(count) is not Symbol:
-        return as_integer(count)
-    tracer = current()
-    place = tracer.add("argument", INT64, attribute=True, identity=count._key, limits=(0, 2**62))
-    tracer.inputs[place] = count
-    return Traced(tracer, place)
-
-
-def _up_to_short(extent: int) -> int:
-    return min(extent, _SHORT_ROW)
-
-
-def _picked(axis: _Axis, key: Any, is_checked: bool, is_inner: bool) -> _Axis:
-    if key is None:
-        return axis
-    if type(key) is slice:
-        return _sliced(axis, key)
-    index = as_index(key)
-    if is_checked and is_inner and type(key) is int and 0 <= key < _SHORT_ROW:
-        # The host checks a fixed column, so that a row's elements have one address and constant offsets.
-        is_checked = key >= tested(axis.count, _up_to_short) if type(axis.count) is not Traced else True
-    place = position(index, length_value(axis.count)) if is_checked else index
-    if not (_is(axis.start, 0) and axis.step == 1):
-        index = place = as_integer(axis.start) + place * axis.step
-    return _Axis(axis.stride, None, place, 1, index)
-
-
-def _sliced(axis: _Axis, key: slice) -> _Axis:
-    step = 1 if key.step is None else operator.index(key.step)
-    if key.start is None and key.stop is None and step == 1:
-        return axis
-    count = axis.count
-    # A slice such as `:3` has the same length on any axis that reaches its end.
-    limits = [key.stop] if key.start is None else [key.start, key.stop]
-    is_short = all(type(each) is int and 0 <= each <= _MOST_LANES for each in limits)
-    if type(count) is Symbol and step > 0 and is_short and count >= key.stop:
-        count = key.stop
-    if not any(type(each) in (Traced, Symbol) for each in (count, axis.start, key.start, key.stop)):
-        picked = range(count)[key]
-        return _Axis(axis.stride, len(picked), axis.start + picked.start * axis.step, axis.step * step)
-    length = length_value(axis.count)
-    ends = (constant(0, INT64), length) if step > 0 else (constant(-1, INT64), length - 1)
-
-    def clipped(given: Any, default: Traced) -> Any:
-        if given is None:
-            return default
-        index = as_index(given)
-        return np.minimum(np.maximum(where(index < 0, index + length, index), ends[0]), ends[1])
-
-    start, stop = map(clipped, (key.start, key.stop), ends if step > 0 else ends[::-1])
-    span = np.maximum(stop - start if step > 0 else start - stop, 0)
-    count = compute("copy", INT64, (span + (abs(step) - 1)) // abs(step), limits=(0, 2**62))
-    return _Axis(axis.stride, count, as_integer(axis.start) + start * axis.step, axis.step * step)
 
 
 def as_element(value: Any, dtype: DType) -> Traced:
