@@ -30,7 +30,10 @@ from pycompute.compiler.frontend.memory import (
     private_arrays as private_arrays,
     whole_arrays as whole_arrays,
 )
-from pycompute.compiler.frontend.memory.captured import strided_table as strided_table
+from pycompute.compiler.frontend.memory.captured import (
+    only_element as only_element,
+    strided_table as strided_table,
+)
 from pycompute.compiler.frontend.values import (
     casts as casts,
     indexing as indexing,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import numbers
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,14 +35,14 @@ from pycompute.runtime.call_context import CallContext, refuse_plan
 _SCALARS = int | float | complex | np.generic
 HOST_RANGES = (np.ndarray, bytes, bytearray, memoryview, array.array)
 _ARRAY_UFUNC = np.ndarray.__array_ufunc__
-_WEAK = (int, float, complex)
+WEAK = frozenset({int, float, complex})
 POWERS = (np.power, np.float_power)
 # NumPy's `**` uses these ufuncs for these exponents too, which keeps the results exact.
 SIMPLE_POWERS: dict[Any, np.ufunc] = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}
 NEGATIVE_POWER = "integers cannot be raised to a negative power: convert them to floats"
 _DEFAULTS = {"where": True, "casting": "same_kind", "keepdims": False, "subok": True}
 _NO_KEYWORDS: dict[str, Any] = {}
-_ON_HOST = "convert with np.asarray to run it on the host"
+HOST_ADVICE = "convert with np.asarray to run it on the host"
 
 
 def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> Any:
@@ -69,7 +70,7 @@ def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
         return NotImplemented
     if ufunc.signature or method not in ("__call__", "reduce", "accumulate"):
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
-        raise InvalidTypeError(f"np.{name} does not take a Vector: {_ON_HOST}")
+        raise InvalidTypeError(f"np.{name} does not take a Vector: {HOST_ADVICE}")
     if method != "__call__":
         return _fold(ufunc, method, inputs[0], outs[0] if outs else None, dtype, options)
     _refuse_options(ufunc, options)
@@ -93,7 +94,7 @@ def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: C
         refuse_plan(on)
         return _store_several(source, outs or (None,) * ufunc.nout, targets, on)
     if targets[0] is not None:
-        _require_castable(source.dtype, targets[0])
+        require_castable(source.dtype, targets[0].dtype)
     return store(source, outs[0] if outs else None, on, None)
 
 
@@ -139,20 +140,23 @@ def _broadcast(operands: list[Any], targets: list[Range | None]) -> list[Any]:
     ]
 
 
-def _loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any] | None) -> tuple[Any, ...]:
-    types = [
-        type(each)
-        if type(each) in _WEAK
-        else each.dtype
-        if isinstance(each, Range)
-        else np.asarray(each).dtype
-        for each in map(present, operands)
-    ]
+def resolve_loop(ufunc: np.ufunc, types: Sequence[Any], result: np.dtype[Any] | None) -> tuple[Any, ...]:
+    """The operand and result types of NumPy's loop. `int`, `float` and `complex` mean Python's numbers."""
     signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
     try:
         return ufunc.resolve_dtypes((*types, *[None] * ufunc.nout), signature=signature)
     except TypeError as error:
         raise InvalidTypeError(str(error)) from None
+
+
+def _operand_type(operand: Any) -> Any:
+    if type(operand) in WEAK:
+        return type(operand)
+    return operand.dtype if isinstance(operand, Range) else np.asarray(operand).dtype
+
+
+def _loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any] | None) -> tuple[Any, ...]:
+    return resolve_loop(ufunc, [_operand_type(present(each)) for each in operands], result)
 
 
 def _in_loop_types(ufunc: np.ufunc, operands: list[Any], result: np.dtype[Any]) -> list[Any]:
@@ -181,7 +185,7 @@ def _applied(ufunc: np.ufunc, operands: list[Any]) -> Range:
 def _clipped(ufunc: np.ufunc, operands: list[Any]) -> Range:
     """The ufunc behind `np.clip` is NumPy's only one of three operands."""
     if ufunc.__name__ != "clip":
-        raise InvalidTypeError(f"the ufunc {ufunc.__name__} does not take a Vector: {_ON_HOST}")
+        raise InvalidTypeError(f"the ufunc {ufunc.__name__} does not take a Vector: {HOST_ADVICE}")
     n = next(each._length for each in operands if isinstance(each, Range))
     members = [
         read_as(each, dtype) if isinstance(each, Range) else constant(n, each, dtype)
@@ -209,16 +213,14 @@ def _store_several(
     for place, target in enumerate(targets):
         dtype = source.dtype[place]
         members.append(allocate(queue, source._length, dtype) if target is None else target)
-        _require_castable(dtype, members[-1])
+        require_castable(dtype, members[-1].dtype)
     store(source, Zipped(*members), on, None)
     return tuple(member if out is None else out for member, out in zip(members, outs, strict=True))
 
 
-def _require_castable(dtype: np.dtype[Any], target: Range) -> None:
-    if not np.can_cast(dtype, target.dtype, "same_kind"):
-        raise InvalidTypeError(
-            f"the result is {dtype}, which cannot be written to {target.dtype} without loss"
-        )
+def require_castable(dtype: np.dtype[Any], target: np.dtype[Any]) -> None:
+    if not np.can_cast(dtype, target, "same_kind"):
+        raise InvalidTypeError(f"the result is {dtype}, which cannot be written to {target} without loss")
 
 
 def _fold(ufunc: np.ufunc, method: str, x: Any, out: Any, dtype: Any, options: dict[str, Any]) -> Any:
@@ -235,4 +237,4 @@ def _fold(ufunc: np.ufunc, method: str, x: Any, out: Any, dtype: Any, options: d
 def _refuse_options(ufunc: np.ufunc, options: dict[str, Any]) -> None:
     for name, value in options.items():
         if not (isinstance(value, bool | str) and _DEFAULTS.get(name) == value):
-            raise InvalidTypeError(f"np.{ufunc.__name__} of a Vector does not take {name}=: {_ON_HOST}")
+            raise InvalidTypeError(f"np.{ufunc.__name__} of a Vector does not take {name}=: {HOST_ADVICE}")

@@ -13,14 +13,13 @@ from pycompute import upward
 from pycompute.algorithms.creation import new_copy
 from pycompute.array.core import Array, wrap
 from pycompute.array.shapes import MAX_DIMENSIONS, Shape, numpy_errors
-from pycompute.array.values.fusion import Value, current, packed
+from pycompute.array.values.fusion import Value, new_packed
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import cast, on_device
 from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.scalars import as_scalar
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
-from pycompute.memory.waiting import lock
 from pycompute.opencl.base.memory import other_context
 from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range
@@ -94,8 +93,7 @@ def evaluate(*arrays: Array) -> None:
 
 
 def copied(value: Value) -> Array:
-    with lock:
-        return wrap(packed(current(value)))
+    return wrap(new_packed(value))
 
 
 def shaped(vector: Vector, shape: Shape | None = None) -> Array:

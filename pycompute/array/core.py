@@ -11,11 +11,12 @@ import numpy as np
 
 from pycompute import upward
 from pycompute._native import register
+from pycompute.algorithms.arithmetic import WEAK
 from pycompute.array.printing import elements_text
 from pycompute.array.shapes import as_shape, numpy_errors
-from pycompute.array.values.fusion import Expression, Value, compute, current, packed, stored
+from pycompute.array.values.fusion import Expression, Value, compute, current, new_packed, stored
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.steps import WEAK, binary, copying, ufunc_step
+from pycompute.array.values.steps import binary, copying, ufunc_step
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
@@ -412,7 +413,9 @@ class Array(ShapedData, metaclass=PublicType):
         place = self._place
         geometry = place.storage, place.queue, place.dtype, place.shape, place.strides, place.offset
         tensor = upward.foreign.ArrayParts(*geometry)
-        return upward.dlpack.export(tensor, lambda: _copied(place), stream, max_version, dl_device, copy)
+        return upward.dlpack.export(
+            tensor, lambda: _in_c_order(new_packed(place)), stream, max_version, dl_device, copy
+        )
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return upward.dlpack.device_of(self.device)
@@ -427,7 +430,7 @@ class Array(ShapedData, metaclass=PublicType):
                 raise ValueError(f"it has {len(vector)} elements for the shape {shape}")
 
     def __copy__(self) -> Array:
-        return wrap(Placement.over(_copied(self._value), self.shape))
+        return wrap(new_packed(self._value))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Array:
         return self.__copy__()
@@ -452,7 +455,7 @@ class Array(ShapedData, metaclass=PublicType):
             )
         place = self._place
         if place.repeats:
-            return _copied(place)
+            return _in_c_order(new_packed(place))
         return place.vector if place.vector is not None else place.as_range(place.shape)[0]  # type: ignore[return-value]
 
     def _memory(self) -> Any:
@@ -465,7 +468,7 @@ class Array(ShapedData, metaclass=PublicType):
     def _captured(self) -> tuple[Any, ...]:
         place = self._place
         if not place.shape:
-            return _only_element, place.vector
+            return upward.only_element, place.vector
         if place.vector is not None:
             return upward.strided_table, place.vector, place.shape, None, 0
         return upward.strided_table, place.span.vector, place.shape, *place.span[1:]
@@ -484,17 +487,9 @@ class Array(ShapedData, metaclass=PublicType):
             return convert(value)
 
 
-def _copied(value: Value) -> Any:
-    with lock:
-        return packed(current(value)).vector
-
-
 def _in_c_order(place: Placement) -> Vector:
-    return _copied(place) if place.vector is None else place.vector
-
-
-def _only_element(original: Array, elements: Any) -> Any:
-    return elements[0]
+    """The elements as a vector, which is a copy only if they do not lie in C order."""
+    return _in_c_order(new_packed(place)) if place.vector is None else place.vector
 
 
 register(array_type=Array)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycompute.array.core import API_VERSIONS, Array
 from pycompute.array.shapes import MAX_DIMENSIONS, numpy_errors
-from pycompute.array.values.steps import has_double, on_device
+from pycompute.array.values.steps import on_device
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import public
 from pycompute.opencl import Queue, devices
@@ -106,7 +106,7 @@ class NamespaceInfo:
     @public
     def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, DType]:
         """The standard's types that the device has, by name."""
-        lacking = () if has_double(resolve_queue(device)) else (np.float64, np.complex128)
+        lacking = () if resolve_queue(device).device._has_fp64 else (np.float64, np.complex128)
         types = [each for each in _STANDARD_TYPES if each not in lacking]
         return {each.name: each for each in types if kind is None or isdtype(each, kind)}
 

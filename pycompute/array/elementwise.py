@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute import upward
-from pycompute.algorithms.arithmetic import HOST_RANGES, overrides_ufuncs
+from pycompute.algorithms.arithmetic import HOST_RANGES, WEAK, overrides_ufuncs, require_castable
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array, wrap
 from pycompute.array.shapes import broadcast
@@ -17,10 +17,10 @@ from pycompute.array.values.fusion import Value, apart_from, assign, combine, co
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import (
     VALUES,
-    WEAK,
     as_type,
     cast,
     common_type,
+    either,
     mapped,
     rounding,
     same,
@@ -134,10 +134,7 @@ def store_result(out: Any, result: Array, where: Any = True) -> Any:
 
 
 def _require_storable(value: Value, out: Any) -> None:
-    if not np.can_cast(value.dtype, out.dtype, "same_kind"):
-        raise InvalidTypeError(
-            f"the result is {value.dtype}, which cannot be written to {out.dtype} without loss"
-        )
+    require_castable(value.dtype, out.dtype)
     if broadcast(value.shape, out.shape) != out.shape:
         raise InvalidValueError(
             f"a result of shape {value.shape} does not fit an output of shape {out.shape}"
@@ -230,11 +227,7 @@ def _chosen(condition: Any, x1: Any, x2: Any) -> Array:
     (test, *sides), queue = operands_of((condition, x1, x2))
     is_same = type(sides[0]) in VALUES and type(sides[1]) in VALUES and sides[0].dtype == sides[1].dtype
     dtype = sides[0].dtype if is_same else common_type(sides, queue)
-    return wrap(mapped(_either, as_type(test, BOOL), *[as_type(each, dtype) for each in sides], queue=queue))
-
-
-def _either(test: Any, yes: Any, no: Any) -> Any:
-    return np.where(test, yes, no)
+    return wrap(mapped(either, as_type(test, BOOL), *[as_type(each, dtype) for each in sides], queue=queue))
 
 
 @public

@@ -17,18 +17,17 @@ from pycompute.array.elementwise import operands_of, where, writable
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
 from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute, elements, stored
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.steps import VALUES, cast, copying, scalar, step
+from pycompute.array.values.steps import VALUES, cast, copying, either, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64, field_name
-from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidIndexError, InvalidValueError, public
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.hook import is_recording
-from pycompute.ranges.base import MAX_LENGTH, Range
+from pycompute.ranges.base import MAX_LENGTH, Range, slice_range
 from pycompute.ranges.interop.foreign import array_parts
 from pycompute.ranges.interop.host import holds_values, host_array
 from pycompute.ranges.lazy import Permuted, Uniform
 from pycompute.ranges.makers import counting
 
-_WHOLE = slice(None)
 # The copy of an element holds on to its array's memory while it waits, so it waits only on this many bytes.
 _LARGEST_HELD = 1 << 16
 
@@ -73,7 +72,7 @@ def set_item(array: Array, key: Any, value: Any) -> None:
             operands = [
                 e if isinstance(e, Uniform) else apart_from(e, target) for e in (mask._value, source, target)
             ]
-            return assign(target, combine(step(_either, (BOOL, *[target.dtype] * 2)), operands, target.queue))
+            return assign(target, combine(step(either, (BOOL, *[target.dtype] * 2)), operands, target.queue))
     view, indices, place, _ = _select(target, keys)
     if indices:
         return _scatter(view, indices, place, source, are_distinct=all(map(_is_mask, _arrays_among(keys))))
@@ -88,10 +87,6 @@ def set_item(array: Array, key: Any, value: Any) -> None:
         if not (isinstance(source, Placement) and _is_same(source, view)):
             assign(view, source)
     return None
-
-
-def _either(test: Any, yes: Any, no: Any) -> Any:
-    return np.where(test, yes, no)
 
 
 def _is_same(a: Placement, b: Placement) -> bool:
@@ -198,7 +193,7 @@ def _select(source: Placement, keys: list[Any]) -> _Selection:
             axes += zip(source.shape[axis : axis + ndim - used], source.strides[axis:], strict=False)
             axis += ndim - used
         elif type(key) is slice:
-            places, stride = _sliced(key, source.shape[axis]), source.strides[axis]
+            places, stride = slice_range(key, source.shape[axis]), source.strides[axis]
             axes.append((len(places), places.step * stride if len(places) > 1 else stride))
             shift, axis = shift + places.start * stride, axis + 1
         elif type(key) is int:
@@ -224,20 +219,11 @@ def _window(source: Placement, keys: list[slice]) -> Placement:
     """`_select` for slices alone, of which a stencil takes several at every step."""
     shape, strides, shift = list(source.shape), list(source.strides), 0
     for axis, key in enumerate(keys):
-        places = _sliced(key, shape[axis])
+        places = slice_range(key, shape[axis])
         shape[axis], shift = len(places), shift + places.start * strides[axis]
         if shape[axis] > 1:
             strides[axis] *= places.step
     return source.viewed(tuple(shape), tuple(strides), shift)
-
-
-def _sliced(key: slice, extent: int) -> range:
-    try:
-        return range(*key.indices(extent))
-    except TypeError as error:
-        raise InvalidTypeError(f"cannot slice with {key!r}: {error}") from None
-    except ValueError as error:
-        raise InvalidValueError(f"cannot slice with {key!r}: {error}") from None
 
 
 def _outside(index: Any, extent: int) -> InvalidIndexError:
@@ -368,7 +354,7 @@ def take(x: Any, indices: Any, /, axis: int | None = None) -> Array:
     array = as_array(x).reshape(-1) if axis is None else as_array(x)
     index = _index_array(array, indices)
     index = np.asarray(index) if type(index) is int else index.astype(INT64) if _is_mask(index) else index
-    return array[(*[_WHOLE] * as_axis(axis or 0, array.ndim), index)]
+    return array[(*[slice(None)] * as_axis(axis or 0, array.ndim), index)]
 
 
 @public

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pycompute import upward
+from pycompute.algorithms.arithmetic import HOST_ADVICE
 from pycompute.array import linalg
 from pycompute.array.conversion import as_array, asarray
 from pycompute.array.core import Array
@@ -19,7 +20,6 @@ from pycompute.array.shapes import as_axis
 from pycompute.compiler.scalars import beside
 from pycompute.errors import InvalidTypeError, InvalidValueError
 
-_ON_HOST = "convert with np.asarray to run it on the host"
 _NAMES = {"amax": "max", "amin": "min", "around": "round"}
 _KEYWORDS = {"a_min": "min", "a_max": "max", "newshape": "shape"}
 # NumPy's keywords, with the values that ask for nothing; and the functions in which those are others.
@@ -107,7 +107,7 @@ def array_function(function: Any, types: Any, args: tuple[Any, ...], options: di
         {"numpy": upward.array, "numpy.linalg": linalg}.get(function.__module__),
     )
     if namespace is None or name not in namespace.__all__:
-        raise InvalidTypeError(f"{function.__module__}.{name} does not take an Array: {_ON_HOST}")
+        raise InvalidTypeError(f"{function.__module__}.{name} does not take an Array: {HOST_ADVICE}")
     if namespace is linalg and name in linalg.ON_HOST:  # NumPy's defaults and types are not the standard's
         given = inspect.signature(function).bind(*args, **options).arguments
         return linalg.on_host(function, *[given.pop(each) for each in "aAxb" if each in given], **given)
@@ -122,7 +122,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
     function = {"matmul": matmul, "vecdot": vecdot}.get(name) or _METHODS.get(method)
     if function is None or (ufunc.signature and function not in (matmul, vecdot)):
-        raise InvalidTypeError(f"np.{name} does not take an Array: {_ON_HOST}")
+        raise InvalidTypeError(f"np.{name} does not take an Array: {HOST_ADVICE}")
     if function is _elementwise:
         return call(function, (ufunc, inputs, outs), options)
     return call(

@@ -139,6 +139,11 @@ class Device(Handle):
     def _extensions(self) -> frozenset[str]:
         return frozenset(self.extensions.split())
 
+    @property
+    def _has_fp64(self) -> bool:
+        """`supports("fp64")`, for paths that cannot afford a public call."""
+        return "cl_khr_fp64" in self._extensions
+
     @cached_property
     def _nvidia_capability(self) -> int:
         """90 for sm_90 on NVIDIA's own driver, and 0 on any other."""
@@ -220,7 +225,7 @@ def _svm(device: Device) -> int:
 
 
 _CAPABILITIES: dict[str, Callable[[Device], object]] = {
-    "fp64": lambda device: "cl_khr_fp64" in device._extensions,
+    "fp64": lambda device: device._has_fp64,
     "fp16": lambda device: "cl_khr_fp16" in device._extensions,
     "int64_atomics": lambda device: "cl_khr_int64_base_atomics" in device._extensions,
     "images": lambda device: device.image_support,

@@ -82,12 +82,7 @@ class Range:
 
     def _slice_bounds(self, key: slice) -> tuple[int, int, int]:
         """The arguments of `_part` for a Python slice."""
-        try:
-            places = range(*key.indices(self._length))
-        except TypeError as error:
-            raise InvalidTypeError(f"cannot slice with {key!r}: {error}") from None
-        except ValueError as error:
-            raise InvalidValueError(f"cannot slice with {key!r}: {error}") from None
+        places = slice_range(key, self._length)
         length = len(places)
         return places.start if length else 0, length, places.step if length > 1 else 1
 
@@ -125,6 +120,16 @@ def as_length(value: Any, name: str = "the length") -> int:
     if not 0 <= length <= MAX_LENGTH:
         raise InvalidValueError(f"{name} must be between 0 and 2**62, not {length}")
     return length
+
+
+def slice_range(key: slice, extent: int) -> range:
+    """The positions that a slice selects from `extent` elements."""
+    try:
+        return range(*key.indices(extent))
+    except TypeError as error:
+        raise InvalidTypeError(f"cannot slice with {key!r}: {error}") from None
+    except ValueError as error:
+        raise InvalidValueError(f"cannot slice with {key!r}: {error}") from None
 
 
 def common_length(**ranges: Range) -> int:

@@ -223,6 +223,12 @@ def packed(value: Value, out: Vector | None = None) -> Placement:
     return Placement.over(copy(_elements(value, None, shape), out=out, on=queue), shape)
 
 
+def new_packed(value: Value) -> Placement:
+    """A copy in C order in new memory. Unlike `packed`, it takes the lock itself."""
+    with lock:
+        return packed(current(value))
+
+
 def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
     """If the value is a batch of transposed matrices: the order of axes that undoes that, and their shape."""
     arrays = (value,) if isinstance(value, Placement) else value.arrays

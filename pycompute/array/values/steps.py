@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute import upward
-from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS
+from pycompute.algorithms.arithmetic import NEGATIVE_POWER, POWERS, SIMPLE_POWERS, WEAK, resolve_loop
 from pycompute.array.shapes import numpy_errors
 from pycompute.array.values.fusion import Expression, Value, compute
 from pycompute.array.values.placement import Placement
@@ -27,19 +27,14 @@ from pycompute.ranges.view_layouts import ConstantLayout, interned
 if TYPE_CHECKING:
     from pycompute.opencl import Queue
 
-WEAK = frozenset({int, float, complex})
 VALUES = frozenset({Placement, Expression})
 _SINGLE = {np.dtype(np.float64): np.dtype(np.float32), np.dtype(np.complex128): np.dtype(np.complex64)}
-
-
-def has_double(queue: Queue) -> bool:
-    return "cl_khr_fp64" in queue.device._extensions
 
 
 def on_device(dtype: Any, queue: Queue) -> DType:
     """The type that stands for one that NumPy would choose. Only a device with no float64 has another."""
     chosen = element_type(dtype)
-    return _SINGLE[chosen] if chosen in _SINGLE and not has_double(queue) else chosen
+    return _SINGLE[chosen] if chosen in _SINGLE and not queue.device._has_fp64 else chosen
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
@@ -56,6 +51,10 @@ def mapped(function: Callable[..., Any], *operands: Any, queue: Queue | None = N
 
 def same(value: Any) -> Any:
     return value
+
+
+def either(test: Any, yes: Any, no: Any) -> Any:
+    return np.where(test, yes, no)
 
 
 def copying(dtype: DType) -> Code:
@@ -94,15 +93,13 @@ def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *
     """`kinds` are the operands' dtypes, but `int`, `float` or `complex` in a tuple for a Python number."""
     given = [kind[0] if type(kind) is tuple else kind for kind in kinds]
     try:
-        signature = (*[None] * ufunc.nin, *[result] * ufunc.nout)
-        wanted: Any = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature)[: ufunc.nin]
-    except TypeError as error:
-        if any(getattr(kind, "kind", "") == "V" for kind in kinds):  # vector types compute lane by lane
-            wanted = [next(iter(k.fields.values()))[0] for k in kinds if getattr(k, "fields", None)][
-                :1
-            ] * ufunc.nin
-            return _compiled(ufunc, output, kinds, tuple(wanted), converts=False)
-        raise InvalidTypeError(str(error)) from None
+        wanted = resolve_loop(ufunc, given, result)[: ufunc.nin]
+    except InvalidTypeError:
+        if not any(getattr(kind, "kind", "") == "V" for kind in kinds):
+            raise
+        # Vector types compute lane by lane.
+        lanes = [next(iter(kind.fields.values()))[0] for kind in kinds if getattr(kind, "fields", None)]
+        return _compiled(ufunc, output, kinds, tuple(lanes[:1] * ufunc.nin), converts=False)
     types = tuple(_SINGLE.get(each, each) if is_single else each for each in map(element_type, wanted))
     return _compiled(ufunc, output, kinds, types, converts=result is not None or types != tuple(wanted))
 
@@ -127,7 +124,7 @@ def ufunc_step(
 ) -> tuple[Code, list[Any]]:
     """The code of a ufunc on values, Python's numbers and NumPy's scalars, and the operands that it takes."""
     kinds: list[Any] = [(type(each),) if type(each) in WEAK else each.dtype for each in operands]
-    loop = _loop(ufunc, output, dtype, not has_double(queue), *kinds)
+    loop = _loop(ufunc, output, dtype, not queue.device._has_fp64, *kinds)
     if ufunc in POWERS and type(exponent := operands[1]) not in VALUES and type(operands[0]) in VALUES:
         if loop.types[1].kind == "i" and exponent < 0:
             raise InvalidValueError(NEGATIVE_POWER)
@@ -156,7 +153,7 @@ def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]
         queue, kind = own.queue, (type(other),) if type(other) in WEAK else other.dtype
         key: tuple[Any, ...] = own.dtype, kind, queue.device._extensions
         loop = loops.get(key) or loops.setdefault(
-            key, _loop(ufunc, 0, None, not has_double(queue), *key[:2][::order])
+            key, _loop(ufunc, 0, None, not queue.device._has_fp64, *key[:2][::order])
         )
         if not loop.numbers:
             return compute(loop.code, (own, other)[::order], queue)

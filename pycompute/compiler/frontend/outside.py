@@ -33,7 +33,7 @@ from pycompute.compiler.frontend.memory.captured import host_table, range_table
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.numbers import operand
 from pycompute.compiler.frontend.values.symbols import Symbol, constant_symbol, fixed
-from pycompute.compiler.frontend.values.traced import Traced
+from pycompute.compiler.frontend.values.traced import OPERATOR_NAMES, Traced
 from pycompute.compiler.scalars import as_scalar
 from pycompute.compiler.symbolic import SYMBOLIC, pinned, present
 
@@ -313,21 +313,7 @@ def _forward(name: str, gives_number: bool) -> None:
     setattr(OuterObject, f"__{name}__", method)
 
 
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-    "matmul",
-):
+for _name in (*OPERATOR_NAMES, "matmul"):
     _forward(_name, False)
     _forward(f"r{_name}", False)
 for _name in (

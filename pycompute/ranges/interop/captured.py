@@ -30,7 +30,7 @@ def pyopencl_parts(array: Any) -> tuple[Any, ...]:
     """What `_captured` gives for our own objects."""
     make, vector = upward.strided_table, adopt_memory(array)
     if not array.shape:
-        return _only_element, vector
+        return upward.only_element, vector
     if vector is not None and (len(array.shape) == 1 or array.flags.c_contiguous):
         return make, vector, tuple(map(int, array.shape)), None, 0
     parts = array_parts(array)
@@ -50,7 +50,3 @@ def pyopencl_parts(array: Any) -> tuple[Any, ...]:
         strides,
         int(-low),
     )
-
-
-def _only_element(original: Any, elements: Any) -> Any:
-    return elements[0]

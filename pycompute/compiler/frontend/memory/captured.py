@@ -38,3 +38,8 @@ def constant_table(array: NDArray[Any]) -> Table:
 def strided_table(original: Any, elements: Table, shape: Any, strides: Any, offset: Any) -> Table:
     """For an array of any shape that lies among the `elements` of a vector."""
     return Table(elements._memory, shape, strides, offset, original)
+
+
+def only_element(original: Any, elements: Any) -> Any:
+    """The stand-in for an array of no dimensions."""
+    return elements[0]

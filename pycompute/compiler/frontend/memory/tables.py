@@ -35,7 +35,14 @@ from pycompute.compiler.frontend.values.numbers import (
 )
 from pycompute.compiler.frontend.values.structs import assemble
 from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host
-from pycompute.compiler.frontend.values.traced import WEAK, Arithmetic, Traced, compute, index_of
+from pycompute.compiler.frontend.values.traced import (
+    OPERATOR_NAMES,
+    WEAK,
+    Arithmetic,
+    Traced,
+    compute,
+    index_of,
+)
 from pycompute.compiler.ir.code import Assign
 from pycompute.compiler.symbolic import apply
 
@@ -383,20 +390,7 @@ def _or_on_host(name: str) -> Callable[..., Any]:
 for _name, _method in list(vars(Arithmetic).items()):
     if callable(_method) and not _name.startswith("__array"):
         setattr(Table, _name, _or_on_host(_name))
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-):
+for _name in OPERATOR_NAMES:
     setattr(Table, f"__i{_name}__", _in_place(f"__i{_name}__"))
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pycompute.compiler.frontend.tracer import current
-from pycompute.compiler.frontend.values.traced import Arithmetic
+from pycompute.compiler.frontend.values.traced import OPERATOR_NAMES, Arithmetic
 from pycompute.compiler.symbolic import apply, bits_of, present
 
 _T = TypeVar("_T")
@@ -89,20 +89,7 @@ def _define_method(name: str, function: Callable[..., Any], needs_value: bool) -
     setattr(Symbol, f"__{name}__", method)
 
 
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-):
+for _name in OPERATOR_NAMES:
     _define_operator(_name, getattr(operator, f"__{_name}__"))
 for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
     _define_operator(_name, getattr(operator, _name), reflects=False)

@@ -18,6 +18,10 @@ from pycompute.compiler.ir.code import Bounds
 # it has converted from its data, as by `int`. That keeps its 64 bits where branches join.
 STRONG, WEAK, CONVERTED = range(3)
 PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
+# The binary operators that have an in-place form, as Python's special methods spell them.
+OPERATOR_NAMES = (
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor",
+)  # fmt: skip
 
 _BY_NAME = "works only where a function calls it by name; use"
 
@@ -192,20 +196,7 @@ def _in_place(name: str) -> Callable[[Traced, Any], Any]:
     return update
 
 
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-):
+for _name in OPERATOR_NAMES:
     setattr(Traced, f"__i{_name}__", _in_place(_name))
 
 
