@@ -58,9 +58,8 @@ def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> A
 
 
 def _operate(ufunc: np.ufunc, left: Any, right: Any, out: Any, *, on: CallContext) -> Any:
-    return _call(
-        ufunc, (left,) if ufunc.nin == 1 else (left, right), None if out is None else (out,), None, on
-    )
+    inputs, outs = (left,) if ufunc.nin == 1 else (left, right), None if out is None else (out,)
+    return _call(ufunc, inputs, outs, None, on)
 
 
 def apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -100,9 +99,8 @@ def _call(ufunc: np.ufunc, inputs: tuple[Any, ...], outs: Any, dtype: Any, on: C
 
 def contains(source: Range, value: Any) -> bool:
     value = beside(value, source.dtype)
-    if isinstance(value, _SCALARS | numbers.Number) or (
-        source.dtype.kind == "V" and isinstance(value, tuple)
-    ):
+    is_struct = source.dtype.kind == "V" and isinstance(value, tuple)
+    if is_struct or isinstance(value, _SCALARS | numbers.Number):
         return bool(any_of(source, lambda element: element == value, on=CallContext(name="the in operator")))
     if isinstance(value, Failure):
         raise value.error

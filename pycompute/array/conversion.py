@@ -51,10 +51,8 @@ def asarray(
         return _copy_of(obj, wanted, device)
     value = shared._value
     queue = value.queue if device is None else resolve_queue(device)
-    converts, moves = (
-        wanted is not None and wanted != value.dtype,
-        queue._context_ptr != value.queue._context_ptr,
-    )
+    converts = wanted is not None and wanted != value.dtype
+    moves = queue._context_ptr != value.queue._context_ptr
     if copy is False and (converts or moves):
         raise InvalidValueError("another type or context needs a copy: leave out copy=False")
     if moves:

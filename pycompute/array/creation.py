@@ -28,11 +28,9 @@ if TYPE_CHECKING:
 def empty(shape: Any, dtype: DTypeLike | None = None, *, device: Any = None) -> Array:
     """An array with no set values. Raises OutOfMemoryError at once if it does not fit."""
     queue = resolve_queue(device)
-    return wrap(
-        new_placement(
-            queue, as_shape(shape), on_device(float, queue) if dtype is None else element_type(dtype)
-        )
-    )
+    extents = as_shape(shape)
+    element = on_device(float, queue) if dtype is None else element_type(dtype)
+    return wrap(new_placement(queue, extents, element))
 
 
 @public

@@ -54,9 +54,8 @@ def operands_of(data: Sequence[Any]) -> tuple[list[Any], Queue]:
     element = FLOAT64 if first is None else first.dtype
     taken = [each if type(each) is Array else beside(each, element) for each in data]
     taken = [np.bool_(each) if type(each) is bool else each for each in taken]
-    places = [
-        k for k, each in enumerate(taken) if not (type(each) in WEAK or isinstance(each, np.generic))
-    ] or [0]
+    places = [k for k, each in enumerate(taken) if not (type(each) in WEAK or isinstance(each, np.generic))]
+    places = places or [0]
     for place, array in zip(places, as_arrays(*[taken[k] for k in places]), strict=True):
         taken[place] = array._value
     return taken, taken[places[0]].queue

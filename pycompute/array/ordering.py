@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import math
 from typing import Any, NamedTuple
 
@@ -71,10 +70,8 @@ def first_along(
     if rows is not array:
         rows = copied(rows._value)
     *outer, n = rows.shape
-    count, options = (
-        n if k is None else builtins.min(as_length(k, "k"), n),
-        {"on": array.device, "wait_for": wait_for},
-    )
+    count = n if k is None else min(as_length(k, "k"), n)
+    options = {"on": array.device, "wait_for": wait_for}
     with lock:
         source = elements(rows._value)
         if rows.size == n and k is not None:
@@ -128,7 +125,7 @@ def median(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
         near, below = _near_middle(rows.reshape(n))
         rows = near.reshape(*rows.shape[:-1], near.size)
     rows = sort(rows)
-    middle = mean(rows[..., builtins.max(n - 1, 0) // 2 - below : n // 2 + 1 - below], -1)
+    middle = mean(rows[..., max(n - 1, 0) // 2 - below : n // 2 + 1 - below], -1)
     if n and array.dtype.kind in "fcm":
         last = rows[..., -1]
         middle = wrap(where(last != last, last, middle)._place)  # computed now, to let the rows go
@@ -154,7 +151,7 @@ def _in_one_type(x1: Any, x2: Any) -> list[Array]:
     # A Python number that does not fit the other's type still has a place among its values.
     operands = [np.asarray(each) if type(each) in (float, complex) else each for each in operands]
     exact = [np.asarray(each) if type(each) is int else each for each in operands]
-    is_integral = builtins.all(np.dtype(getattr(each, "dtype", type(each))).kind in "biu" for each in exact)
+    is_integral = all(np.dtype(getattr(each, "dtype", type(each))).kind in "biu" for each in exact)
     dtype = common_type(exact if is_integral else operands, queue)
     if is_integral and dtype.kind == "f" and int in map(type, operands):
         dtype = common_type(operands, queue)

@@ -30,19 +30,9 @@ _OWN_DEFAULTS: dict[str, dict[str, Any]] = {
     **{name: {"order": (None,)} for name in ("argsort", "sort")},
 }
 # These work in the type of `out`, unless they are given another.
-_ACCUMULATING = frozenset(
-    {
-        "sum",
-        "prod",
-        "mean",
-        "cumsum",
-        "cumprod",
-        "cumulative_sum",
-        "cumulative_prod",
-        "_reduce",
-        "_accumulate",
-    }
-)
+_ACCUMULATING = frozenset({
+    "sum", "prod", "mean", "cumsum", "cumprod", "cumulative_sum", "cumulative_prod", "_reduce", "_accumulate",
+})  # fmt: skip
 
 
 def _size(a: Array, axis: int | None = None) -> int:
@@ -102,10 +92,8 @@ def array_function(function: Any, types: Any, args: tuple[Any, ...], options: di
         return NotImplemented
     if function in _QUESTIONS:
         return _QUESTIONS[function](*args, **options)
-    name, namespace = (
-        _NAMES.get(function.__name__, function.__name__),
-        {"numpy": upward.array, "numpy.linalg": linalg}.get(function.__module__),
-    )
+    name = _NAMES.get(function.__name__, function.__name__)
+    namespace = {"numpy": upward.array, "numpy.linalg": linalg}.get(function.__module__)
     if namespace is None or name not in namespace.__all__:
         raise InvalidTypeError(f"{function.__module__}.{name} does not take an Array: {HOST_ADVICE}")
     if namespace is linalg and name in linalg.ON_HOST:  # NumPy's defaults and types are not the standard's
@@ -125,11 +113,8 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
         raise InvalidTypeError(f"np.{name} does not take an Array: {HOST_ADVICE}")
     if function is _elementwise:
         return call(function, (ufunc, inputs, outs), options)
-    return call(
-        function,
-        inputs if ufunc.signature else (ufunc, *inputs),
-        {**options, "out": outs[0] if outs else None},
-    )
+    args = inputs if ufunc.signature else (ufunc, *inputs)
+    return call(function, args, {**options, "out": outs[0] if outs else None})
 
 
 def _elementwise(ufunc: np.ufunc, inputs: Any, outs: Any, *, dtype: Any = None, where: Any = True) -> Any:

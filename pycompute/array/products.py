@@ -74,11 +74,8 @@ def tensordot(x1: Any, x2: Any, /, axes: Any = 2) -> Array:
     if picked(left.shape, ours) != picked(right.shape, theirs):
         raise InvalidValueError(f"axes {ours} of {left.shape} and {theirs} of {right.shape} differ in extent")
     rows, columns = ([k for k in range(e.ndim) if k not in own] for e, own in ((left, ours), (right, theirs)))
-    high, wide, terms = (
-        picked(left.shape, rows),
-        picked(right.shape, columns),
-        math.prod(picked(left.shape, ours)),
-    )
+    high, wide = picked(left.shape, rows), picked(right.shape, columns)
+    terms = math.prod(picked(left.shape, ours))
     a = permute_dims(left, (*rows, *ours)).reshape(math.prod(high), terms)
     b = permute_dims(right, (*theirs, *columns)).reshape(terms, math.prod(wide))
     return matmul(a, b).reshape(high + wide)

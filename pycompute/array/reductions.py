@@ -224,15 +224,11 @@ def count_nonzero(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Arr
 
 def _mean_types(array: Array, dtype: DTypeLike | None) -> tuple[DType, DType]:
     """The type of a mean, and that in which it is computed."""
-    if dtype is None and array.dtype == np.float16:
+    if dtype is not None:
+        return np.dtype(dtype), np.dtype(dtype)
+    if array.dtype == np.float16:
         return array.dtype, np.dtype(np.float32)
-    chosen = (
-        np.dtype(dtype)
-        if dtype is not None
-        else on_device(float, array.device)
-        if array.dtype.kind in "biu"
-        else array.dtype
-    )
+    chosen = on_device(float, array.device) if array.dtype.kind in "biu" else array.dtype
     return chosen, chosen
 
 
@@ -253,9 +249,8 @@ def mean(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdim
 def nansum(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
     """`sum` of the elements that are not NaN."""
     array = as_array(x)
-    return sum(
-        where(array != array, 0, array) if array.dtype.kind in "fc" else array, axis, dtype, keepdims=keepdims
-    )
+    terms = where(array != array, 0, array) if array.dtype.kind in "fc" else array
+    return sum(terms, axis, dtype, keepdims=keepdims)
 
 
 @public
@@ -353,23 +348,22 @@ def cumulative_prod(
     return _cumulative(x, np.multiply, axis, dtype, include_initial)
 
 
+def _scan_or_flatten(x: Any, op: np.ufunc, axis: int | None, dtype: DTypeLike | None) -> Array:
+    if axis is None and np.ndim(x) != 1:
+        x = as_array(x).reshape(-1)
+    return scan(x, op, axis or 0, dtype=dtype)
+
+
 @public
 def cumsum(x: Any, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
     """The running sums along an axis, or of the flattened array."""
-    return scan(
-        as_array(x).reshape(-1) if axis is None and np.ndim(x) != 1 else x, np.add, axis or 0, dtype=dtype
-    )
+    return _scan_or_flatten(x, np.add, axis, dtype)
 
 
 @public
 def cumprod(x: Any, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
     """The running products along an axis, or of the flattened array."""
-    return scan(
-        as_array(x).reshape(-1) if axis is None and np.ndim(x) != 1 else x,
-        np.multiply,
-        axis or 0,
-        dtype=dtype,
-    )
+    return _scan_or_flatten(x, np.multiply, axis, dtype)
 
 
 @public

@@ -33,26 +33,13 @@ from pycompute.runtime.dispatch import has_shape, run_on_ranges
 _MAPS = frozenset({"copy", "transform", "replace_copy"})
 _UPDATES = frozenset({"fill", "iota", "generate", "replace", "replace_if"})
 # Without an axis, these cover all the elements in C order.
-_REDUCTIONS = frozenset(
-    {
-        "reduce",
-        "transform_reduce",
-        "accumulate",
-        "inner_product",
-        "count",
-        "count_if",
-        "for_each",
-        "histogram",
-    }
-    | {"min_element", "max_element", "minmax_element", "all_of", "any_of", "none_of", "equal"}
-)
+_REDUCTIONS = frozenset({
+    "reduce", "transform_reduce", "accumulate", "inner_product", "count", "count_if", "for_each", "histogram",
+    "min_element", "max_element", "minmax_element", "all_of", "any_of", "none_of", "equal",
+})  # fmt: skip
 # These only read their first argument, and once, so an expression is computed inside them.
-_FUSING = (
-    _MAPS | _REDUCTIONS | {"inclusive_scan", "exclusive_scan", "partial_sum", "copy_if", "transform_if"}
-) - {
-    "for_each",
-    "histogram",
-}
+_FUSING = (_MAPS | _REDUCTIONS) - {"for_each", "histogram"}
+_FUSING |= {"inclusive_scan", "exclusive_scan", "partial_sum", "copy_if", "transform_if"}
 # An array of no dimensions is one value under these names.
 _NUMBERS = frozenset(
     {"value", "values", "init", "old", "new", "start", "n", "k", "middle", "bins", "minlength", "counts"}
@@ -81,10 +68,8 @@ def run(
         raise UnsupportedError('"host" does not take an Array, which is on a device: pass its to_numpy()')
 
     flat, first = _Flattened(name, "axis" in signature.parameters), next(iter(arguments))
-    is_fused = (
-        name in _FUSING and type(arguments[first]) is Array and type(arguments[first]._value) is Expression
-    )
-    is_fused = is_fused and not isinstance(arguments.get("on"), str) and arguments.get("out") is None
+    is_expression = type(arguments[first]) is Array and type(arguments[first]._value) is Expression
+    is_fused = is_expression and name in _FUSING and not isinstance(on, str) and arguments.get("out") is None
     with lock if is_fused else nullcontext():
         for parameter, value in arguments.items():
             if parameter not in ("on", "wait_for"):
@@ -113,9 +98,8 @@ class _Flattened:
         self._shape: Shape | None = None
         self._gives_arrays = False
         self._given: list[tuple[Any, Any]] = []
-        self._copies: list[
-            tuple[Any, Any]
-        ] = []  # an output that is not contiguous, and what is written for it
+        # Each output that is not contiguous, with the copy that is written in its place.
+        self._copies: list[tuple[Any, Any]] = []
 
     def range_of(self, value: Any, is_written: bool, is_fused: bool, is_answer: bool) -> Any:
         if type(value) in (tuple, list) and any(type(each) is Array for each in value):
@@ -240,10 +224,8 @@ def _require_writable(data: list[Any]) -> None:
 def _delivered(result: Array, out: Any, is_host: bool) -> Any:
     if out is None:
         return result.to_numpy()[()] if is_host else wrap(result._place)
-    if result.shape != (shape := (len(out),) if isinstance(out, Range) else tuple(out.shape)) and (
-        result.shape,
-        shape,
-    ) != ((), (1,)):
+    shape = (len(out),) if isinstance(out, Range) else tuple(out.shape)
+    if result.shape != shape and (result.shape, shape) != ((), (1,)):
         raise InvalidValueError(f"the result has shape {result.shape}, and the output has {shape}")
     return store_result(out, result)
 

@@ -32,13 +32,8 @@ class Function:
         writes: dict[int, bool] | None = None,
     ) -> None:
         """`writes` has the position of each region that it stores to, and whether it reads that too."""
-        self._code, self._args, self._regions, self._writes, self.dtype = (
-            code,
-            args,
-            regions,
-            writes,
-            code.dtype,
-        )
+        self._code, self._args, self._regions = code, args, regions
+        self._writes, self.dtype = writes, code.dtype
 
     @classmethod
     def composed(cls, code: Code, *parts: Function) -> Function:

@@ -27,10 +27,8 @@ def persistent_scratch(queue: Queue) -> int:
         return 0
     with _making, suppress(Error):
         if queue._scratch is None:
-            zeros, flags = (
-                np.zeros(PERSISTENT_BYTES, np.uint8),
-                lib.CL_MEM_READ_WRITE | lib.CL_MEM_COPY_HOST_PTR,
-            )
+            zeros = np.zeros(PERSISTENT_BYTES, np.uint8)
+            flags = lib.CL_MEM_READ_WRITE | lib.CL_MEM_COPY_HOST_PTR
             queue._scratch = Buffer.__new__(Buffer)._create(
                 queue.context, flags, zeros.size, ffi.from_buffer(zeros)
             )

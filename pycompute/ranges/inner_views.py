@@ -61,11 +61,8 @@ class _ReversedLayout(_Wrapping):
 
     def define(self, writer: Writer) -> None:
         inner, length = self.inner.emit(writer.source), writer.source.parameter("long", "q")
-        vector, start, last = (
-            f"{writer.type} x[{writer.vector_width}];",
-            f"{length} - {writer.vector_width} - i",
-            writer.vector_width - 1,
-        )
+        vector = f"{writer.type} x[{writer.vector_width}];"
+        start, last = f"{length} - {writer.vector_width} - i", writer.vector_width - 1
         writer.wide(f"{inner}_wide(e) && {length} % {writer.vector_width} == 0")
         if self.readable:
             writer.load(

@@ -124,12 +124,8 @@ def _as_it_is_now(source: Range) -> Range:
     if type(source) is not Vector:
         return source
     same = object.__new__(Vector)
-    same._code, same._args, same._regions, same._length = (
-        source._code,
-        source._args,
-        source._regions,
-        source._length,
-    )
+    same._code, same._args = source._code, source._args
+    same._regions, same._length = source._regions, source._length
     return same
 
 

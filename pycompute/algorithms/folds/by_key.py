@@ -148,10 +148,8 @@ def _scan_by_key(
         pairs = Transformed(pairs, _starting_from_init(pairs.dtype, fold, exclusive))
     with Call(on, wait_for, (pairs, fold.function), (output,)) as call:
         target = Zipped(written_from(output.open(call, n, fold.dtype), fold.working), discarding(n, flag))
-        pairs, function = (
-            call.read(pairs, elementwise=True),
-            call.function(_restarting(pairs.dtype, fold.function)),
-        )
+        pairs = call.read(pairs, elementwise=True)
+        function = call.function(_restarting(pairs.dtype, fold.function))
         scan_range(call, pairs, function, constant(1, 0, pairs.dtype), False, False, target, fold.is_doubtful)
     return output.result(n)
 

@@ -48,12 +48,8 @@ def segmented_reduce(
 
     One core or work-group writes all the empty segments at one offset, so a very long run of them is slow.
     """
-    source, bounds, output, answer = (
-        as_input(x),
-        as_offsets(offsets),
-        CheckedOutput(out),
-        ScalarOutput(result),
-    )
+    source, bounds = as_input(x), as_offsets(offsets)
+    output, answer = CheckedOutput(out), ScalarOutput(result)
     fold = Fold(op, source.dtype, output.dtype if dtype is None else dtype, init)
     has_init, n, segments = fold.init is not None, source._length, bounds._length - 1
     if not has_init:

@@ -248,9 +248,8 @@ def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
     ):
         first -= 1
     groups = range(first), range(last + 1, len(shape)), range(first, last + 1)
-    return tuple(axis for group in groups for axis in group), tuple(
-        math.prod(picked(shape, g)) for g in groups
-    )
+    order = tuple(axis for group in groups for axis in group)
+    return order, tuple(math.prod(picked(shape, group)) for group in groups)
 
 
 def apart_from(value: Value, target: Placement) -> Value:
@@ -268,8 +267,8 @@ def assign(target: Placement, value: Value) -> None:
         raise other_context("one of these arrays")
     overlapping = [each for each in arrays_of(value) if each.may_overlap(target)]
     place, extents = target.as_range(shape)
-    in_step = extents is None and all(_coincides(each, target) for each in overlapping)
-    if (overlapping and not in_step) or (value.size != target.size and isinstance(value, Expression)):
+    is_elementwise = extents is None and all(_coincides(each, target) for each in overlapping)
+    if (overlapping and not is_elementwise) or (value.size != target.size and isinstance(value, Expression)):
         value = stored(value) if isinstance(value, Expression) else packed(value)
     elif target.vector is not None and value.shape == shape and value.queue is queue and not overlapping:
         packed(current(value), target.vector)

@@ -130,9 +130,8 @@ class Placement:
         traits = len(walk.extents), walk.rows, is_aligned, walk.length < SHORT_LENGTH, has_long_rows
         layout = interned(ShapedLayout, self.dtype, storage.svm, *traits)
         region = DeviceRegion(storage, self.queue, self.offset + walk.low, 1, walk.high - walk.low + size, 1)
-        return Shaped(layout, region, walk.geometry, walk.length), walk.extents if len(
-            walk.extents
-        ) > 1 else None
+        divisors = walk.extents if len(walk.extents) > 1 else None
+        return Shaped(layout, region, walk.geometry, walk.length), divisors
 
     def _line(self, shift: int, stride: int, length: int) -> Vector:
         size = self.dtype.itemsize

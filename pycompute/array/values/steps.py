@@ -63,9 +63,9 @@ def copying(dtype: DType) -> Code:
 
 def cast(value: Value, dtype: DType) -> Value:
     """As by `astype`, but `value` itself if it has that type."""
-    return (
-        value if value.dtype == dtype else compute(step(same, (value.dtype,), dtype), (value,), value.queue)
-    )
+    if value.dtype == dtype:
+        return value
+    return compute(step(same, (value.dtype,), dtype), (value,), value.queue)
 
 
 def scalar(value: Any, dtype: DType) -> Uniform:
@@ -108,9 +108,9 @@ def _compiled(
     ufunc: np.ufunc, output: int, kinds: tuple[Any, ...], types: tuple[DType, ...], converts: bool
 ) -> _Loop:
     def build(*values: Any) -> Any:
-        result = ufunc(
-            *([each.astype(t) for each, t in zip(values, types, strict=True)] if converts else values)
-        )
+        if converts:
+            values = tuple(each.astype(dtype) for each, dtype in zip(values, types, strict=True))
+        result = ufunc(*values)
         return result if ufunc.nout == 1 else result[output]
 
     places = [place for place, kind in enumerate(kinds) if type(kind) is tuple]

@@ -11,33 +11,11 @@ from pycompute.compiler.frontend.tracer import refusal
 _RANDOM_MODULES = ("random", "_random", "secrets", "uuid", "numpy.random", "pycompute.random")
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock_gettime")
 _DATES = ("now", "utcnow", "today", "localtime", "gmtime")
-MUTATORS = frozenset(
-    {
-        "append",
-        "appendleft",
-        "extend",
-        "extendleft",
-        "insert",
-        "add",
-        "update",
-        "setdefault",
-        "put",
-        "put_nowait",
-    }
-    | {
-        "pop",
-        "popleft",
-        "popitem",
-        "remove",
-        "discard",
-        "clear",
-        "sort",
-        "reverse",
-        "rotate",
-        "set",
-        "resize",
-    }
-)
+MUTATORS = frozenset({
+    "append", "appendleft", "extend", "extendleft", "insert", "add", "update", "setdefault", "put",
+    "put_nowait", "pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse", "rotate",
+    "set", "resize",
+})  # fmt: skip
 
 
 def require_pure(function: Any) -> None:

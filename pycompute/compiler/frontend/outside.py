@@ -316,22 +316,9 @@ def _forward(name: str, gives_number: bool) -> None:
 for _name in (*OPERATOR_NAMES, "matmul"):
     _forward(_name, False)
     _forward(f"r{_name}", False)
-for _name in (
-    "lt",
-    "le",
-    "gt",
-    "ge",
-    "eq",
-    "ne",
-    "neg",
-    "pos",
-    "abs",
-    "invert",
-    "getitem",
-    "contains",
-    "enter",
-    "exit",
-):
+for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
+    _forward(_name, False)
+for _name in ("neg", "pos", "abs", "invert", "getitem", "contains", "enter", "exit"):
     _forward(_name, False)
 for _name in ("len", "index", "int", "float", "complex", "hash", "str", "repr", "format"):
     _forward(_name, True)

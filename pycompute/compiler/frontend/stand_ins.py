@@ -42,23 +42,10 @@ _OPENCL_NAMES = {
     "remainder": "remainder",
 }
 # Those that raise for no finite or infinite argument.
-_NEVER_RAISE = frozenset(
-    {
-        "isnan",
-        "isinf",
-        "isfinite",
-        "fabs",
-        "copysign",
-        "atan",
-        "atan2",
-        "asinh",
-        "tanh",
-        "cbrt",
-        "erf",
-        "erfc",
-    }
-    | {"degrees", "radians", "frexp", "modf", "nextafter", "hypot", "gcd", "lcm"}
-)
+_NEVER_RAISE = frozenset({
+    "isnan", "isinf", "isfinite", "fabs", "copysign", "atan", "atan2", "asinh", "tanh", "cbrt", "erf", "erfc",
+    "degrees", "radians", "frexp", "modf", "nextafter", "hypot", "gcd", "lcm",
+})  # fmt: skip
 _ON_INTEGERS = ("floor", "ceil", "trunc", "gcd", "lcm")
 
 
@@ -193,13 +180,12 @@ def _math_function(name: str) -> Callable[..., Any]:
             )
         else:
             assert ufunc is not None
-            result = (
-                reduce(_lcm, values)
-                if name == "lcm"
-                else reduce(ufunc, values)
-                if name in ("hypot", "gcd") and len(values) > 2
-                else ufunc(*values)
-            )
+            if name == "lcm":
+                result = reduce(_lcm, values)
+            elif name in ("hypot", "gcd") and len(values) > 2:
+                result = reduce(ufunc, values)
+            else:
+                result = ufunc(*values)
         if name.startswith("is") and name != "isqrt":
             return result._with(WEAK)
         if not all(weak) or isinstance(result, tuple):
@@ -245,13 +231,10 @@ def _length(value: Any) -> Any:
 
 def _type(value: Any, *rest: Any) -> Any:
     value = settled(value)
-    return (
-        type(value, *rest)
-        if rest
-        else type(original_of(value))
-        if original_of(value) is not value
-        else value.__class__
-    )
+    if rest:
+        return type(value, *rest)
+    original = original_of(value)
+    return value.__class__ if original is value else type(original)
 
 
 def _is_instance(value: Any, kinds: Any) -> bool:

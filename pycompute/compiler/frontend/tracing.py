@@ -60,9 +60,8 @@ class Signature(NamedTuple):
 class Trace(NamedTuple):
     code: Code
     inputs: list[Any]  # a Symbol for each of the code's INPUTS
-    written: dict[
-        int, bool
-    ]  # the positions among those of the tables that it stores to, and whether it reads each
+    # The position among `inputs` of each table that the function stores to, and whether it reads that too.
+    written: dict[int, bool]
     guards: list[Guard]
     is_repeatable: bool
 

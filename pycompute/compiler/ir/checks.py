@@ -11,19 +11,9 @@ from pycompute.compiler.ir.builder import Builder
 from pycompute.compiler.ir.code import WRITES, Check, FaultSite, Op, blocks_of, reads_of, walk
 
 # The low bits of these follow from the low bits of their operands.
-_MODULAR = frozenset(
-    {
-        "add",
-        "subtract",
-        "multiply",
-        "square",
-        "negative",
-        "invert",
-        "bitwise_and",
-        "bitwise_or",
-        "bitwise_xor",
-    }
-)
+_MODULAR = frozenset({
+    "add", "subtract", "multiply", "square", "negative", "invert", "bitwise_and", "bitwise_or", "bitwise_xor",
+})  # fmt: skip
 
 # For each value, the checks that it depends on and that are yet to be made, with whether each holds.
 _Owed = dict[int, dict[FaultSite, int]]

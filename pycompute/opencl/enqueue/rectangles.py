@@ -278,15 +278,11 @@ def _copy_with_buffer(
     span = span_of(buffer, queue).part(offset or 0, math.prod(extent) * image.element_size)
     memory, box = _buffer_of(span), (_xyz(start, 0), _xyz(extent, 1))
     if to_image:
-        function, args = (
-            lib.clEnqueueCopyBufferToImage,
-            [memory.native_handle, image.native_handle, span.offset, *box],
-        )
+        function = lib.clEnqueueCopyBufferToImage
+        args = [memory.native_handle, image.native_handle, span.offset, *box]
     else:
-        function, args = (
-            lib.clEnqueueCopyImageToBuffer,
-            [image.native_handle, memory.native_handle, *box, span.offset],
-        )
+        function = lib.clEnqueueCopyImageToBuffer
+        args = [image.native_handle, memory.native_handle, *box, span.offset]
     span.order(queue, not to_image, waits)
     return span.record(
         queue, not to_image, queue._enqueue(function, args, waits, (image._owner, memory._owner))

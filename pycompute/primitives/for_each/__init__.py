@@ -104,10 +104,8 @@ def call_each(call: Call, source: Range, function: Operand, written: list[int]) 
             while count > 2 and count * pitch > most:
                 count //= 2
         if 0 < count * pitch <= most:
-            copies, kernels = (
-                call.vector(count * pitch, dtype),
-                call.kernels(_ADD_COPIES, (vector_over(region, dtype),)),
-            )
+            copies = call.vector(count * pitch, dtype)
+            kernels = call.kernels(_ADD_COPIES, (vector_over(region, dtype),))
             kernels.launch("clear_copies", count, copies._args[0], pitch)
             layout = interned(_Copies, dtype, is_chunked)
             function = with_table(function, table, place, copies, layout, pitch, count - 1)

@@ -42,20 +42,10 @@ from pycompute.compiler.ir.code import EXIT, Jump
 from pycompute.errors import Error
 
 # Their functions treat any object alike, so they can be given stand-ins.
-_GENERIC_MODULES = frozenset(
-    {
-        "builtins",
-        "operator",
-        "_operator",
-        "itertools",
-        "functools",
-        "_functools",
-        "collections",
-        "copy",
-        "dataclasses",
-    }
-    | {"heapq", "_heapq", "bisect", "_bisect"}
-)
+_GENERIC_MODULES = frozenset({
+    "builtins", "operator", "_operator", "itertools", "functools", "_functools", "collections", "copy",
+    "dataclasses", "heapq", "_heapq", "bisect", "_bisect",
+})  # fmt: skip
 # These depend on more than their arguments.
 _UNREPEATABLE = frozenset({open, input, print, id})
 _PURE_NUMPY = frozenset({np.iinfo, np.finfo, np.dtype, np.result_type, np.promote_types, np.issubdtype})
@@ -271,9 +261,8 @@ def _call_outer_method(
 def _call_foreign(function: Any, module: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """A function that knows nothing of stand-ins."""
     tracer, name = current(), getattr(function, "__name__", type(function).__name__)
-    if module.startswith("pycompute") and Table in map(
-        type, impurity.written_arguments(function, args, options)
-    ):
+    written = impurity.written_arguments(function, args, options) if module.startswith("pycompute") else ()
+    if Table in map(type, written):
         raise refusal(
             f"{name} would change a captured range once, on the host, and not for each element; call it "
             "outside the function, or store with `v[j] = x` in pc.for_each"
@@ -361,10 +350,8 @@ def _run_bytecode(
     locate, handlers = tracer.locate, tracer.handlers
     if not is_ours:
         tracer.locate = lambda: Line(code.co_name, code.co_filename, code.co_firstlineno)
-    tracer.handlers, tracer.pending = (
-        handlers + [Handler(kinds, 0)] * bool(summary.has_handlers and kinds),
-        None,
-    )
+    tracer.handlers = handlers + [Handler(kinds, 0)] * bool(summary.has_handlers and kinds)
+    tracer.pending = None
     try:
         result = copy(*map(settled, args), **options)
         if tracer.pending is not None and summary.has_handlers:

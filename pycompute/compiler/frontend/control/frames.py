@@ -26,13 +26,8 @@ class Frame:
     def __init__(
         self, definition: Definition, names: frozenset[str], parent: Frame | None, path: Hashable, title: str
     ) -> None:
-        self.definition, self.names, self.parent, self.path, self.title = (
-            definition,
-            names,
-            parent,
-            path,
-            title,
-        )
+        self.definition, self.names, self.parent = definition, names, parent
+        self.path, self.title = path, title
         self.variables = Variables()
         self.captures: dict[str, Any] = {}
         self.is_ours: bool = parent is not None and parent.is_ours

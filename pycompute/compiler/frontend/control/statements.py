@@ -407,15 +407,11 @@ def unknown_construct(function: FunctionNode) -> str | None:
     """What keeps a function from being run from its text, if anything does."""
     for node in ast.walk(function):
         name = getattr(node, "id", None) or getattr(node, "attr", None) or ""
-        if isinstance(node, ast.stmt | ast.expr) and type(node) not in (
-            *_STATEMENTS,
-            *EXPRESSIONS,
-            ast.Starred,
-        ):
+        is_known = type(node) in _STATEMENTS or type(node) in EXPRESSIONS or type(node) is ast.Starred
+        if isinstance(node, ast.stmt | ast.expr) and not is_known:
             return f"`{type(node).__name__.lower()}`"
-        if (isinstance(node, ast.Name) and name in SEE_THEIR_CALLER) or (
-            name.startswith("__") and not name.endswith("__")
-        ):
+        is_mangled = name.startswith("__") and not name.endswith("__")
+        if is_mangled or (isinstance(node, ast.Name) and name in SEE_THEIR_CALLER):
             return f"`{name}`"
         if isinstance(node, ast.Try) and node.finalbody:
             return "`finally`"

@@ -66,14 +66,8 @@ def contains(container: Any, value: Any) -> Any:
 def _exactly(item: Any, dtype: DType) -> Any:
     """The element that equals a key and hashes as it does, or None."""
     item = as_scalar(upward.calls.on_the_host(item))
-    if not isinstance(
-        item,
-        np.datetime64
-        if dtype.kind == "M"
-        else np.timedelta64
-        if dtype.kind == "m"
-        else numbers.Number | np.bool_,
-    ):
+    times = {"M": np.datetime64, "m": np.timedelta64}
+    if not isinstance(item, times.get(dtype.kind, numbers.Number | np.bool_)):
         return None
     if dtype.kind not in "mM" and isinstance(item, np.generic):
         item = item.item()

@@ -443,8 +443,6 @@ def as_element(value: Any, dtype: DType) -> Traced:
         return convert(value, dtype)
     if weakness(value):
         return promote(value, dtype)
-    return (
-        narrowed(promote(value, type_of(value)), dtype, "a stored integer")
-        if dtype.kind == "i"
-        else convert(value, dtype)
-    )
+    if dtype.kind == "u":
+        return convert(value, dtype)
+    return narrowed(promote(value, type_of(value)), dtype, "a stored integer")
