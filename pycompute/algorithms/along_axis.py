@@ -1,6 +1,7 @@
 """What `axis=` and the array functions run.
 
-Each takes a range in C order with its `extents`, and has plans.
+Each takes a range in C order with its `extents`. In the shape (outer, n, inner), a line is the n elements
+that share an outer and an inner index.
 """
 
 from __future__ import annotations
@@ -103,7 +104,7 @@ def scan_lines(
 def last_of_lines(
     x: Range, extents: Extents, key: Any, less: Any, reverse: bool, *, on: Any, wait_for: Any = None
 ) -> Vector:
-    """For each line of (outer, n, inner), the place in it of the first element that would be sorted last."""
+    """For each line of (outer, n, inner), the index of its first maximum in the given order."""
     (outer, n, inner), order = _lengths(extents), Ordering(x, key, less, reverse)
     keys = x if key is None else Transformed(x, order.key)
     narrow = np.dtype(np.uint32) if x._length <= 1 << 32 else LENGTH

@@ -46,7 +46,7 @@ HOST_ADVICE = "convert with np.asarray to run it on the host"
 
 
 def operate(ufunc: np.ufunc, left: Any, right: Any = None, out: Any = None) -> Any:
-    """An operator of a vector or a view. As an array's does, it lets another class's override answer."""
+    """An operator of a vector or a view. As in NumPy, another class's `__array_ufunc__` comes first."""
     outcome = launch_plan(_operate, (ufunc, left, right, out), _NO_KEYWORDS, None)
     if outcome is not None:
         return outcome
@@ -193,7 +193,7 @@ def _clipped(ufunc: np.ufunc, operands: list[Any]) -> Range:
 
 
 def _raised(ufunc: np.ufunc, base: Range, exponent: Any) -> Range:
-    """A captured exponent would be compiled in, so it goes as a constant range."""
+    """`base` to a scalar power, which is passed as a constant range so that it is not compiled in."""
     base_type, exponent_type, _ = _loop_types(ufunc, [base, exponent], None)
     if exponent_type.kind == "i" and decide(operator.lt, exponent, 0):
         raise InvalidValueError(NEGATIVE_POWER)

@@ -77,7 +77,7 @@ def mapped_view(array: Any, *, on: Any = None) -> Vector:
 
 @public
 def empty(n: int, dtype: DTypeLike = np.float64, *, on: Any = None) -> Vector:
-    """A vector of `n` elements with no set values. Does not block.
+    """A vector of `n` elements with uninitialised values. Does not block.
 
     Raises OutOfMemoryError at once if it does not fit.
     """

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 def copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_for: WaitFor = None) -> Out:
     """The elements of `x`, in `out` or a new range.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     return store(as_input(x), out, on, wait_for)
 
@@ -51,7 +51,7 @@ def transform(
 ) -> Out:
     """`f` of each element of `x`, cast to `dtype` if that is given.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     source = as_input(x)
     function = bind_over(source, f, None if dtype is None else element_type(dtype))
@@ -65,7 +65,7 @@ def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
     Returns `x`.
 
     What `f` returns is ignored, so one with no effect warns; `transform(x, f, out=x)` changes the elements.
-    Does not block. Takes a copy of each input that overlaps a range that `f` stores to.
+    Does not block. Needs memory for a copy of each input that overlaps a range that `f` stores to.
     """
     source = as_input(x)
     members = source._members if type(source) is Zipped else (source,)
@@ -87,7 +87,7 @@ def for_each(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
 def fill(x: Kept, value: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Set every element of `x` to `value`, which must fit its type, and return `x`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     target = as_range(x)
     store(constant(target._length, value, target.dtype), target, on, wait_for)
@@ -98,7 +98,7 @@ def fill(x: Kept, value: Any, *, on: On = None, wait_for: WaitFor = None) -> Kep
 def iota(x: Kept, start: Any = 0, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Set each `x[i]` to `start + i`, and return `x`. Integers wrap.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     target = as_range(x)
     dtype, n = target.dtype, target._length
@@ -115,7 +115,7 @@ def iota(x: Kept, start: Any = 0, *, on: On = None, wait_for: WaitFor = None) ->
 def generate(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Set each `x[i]` to `f(i)`, where i is an int64, and return `x`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     target = as_range(x)
     store(transformed(Positions(target._length, LENGTH), f), target, on, wait_for)
@@ -124,9 +124,9 @@ def generate(x: Kept, f: Operator, *, on: On = None, wait_for: WaitFor = None) -
 
 @algorithm
 def replace(x: Kept, old: Any, new: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
-    """Set the elements that `== old` to `new`, which must fit their type, and return `x`.
+    """Set the elements that equal `old` to `new`, which must fit their type, and return `x`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     source = as_input(x)
     store(_replaced(source, equal_to(source.dtype, old), new), source, on, wait_for)
@@ -137,7 +137,7 @@ def replace(x: Kept, old: Any, new: Any, *, on: On = None, wait_for: WaitFor = N
 def replace_if(x: Kept, pred: Operator, new: Any, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Set the elements for which `pred` holds to `new`, and return `x`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     source = as_input(x)
     store(_replaced(source, bind_over(source, pred, BOOL), new), source, on, wait_for)
@@ -148,9 +148,9 @@ def replace_if(x: Kept, pred: Operator, new: Any, *, on: On = None, wait_for: Wa
 def replace_copy(
     x: Source[New], old: Any, new: Any, *, out: Out | None = None, on: On = None, wait_for: WaitFor = None
 ) -> Out:
-    """The elements of `x`, with `new` for each that `== old`.
+    """The elements of `x`, with `new` in place of each that equals `old`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     source = as_input(x)
     return store(_replaced(source, equal_to(source.dtype, old), new), out, on, wait_for)
@@ -177,7 +177,7 @@ def adjacent_difference(
 ) -> Out:
     """`x[0]`, cast to the type that `op` returns, then `op(x[i], x[i - 1])` for each later position.
 
-    Does not block. If `out` overlaps `x`, takes a copy of `x`.
+    Does not block. If `out` overlaps `x`, needs memory for a copy of `x`.
     """
     pairs = Neighbours(as_input(x))
     before, here, first = (member(pairs.dtype, place) for place in range(3))

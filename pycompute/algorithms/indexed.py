@@ -47,7 +47,7 @@ def gather(
 
     Under "raise" a negative index counts from the end, and one out of range is an IndexError that leaves
     `out` as it was. Only that mode blocks, unless `result` is given to receive the number of such indices.
-    Indices that are not integers are a TypeError. Takes a word for each chunk or work-group, for the check.
+    Indices that are not integers are a TypeError. Needs almost no extra memory.
     """
     source, places, output = as_input(x), _as_indices(indices), CheckedOutput(out)
     bounds, n = _IndexMode(source._length, mode, result), places._length
@@ -73,9 +73,9 @@ def scatter(
 ) -> Kept:
     """Set `out[indices[i]]` to `x[i]` for each position, and return `out`.
 
-    `mode`, `result` and blocking are as for `gather`. Where indices repeat, any of their elements may land,
-    and a struct or zip may take members from several. `x` and `indices` of unequal lengths are a ValueError.
-    Takes a word for each chunk or work-group, for the check.
+    `mode`, `result` and blocking are as for `gather`. Where indices repeat, any one of their values may be
+    stored, and a struct or zip may take members from several. `x` and `indices` of unequal lengths are a
+    ValueError. Needs almost no extra memory.
     """
     source, places = as_input(x), _as_indices(indices)
     common_length(x=source, indices=places)
@@ -96,7 +96,7 @@ def scatter_if(
 ) -> Kept:
     """`scatter` for the positions at which `mask` is true. The indices at the others may be anything.
 
-    It blocks as `gather` does. Takes a word for each chunk or work-group, for the check.
+    It blocks as `gather` does. Needs almost no extra memory.
     """
     source, places, flags = as_input(x), _as_indices(indices), read_as(as_input(mask), BOOL)
     common_length(x=source, indices=places, mask=flags)
@@ -178,7 +178,7 @@ class _IndexMode:
             self._faults = self.answer.open_length(call, most)
 
     def resolved(self, places: Range) -> Range:
-        """The indices as a permutation must read them."""
+        """The indices after `mode` has been applied, for a permutation view to read."""
         if self.checks:
             return places
         size, last = _typed(self._size, places), _typed(self._size - 1, places)

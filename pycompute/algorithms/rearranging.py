@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def swap_ranges(x: Kept, y: Kept2, *, on: On = None, wait_for: WaitFor = None) -> tuple[Kept, Kept2]:
     """Exchange the elements of two ranges of one length and type, and return both.
 
-    Unequal types are a TypeError; unequal lengths, or an overlap, a ValueError. Does not block, and takes no
-    memory.
+    Unequal types are a TypeError; unequal lengths, or an overlap, a ValueError. Does not block, and needs no
+    extra memory.
     """
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
@@ -37,7 +37,7 @@ def swap_ranges(x: Kept, y: Kept2, *, on: On = None, wait_for: WaitFor = None) -
 
 @algorithm
 def reverse(x: Kept, *, on: On = None, wait_for: WaitFor = None) -> Kept:
-    """Reverse `x` in place, and return it. Does not block, and takes no memory."""
+    """Reverse `x` in place, and return it. Does not block, and needs no extra memory."""
     source = as_input(x)
     with Call(on, wait_for, (source,)) as call:
         _reverse(call, call.update(source), 0, source._length)
@@ -48,7 +48,7 @@ def reverse(x: Kept, *, on: On = None, wait_for: WaitFor = None) -> Kept:
 def reverse_copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_for: WaitFor = None) -> Out:
     """The elements of `x` from last to first.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     return store(Reversed(as_input(x)), out, on, wait_for)
 
@@ -57,7 +57,7 @@ def reverse_copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_
 def rotate(x: Kept, n: int, *, on: On = None, wait_for: WaitFor = None) -> Kept:
     """Rotate `x` left in place so that `x[n]` comes first, as `np.roll(x, -n)` would, and return it.
 
-    Does not block, and takes no memory.
+    Does not block, and needs no extra memory.
     """
     source = as_input(x)
     middle, length = _middle(source, n), source._length
@@ -74,7 +74,7 @@ def rotate_copy(
 ) -> Out:
     """The elements of `x` from position `n` on, then those before it: `np.roll(x, -n)`.
 
-    Does not block. Takes no extra memory.
+    Does not block. Needs no extra memory.
     """
     source, output = as_input(x), Output(out)
     middle = _middle(source, n)

@@ -46,9 +46,9 @@ def copy_if(
 ) -> Out:
     """The elements of `x` for which `pred` holds or `mask` is true; with both, where `pred(mask[i])` holds.
 
-    `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
-    output is a slice of one that is as long as `x`. Takes a count for each block or tile. With neither `pred`
-    nor `mask` it is a TypeError.
+    `out` needs room only for those. Blocks to read the length, unless `result` is given to receive it. A new
+    output is a slice of a vector as long as `x`. Needs little extra memory, for partial counts. With neither
+    `pred` nor `mask` it is a TypeError.
     """
     source = as_input(x)
     if mask is None:
@@ -77,7 +77,7 @@ def transform_if(
 ) -> Out:
     """`f` of each element of `x` for which `pred` holds, packed as by `copy_if`, and blocking as it does.
 
-    OpenCL C in `f` is run only for those elements. Takes a count for each block or tile.
+    OpenCL C in `f` is run only for those elements. Needs little extra memory, for partial counts.
     """
     source = as_input(x)
     keep = bind_over(source, pred, BOOL)
@@ -96,7 +96,7 @@ def unique_copy(
 ) -> Out:
     """The first of each run of adjacent equal elements, packed as by `copy_if`, and blocking as it does.
 
-    `pred(x[i - 1], x[i])` stands for `==` if it is given. Takes a count for each block or tile.
+    `pred(x[i - 1], x[i])` stands for `==` if it is given. Needs little extra memory, for partial counts.
     """
     pairs = Neighbours(as_input(x))
     return select(pairs, starts_run(pairs.dtype, pred), member(pairs.dtype, 1), out, result, on, wait_for)
@@ -108,8 +108,8 @@ def unique(
 ) -> Kept:
     """`unique_copy` into the front of `x`. Returns that part; the rest keeps its old values.
 
-    A fault leaves `x` as it was. Blocks for the length, unless `result` is given to receive it. Takes a copy
-    of `x`.
+    A fault leaves `x` as it was. Blocks to read the length, unless `result` is given to receive it. Needs
+    memory for a copy of `x`.
     """
     source = as_input(x)
     pair = Neighbours(source).dtype
@@ -118,9 +118,9 @@ def unique(
 
 @algorithm
 def remove(x: Kept, value: Any, *, result: Any = None, on: On = None, wait_for: WaitFor = None) -> Kept:
-    """As `remove_if`, for the elements that `== value`.
+    """As `remove_if`, for the elements that equal `value`.
 
-    Blocks for the length, unless `result` is given. Takes a copy of `x`.
+    Blocks to read the length, unless `result` is given. Needs memory for a copy of `x`.
     """
     source = as_input(x)
     keep = negation(equal_to(source.dtype, value))
@@ -133,8 +133,8 @@ def remove_if(
 ) -> Kept:
     """Move the elements for which `pred` fails to the front of `x`, in order, and return that part.
 
-    The rest keeps its old values, and a fault leaves all of `x` as it was. Blocks for the length, unless
-    `result` is given to receive it. Takes a copy of `x`.
+    The rest keeps its old values, and a fault leaves all of `x` as it was. Blocks to read the length, unless
+    `result` is given to receive it. Needs memory for a copy of `x`.
     """
     source = as_input(x)
     keep = negation(bind_over(source, pred, BOOL))
@@ -175,9 +175,9 @@ def partition_copy(
 ) -> tuple[Out, Out2]:
     """The elements for which `pred` holds, and the others, both in order.
 
-    `out` is a pair that needs room only for those. Blocks for the length of the first, unless `result` is
-    given to receive it. New outputs are slices of ones that are as long as `x`. Takes a count for each chunk
-    or tile.
+    `out` is a pair that needs room only for those. Blocks to read the length of the first, unless `result` is
+    given to receive it. A new output is a slice of a vector as long as `x`. Needs little extra memory, for
+    partial counts.
     """
     source, (passed, failed), answer = as_input(x), output_pair(out), ScalarOutput(result)
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
@@ -204,7 +204,8 @@ def stable_partition(
 ) -> Int:
     """Move the elements for which `pred` holds before the others, keeping the order of both.
 
-    Returns their number, and blocks for it unless `result` is given to receive it. Takes a copy of `x`.
+    Returns their number, and blocks for it unless `result` is given to receive it. Needs memory for a copy of
+    `x`.
     """
     source, answer = as_input(x), ScalarOutput(result)
     test, pick, n = bind_over(source, pred, BOOL), same_value(source.dtype), source._length
@@ -234,7 +235,7 @@ def partition(
 ) -> Int:
     """As `stable_partition`, with no promise about the order within each part.
 
-    Blocks, unless `result` is given. Takes a copy of `x`.
+    Blocks, unless `result` is given. Needs memory for a copy of `x`.
     """
     return stable_partition(x, pred, result=result, on=on, wait_for=wait_for)
 

@@ -82,7 +82,7 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> A
 
 @public
 def evaluate(*arrays: Array) -> None:
-    """Enqueue the work that these arrays wait for, and give each its own memory. Does not block."""
+    """Compute any of these arrays that is still a lazy expression, and give it memory. Does not block."""
     for each in arrays:
         if type(each) is Array:
             each._place  # noqa: B018
@@ -95,7 +95,7 @@ def copied(value: Value) -> Array:
 
 
 def shaped(vector: Vector, shape: Shape | None = None) -> Array:
-    """An array over a vector that nobody else has."""
+    """An array over a vector that no user holds, and that therefore cannot grow."""
     return wrap(Placement.over(vector, (vector._length,) if shape is None else shape))
 
 
@@ -114,7 +114,7 @@ def seen_from(data: Any, on: Any) -> Array:
 
 
 def as_arrays(*data: Any) -> list[Array]:
-    """Host data goes to the queue of the first that is on a device."""
+    """Each argument as an array. Host data is uploaded to the queue of the first device argument."""
     shared = [each if type(each) is Array else _shared(each) for each in data]
     queue = next((each.device for each in shared if each is not None), None)
     return [

@@ -37,7 +37,7 @@ _Binary = Callable[["Array", Any], "Array"]
 
 
 def wrap(value: Value) -> Array:
-    """No two arrays may have the same expression."""
+    """A new array that holds `value`. An expression must belong to only one array."""
     array = object.__new__(Array)
     array._value = value
     return array
@@ -99,12 +99,12 @@ class Array(ShapedData, metaclass=PublicType):
     """A strided array of any number of dimensions on a device, with NumPy's values and types.
 
     `Array(data, dtype=None, on=None)` holds a copy. The functions of `pycompute.array` make and take arrays.
-    Element-wise operations wait, and run inside the kernel that needs their values.
+    Element-wise operations are lazy: they run inside the kernel that needs their values.
     """
 
     __slots__ = ("__weakref__", "_value")
     __hash__ = None  # type: ignore[assignment]
-    __pandas_priority__ = 5000  # a column leaves its operators to an array
+    __pandas_priority__ = 5000  # so `series + array` uses our operator
 
     _value: Value
 
@@ -161,7 +161,7 @@ class Array(ShapedData, metaclass=PublicType):
 
     @property
     def buffer(self) -> Buffer | SVM:
-        """The memory of the elements, which `offset` and `strides` place. Shared as by `Vector.buffer`."""
+        """The memory that holds the elements, at `offset` and `strides`. Shared as by `Vector.buffer`."""
         return self._place.storage.escape()
 
     @property
@@ -215,9 +215,9 @@ class Array(ShapedData, metaclass=PublicType):
 
     @public
     def reshape(self, *shape: Any, copy: bool | None = None, order: str = "C") -> Array:
-        """The same elements in another shape, which is a tuple or several integers.
+        """The same elements in a shape that is given as a tuple or as several integers.
 
-        A view where it can be.
+        The result is a view if the strides allow it, and else a copy.
         """
         if order != "C":
             raise InvalidValueError(
@@ -265,7 +265,7 @@ class Array(ShapedData, metaclass=PublicType):
         """A copy on the host, in C order. Blocks."""
         with lock:
             value = current(self._value)
-            # `a[i]` is a copy that waits, and reading it needs no kernel.
+            # `a[i]` is a lazy copy, which can be read from its source with no kernel.
             if (
                 isinstance(value, Expression)
                 and value.node[0] is copying(value.dtype)
@@ -443,7 +443,7 @@ class Array(ShapedData, metaclass=PublicType):
 
     @property
     def _place(self) -> Placement:
-        """Its memory, which an expression gets now."""
+        """The array's memory. An expression is computed now."""
         place = self._value = stored(self._value)
         return place
 

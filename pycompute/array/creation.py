@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @public
 def empty(shape: Any, dtype: DTypeLike | None = None, *, device: Any = None) -> Array:
-    """An array with no set values. Raises OutOfMemoryError at once if it does not fit."""
+    """An array with uninitialised values. Raises OutOfMemoryError at once if it does not fit."""
     queue = resolve_queue(device)
     extents = as_shape(shape)
     element = on_device(float, queue) if dtype is None else element_type(dtype)

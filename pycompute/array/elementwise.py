@@ -1,4 +1,4 @@
-"""Functions of each element. None runs a kernel: their results wait."""
+"""Functions of each element. None runs a kernel: each returns a lazy expression."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ _PLAIN = WEAK | {Array}
 
 
 def operands_of(data: Sequence[Any]) -> tuple[list[Any], Queue]:
-    """Each as a value, a Python number or a NumPy scalar; and the queue. Not all are scalars."""
+    """Each operand as a `Value` or a host scalar, and their queue. At least one becomes a `Value`."""
     first = next((each for each in data if type(each) is Array), None)
     if first is not None and _PLAIN.issuperset(map(type, data)):
         return [each._value if type(each) is Array else each for each in data], first._value.queue
@@ -201,7 +201,7 @@ def round(x: Any, /, decimals: int = 0) -> Array:
 
 @public
 def clip(x: Any, /, min: Any = None, max: Any = None) -> Array:
-    """Each element, brought within the bounds that are given."""
+    """Each element, limited to the bounds that are given."""
     result = as_array(x)
     limits = np.iinfo(result.dtype) if result.dtype.kind in "iu" else None
     # As in NumPy, a Python integer beyond the type's own bound is no bound.

@@ -28,12 +28,15 @@ from pycompute.ranges.interop.host import holds_values, host_array
 from pycompute.ranges.lazy import Permuted, Uniform
 from pycompute.ranges.makers import counting
 
-# The copy of an element holds on to its array's memory while it waits, so it waits only on this many bytes.
+# A lazy copy of one element keeps its array's memory alive, so above this many bytes it is made at once.
 _LARGEST_HELD = 1 << 16
 
 
 class _Selection(NamedTuple):
-    """A view, and the integer arrays that go on to index some of its axes. Their shape goes in at `place`."""
+    """A view, and the integer arrays that go on to index some of its axes.
+
+    In the result, the index arrays' axes come after the first `place` others.
+    """
 
     view: Placement
     indices: dict[int, Any]
@@ -94,7 +97,7 @@ def _is_same(a: Placement, b: Placement) -> bool:
 
 
 def _source(array: Array, value: Any) -> Value | Uniform:
-    """What is assigned, in the array's type."""
+    """The value to assign, in the array's type."""
     dtype = array.dtype
     if dtype.kind == "V" and isinstance(value, tuple):
         return scalar(value, dtype)
@@ -131,7 +134,7 @@ def _field(place: Placement, name: str) -> Placement:
 
 
 def _keys_of(array: Array, key: Any) -> list[Any]:
-    """Each as None, `...`, a slice, an int, or an array on the host or the device."""
+    """The parts of an index, each as None, `...`, a slice, an int, or a host or device array."""
     keys = list(key) if isinstance(key, tuple) else [key]
     for place, each in enumerate(keys):
         if not (each is None or each is ... or type(each) in (slice, int)):
@@ -307,7 +310,7 @@ def _scatter(
 
 
 def _last_of_equal(starts: Array) -> Array:
-    """As in NumPy, the last value for an element stays.
+    """Keep only the last of equal positions, since in NumPy the last value assigned wins.
 
     The others get a position at which nothing is written.
     """
@@ -347,7 +350,7 @@ def flatnonzero(x: Any, /) -> Array:
 
 @public
 def take(x: Any, indices: Any, /, axis: int | None = None) -> Array:
-    """The places `indices` along an axis, or of the flattened array.
+    """The elements at `indices` along an axis, or in the flattened array.
 
     Blocks to check indices on the device.
     """
@@ -359,7 +362,10 @@ def take(x: Any, indices: Any, /, axis: int | None = None) -> Array:
 
 @public
 def take_along_axis(x: Any, indices: Any, /, axis: int | None = -1) -> Array:
-    """For each line along an axis, the places that the same line of `indices` names. Blocks to check them."""
+    """As `np.take_along_axis`: each 1-D slice of `indices` indexes the matching slice of `x`.
+
+    Blocks to check the indices.
+    """
     array, index = as_arrays(x, indices)
     array = array.reshape(-1) if axis is None else array
     axis = as_axis(axis or 0, array.ndim)

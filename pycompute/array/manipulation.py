@@ -1,4 +1,4 @@
-"""Rearranges arrays. What can be a view is one."""
+"""Rearranges arrays. Results are views wherever the strides allow it."""
 
 from __future__ import annotations
 
@@ -126,7 +126,7 @@ def matrix_transpose(x: Any, /) -> Array:
 
 @public
 def moveaxis(x: Any, /, source: Any, destination: Any) -> Array:
-    """A view with some axes in new places, and the others in their order."""
+    """A view with some axes in new positions, and the others in their order."""
     array = as_array(x)
     moved, places = as_axes(source, array.ndim), as_axes(destination, array.ndim)
     if len(moved) != len(places):
@@ -139,7 +139,7 @@ def moveaxis(x: Any, /, source: Any, destination: Any) -> Array:
 
 @public
 def expand_dims(x: Any, /, axis: Any = 0) -> Array:
-    """A view with new axes of extent 1 at these places of the result."""
+    """A view with new axes of extent 1 at these positions in the result."""
     array = as_array(x)
     ndim = array.ndim + len(integers(axis, "an axis"))
     new, old = as_axes(axis, ndim), iter(array.shape)
@@ -190,7 +190,7 @@ def broadcast_arrays(*arrays: Any) -> tuple[Array, ...]:
 
 @public
 def diagonal(x: Any, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A view of a diagonal between two axes, which become the last one."""
+    """A view of a diagonal between two axes. The diagonal becomes the last axis."""
     array, k = as_array(x), as_integer(offset, "offset")
     if array.ndim < 2:
         raise InvalidValueError(f"a diagonal needs two dimensions, and this array has shape {array.shape}")
@@ -292,7 +292,7 @@ def column_stack(arrays: Sequence[Any], /) -> Array:
 
 @public
 def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    """Views of the parts between some places along an axis, or of a number of nearly equal parts."""
+    """Views of the parts of an axis, which is cut at these indices or into this many near-equal parts."""
     array, cuts = as_array(x), integers(indices_or_sections, "a place or a number of parts")
     axis = as_axis(axis, array.ndim)
     if not np.ndim(indices_or_sections):
@@ -314,7 +314,7 @@ def split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Array]:
 
 @public
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each place along an axis."""
+    """A view for each index along an axis."""
     array = as_array(x)
     axis = as_axis(axis, array.ndim)
     return tuple(array[_along(axis, place)] for place in range(array.shape[axis]))
@@ -350,7 +350,7 @@ def tile(x: Any, repetitions: Any, /) -> Array:
 
 @public
 def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> Array:
-    """Each place along an axis, or each element, repeated. Blocks if `repeats` is an array."""
+    """Each slice along an axis, or each element, repeated. Blocks if `repeats` is an array."""
     array = reshape(x, -1) if axis is None else as_array(x)
     axis = as_axis(axis or 0, array.ndim)
     if np.ndim(repeats) and np.size(repeats) != 1:

@@ -25,7 +25,7 @@ from pycompute.memory.waiting import lock
 from pycompute.opencl.base.hook import is_recording
 from pycompute.ranges.base import as_length
 
-# A shorter line is sorted in less time than its reads would take.
+# A shorter line is sorted in less time than the blocking reads of a selection would take.
 _SHORTEST_SELECTED = 1 << 18
 
 
@@ -100,7 +100,7 @@ def sort(
 def argsort(
     x: Any, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True, kind: Any = None
 ) -> Array:
-    """The places that would sort each line as `sort` does."""
+    """The indices that would sort the array along an axis, as `sort` does."""
     array = as_array(x)
     array = array.reshape(-1) if axis is None or not array.shape else array
     if array.shape[as_axis(axis or 0, array.ndim)] != array.size:
@@ -113,9 +113,9 @@ def argsort(
 
 @public
 def median(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """The medians along some axes, or of all the elements. A NaN wins.
+    """The medians along some axes, or of all the elements. A NaN propagates.
 
-    Blocks for one long line, whose middle it selects. It sorts the others.
+    A single median of many elements is found by selection, which blocks. Any other is found by sorting.
     """
     array = as_array(x)
     axes = as_axes(axis, array.ndim)
@@ -160,7 +160,10 @@ def _in_one_type(x1: Any, x2: Any) -> list[Array]:
 
 @public
 def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) -> Array:
-    """Where each of `x2` would go in the sorted vector `x1`: before equal ones, or on the "right" after."""
+    """The index at which each of `x2` would be inserted in the sorted 1-D `x1`.
+
+    It lies before any equal elements, or after them with `side="right"`.
+    """
     if side not in ("left", "right"):
         raise InvalidValueError(f'side is "left" or "right", not {side!r}')
     table, values = _in_one_type(x1, x2)
@@ -207,7 +210,7 @@ class UniqueInverseResult(NamedTuple):
 
 
 def _nans(flat: Array, distinct: Array) -> Array | None:
-    """Which elements are NaN, if any is. All of those make the last of the distinct values."""
+    """A mask of the NaNs, or None if there are none. Grouping has made them one last distinct value."""
     return flat != flat if flat.dtype.kind in "fcmM" and flat.size and distinct[-1] != distinct[-1] else None
 
 
@@ -256,13 +259,13 @@ def unique_counts(x: Any, /) -> UniqueCountsResult:
 
 @public
 def unique_inverse(x: Any, /) -> UniqueInverseResult:
-    """`unique_values`, and each element's place among them. Blocks."""
+    """`unique_values`, and each element's index among them. Blocks."""
     return _factorized(x, False)
 
 
 @public
 def unique_all(x: Any, /) -> UniqueAllResult:
-    """`unique_values`, where each first occurs, each element's place among them, and their counts. Blocks."""
+    """`unique_values`, where each first occurs, each element's index among them, and their counts. Blocks."""
     return _all_of(x, False)
 
 

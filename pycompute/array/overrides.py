@@ -22,14 +22,14 @@ from pycompute.errors import InvalidTypeError, InvalidValueError
 
 _NAMES = {"amax": "max", "amin": "min", "around": "round"}
 _KEYWORDS = {"a_min": "min", "a_max": "max", "newshape": "shape"}
-# NumPy's keywords, with the values that ask for nothing; and the functions in which those are others.
+# NumPy's keywords with their default values, which are dropped; then the functions with other defaults.
 _DEFAULTS = {"where": (True,), "casting": ("same_kind",), "subok": (True, False), "order": ("C", "K")}
 _OWN_DEFAULTS: dict[str, dict[str, Any]] = {
     **{name: {"casting": ()} for name in ("astype", "can_cast")},
     **{name: {"order": ("C",)} for name in ("ravel", "reshape")},
     **{name: {"order": (None,)} for name in ("argsort", "sort")},
 }
-# These work in the type of `out`, unless they are given another.
+# These functions accumulate in the type of `out`, unless they are given a `dtype`.
 _ACCUMULATING = frozenset({
     "sum", "prod", "mean", "cumsum", "cumprod", "cumulative_sum", "cumulative_prod", "_reduce", "_accumulate",
 })  # fmt: skip

@@ -1,4 +1,4 @@
-"""Matrix products and their kin, on the device."""
+"""Matrix products and other contractions, on the device."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class _Matrices(NamedTuple):
 
 
 def _matrices(array: Array, batch: Shape) -> _Matrices:
-    """The array as it lies, if the kernels can take that, or else a copy."""
+    """The array's own memory if it is in C order, transposed or not, and else a copy."""
     size = math.prod(array.shape[-2:])
     if array.size not in (size, size * math.prod(batch)):
         array = broadcast_to(array, batch + array.shape[-2:])
@@ -40,7 +40,7 @@ def _matrices(array: Array, batch: Shape) -> _Matrices:
 def matmul(x1: Any, x2: Any, /) -> Array:
     """The products of matrices, whose other axes broadcast.
 
-    A vector is a row on the left, and else a column.
+    A 1-D array counts as a row on the left, and as a column on the right.
     """
     left, right = as_arrays(x1, x2)
     dtype, queue = common_type((left, right), left.device), left.device
@@ -91,7 +91,7 @@ def dot(a: Any, b: Any, /) -> Array:
 
 
 def _vectors(x1: Any, x2: Any, axis: int) -> list[Array]:
-    """The two with `axis` last."""
+    """Both arrays, with `axis` moved to the end."""
     given = as_arrays(x1, x2)
     left, right = (e if as_axis(axis, e.ndim) == e.ndim - 1 else moveaxis(e, axis, -1) for e in given)
     if left.shape[-1] != right.shape[-1]:

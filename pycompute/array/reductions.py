@@ -43,7 +43,7 @@ class _Lines(NamedTuple):
 
 
 def _lines(value: Value, axes: Shape, commutes: bool) -> _Lines:
-    """The elements are read in the order of memory as far as that can be. Hold the lock."""
+    """The value as lines along `axes`, read in memory order as far as possible. Hold the lock."""
     shape, natural = value.shape, tuple(range(len(value.shape)))
     order = memory_order(value) or natural
     own = [axis for axis in order if axis in axes] if commutes else sorted(axes)
@@ -163,62 +163,62 @@ def _extreme(x: Any, op: np.ufunc, axis: Any, keepdims: bool, initial: Any) -> A
 
 @public
 def max(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
-    """The greatest elements along some axes, or of all. A NaN wins."""
+    """The greatest elements along some axes, or of all. A NaN propagates."""
     return _extreme(x, np.maximum, axis, keepdims, initial)
 
 
 @public
 def min(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
-    """The least elements along some axes, or of all. A NaN wins."""
+    """The least elements along some axes, or of all. A NaN propagates."""
     return _extreme(x, np.minimum, axis, keepdims, initial)
 
 
 @public
 def nanmax(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
-    """As `max`, but a NaN wins only if there is nothing else."""
+    """As `max`, but NaNs are ignored unless every element is one."""
     return _extreme(x, np.fmax, axis, keepdims, initial)
 
 
 @public
 def nanmin(x: Any, /, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Array:
-    """As `min`, but a NaN wins only if there is nothing else."""
+    """As `min`, but NaNs are ignored unless every element is one."""
     return _extreme(x, np.fmin, axis, keepdims, initial)
 
 
 @public
 def ptp(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """`max` less `min`."""
+    """The range of the values: `max` minus `min`."""
     array = as_array(x)
     return max(array, axis, keepdims=keepdims) - min(array, axis, keepdims=keepdims)
 
 
 @public
 def argmax(x: Any, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """Where along an axis, or in the flattened array, the first greatest element or NaN is."""
+    """The index of the first maximum or NaN, along an axis or in the flattened array."""
     return extreme_places(x, axis, False, keepdims)
 
 
 @public
 def argmin(x: Any, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """Where along an axis, or in the flattened array, the first least element or NaN is."""
+    """The index of the first minimum or NaN, along an axis or in the flattened array."""
     return extreme_places(x, axis, True, keepdims)
 
 
 @public
 def all(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """Whether no element along some axes, or none at all, is zero."""
+    """Whether every element is true, along some axes or in the whole array."""
     return fold(asarray(x, BOOL), np.bitwise_and, axis, keepdims)
 
 
 @public
 def any(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """Whether some element along some axes, or any at all, is not zero."""
+    """Whether any element is true, along some axes or in the whole array."""
     return fold(asarray(x, BOOL), np.bitwise_or, axis, keepdims)
 
 
 @public
 def count_nonzero(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-    """How many elements along some axes, or in all, are not zero."""
+    """How many elements are not zero, along some axes or in the whole array."""
     return sum(asarray(x, BOOL), axis, keepdims=keepdims)
 
 

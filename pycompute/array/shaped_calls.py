@@ -29,7 +29,7 @@ from pycompute.ranges.vector import Vector
 from pycompute.runtime.call_context import CallContext, DeferredResult
 from pycompute.runtime.dispatch import has_shape, run_on_ranges
 
-# These take any shape. The first give a result of that shape, and the second change the elements in place.
+# Algorithms that take any shape. Maps give a result of that shape, and updates change elements in place.
 _MAPS = frozenset({"copy", "transform", "replace_copy"})
 _UPDATES = frozenset({"fill", "iota", "generate", "replace", "replace_if"})
 # Without an axis, these cover all the elements in C order.
@@ -40,7 +40,7 @@ _REDUCTIONS = frozenset({
 # These only read their first argument, and once, so an expression is computed inside them.
 _FUSING = (_MAPS | _REDUCTIONS) - {"for_each", "histogram"}
 _FUSING |= {"inclusive_scan", "exclusive_scan", "partial_sum", "copy_if", "transform_if"}
-# An array of no dimensions is one value under these names.
+# For parameters with these names, an array of no dimensions counts as a number.
 _NUMBERS = frozenset(
     {"value", "values", "init", "old", "new", "start", "n", "k", "middle", "bins", "minlength", "counts"}
 )
@@ -168,7 +168,7 @@ class _Flattened:
 
 
 def _along_axis(name: str, given: dict[str, Any], context: CallContext) -> Any:
-    """Host data is uploaded, and the results go back."""
+    """Run an algorithm with `axis=`. Host data is uploaded, and its results return to the host."""
     on, axis, waits = given.pop("on"), given.pop("axis"), given.pop("wait_for")
     data = [given.pop(parameter) for parameter in ("x", "keys", "values") if parameter in given]
     out = given.pop("out", given.pop("result", None))

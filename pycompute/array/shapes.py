@@ -81,7 +81,7 @@ def as_axis(axis: Any, ndim: int) -> int:
 
 
 def as_axes(axes: Any, ndim: int) -> Shape:
-    """None stands for all."""
+    """Distinct axes, counted from 0. None stands for all of them."""
     if axes is None:
         return tuple(range(ndim))
     places = tuple([as_axis(axis, ndim) for axis in integers(axes, "an axis")])

@@ -3,7 +3,7 @@
 Each call takes a vector, an index and a value, and gives the element as it was before. A negative index
 counts from the end, and one out of range is a fault. The vector holds 32-bit or 64-bit integers or floats;
 the 64-bit ones need the device's `cl_khr_int64_base_atomics`, or raise an UnsupportedError. No call blocks or
-takes memory. Outside a traced function, or with another kind of vector, each raises a TypeError.
+needs extra memory. Outside a traced function, or with another kind of vector, each raises a TypeError.
 """
 
 from __future__ import annotations

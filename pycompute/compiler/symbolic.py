@@ -222,5 +222,5 @@ def pinned(value: Any) -> Any:
 
 
 def bits_of(value: Any) -> Any:
-    """The two zeros differ, and a NaN equals itself."""
+    """A number as a key under which the two zeros differ, and a NaN equals itself."""
     return value if isinstance(value, int | bytes) else np.asarray(value).tobytes()

@@ -174,7 +174,7 @@ class FlatSet(SortedKeys, MutableSet[Any]):
         return isinstance(keys, FlatSet) and keys.dtype == self.dtype and keys.queue == self.queue
 
     def _admitted(self, keys: Any) -> Vector:
-        """Keys that may be added, distinct and in order."""
+        """`keys`, checked for adding to this set, distinct and in order."""
         return keys._keys if self._is_alike(keys) else _distinct(collected(keys, self.dtype, self.queue))
 
     def _sorted_candidates(self, keys: Any) -> Vector:

@@ -52,7 +52,7 @@ class SortedKeys(Container):
         return found if fits is None else found & fits
 
     def _captured(self) -> tuple[Any, ...]:
-        """How a function takes it."""
+        """The parts from which a traced function makes its stand-in."""
         return upward.lookups.SortedTable, *self._fields()
 
     def __contains__(self, key: object) -> bool:
@@ -72,7 +72,7 @@ class SortedKeys(Container):
         return place
 
     def _slot_for(self, key: Any) -> tuple[Any, int, bool]:
-        """A key that is to be added as an element, where it belongs, and whether it is there."""
+        """A new key as an element, its sorted position, and whether it is already there."""
         element = as_element(key, self.dtype)
         if element != element:
             raise InvalidValueError(_NOT_A_KEY)

@@ -75,7 +75,10 @@ class String(Container, Sequence[Any]):
 
     @public
     def find_all(self, sub: Any) -> Vector:
-        """The int64 position of each occurrence of `sub`, overlapping ones too. Takes 8 bytes per byte."""
+        """The int64 position of each occurrence of `sub`, overlapping ones too.
+
+        Needs 8 bytes of memory for each byte of text.
+        """
         return _occurrences(self._bytes, self._pattern(sub))
 
     @public

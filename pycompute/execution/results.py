@@ -1,4 +1,4 @@
-"""Takes a call's result further under the error policy, where indexing and properties would raise."""
+"""`pc.get` and `pc.wait`, which use a call's result under the error policy."""
 
 from typing import Any, TypeVar
 

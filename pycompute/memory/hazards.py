@@ -59,7 +59,7 @@ class Hazard:
     error: Error | None
     events: Sequence[Event]
     is_settled: bool
-    origin: list[Unseen]  # beside an error: its count, until it is seen. Hazards that it spoils share this
+    origin: list[Unseen]  # counts the error until it is seen; dependent hazards share it
     sites: Sites
     spare_words: list[FaultWord] | None
     unseen: dict[str, Unseen]  # the queue's

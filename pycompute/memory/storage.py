@@ -103,7 +103,7 @@ class Storage(NativeStorage):
             hazards.pass_on(queue, event, {self: use}, waits)
 
     def count_mapping(self, change: int) -> None:
-        """While the host can write to it, no expression waits on it."""
+        """Count an open mapping. While the host can write to the memory, no expression over it stays lazy."""
         with waiting.lock:
             self._evaluate_waiting()
             self.mappings, self.waiting = self.mappings + change, None

@@ -1,4 +1,7 @@
-"""Expressions that have yet to read their memory. Whatever writes to that memory computes them first."""
+"""Lazy expressions, listed by the memory that they read.
+
+Whatever writes to that memory computes them first.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ def evaluate_waiting(storage: Storage) -> None:
 
 
 def evaluate_all(recording: object = None) -> None:
-    """All that waits; or with a `recording`, all that was made during it."""
+    """Compute every lazy expression; or with a `recording`, those that were made during it."""
     with lock:
         links = [link for storage in list(_awaited) for link in list(storage.waiting or ())]
         for expression in [link() for link in links]:

@@ -34,8 +34,9 @@ class Generator(metaclass=PublicType):
     """Draws from distributions with the words of an engine.
 
     A draw gives a new vector of `size` values, or fills `out`, and does not block. With neither it gives one
-    value on the host, which blocks. A parameter is a number, or a range with a number for each value, whose
-    check blocks. A `size` of several extents, or a parameter that is an `Array`, gives an `Array`.
+    value on the host, which blocks. A parameter is a number, or a range with one number for each value.
+    Checking such a range blocks. A `size` of several extents, or a parameter that is an `Array`, gives an
+    `Array`.
 
     Draws from `Philox` and `Threefry` take no extra memory.
 
@@ -135,10 +136,11 @@ class Generator(metaclass=PublicType):
         on: Any = None,
         wait_for: Any = None,
     ) -> Any:
-        """Integers in [low, high), or [0, low) without `high`; int64 by default. `endpoint` adds the top.
+        """Integers in [low, high), or [0, low) without `high`; int64 by default.
 
-        It rejects no samples, and each value's chance is within a relative 2**-32 of its fair share. A value
-        uses 2 words. It uses 4 for more than 2**32 choices, or for a 64-bit type whose bounds are ranges.
+        `endpoint` includes the upper bound. It rejects no samples, and each value's probability is within a
+        relative 2**-32 of its fair share. A value uses 2 words. It uses 4 for more than 2**32 choices, or for
+        a 64-bit type whose bounds are ranges.
         """
         if high is None:
             low, high = 0, low
@@ -162,7 +164,7 @@ class Generator(metaclass=PublicType):
         on: Any = None,
         wait_for: Any = None,
     ) -> Any:
-        """True with the chance `p`, rounded to a multiple of 2**-32. Another number type gets 1 and 0."""
+        """True with probability `p`, rounded to a multiple of 2**-32. Another number type gets 1 and 0."""
         output = Output(out)
         given = DrawParameters(size, output, on, wait_for, p=p)
         dtype = result_type(dtype, output, np.bool_)
@@ -190,7 +192,7 @@ class Generator(metaclass=PublicType):
         """A sample of the range `a`, or of the integers below `a`, always in random order.
 
         Without `p` it takes an int64 for each value, however long `a` is. With `p` it blocks to check that
-        the chances sum to 1, and takes 8 bytes for each of them too.
+        the probabilities sum to 1, and takes 8 bytes for each of them too.
         """
         _require_first_axis(axis)
         output = Output(out)
@@ -202,11 +204,11 @@ class Generator(metaclass=PublicType):
 
     @public
     def shuffle(self, x: _R, axis: int = 0, *, on: Any = None, wait_for: Any = None) -> _R:
-        """Put `x` in a random order, in place, and return it. Does not block. Takes one more copy of `x`.
+        """Put `x` in a random order, in place, and return it.
 
-        The order comes from a Feistel network that is keyed by 16 words. So it is one of at most 2**512
-        orders, which is fewer than there are from 99 elements on. Shuffle a `zip` to move several ranges
-        together.
+        Does not block. Needs memory for one more copy of `x`. The order comes from a Feistel network that is
+        keyed by 16 words. So it is one of at most 2**512 orders, which is fewer than there are from 99
+        elements on. Shuffle a `zip` to move several ranges together.
         """
         if isinstance(x, ShapedData) and x.ndim != 1:
             shuffle_along(self._engine, x, axis, on, wait_for)
@@ -266,7 +268,7 @@ def default_rng(seed: Any = None) -> Generator:
 def random_shuffle(x: _R, rng: Any = None, *, on: Any = None, wait_for: Any = None) -> _R:
     """`default_rng(rng).shuffle(x)`: `rng` is a generator, an engine or a seed.
 
-    Does not block. Takes one more copy of `x`.
+    Does not block. Needs memory for one more copy of `x`.
     """
     refuse_plan(on)  # each call draws anew
     return default_rng(rng).shuffle(x, on=on, wait_for=wait_for)

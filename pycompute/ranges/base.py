@@ -97,7 +97,7 @@ class ShapedData:
         raise NotImplementedError
 
     def _places(self: Any) -> list[tuple[Storage, Queue]]:
-        """As a range's. An expression is computed now."""
+        """The device memory behind the array, for `wait_for=`. An expression is computed now."""
         place = self._place
         return [(place.storage, place.queue)]
 
@@ -133,7 +133,7 @@ def slice_range(key: slice, extent: int) -> range:
 
 
 def common_length(**ranges: Range) -> int:
-    """The one length of ranges that are named as the user knows them."""
+    """The length that all ranges must share. The keywords are their names in the error message."""
     first, *others = [part._length for part in ranges.values()]
     if any(other != first for other in others):
         found = ", ".join(f"{name} has {part._length}" for name, part in ranges.items())

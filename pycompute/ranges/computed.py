@@ -19,7 +19,7 @@ Step: TypeAlias = tuple[Code, tuple[int, ...]]
 class ComputedLayout(Layout):
     """Arguments: each member's in turn.
 
-    A member that has a leader has the same extents as that earlier one.
+    A member's leader is the first member with the same extents, whose coordinates it reuses.
     """
 
     def __init__(self, steps: tuple[Step, ...], leaders: tuple[int | None, ...], *members: Layout) -> None:

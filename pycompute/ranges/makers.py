@@ -108,7 +108,7 @@ def discard(n: int) -> View:
 
 
 def _within_limits(view: View) -> View:
-    """For the user's views alone, so that an algorithm can wrap one that is at the limits in its own."""
+    """Check the limits on a user's view. Algorithms skip this, so they can wrap a view that is at them."""
     if view._depth > MAX_DEPTH:
         raise InvalidValueError(f"views nest at most {MAX_DEPTH} deep: store one with pc.copy")
     if len(view._args) > MAX_RANGE_ARGUMENTS:

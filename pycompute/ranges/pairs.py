@@ -34,7 +34,7 @@ class PairedLayout(Layout):
 
 
 class Paired(Range):
-    """`function(left[i], right[i])`, as far as both ranges go."""
+    """`function(left[i], right[i])`, up to the length of the shorter range."""
 
     __slots__ = ("_function", "_left", "_right")
 

@@ -103,8 +103,8 @@ class HostRegion(Region):
     """Elements of a NumPy array, which reach a device as `dtype` for the length of one call.
 
     `source` is the user's list, if the array was made from one. `is_result` marks an array that the call
-    itself has made, and that the user cannot see until it returns. One that a function `is_captured` by has
-    no say in the kind of the call's result.
+    itself has made, and that the user cannot see until it returns. An array that `is_captured` by a function
+    does not decide whether the call's result is host data.
     """
 
     __slots__ = ("array", "dtype", "is_captured", "is_result", "source")

@@ -186,7 +186,7 @@ class Vector(Range, Operators, metaclass=PublicType):
     def insert(self, index: int, value: Any) -> None:
         """Put one value, or a range of them as `extend` takes it, before `index`, which is read as by a list.
 
-        Takes a copy of the elements that move.
+        Needs memory for a copy of the elements that move.
         """
         place, _, _ = slice(as_integer(index, "an index"), None).indices(self._length)
         upward.growth.insert(self._growable(), place, value)
@@ -200,7 +200,10 @@ class Vector(Range, Operators, metaclass=PublicType):
 
     @public
     def delete(self, key: int | _Slice) -> None:
-        """`del v[key]` under the error policy. Does not block. Takes a copy of the elements that move."""
+        """`del v[key]` under the error policy.
+
+        Does not block. Needs memory for a copy of the elements that move.
+        """
         bounds = self._slice_bounds(key) if isinstance(key, slice) else (self._place(key), 1, 1)
         upward.growth.delete(self._growable(), *bounds)
 

@@ -109,7 +109,7 @@ class Output:
             )
 
     def _would_wrap_in_list(self, value: np.dtype[Any], held: np.dtype[Any]) -> bool:
-        """Any integer goes to any other that the user chose, but nobody chose a list's type."""
+        """Whether integers could wrap in a list, whose element type the user never chose."""
         integers = value.kind in "iu" and held.kind in "iu"
         return integers and isinstance(self._given, list) and not np.can_cast(value, held)
 

@@ -96,7 +96,7 @@ class Staging:
             host.update_source()
 
     def _wait_for(self, events: list[Event]) -> None:
-        """One of these may be a transfer that is still filling the host data."""
+        """Wait for the events, since one may be a transfer that is still filling the host data."""
         for event in events:
             event.wait()
 
@@ -118,7 +118,7 @@ class Staging:
         )
 
     def _buffer_over(self, host: HostRegion, low: int, high: int, stored: bool) -> Storage | None:
-        """OpenCL leaves two buffers over the same host memory undefined, so one serves, or there is none."""
+        """A zero-copy buffer over these host bytes, or None. OpenCL leaves overlapping ones undefined."""
         for storage in self._zero_copy:
             if storage.origin <= low and high <= storage.origin + storage.nbytes:
                 return None if stored and storage.readonly else storage

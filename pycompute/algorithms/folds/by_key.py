@@ -42,9 +42,10 @@ def reduce_by_key(
 ) -> tuple[Out, Out2]:
     """The first key of each run of adjacent equal keys, and the fold of its values by `op`.
 
-    Keys are compared with `==`, so each NaN is a run of its own. `out` is a pair that needs room only for
-    the results. Blocks for their length, unless `result` is given to receive it. New outputs are slices of
-    ones that are as long as `keys`. Unequal lengths are a ValueError. Takes a total for each chunk or tile.
+    Keys are compared with `==`, so each NaN is a run of its own. `out` is a pair that needs room only for the
+    results. Blocks to read their length, unless `result` is given to receive it. A new output is a slice of a
+    vector as long as `keys`. Unequal lengths are a ValueError. Needs little extra memory, for partial
+    results.
     """
     keys, values = as_input(keys), as_input(values)
     n = common_length(keys=keys, values=values)
@@ -103,8 +104,8 @@ def inclusive_scan_by_key(
 ) -> Out:
     """`inclusive_scan` of `values`, afresh for each run of adjacent equal keys.
 
-    Does not block. Unequal lengths are a ValueError. Takes a total for each block or tile. If `out` overlaps
-    `keys`, it copies those too.
+    Does not block. Unequal lengths are a ValueError. Needs little extra memory, for partial results. If `out`
+    overlaps `keys`, it copies those too.
     """
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=False)
 
@@ -123,7 +124,7 @@ def exclusive_scan_by_key(
 ) -> Out:
     """`exclusive_scan` of `values`, started afresh for each run of adjacent equal keys.
 
-    Does not block. Takes a copy of an input that `out` overlaps. Unequal lengths are a ValueError.
+    Does not block. Needs memory for a copy of an input that `out` overlaps. Unequal lengths are a ValueError.
     """
     return _scan_by_key(keys, values, op, init, dtype, out, on, wait_for, exclusive=True)
 

@@ -33,8 +33,7 @@ def min_element(
 ) -> Int:
     """The position of the first least element, or of the first NaN or NaT, as `np.argmin` gives it.
 
-    An empty range is a ValueError. Blocks, unless `result` is given. Takes an element and its position for
-    each chunk or work-group.
+    An empty range is a ValueError. Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _extremes(x, key, less, (not reverse,), result, on, wait_for)
 
@@ -53,8 +52,7 @@ def max_element(
 ) -> Int:
     """The position of the first greatest element, or of the first NaN or NaT, as `np.argmax` gives it.
 
-    An empty range is a ValueError. Blocks, unless `result` is given. Takes an element and its position for
-    each chunk or work-group.
+    An empty range is a ValueError. Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _extremes(x, key, less, (bool(reverse),), result, on, wait_for)
 
@@ -73,8 +71,8 @@ def minmax_element(
 ) -> Ints:
     """`min_element` and `max_element` in one pass.
 
-    Blocks, unless a `result` of two elements is given. An empty range is a ValueError. Takes an element and
-    its position for each chunk or work-group.
+    Blocks, unless a `result` of two elements is given. An empty range is a ValueError. Needs almost no extra
+    memory.
     """
     return _extremes(x, key, less, (not reverse, bool(reverse)), result, on, wait_for)
 
@@ -82,7 +80,7 @@ def minmax_element(
 def _extremes(
     x: Any, key: Any, less: Any, directions: tuple[bool, ...], result: Any, on: Any, wait_for: Any
 ) -> Any:
-    """For each `reverse` in `directions`, the first of the elements that would be sorted last."""
+    """For each `reverse` in `directions`, the position of the first maximum in that order."""
     source, answer = as_input(x), ScalarOutput(result)
     require_elements(source._length)
     answer.require_integers(source._length - 1)

@@ -45,7 +45,7 @@ def reduce(
     """`init` and the elements of `x`, folded by an associative `op`, as a NumPy scalar.
 
     An empty range gives `init`, else the operator's identity, else a ValueError. Blocks, unless `result` is
-    given. Takes a total for each chunk or tile.
+    given. Needs little extra memory, for partial results.
     """
     source, answer = as_input(x), ScalarOutput(result)
     fold = Fold(op, source._code.dtype, answer.dtype if dtype is None else dtype, init)
@@ -66,11 +66,11 @@ def accumulate(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> Any:
-    """As `reduce`, but with the bits of a left-to-right loop, so `op` need not be associative.
+    """As `reduce`, but bit for bit as a left-to-right loop, so `op` need not be associative.
 
     With `init` and `dtype`, a function may take an accumulator and an element of unrelated types. It is
     parallel for integer and bool sums, products, extremes and bit operations, and serial for all else.
-    Blocks, unless `result` is given. Takes a total for each chunk or tile.
+    Blocks, unless `result` is given. Needs little extra memory, for partial results.
 
     A serial fold, which includes any float sum, is slower on a GPU than on the host. Prefer `reduce`.
     """
@@ -116,7 +116,7 @@ def transform_reduce(
 ) -> Any:
     """`reduce` of `f` of each element, in one pass.
 
-    Blocks, unless `result` is given. Takes a total for each chunk or tile.
+    Blocks, unless `result` is given. Needs little extra memory, for partial results.
     """
     terms = transformed(as_input(x), f)
     return reduce(terms, op, init=init, dtype=dtype, result=result, on=on, wait_for=wait_for)
@@ -138,8 +138,8 @@ def inner_product(
     """`reduce` by `op` of each `f(x[i], y[i])`. Blocks, unless `result` is given.
 
     The default products are taken in the accumulator's type where that is wider, so they do not wrap early.
-    Complex numbers are not conjugated. Unequal lengths are a ValueError. Takes a total for each chunk or
-    tile.
+    Complex numbers are not conjugated. Unequal lengths are a ValueError. Needs little extra memory, for
+    partial results.
     """
     left, right = as_input(x), as_input(y)
     common_length(x=left, y=right)
@@ -160,9 +160,9 @@ def products(left: Range, right: Range, f: Any, total: DType) -> Range:
 
 @algorithm
 def count(x: Any, value: Any, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None) -> Int:
-    """How many elements `== value`, as an int.
+    """How many elements equal `value`, as an int.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     source = as_input(x)
     return _count(source, equal_to(source.dtype, value), result, on, wait_for)
@@ -180,7 +180,7 @@ def count_if(
 ) -> Int:
     """For how many elements `pred` holds, as an int.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     source = as_input(x)
     return _count(source, bind_over(source, pred, BOOL), result, on, wait_for)

@@ -34,7 +34,8 @@ def inclusive_scan(
 ) -> Out:
     """For each position, the fold by `op` of `init` and the elements up to and including it.
 
-    `op` must be associative. `out` may be `x`. Does not block. Takes a total for each block or tile.
+    `op` must be associative. `out` may be `x`. Does not block. Needs little extra memory, for partial
+    results.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 
@@ -53,8 +54,8 @@ def exclusive_scan(
 ) -> Out:
     """For each position, the fold by `op` of `init` and the elements before it.
 
-    `init` defaults to the operator's identity, and with neither it is a ValueError. Does not block. Takes a
-    total for each block or tile.
+    `init` defaults to the operator's identity, and with neither it is a ValueError. Does not block. Needs
+    little extra memory, for partial results.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=True)
 
@@ -73,7 +74,7 @@ def partial_sum(
 ) -> Out:
     """`inclusive_scan` under its older name. It too is parallel, so `op` must be associative.
 
-    Does not block. Takes a total for each block or tile.
+    Does not block. Needs little extra memory, for partial results.
     """
     return _scan(x, op, init, dtype, out, on, wait_for, exclusive=False)
 

@@ -42,9 +42,10 @@ def segmented_reduce(
 ) -> Out:
     """`reduce` of each `x[offsets[i] : offsets[i + 1]]`, so one result fewer than there are offsets.
 
-    Offsets must not fall, nor leave 0 to `len(x)`; and an empty segment needs `init` or an operator with an
-    identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that check, unless
-    `result` is given to receive the number of bad offsets. Takes two totals for each chunk or span.
+    Offsets must not decrease, and must lie between 0 and `len(x)`. An empty segment needs `init` or an
+    operator with an identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that
+    check, unless `result` is given to receive the number of bad offsets. Needs little extra memory, for
+    partial results.
 
     One core or work-group writes all the empty segments at one offset, so a very long run of them is slow.
     """

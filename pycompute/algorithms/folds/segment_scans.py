@@ -39,9 +39,9 @@ def segmented_inclusive_scan(
 ) -> Out:
     """`inclusive_scan` of each `x[offsets[i] : offsets[i + 1]]`. Elements outside all segments are copied.
 
-    `out` may be `x`. Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError that leaves `out` as
-    it was. Blocks for that check, unless `result` is given to receive the number of bad offsets. Takes a
-    total for each block or tile.
+    `out` may be `x`. Offsets that decrease, or lie outside 0 to `len(x)`, are a ValueError that leaves `out`
+    as it was. Blocks for that check, unless `result` is given to receive the number of bad offsets. Needs
+    little extra memory, for partial results.
     """
     return _scan(x, offsets, op, init, dtype, out, result, on, wait_for, exclusive=False)
 

@@ -43,8 +43,8 @@ def group_reduce(
 
     `op` is an associative operator, or "sum", "mean", "min", "max" or "count". With a tuple of ranges, of
     operators or of both, the second result is a tuple too. Float sums repeat bit for bit. Unequal lengths are
-    a ValueError. Blocks. Takes a table for the groups; with very many of them, or with another operator, it
-    sorts a copy of the data.
+    a ValueError. Blocks. Needs memory for a table for the groups; with very many of them, or with another
+    operator, it sorts a copy of the data.
 
     A table has 8 bytes in each slot for a count, an integer sum or an extreme, and about 32 for a float32
     sum. A hash table has two to eight slots for each group, and a CPU has a copy for each core. One pass
@@ -95,7 +95,7 @@ def partial_results(
 def group_count(keys: Source[New], *, on: On = None, wait_for: WaitFor = None) -> tuple[New, New]:
     """The distinct keys in ascending order, and how often each occurs, as an int64.
 
-    Blocks. Takes a table for the groups; with very many of them, it sorts a copy of the keys.
+    Blocks. Needs memory for a table for the groups; with very many of them, it sorts a copy of the keys.
     """
     refuse_plan(on)
     stages = Stages("group_count", on, wait_for, as_input(keys))
@@ -107,7 +107,8 @@ def group_count(keys: Source[New], *, on: On = None, wait_for: WaitFor = None) -
 def factorize(keys: Source[New], *, on: On = None, wait_for: WaitFor = None) -> tuple[New, New]:
     """An int64 code for each element, and the distinct keys in ascending order, which the codes index.
 
-    Blocks. Takes two tables for the distinct keys; with very many of them, it sorts a copy of the keys.
+    Blocks. Needs memory for two tables for the distinct keys; with very many of them, it sorts a copy of the
+    keys.
     """
     refuse_plan(on)
     stages = Stages("factorize", on, wait_for, as_input(keys))
@@ -123,7 +124,7 @@ def bincount(
     """How often each integer from 0 up to the greatest occurs in `x`, as `np.bincount` gives it.
 
     With `weights` it gives their sums instead, in float64, or in float32 on a device that has no float64. The
-    result has at least `minlength` elements. A negative element is a ValueError. Blocks, and takes memory as
+    result has at least `minlength` elements. A negative element is a ValueError. Blocks, and needs memory as
     `group_reduce` does.
     """
     refuse_plan(on)

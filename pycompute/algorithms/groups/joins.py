@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 def isin(x: Source[New], values: Any, *, on: On = None, wait_for: WaitFor = None) -> New:
     """A bool for each element of `x`: whether it equals any of `values`.
 
-    The two are compared in the type that they promote to. Blocks. Takes a table of at most 64 bytes for each
-    of `values`, or 512 KiB if that is more.
+    The two are compared in the type that they promote to. Blocks. Needs memory for a table of at most 64
+    bytes for each of `values`, or 512 KiB if that is more.
     """
     refuse_plan(on)
     values = list(values) if isinstance(values, set | frozenset) else values
@@ -49,8 +49,8 @@ def join(left: Any, right: Any, how: str = "inner", *, on: On = None, wait_for: 
 
     With `how="left"`, an element with no match is paired with `len(right)`. "semi" gives only the left
     positions that have a match, and "anti" those that have none. A result that would not fit is an
-    OutOfMemoryError that gives its size. Blocks. Takes a table of `right` as `isin` does, so put the shorter
-    range there. If its keys repeat, it also sorts their positions.
+    OutOfMemoryError that gives its size. Blocks. Needs memory for a table of `right` as `isin` does, so put
+    the shorter range there. If its keys repeat, it also sorts their positions.
 
     `right` may have up to 2**32 - 1 elements. Keys are compared in the type that they promote to, so int64
     meets floats as float64, which rounds above 2**53. A time that the finer of two units cannot hold matches

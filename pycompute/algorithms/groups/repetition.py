@@ -32,8 +32,8 @@ def repeat(x: Source[New], counts: Any, *, on: On = None, wait_for: WaitFor = No
     """Each element of `x`, as many times in a row as its count says. One count serves for all.
 
     A negative count is a ValueError, and a result that would not fit is an OutOfMemoryError that gives its
-    size. Blocks for the length. Takes a position for each element of `x` and of the result. A graph cannot
-    record it.
+    size. Blocks to read the length. Needs memory for a position for each element of `x` and of the result. A
+    graph cannot record it.
     """
     refuse_plan(on)
     source = as_input(x)

@@ -34,7 +34,8 @@ def merge(
 ) -> Out:
     """The elements of `x` and `y`, which are sorted by this order, as one sorted range. Ties take `x` first.
 
-    Different element types are promoted as by NumPy. Does not block, and takes under 1% of extra memory.
+    Different element types are promoted as by NumPy. Does not block, and needs extra memory of under 1% of
+    the inputs' size.
     """
     (first, second), output = of_one_type(x, y), Output(out)
     before, n = Ordering(first, key, less, reverse).less, first._length + second._length
@@ -61,7 +62,8 @@ def merge_by_key(
 ) -> tuple[Out, Out2]:
     """The keys merged as `merge` does, and their values in the same order. `out` is a pair.
 
-    Keys and values of unequal lengths are a ValueError. Does not block, and takes under 1% of extra memory.
+    Keys and values of unequal lengths are a ValueError. Does not block, and needs extra memory of under 1% of
+    the inputs' size.
     """
     return _merge_by_key(
         x_keys, y_keys, x_values, y_values, (key, less, reverse), out, on, wait_for, checks=True
@@ -114,7 +116,7 @@ def inplace_merge(
     """Merge the sorted `x[:middle]` and `x[middle:]` into `x`, and return it.
 
     A `middle` outside 0 to `len(x)` is an IndexError. If a part is not sorted, `x` stays as it was. Does not
-    block. Takes one more copy of the data.
+    block. Needs memory for one more copy of the data.
     """
     source, middle = as_input(x), as_integer(middle, "middle")
     before, n = Ordering(source, key, less, reverse).less, source._length

@@ -37,7 +37,8 @@ def next_permutation(
 ) -> Bool:
     """Rearrange `x` into the following permutation and return True; from the last, into the first and False.
 
-    Elements are ordered as by `sort`. Blocks, unless `result` is given. Takes no copy of the data.
+    Elements are ordered as by `sort`. Blocks, unless `result` is given. Needs no memory for a copy of the
+    data.
     """
     source = as_input(x)
     return _step(source, Ordering(source, key, less, reverse).less, True, result, on, wait_for)
@@ -56,7 +57,7 @@ def prev_permutation(
 ) -> Bool:
     """Rearrange `x` into the preceding permutation and return True; from the first, into the last and False.
 
-    Otherwise as `next_permutation`. Blocks, unless `result` is given. Takes no copy of the data.
+    Otherwise as `next_permutation`. Blocks, unless `result` is given. Needs no memory for a copy of the data.
     """
     source = as_input(x)
     return _step(source, Ordering(source, key, less, reverse).less, False, result, on, wait_for)

@@ -40,7 +40,7 @@ def top_k(
     """The `k` largest elements, or all if there are fewer, and their int64 positions.
 
     The largest comes first, or with `reverse` the smallest. Earlier ties come first, and NaN and NaT last.
-    Does not block. Takes memory to sort about `k + len(x) / 1024` candidates and their positions; with `less`
+    Does not block. Needs memory to sort about `k + len(x) / 1024` candidates and their positions; with `less`
     or a struct key of over eight bytes, a copy of all of `x`.
     """
     source, (values, places) = as_input(x), output_pair(out)
@@ -80,9 +80,9 @@ def nth_element(
 ) -> Kept:
     """Rearrange `x` so that `x[n]` is what `sort` would put there, and return `x`.
 
-    No element before it goes after it, and none after it goes before it. A negative `n` counts from the end;
-    `len(x)` changes nothing, and beyond that is an IndexError. Does not block. On a GPU it takes one more
-    copy of the data. With `less` or a struct key it sorts.
+    No earlier element sorts after it, and no later one sorts before it. A negative `n` counts from the end;
+    `len(x)` changes nothing, and beyond that is an IndexError. Does not block. On a GPU it needs memory for
+    one more copy of the data. With `less` or a struct key it sorts.
     """
     source, rank = as_input(x), as_integer(n, "n")
     order, length = Ordering(source, key, less, reverse), source._length

@@ -33,8 +33,9 @@ def segmented_sort(
 ) -> Kept:
     """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
 
-    Offsets that fall, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
-    check, unless `result` is given to receive the number of bad offsets. Takes one more copy of the data.
+    Offsets that decrease, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
+    check, unless `result` is given to receive the number of bad offsets. Needs memory for one more copy of
+    the data.
 
     Elements before the first offset, and from the last one on, stay where they are.
     """

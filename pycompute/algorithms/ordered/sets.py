@@ -45,12 +45,12 @@ def set_union(
     on: On = None,
     wait_for: WaitFor = None,
 ) -> Out:
-    """The elements of the sorted `x` and `y`; of m and n equal ones, `max(m, n)`.
+    """The elements of the sorted `x` and `y`; a value that occurs m and n times is kept `max(m, n)` times.
 
-    `out` needs room only for those. Blocks for the length, unless `result` is given to receive it. A new
-    output is a slice of one as long as both inputs together; other extra memory is under 1%.
+    `out` needs room only for those. Blocks to read the length, unless `result` is given to receive it. A new
+    output is a slice of a vector as long as both inputs together; other extra memory is under 1%.
 
-    Of equal elements, it keeps the m of `x` and then the last `n - m` of `y`.
+    Of those equal elements, it keeps the m of `x` and then the last `n - m` of `y`.
     """
     return _combine(PAIRED | ONLY_X | ONLY_Y, x, y, key, less, reverse, out, result, on, wait_for)
 
@@ -70,7 +70,8 @@ def set_intersection(
 ) -> Out:
     """The elements in both the sorted `x` and `y`; of m and n equal ones, the first `min(m, n)`.
 
-    Blocks and uses memory as `set_union` does. A new output is a slice of one as long as the shorter input.
+    Blocks and uses memory as `set_union` does. A new output is a slice of a vector as long as the shorter
+    input.
     """
     return _combine(PAIRED, x, y, key, less, reverse, out, result, on, wait_for)
 
@@ -90,7 +91,7 @@ def set_difference(
 ) -> Out:
     """The elements of the sorted `x` that are not in the sorted `y`; of m and n equal ones, the last `m - n`.
 
-    Blocks and uses memory as `set_union` does. A new output is a slice of one as long as `x`.
+    Blocks and uses memory as `set_union` does. A new output is a slice of a vector as long as `x`.
     """
     return _combine(ONLY_X, x, y, key, less, reverse, out, result, on, wait_for)
 
@@ -110,7 +111,7 @@ def set_symmetric_difference(
 ) -> Out:
     """The elements in only one of the sorted `x` and `y`; of m and n equal ones, the last `abs(m - n)`.
 
-    Blocks and uses memory as `set_union` does. A new output is a slice of one as long as both inputs.
+    Blocks and uses memory as `set_union` does. A new output is a slice of a vector as long as both inputs.
     """
     return _combine(ONLY_X | ONLY_Y, x, y, key, less, reverse, out, result, on, wait_for)
 
@@ -129,7 +130,7 @@ def includes(
 ) -> Bool:
     """Whether the sorted `x` has every element of the sorted `y`, at least as many times.
 
-    Blocks, unless `result` is given. Takes under 1% of extra memory.
+    Blocks, unless `result` is given. Needs extra memory of under 1% of the inputs' size.
     """
     return _includes(x, y, (key, less, reverse), result, on, wait_for, checks=True)
 
@@ -173,7 +174,7 @@ def is_permutation(
     """Whether `y` is `x` in some order, comparing the elements or `key` of them with `==`.
 
     Neither needs to be sorted. A NaN equals nothing, and unequal lengths give False. Blocks, unless `result`
-    is given. Takes three copies of the keys of one input, and at most 15% beside.
+    is given. Needs memory for three copies of the keys of one input, plus at most 15%.
     """
     (first, second), answer = of_one_type(x, y), ScalarOutput(result)
     if key is not None:

@@ -36,8 +36,8 @@ def sort(
 ) -> Kept:
     """Sort `x` in place by its elements or by `key` of them, and return it.
 
-    `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` keeps its
-    elements, in no set order. Does not block. Takes one more copy of the data and at most 15% beside.
+    `less(a, b)` compares two keys in place of `<`. If it is no strict weak order, `x` keeps its elements, in
+    no set order. Does not block. Needs memory for one more copy of the data, plus at most 15%.
     """
     keys = as_input(x)
     order = Ordering(keys, key, less, reverse).packed()
@@ -60,7 +60,8 @@ def sort_by_key(
 ) -> tuple[Kept, Kept2]:
     """Sort `keys` in place as `sort` does, move `values` with them, and return both.
 
-    Unequal lengths are a ValueError. Does not block. Takes one more copy of both and at most 15% beside.
+    Unequal lengths are a ValueError. Does not block. Needs memory for one more copy of both, plus at most
+    15%.
     """
     left, right = as_input(keys), as_input(values)
     common_length(keys=left, values=right)
@@ -89,7 +90,8 @@ def argsort(
 ) -> Out:
     """The int64 positions that would sort `x` as `sort` does. `x` is left as it is.
 
-    Does not block. Takes two copies each of the keys and of 32-bit positions (64-bit past 2**32 elements).
+    Does not block. Needs memory for two copies each of the keys and of 32-bit positions (64-bit past 2**32
+    elements).
     """
     source, output = as_input(x), Output(out)
     order = Ordering(source, key, less, reverse).packed()

@@ -51,7 +51,7 @@ def lower_bound(
     With `key`, the values are keys, as for `bisect`. For a range of values it gives int64 positions, in `out`
     or a new range, and does not block. For one value it gives an int and blocks, unless `result` is given. An
     `x` that is not sorted gives some position from 0 to `len(x)`. `out` with one value, or `result` with a
-    range, is a TypeError. Takes no extra memory.
+    range, is a TypeError. Needs no extra memory.
 
     Both sides are promoted as by `np.searchsorted`, so the Python float 0.1 is not an element of a float32
     range. A Python number that the range's type holds exactly takes that type.
@@ -74,7 +74,7 @@ def upper_bound(
 ) -> Any:
     """As `lower_bound`, but the last position at which each value could be inserted.
 
-    Blocks only for one value with no `result`. Takes no extra memory.
+    Blocks only for one value with no `result`. Needs no extra memory.
     """
     return _Query(x, values, key, less, reverse).answer(UPPER_BOUND, out, result, on, wait_for)
 
@@ -94,7 +94,7 @@ def binary_search(
 ) -> Any:
     """Whether the sorted `x` has an element that ties with each value. Otherwise as `lower_bound`.
 
-    Blocks only for one value with no `result`. Takes no extra memory.
+    Blocks only for one value with no `result`. Needs no extra memory.
     """
     return _Query(x, values, key, less, reverse).answer(PRESENCE, out, result, on, wait_for)
 
@@ -114,7 +114,7 @@ def equal_range(
 ) -> Any:
     """`lower_bound` and `upper_bound`, as a pair. `out` is a pair too, and `result` has two elements.
 
-    Blocks only for one value with no `result`. Takes no extra memory.
+    Blocks only for one value with no `result`. Needs no extra memory.
     """
     query = _Query(x, values, key, less, reverse)
     query.refuse_other_output(out, result)
@@ -141,7 +141,7 @@ def partition_point(
 ) -> Int:
     """The number of elements for which `pred` holds, which must all come first. Found by binary search.
 
-    Blocks, unless `result` is given. Takes no extra memory.
+    Blocks, unless `result` is given. Needs no extra memory.
     """
     flags, answer = flags_of(x, pred), ScalarOutput(result)
     before = relation(operator.gt, flags, flags)

@@ -37,7 +37,7 @@ def all_of(
 ) -> Bool:
     """Whether `pred` holds for every element, or without it every one is true.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _decide(flags_of(x, pred), False, (False, True), result, on, wait_for)
 
@@ -53,7 +53,7 @@ def any_of(
 ) -> Bool:
     """Whether `pred` holds for some element, or without it one is true.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _decide(flags_of(x, pred), True, (True, False), result, on, wait_for)
 
@@ -69,7 +69,7 @@ def none_of(
 ) -> Bool:
     """Whether `pred` holds for no element, or without it none is true.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _decide(flags_of(x, pred), True, (False, True), result, on, wait_for)
 
@@ -86,7 +86,7 @@ def equal(
 ) -> Bool:
     """Whether `x` and `y` have one length and `pred(x[i], y[i])` always holds.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     left, right = as_input(x), as_input(y)
     one_length = left._length == right._length
@@ -108,7 +108,7 @@ def mismatch(
 ) -> Int:
     """The first i at which `pred(x[i], y[i])` does not hold, or the shorter length.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     left, right = as_input(x), as_input(y)
     return first_position(Paired(left, right, relation(pred, left, right)), False, result, on, wait_for)
@@ -128,8 +128,7 @@ def lexicographical_compare(
 ) -> Bool:
     """Whether `x` goes before `y`: at the first elements that do not tie, or else by being shorter.
 
-    Elements are ordered as by `sort`. Blocks, unless `result` is given. Takes a word for each chunk or
-    work-group.
+    Elements are ordered as by `sort`. Blocks, unless `result` is given. Needs almost no extra memory.
     """
     left, right = of_one_type(x, y, only_ordered=True)
     before, answer = Ordering(left, key, less, reverse).less, ScalarOutput(result)
@@ -158,7 +157,7 @@ def is_sorted(
 ) -> Bool:
     """Whether `sort` with these arguments would leave `x` as it is.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     source = as_input(x)
     return _in_order(source, Ordering(source, key, less, reverse).less, result, on, wait_for)
@@ -175,7 +174,7 @@ def is_partitioned(
 ) -> Bool:
     """Whether the elements for which `pred` holds all come first.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     flags = flags_of(x, pred)
     return _in_order(flags, relation(operator.gt, flags, flags), result, on, wait_for)

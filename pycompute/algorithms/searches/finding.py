@@ -37,7 +37,7 @@ _LONGEST_COMPARED_RUN = 32
 def find(x: Any, value: Any, *, result: Int | None = None, on: On = None, wait_for: WaitFor = None) -> Int:
     """The first position at which `x == value`, or `len(x)`.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return first_position(_equal_to(as_input(x), value), True, result, on, wait_for)
 
@@ -48,7 +48,7 @@ def find_if(
 ) -> Int:
     """The first position at which `pred` holds, or `len(x)`.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return first_position(flags_of(x, pred), True, result, on, wait_for)
 
@@ -59,7 +59,7 @@ def find_if_not(
 ) -> Int:
     """The first position at which `pred` does not hold, or `len(x)`.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return first_position(flags_of(x, pred), False, result, on, wait_for)
 
@@ -75,7 +75,7 @@ def adjacent_find(
 ) -> Int:
     """The first i at which `pred(x[i], x[i + 1])` holds, or `len(x)`.
 
-    Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. Needs almost no extra memory.
     """
     source, answer = as_input(x), ScalarOutput(result)
     test, n = relation(pred, source, source), source._length
@@ -100,8 +100,7 @@ def search(
     """Where `pattern` first occurs in `x`, or `len(x)`. An empty pattern occurs at 0.
 
     Elements match where `pred(x[i + k], pattern[k])` holds. Blocks, unless `result` is given. Makes up to
-    `len(x) * len(pattern)` comparisons if most positions nearly match. Takes a word for each chunk or
-    work-group.
+    `len(x) * len(pattern)` comparisons if most positions nearly match. Needs almost no extra memory.
     """
     return _search(as_input(x), as_input(pattern), pred, False, result, on, wait_for)
 
@@ -118,7 +117,7 @@ def find_end(
 ) -> Int:
     """Where the last occurrence of `pattern` in `x` starts; `len(x)` for none or an empty pattern.
 
-    Otherwise as `search`. Blocks, unless `result` is given. Takes a word for each chunk or work-group.
+    Otherwise as `search`. Blocks, unless `result` is given. Needs almost no extra memory.
     """
     return _search(as_input(x), as_input(pattern), pred, True, result, on, wait_for)
 
@@ -129,8 +128,8 @@ def search_n(
 ) -> Int:
     """Where the first `n` consecutive elements that equal `value` start, or `len(x)`; 0 if `n` is 0.
 
-    Blocks, unless `result` is given. For `n` above 32 it reads all of `x` once, unless that can fault.
-    Takes a word for each chunk or work-group.
+    Blocks, unless `result` is given. For `n` above 32 it reads all of `x` once, unless that can fault. Needs
+    almost no extra memory.
     """
     flags, n = _equal_to(as_input(x), value), as_length(n, "n")
     if n <= _LONGEST_COMPARED_RUN or n > flags._length or can_fault(flags._code):
@@ -193,7 +192,10 @@ def _ends_match(whole: Pattern) -> Range:
 
 
 def _search_long_run(flags: Range, run: int, result: Any, on: Any, wait_for: Any) -> Any:
-    """Find a run of true flags by a reduction. A span is its first and last false flag, and its first run."""
+    """Find a run of true flags by a reduction.
+
+    Each part of the input is summarised by its first and last false flag, and its first run.
+    """
     answer, n = ScalarOutput(result), flags._length
 
     def span(flag: Any, i: Any) -> Any:

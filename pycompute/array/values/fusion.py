@@ -1,4 +1,4 @@
-"""Element-wise work that waits, to run inside the kernel that consumes it.
+"""Lazy element-wise expressions, which run inside the kernel that consumes them.
 
 An `Expression` has the values that it would have had if it were computed at once. It is noted on each storage
 that it reads, and a write there computes it first (memory/waiting.py).
@@ -42,7 +42,7 @@ Node: TypeAlias = tuple[Any, ...]
 
 
 class Expression:
-    """`node` is its last step. `weight` is at least the size of its steps and numbers.
+    """A lazy array. `node` is its last step, and `weight` bounds the size of its steps and numbers.
 
     `result` is None until it is computed. It `is_consumed` once a kernel has computed it on the way to
     something else, and it `repeats` steps if it was made from one that was.
@@ -80,7 +80,7 @@ Value: TypeAlias = Placement | Expression
 
 
 def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Value:
-    """`code` of each element of the broadcast operands, of which at least one is no number."""
+    """`code` of each element of the broadcast operands, of which at least one is an array."""
     with lock:
         made: Expression = add_step(code, tuple(operands))
         if made is not None and made.queue is queue:
@@ -99,7 +99,10 @@ def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Va
 
 
 def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
-    """As `compute`, but nothing waits: the caller holds the lock until it has consumed the expression."""
+    """As `compute`, but the expression is not noted on the storages that it reads.
+
+    The caller must hold the lock until it has consumed the expression.
+    """
     shape: Any = None
     for each in operands:
         if type(each) is not Uniform:
@@ -153,7 +156,7 @@ def stored(value: Value) -> Placement:
 
 
 def current(value: Value) -> Value:
-    """The memory of an expression that has some, or that may not be fused here."""
+    """`value` if it can still be fused here, and else its memory, which is computed if need be."""
     if isinstance(value, Placement):
         return value
     recording = hook.current() if observers and hook.is_recording() else None
@@ -199,7 +202,7 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
 
 
 def memory_order(value: Value) -> Shape | None:
-    """The axes in the order in which the value's whole arrays lie, if they agree and that is not C order."""
+    """The axes in the memory order of the value's full-size inputs; None for C order or if they differ."""
     shape, found = value.shape, None
     for each in arrays_of(value):
         if each.size == value.size:
@@ -277,7 +280,7 @@ def assign(target: Placement, value: Value) -> None:
 
 
 def _coincides(source: Placement, target: Placement) -> bool:
-    """Whether each element of `source` is read for the one that lies in its place."""
+    """Whether `source` aliases `target` element by element."""
     same_start = source.storage is target.storage and source.offset == target.offset
     strides = (stretched(each.shape, each.strides, target.shape) for each in (source, target))
     return same_start and source.dtype.itemsize == target.dtype.itemsize and len(set(strides)) == 1

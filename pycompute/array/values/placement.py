@@ -32,7 +32,10 @@ if TYPE_CHECKING:
 
 
 class Placement:
-    """It never changes. Offsets and strides count bytes. `vector` is the elements, if they lie in C order."""
+    """An immutable strided view of a storage.
+
+    Offsets and strides count bytes. `vector` has the elements if they lie in C order, and is None otherwise.
+    """
 
     __slots__ = (
         "_span",
@@ -62,7 +65,7 @@ class Placement:
 
     @staticmethod
     def over(vector: Vector, shape: Shape) -> Placement:
-        """A vector, which nothing will grow, in a shape of its size."""
+        """The placement of a vector that will not grow, in a shape with as many elements."""
         self, region, dtype = object.__new__(Placement), vector._regions[0], vector._code.dtype
         self.storage, self.queue, self.offset = region.storage, region.queue, region.offset
         self.dtype, self.shape, self.size = dtype, shape, vector._length
@@ -89,7 +92,7 @@ class Placement:
         return low < other_high and other_low < high
 
     def overlaps(self, other: Placement) -> bool:
-        """Exactly: interleaved slices share an extent but no byte."""
+        """An exact test: interleaved slices share an extent but no byte."""
         if not (self.size and other.size and self.may_overlap(other)):
             return False
         both = [
@@ -119,7 +122,7 @@ class Placement:
     def as_range(self, shape: Shape, order: Shape | None = None) -> tuple[Range, Shape | None]:
         """The elements, broadcast to a shape that is not empty, with the axes in this order.
 
-        The extents come with it if a position has to be divided by them.
+        Also returns the extents by which a kernel must divide a position, or None if it need not.
         """
         walk = _walk(self.shape, self.strides, shape, order, self.dtype)
         if len(walk.extents) == 1 and walk.rows != REPEATED:

@@ -32,14 +32,14 @@ _SINGLE = {np.dtype(np.float64): np.dtype(np.float32), np.dtype(np.complex128): 
 
 
 def on_device(dtype: Any, queue: Queue) -> DType:
-    """The type that stands for one that NumPy would choose. Only a device with no float64 has another."""
+    """`dtype`, narrowed to single precision if the device has no float64."""
     chosen = element_type(dtype)
     return _SINGLE[chosen] if chosen in _SINGLE and not queue.device._has_fp64 else chosen
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
 def step(function: Callable[..., Any], dtypes: tuple[DType, ...], result: DType | None = None) -> Code:
-    """`function` captures nothing."""
+    """The compiled form of `function`, which must capture nothing."""
     return upward.tracing.code_of(function, dtypes, result)
 
 
@@ -145,7 +145,7 @@ def ufunc_step(
 
 
 def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]:
-    """An operator on a value and another value or a Python number. It remembers its loops, to be quick."""
+    """An operator on a value and another value or a Python number. It caches its ufunc loops."""
     loops: dict[tuple[Any, ...], _Loop] = {}
     order = -1 if is_reflected else 1
 

@@ -126,7 +126,7 @@ def _collect_container(value: Any, key: list[Any], variables: list[Any], seen: l
 
 
 def _exact(value: Any) -> Any:
-    """A key of a dict or set, apart from the equal ones of other types; None unless it is a plain one."""
+    """A dict's or set's key in a form that tells 1 from 1.0; None unless it is a plain value."""
     kind = type(value)
     if kind is tuple:
         items = tuple(map(_exact, value))

@@ -41,7 +41,7 @@ _OPENCL_NAMES = {
     "lgamma": "lgamma",
     "remainder": "remainder",
 }
-# Those that raise for no finite or infinite argument.
+# The functions of `math` that raise for no finite or infinite argument.
 _NEVER_RAISE = frozenset({
     "isnan", "isinf", "isfinite", "fabs", "copysign", "atan", "atan2", "asinh", "tanh", "cbrt", "erf", "erfc",
     "degrees", "radians", "frexp", "modf", "nextafter", "hypot", "gcd", "lcm",
@@ -155,7 +155,7 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
 
 
 def _math_function(name: str) -> Callable[..., Any]:
-    """A float of NumPy's means the ufunc.
+    """For a NumPy float, a function of `math` means the ufunc.
 
     Anything else is taken as Python takes it, and gives a Python number.
     """
@@ -196,7 +196,7 @@ def _math_function(name: str) -> Callable[..., Any]:
 
 
 def _lcm(a: Any, b: Any) -> Any:
-    """In Python's integers, which fault past 64 bits."""
+    """The least common multiple as a Python integer, which faults past 64 bits."""
     divisor = apply(np.maximum, apply(np.gcd, a, b), 1)
     a, b, divisor = (
         each._with(WEAK) if type(each) is Traced else on_host(int, each) for each in (a, b, divisor)

@@ -56,7 +56,11 @@ class Handler(NamedTuple):
 
 
 class Tracer(Builder):
-    """`on_host` has the reason for each site that an earlier attempt has given up on."""
+    """One attempt to trace a function.
+
+    `on_host` has the sites that an earlier attempt could not compile, each with the reason. This attempt runs
+    them on the host.
+    """
 
     def __init__(
         self, on_host: dict[Hashable, str] | None = None, limit: int = MAX_OPERATIONS, lowering: bool = False

@@ -34,7 +34,7 @@ def union(all_bounds: Sequence[Bounds]) -> Bounds:
 
 
 def widened(bounds: Bounds) -> Bounds:
-    """One of a few bounds that hold these, so that a loop's variables settle in a few rounds."""
+    """Wider bounds from a short list, so that a loop's variables settle in a few rounds."""
     low, high = bounds
     return (
         0 if low >= 0 else -_COUNTER if low >= -(2**61) or low == -_COUNTER else -(2**63),

@@ -84,7 +84,7 @@ def only_accumulates(code: Code, loop: Loop) -> bool:
 
 
 def has_shared_recurrence(code: Code) -> bool:
-    """Whether a loop carries two values, or an array, that are alike for all work-items still in it."""
+    """Whether a loop carries two values, or an array, that are the same for all active work-items."""
     return any(_shared_values(code, each) > 1 for each in walk(code.body) if type(each) is Loop)
 
 

@@ -16,7 +16,7 @@ _UPDATES = {
     "or": "pc_old | pc_x",
     "xor": "pc_old ^ pc_x",
 }
-# An update that changes nothing, as most minima and maxima do, takes no turn at the word, unless the load
+# An update that changes nothing, as most minima and maxima do, skips the compare-and-swap, unless the load
 # that showed this may be torn (`loads_64_bits_whole` in opencl/quirks.py).
 _RETRY = """
     volatile global {U} *pc_word = (volatile global {U} *)pc_at;

@@ -109,7 +109,7 @@ class DaskRunner:
         return _TaskResult(self, key)
 
     def collection(self, result: Any) -> Any:
-        """A definition's result as Dask's users know it."""
+        """An algorithm's result as a Dask array or a `Delayed`."""
         if isinstance(result, tuple):
             return tuple(map(self.collection, result))
         if not isinstance(result, _TaskResult):

@@ -73,8 +73,8 @@ class DeviceGroup(Target, metaclass=PublicType):
         """Run the element-wise kernel `name` of an OpenCL C program, with one work-item for each element.
 
         Each pointer parameter takes a range, all of one length, and sees only its device's part, which
-        `get_global_id(0)` indexes. Those that are not `const` are written back. Blocks, and takes a copy of
-        each range.
+        `get_global_id(0)` indexes. Those that are not `const` are written back. Blocks, and needs memory for
+        a copy of each range.
 
         Pass `views.counting(n)` to give the kernel positions in the whole range.
         """
@@ -124,7 +124,7 @@ class DeviceGroup(Target, metaclass=PublicType):
 
 
 def free_memory(queue: Queue) -> int:
-    """The device's memory less our vectors'. OpenCL does not tell what others use."""
+    """The device's memory, minus what our vectors hold. OpenCL does not tell what others use."""
     return queue.device.global_mem_size - queue.context.pool._in_use
 
 

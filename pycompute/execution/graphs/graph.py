@@ -34,7 +34,7 @@ _NOT_READY = {
 
 
 class _Choice(NamedTuple):
-    """With no flag, `then` always runs."""
+    """A branch between two graphs. With no flag, `then` always runs."""
 
     flag: Vector | None
     then: Graph
@@ -231,7 +231,7 @@ class Graph(metaclass=PublicType):
         return bool(value[0])
 
     def _run(self, waits: list[Event]) -> Event:
-        """Gives an event that the library goes on using."""
+        """As `run`, but the event is the library's own, and must not be released."""
         queue = self._queue
         with self._lock:
             self._require_runnable()

@@ -34,14 +34,17 @@ class Preparation(NamedTuple):
 
 
 class Use(NamedTuple):
-    """A weak reference, so that a dropped temporary can serve a later call."""
+    """A command's use of a storage. The reference is weak, so a dropped temporary can serve a later call."""
 
     storage: "ref[Storage]"
     flags: int
 
 
 class Arena:
-    """Lends a graph's temporaries. One that is dropped serves a later call of the graph, and nothing else."""
+    """Allocates a graph's temporaries.
+
+    One that is dropped serves a later call of the graph, and nothing else.
+    """
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool

@@ -36,7 +36,7 @@ _MEMORY = ffi.typeof("cl_mem")
 
 
 def recorded_launch(launch: Launch, caller: str) -> Recorded | None:
-    """It has a kernel object of its own with all the arguments set. None for an empty launch."""
+    """A launch with a kernel object of its own, on which all arguments are set. None for an empty launch."""
     offset, size, group = (
         [each] if isinstance(each, int) else each for each in (launch.offset, launch.size, launch.group)
     )

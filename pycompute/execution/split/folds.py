@@ -93,7 +93,10 @@ def scan(runner: Runner, algorithm: Task, x: Any, op: Any, init: Any, dtype: Any
 
 
 def _scan_total(queue: Queue, block: Any, is_last: bool, fold: _Folding) -> np.ndarray[Any, Any]:
-    """No carry needs the last block, but the check of the operator needs its terms if they are few."""
+    """A block's total for a scan.
+
+    No carry needs the last block's, but the check of the operator needs its terms if they are few.
+    """
     if is_last and len(block) >= _CHECKED_TERMS:
         return np.empty(0, fold.working)
     return _total(queue, block, fold=fold)

@@ -29,7 +29,7 @@ class Runner(Protocol):
     def split(self, inputs: dict[str, Any], makes: Sequence[DType], folds: bool = False) -> list[list[Any]]:
         """A column of blocks for each input.
 
-        A task takes one element of each type in `makes` for each that it is given. `folds` says that an
+        For each input element, a task allocates one element of each type in `makes`. `folds` says that an
         operator is applied across blocks, so that float results depend on where they are cut.
         """
 

@@ -1,4 +1,4 @@
-"""Algorithms that sum up each block in a few values, and then those in the answer."""
+"""Algorithms that summarise each block in a few values, and then combine the summaries."""
 
 from __future__ import annotations
 

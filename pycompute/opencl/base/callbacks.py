@@ -37,7 +37,7 @@ def watch(event: Event, callback: Callback) -> None:
 
 
 def deferred(callback: Callback) -> Callback:
-    """What calls the user's `callback` on the right thread. A bad one is refused at once."""
+    """A function that calls the user's `callback` on the right thread. A bad callback is refused at once."""
     if isinstance(callback, Failure):
         raise callback.error
     if not callable(callback):

@@ -34,7 +34,10 @@ _SYMBOLIC_NAMES = frozenset(
 
 
 class SymbolicStorage:
-    """The storage at an index of the frame. Only equality and zero matter of a root, and the key has both."""
+    """The storage at an index of the frame.
+
+    A root is only compared with other roots and with zero, and the plan's key records both.
+    """
 
     __slots__ = ("handle", "index", "nbytes", "origin", "readonly", "root", "svm")
     meets = Storage.meets
@@ -73,7 +76,7 @@ class Parameters:
     def arguments(
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Those of the call, less `on` and `wait_for`."""
+        """The call's arguments, without `on` and `wait_for`."""
         names = function.__code__.co_varnames[: function.__code__.co_argcount]
         args = (
             tuple(self._value(value, name) for value, name in zip(args, names, strict=False))

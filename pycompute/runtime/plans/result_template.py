@@ -1,4 +1,7 @@
-"""The steps that make a plan's result from the frame of each call. They hold nothing of the first."""
+"""The steps that make a plan's result from the frame of each call.
+
+They keep nothing of the first call alive.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ class _Template:
         self._made: dict[int, Place] = {}
 
     def operand(self, value: Any) -> Any:
-        """A constant, or the place at which the frame will have the like of `value`."""
+        """A constant, or the place in each call's frame that corresponds to `value`."""
         if _is_constant(value):
             return value
         if type(value) in SYMBOLIC:

@@ -46,7 +46,7 @@ _GENERIC_MODULES = frozenset({
     "builtins", "operator", "_operator", "itertools", "functools", "_functools", "collections", "copy",
     "dataclasses", "heapq", "_heapq", "bisect", "_bisect",
 })  # fmt: skip
-# These depend on more than their arguments.
+# These functions depend on more than their arguments.
 _UNREPEATABLE = frozenset({open, input, print, id})
 _PURE_NUMPY = frozenset({np.iinfo, np.finfo, np.dtype, np.result_type, np.promote_types, np.issubdtype})
 
@@ -93,7 +93,7 @@ def usable(value: Any) -> Any:
 
 
 def call_here(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """A call from code that the tracer cannot see into.
+    """A call made by code that the tracer cannot see into.
 
     No snapshot holds that code's state. So a library's tests are that code's own, and its iterators are
     noted.
@@ -177,7 +177,10 @@ def natively(site: Hashable, function: Callable[..., Any], *args: Any, roots: tu
 
 
 def _note_host_error(error: Exception, args: tuple[Any, ...]) -> None:
-    """Python would raise it too. Where only some elements come, and nothing catches it, it is their fault."""
+    """Note an error that Python would raise too.
+
+    If only some elements reach it and nothing catches it, it becomes a device fault for those.
+    """
     tracer = current()
     for each in args:
         fixed(each)
@@ -259,7 +262,7 @@ def _call_outer_method(
 
 
 def _call_foreign(function: Any, module: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """A function that knows nothing of stand-ins."""
+    """Call another package's function, which knows nothing of stand-ins."""
     tracer, name = current(), getattr(function, "__name__", type(function).__name__)
     written = impurity.written_arguments(function, args, options) if module.startswith("pycompute") else ()
     if Table in map(type, written):
@@ -410,7 +413,7 @@ def fail(kind: type[BaseException], what: str) -> Any:
 
 
 def get_attribute(site: Hashable, owner: Any, name: str) -> Any:
-    """For an object that the function has made, whose class still comes from outside."""
+    """An attribute of an object that the function has made, whose class still comes from outside."""
     kind = type(owner)
     if hasattr(kind, "_held") or kind in (Traced, Symbol) or is_library_module(kind.__module__):
         return (

@@ -39,7 +39,7 @@ _Sample = tuple[Any, Snapshot]
 
 
 class _Pattern:
-    """How one value is joined. This one is the same on all paths."""
+    """How one value is joined. The base class is for a value that is the same on all paths."""
 
     value: Any = None
 
@@ -172,9 +172,9 @@ class Join:
             replace_contents(each, list(items.values()) if isinstance(each, list) else items)
 
     def _spare_references(self, frames: list[Variables]) -> list[tuple[Snapshot, Any]]:
-        """Those of names that some path has not set, such as a loop's temporaries.
+        """The references from names that some path has not set, such as a loop's temporaries.
 
-        They do not pin an array.
+        They do not keep an array from being copied.
         """
         spare = []
         for frame in frames:
@@ -297,7 +297,7 @@ class Join:
         return conflict or _Compound(partial(_rebuilt, kind), parts)
 
     def _are_unshared(self, samples: list[_Sample], is_partial: bool) -> bool:
-        """Whether nothing else can tell that these objects give way to a copy."""
+        """Whether nothing else refers to these objects, so that a copy can replace them."""
         for value, state in samples:
             held = _identity(value)
             spare = 0 if is_partial else sum(owner is state and other is held for owner, other in self._spare)
@@ -323,7 +323,7 @@ class Join:
 class _Contents(_Compound):
     """The contents of an object that all paths share.
 
-    It is given those as saved, and gives them as a dict.
+    It takes the contents as a snapshot saved them, and gives them as a dict.
     """
 
     def assign(self, value: Any, state: Snapshot) -> None:

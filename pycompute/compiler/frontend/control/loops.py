@@ -59,7 +59,7 @@ def each(site: Hashable, items: Any, body: Callable[[Any], None]) -> None:
 
 @contextmanager
 def optionally_rolled(site: Hashable, is_fixed: Callable[[], bool]) -> Iterator[None]:
-    """Around a loop that could also be unrolled, as it is if it fails or if the host computes it better."""
+    """Surrounds a loop that will be unrolled instead if it fails, or if the host computes it better."""
     tracer = current()
     wide = tracer.wide_operations
     tracer.optional[site] = None

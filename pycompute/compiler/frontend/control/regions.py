@@ -223,7 +223,7 @@ def effect(make: Callable[[], _T]) -> _T:
 
 
 def note_iterator(value: Any, sources: Iterable[Any] = ()) -> None:
-    """An iterator is as old as the oldest that it draws from."""
+    """Record when an iterator was made. It counts as old as the oldest one that it draws from."""
     tracer = current()
     if id(value) not in tracer.births:
         ages = [tracer.births[id(each)][1] for each in sources if id(each) in tracer.births]

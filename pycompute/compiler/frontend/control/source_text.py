@@ -64,7 +64,7 @@ def _search(code: CodeType, namespace: dict[str, Any]) -> Definition | str:
 
 
 def _texts(code: CodeType, namespace: dict[str, Any]) -> Iterator[str]:
-    """Where a function may have come from."""
+    """The source texts that a function may have been compiled from."""
     name = code.co_filename
     yield "".join(linecache.getlines(name, namespace))
     with suppress(OSError, IndexError):  # this reads a file afresh, and knows of newer Pythons' consoles

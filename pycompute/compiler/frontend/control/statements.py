@@ -279,7 +279,7 @@ def _raise(node: ast.Raise, frame: Frame) -> None:
 
 
 def _raise_as(kind: Any, what: str, make: Callable[[], Any]) -> None:
-    """On the host, if a `try` catches it for every element that is here; else as a fault."""
+    """Raise on the host if a `try` catches the error for all elements here, and else as a fault."""
     tracer = current()
     handler = next((each for each in reversed(tracer.handlers) if issubclass(kind, each.kinds)), None)
     if handler is None or any(region.has_branched for region in tracer.regions[handler.depth :]):

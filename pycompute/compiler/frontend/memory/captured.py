@@ -23,7 +23,7 @@ def range_table(source: Symbol) -> Table:
 
 
 def host_table(source: Symbol) -> Table:
-    """For a NumPy array, which is copied to the device if a traced value indexes it."""
+    """The table of a NumPy array, which is copied to the device if a traced value indexes it."""
     array = source._value
     memory = CapturedMemory(source, element_type(array.dtype), not array.size, is_host=True)
     shape = [derived(source, partial(extent_of, axis), ("extent", axis)) for axis in range(array.ndim)]
@@ -31,12 +31,12 @@ def host_table(source: Symbol) -> Table:
 
 
 def constant_table(array: NDArray[Any]) -> Table:
-    """For an array that the trace has made, and that nothing changes."""
+    """The table of an array that the trace has made, and that nothing changes."""
     return host_table(constant_symbol(array))
 
 
 def strided_table(original: Any, elements: Table, shape: Any, strides: Any, offset: Any) -> Table:
-    """For an array of any shape that lies among the `elements` of a vector."""
+    """The table of an array of any shape that lies among the `elements` of a vector."""
     return Table(elements._memory, shape, strides, offset, original)
 
 

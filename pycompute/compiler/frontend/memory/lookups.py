@@ -138,7 +138,7 @@ def item(values: Sequence[Any], index: Any) -> Any:
 
 
 def _pick(values: list[Any], place: Traced) -> Any:
-    """The value at a place that is known to be within them."""
+    """One of the values, at a traced index that is known to be in range."""
     tracer = current()
     if len(values) <= _MOST_COMPARED:
         site = tracer.call_site, "item"

@@ -27,7 +27,7 @@ class _Affine(NamedTuple):
 def check_stores(tracer: Tracer, live: set[int]) -> dict[int, bool]:
     """For each table that is written, whether it is also read.
 
-    An update of the work-item's own is made plain.
+    An update of the work-item's own element loses its atomic.
     """
     ops, by_table = tracer.ops, defaultdict[int, list[Access]](list)
     for access in tracer.accesses:

@@ -31,7 +31,7 @@ class Indexed:
         raise NotImplementedError
 
     def _at(self, place: Traced) -> Any:
-        """The item at a place that is known to be within it."""
+        """The item at a traced index that is known to be in range."""
         raise NotImplementedError
 
     def _rounds(self) -> tuple[Any, Any, Callable[[Traced], Any]]:

@@ -46,7 +46,8 @@ from pycompute.compiler.frontend.values.traced import (
 from pycompute.compiler.ir.code import Assign
 from pycompute.compiler.symbolic import apply
 
-# The site of all reads at indices that the host knows. It can make them itself, where it needs their values.
+# The one site of all reads at indices that the host knows. The host makes these reads itself if the trace
+# needs their values.
 HOST_READS = "host reads"
 _USES = "indices, slices, loops, arithmetic, sum, dot, min, max, any and all; write a loop"
 _MODULAR = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
@@ -144,11 +145,11 @@ class Table(Indexed, Arithmetic):
 
     @property
     def _is_traced(self) -> bool:
-        """Whether only the device can have it."""
+        """Whether only the device can know its elements."""
         return self._keys is None or self._original is None
 
     def _on_host(self) -> Any:
-        """The real object. A trace that has seen it holds for no other call."""
+        """The captured object itself. A trace that has read it cannot be reused."""
         if self._original is None:
             raise Retrace(self._memory.site, f"a private array takes only {_USES}")
         if self._keys is None:
@@ -174,7 +175,7 @@ class Table(Indexed, Arithmetic):
         return tuple(map(fixed, self.shape))
 
     def _parts(self) -> Iterator[Table]:
-        """One for each element, in C order."""
+        """A table for each element, in C order."""
         for index in np.ndindex(self._fixed_shape()):
             yield self._narrowed([constant(k, INT64) for k in index], None, is_checked=False)
 
@@ -247,7 +248,7 @@ class Table(Indexed, Arithmetic):
         self._narrowed(keys, key)._store(value)
 
     def _keys_of(self, key: Any) -> list[Any] | None:
-        """One for each leading axis; or None for a mask, a list, a field's name and such."""
+        """An index for each leading axis; or None for a mask, a list, a field's name and such."""
         keys = list(key) if type(key) is tuple else [key]
         are_plain = all(
             type(each) in (slice, Traced)
@@ -285,7 +286,7 @@ class Table(Indexed, Arithmetic):
         return place if is_fixed_at(self._offset, 0) else place + as_index(self._offset)
 
     def _loaded(self) -> Any:
-        """The element, if all indices are given."""
+        """The element if all indices are given, and else the table itself."""
         if self.ndim:
             return self
         if self._memory.is_empty:
@@ -342,7 +343,7 @@ class Table(Indexed, Arithmetic):
                 self._narrowed([constant(place, INT64)], None, is_checked=False)._store(each)
 
     def _update(self, value: Any) -> bool:
-        """Store what `+=` or its kin has made of this very element, as one step."""
+        """If `value` comes from `+=` or the like on this element, store it as one atomic update."""
         tracer = current()
         loaded = tracer.updated.get(value._index) if type(value) is Traced else None
         if loaded is None or self._original is None or self._memory.is_empty or value.dtype.kind == "V":
@@ -432,9 +433,9 @@ def _is_same_part(a: Table, b: Table) -> bool:
 
 
 def as_element(value: Any, dtype: DType) -> Traced:
-    """A value as NumPy stores it in an array.
+    """A value converted as NumPy does when it stores to an array.
 
-    An integer must fit, unless NumPy's goes into an unsigned type.
+    An integer must fit, except that a NumPy integer wraps into an unsigned type.
     """
     if isinstance(value, tuple | list) or dtype.kind == "V":
         return convert(value, dtype)

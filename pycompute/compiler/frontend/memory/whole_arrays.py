@@ -40,7 +40,7 @@ def elementwise(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
 
 
 def broadcast(value: Any, shape: _Shape, dtype: DType) -> list[Any]:
-    """What goes with each element of an array of this shape and type, in C order."""
+    """The operand for each element of an array of this shape and type, in C order."""
     return _stretched(*_flattened(required(value), dtype), shape)
 
 

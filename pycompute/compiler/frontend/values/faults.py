@@ -25,7 +25,7 @@ _KINDS: dict[type[BaseException], type[Error]] = {
 
 
 def check(holds: Traced, raised: type[BaseException], what: str, subject: Traced | None = None) -> None:
-    """Fault unless a bool `holds`, where Python would raise `raised`. Only `subject` is wrong otherwise."""
+    """Fault unless a bool `holds`, where Python would raise `raised`. The fault spoils only `subject`."""
     tracer, place = current(), index_of(holds)
     fact = "checked", place, subject if subject is None else subject._index
     is_known = holds._bounds != (0, 0) and tracer.facts.get(("known", place))

@@ -35,7 +35,7 @@ def operand(value: Any) -> Any:
 
 
 def array_among(values: Sequence[Any]) -> Any:
-    """The first that is a private array, a row or a slice, if any is."""
+    """The first of the values that is a private array, a row or a slice, or None."""
     present = (each._value if hasattr(type(each), "_required") else each for each in values)
     return next((each for each in present if hasattr(type(each), "_elementwise")), None)
 

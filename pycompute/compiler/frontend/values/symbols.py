@@ -106,17 +106,20 @@ def constant_symbol(value: Any) -> Symbol:
 
 
 def plain(value: Any) -> Any:
-    """The present value of what may be a Symbol. Only its type holds for later calls."""
+    """The value that a Symbol has in this call; anything else as it is.
+
+    Only its type holds for later calls.
+    """
     return value._value if type(value) is Symbol else value
 
 
 def reader(value: Any) -> Reader:
-    """How to get what may be a Symbol from a later call's captures."""
+    """A function that reads a Symbol, or gives a plain value, from a later call's captures."""
     return value._read if type(value) is Symbol else lambda captures: value
 
 
 def tested(value: Any, test: Callable[[Any], _T]) -> _T:
-    """`test` of what may be a Symbol. The trace holds only where it gives the same."""
+    """`test` of a Symbol or a plain value. The trace holds only where it gives the same."""
     outcome = test(plain(value))
     if type(value) is Symbol:
         current().guards.setdefault((value._key, test), Guard(value._read, test, outcome))
@@ -124,7 +127,7 @@ def tested(value: Any, test: Callable[[Any], _T]) -> _T:
 
 
 def fixed(value: Any) -> Any:
-    """The value of what may be a Symbol. The trace holds only for that value."""
+    """A Symbol's value, or anything else as it is. The trace holds only for that value."""
     if type(value) is Symbol:
         tested(value, bits_of)
     return plain(value)

@@ -14,8 +14,8 @@ from pycompute.compiler.dtypes import BOOL, DType, field_name, members
 from pycompute.compiler.frontend.tracer import Tracer, active, current, refusal
 from pycompute.compiler.ir.code import Bounds
 
-# A value is a NumPy scalar, or a Python number: one that the function has counted or chosen, or else one that
-# it has converted from its data, as by `int`. That keeps its 64 bits where branches join.
+# A value's weakness. It is a NumPy scalar; or a Python number that the function has counted or chosen; or a
+# Python number converted from data, as by `int`. Only the last keeps its 64 bits where branches join.
 STRONG, WEAK, CONVERTED = range(3)
 PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
 # The binary operators that have an in-place form, as Python's special methods spell them.
