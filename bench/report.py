@@ -209,8 +209,8 @@ def _overhead(rows: list[Row]) -> Iterator[str]:
             times = _time(row, OURS), title(peer), _time(row, peer)
             lines.append([row.name, *times, _number(cost), _number(bound), met, note])
     yield from _table(lines)
-    verdicts = [met for *_, met, _ in lines[1:] if met]
-    yield f"{verdicts.count('yes')} of {len(verdicts)} bounds are met."
+    outcomes = [met for *_, met, _ in lines[1:] if met]
+    yield f"{outcomes.count('yes')} of {len(outcomes)} bounds are met."
     yield ""
 
 

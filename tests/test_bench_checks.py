@@ -148,14 +148,14 @@ def test_a_failed_side_has_no_ratio_and_a_smaller_one_gives_a_lower_bound():
 
 
 @pytest.mark.parametrize(
-    ("ours", "info", "verdict"),
+    ("ours", "info", "met"),
     [(1.0, {}, "yes"), (1.5, {}, "NO"), (None, {}, "?"), (1.0, {"fewer_pending": 300}, "?")],
 )
-def test_a_bound_is_met_only_by_a_whole_measurement_within_it(ours, info, verdict):
+def test_a_bound_is_met_only_by_a_whole_measurement_within_it(ours, info, met):
     bounds = {"bounds": {"c": 0.7}}
     lines = printed("overhead", ("launch", OURS, ours, bounds | info), ("launch", "c", 2.0, bounds))
-    assert verdict in next(line for line in lines if line[0] == "launch")
-    assert [f"{int(verdict == 'yes')} of 1 bounds are met."] in lines
+    assert met in next(line for line in lines if line[0] == "launch")
+    assert [f"{int(met == 'yes')} of 1 bounds are met."] in lines
 
 
 @pytest.mark.parametrize("name", ["SCALE", "ADD", "ZIP", "SCAN", "SUM", "COPY_IF", "ARGSORT"])

@@ -78,10 +78,10 @@ def _survives(before: Any, after: Any) -> Any:
     """Whether a cast kept an element's value. It is traced, and runs on the device."""
     kind = after.dtype.kind
     if kind == "V":
-        verdict = True
+        all_survive = True
         for pair in zip(before, after, strict=True):
-            verdict = _survives(*pair) & verdict
-        return verdict
+            all_survive = _survives(*pair) & all_survive
+        return all_survive
     if kind in "fc":
         return np.isfinite(after) == np.isfinite(before)
     if kind in "mM":

@@ -91,9 +91,9 @@ class Session:
             score = float(f"{search.length / search.seconds / 1e9:.4g}")
             entries[search.slot] = Entry(search.shape, score, self._device.name)
             if search.rounds == 1 or search.shape != before:
-                verdict = "at first" if search.rounds == 1 else "better"
+                remark = "at first" if search.rounds == 1 else "better"
                 line = describe(search.slot, search.shape)
-                _say(f"{line:<68} {search.seconds * 1000:8.3f} ms  {verdict}")
+                _say(f"{line:<68} {search.seconds * 1000:8.3f} ms  {remark}")
         tuning_file.save(self._path, entries)
 
     def _measure(self, slot: Slot, shape: Shape, n: int) -> trials.Timing | FailedTrial:

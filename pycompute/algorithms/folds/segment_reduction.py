@@ -57,16 +57,16 @@ def segmented_reduce(
         fold.init = identity(op, fold.dtype)
     with Call(on, wait_for, (source, bounds, fold.function), (output, answer)) as call:
         target = written_from(output.open(call, segments, fold.dtype), fold.working)
-        verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
+        bad_count, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
         wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
-        faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
+        faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
         check = Check(wrong, faults, partial(count_into, call, wrong, faults))
         reduce_segments(
             call, terms, bounds, function, fold.first(), has_init, target, check, fold.is_doubtful
         )
-        if faults is not verdict:
-            copy_range(call, faults, verdict)
+        if faults is not bad_count:
+            copy_range(call, faults, bad_count)
     return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
 
 

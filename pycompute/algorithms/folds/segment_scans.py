@@ -90,13 +90,13 @@ def _scan(
     kind = ScanKind(fold.init is not None, exclusive, fold.is_doubtful)
     with Call(on, wait_for, (source, bounds, fold.function), (output, answer)) as call:
         target = written_from(output.open(call, n, fold.dtype), fold.working)
-        verdict, bounds = answer.open_length(call, bounds._length), call.read(bounds)
+        bad_count, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source, elementwise=True)), call.function(fold.function)
-        faults = verdict if verdict._code.readable else call.vector(1, LENGTH)
+        faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
         count_into(call, bad_offsets(bounds, n, allow_empty=True), faults)
         scan_segments(call, terms, bounds, faults, function, fold.first(), kind, target)
-        if faults is not verdict:
-            copy_range(call, faults, verdict)
+        if faults is not bad_count:
+            copy_range(call, faults, bad_count)
     return answer.then(_if_offsets_fit, output, n)
 
 

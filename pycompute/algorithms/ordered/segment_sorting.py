@@ -43,12 +43,12 @@ def segmented_sort(
     order = Ordering(keys, key, less, reverse).packed()
     before = order.less
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
-        keys, verdict = call.update(keys), answer.open_length(call, bounds._length)
+        keys, bad_count = call.update(keys), answer.open_length(call, bounds._length)
         bounds = read_as(call.read(bounds), LENGTH)
         faults = call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
         count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
-        copy_range(call, faults, verdict)
+        copy_range(call, faults, bad_count)
         sort_segments(
             call, keys, bounds, keys._length, faults, bound, order.is_proven, radix_key, order.reverse
         )

@@ -181,13 +181,13 @@ def is_partitioned(
 
 
 def _decide(
-    flags: Range, wanted: bool, verdicts: tuple[bool, bool], result: Any, on: Any, wait_for: Any
+    flags: Range, wanted: bool, outcomes: tuple[bool, bool], result: Any, on: Any, wait_for: Any
 ) -> Any:
-    """`verdicts[0]` if some flag equals `wanted`, and else `verdicts[1]`."""
+    """`outcomes[0]` if some flag equals `wanted`, and else `outcomes[1]`."""
     answer = ScalarOutput(result)
     with Call(on, wait_for, (flags,), (answer,)) as call:
         target = answer.open_one(call, BOOL)
-        _find_verdict(call, call.read(flags), wanted, verdicts, target)
+        _store_outcome(call, call.read(flags), wanted, outcomes, target)
     return answer.value(bool)
 
 
@@ -197,10 +197,12 @@ def _in_order(source: Range, less: Function, result: Any, on: Any, wait_for: Any
         target = answer.open_one(call, BOOL)
         source = call.read(source)
         falls = Paired(without_first(source), source, call.function(less))
-        _find_verdict(call, falls, True, (False, True), target)
+        _store_outcome(call, falls, True, (False, True), target)
     return answer.value(bool)
 
 
-def _find_verdict(call: Call, flags: Range, wanted: bool, verdicts: tuple[bool, bool], target: Range) -> None:
-    found, missing = constant(flags._length, verdicts[0], BOOL), constant(1, verdicts[1], BOOL)
+def _store_outcome(
+    call: Call, flags: Range, wanted: bool, outcomes: tuple[bool, bool], target: Range
+) -> None:
+    found, missing = constant(flags._length, outcomes[0], BOOL), constant(1, outcomes[1], BOOL)
     find_flag(call, flags, wanted, found, missing, target)
