@@ -41,7 +41,7 @@ class Function:
         return cls(code, sum([part._args for part in parts], ()), sum([part._regions for part in parts], ()))
 
 
-class _Template:
+class _FunctionTemplate:
     """Makes a Function from a trace and a call's captured variables. It keeps none of the first call's."""
 
     __slots__ = ("_code", "_guards", "_inputs", "_written", "constant")
@@ -74,7 +74,7 @@ class _Template:
         return Function(self._code, args, regions, writes)
 
 
-_templates: dict[tuple[Any, ...], list[_Template]] = {}
+_templates: dict[tuple[Any, ...], list[_FunctionTemplate]] = {}
 
 
 def bind(
@@ -106,7 +106,7 @@ def bind(
         ):  # a number no longer fits, or host arithmetic failed: a new trace gives the true error
             continue
     traced = upward.tracing.trace(f, upward.tracing.Signature(*facts[:4]), is_proved)
-    template = _Template(traced)
+    template = _FunctionTemplate(traced)
     if is_proved and traced.is_repeatable:
         _remember(key, template, variables)
         template.suits(variables)  # a plan takes these guards for its own
@@ -115,7 +115,7 @@ def bind(
     return template.fill(variables)
 
 
-def _remember(key: tuple[Any, ...], template: _Template, variables: list[Any]) -> None:
+def _remember(key: tuple[Any, ...], template: _FunctionTemplate, variables: list[Any]) -> None:
     if not variables:
         template.constant = template.fill(variables)
     if len(_templates) >= _MAX_KEYS:

@@ -149,7 +149,7 @@ def _seed_sequence(seed: Any) -> np.random.SeedSequence:
         raise InvalidValueError(f"{advice}: {error}") from None
 
 
-class _Computed(Engine):
+class _HostPositionEngine(Engine):
     """An engine whose place in the stream is kept on the host, and given to each draw's kernel."""
 
     _PLACE: ClassVar[np.dtype[Any]]
@@ -171,7 +171,7 @@ class _Computed(Engine):
             self._skip(words)
 
 
-class _CounterBased(_Computed):
+class _CounterBased(_HostPositionEngine):
     """Word i of the stream is word i % 4 of the block that the key makes of the counter i // 4."""
 
     _CIPHER: ClassVar[str]
@@ -274,7 +274,7 @@ class MT19937(Engine):
 
 
 @published_in("pycompute.random")
-class LinearCongruential(_Computed):
+class LinearCongruential(_HostPositionEngine):
     """C++'s minstd_rand: words from 1 to 2**31 - 2, with that period, which one large draw can use up.
 
     A seed below 2**32 is C++'s seed. A word has only 31 bits, so distributions use two for each of theirs,

@@ -155,7 +155,7 @@ def is_struct(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "cV"
 
 
-class _Memory(Layout):
+class _MemoryLayout(Layout):
     writable = True
 
     def __init__(self, dtype: np.dtype[Any], svm: bool) -> None:
@@ -174,7 +174,7 @@ class _Memory(Layout):
         return f"{first} + (long)i * {source.parameter('long', 'q')}"
 
 
-class Contiguous(_Memory):
+class Contiguous(_MemoryLayout):
     """Arguments: pointer, byte offset."""
 
     addressable = True
@@ -207,7 +207,7 @@ def vector_access(writer: Writer, dtype: np.dtype[Any], address: str) -> tuple[i
     )
 
 
-class Strided(_Memory):
+class Strided(_MemoryLayout):
     """Arguments: pointer, byte offset, byte stride."""
 
     addressable = True
@@ -219,7 +219,7 @@ class Strided(_Memory):
         writer.store(f"*{writer.prefix}_address(e, i) = v;")
 
 
-class Unaligned(_Memory):
+class Unaligned(_MemoryLayout):
     """As `Strided`, moved byte by byte: a GPU faults on a packed struct's field otherwise."""
 
     def define(self, writer: Writer) -> None:

@@ -50,7 +50,7 @@ class Placement:
     )
 
     vector: Vector | None
-    _span: Span
+    _span: ElementSpan
 
     def __init__(
         self, storage: Storage, queue: Queue, dtype: DType, shape: Shape, strides: Shape, offset: int
@@ -106,18 +106,18 @@ class Placement:
         return any(extent > 1 and not stride for extent, stride in zip(self.shape, self.strides, strict=True))
 
     @property
-    def span(self) -> Span:
+    def span(self) -> ElementSpan:
         if not hasattr(self, "_span"):
             self._span = self._new_span()
         return self._span
 
-    def _new_span(self) -> Span:
+    def _new_span(self) -> ElementSpan:
         moving = [stride * (extent > 1) for extent, stride in zip(self.shape, self.strides, strict=True)]
         size = self.dtype.itemsize
         step = size if all(stride % size == 0 for stride in moving) else math.gcd(*moving)
         low, high = reach(self.shape, moving) if self.size else (0, -step)
         vector = self._line(low, step, (high - low) // step + 1)
-        return Span(vector, tuple([stride // step for stride in moving]), -low // step)
+        return ElementSpan(vector, tuple([stride // step for stride in moving]), -low // step)
 
     def as_range(self, shape: Shape, order: Shape | None = None) -> tuple[Range, Shape | None]:
         """The elements, broadcast to a shape that is not empty, with the axes in this order.
@@ -142,7 +142,7 @@ class Placement:
         return vector_over(region, self.dtype)
 
 
-class Span(NamedTuple):
+class ElementSpan(NamedTuple):
     """A vector that has all of an array's elements, and the array's strides and first position in that."""
 
     vector: Vector

@@ -81,7 +81,7 @@ def _uniform(dtype: DType, data: bytes) -> Uniform:
     return Uniform(interned(ConstantLayout, dtype), (data,), 1)
 
 
-class _Loop(NamedTuple):
+class _UfuncLoop(NamedTuple):
     code: Code
     types: tuple[DType, ...]  # of the operands, as NumPy's loop has them
     # The place of each Python number among the operands, with its layout and the function that packs it.
@@ -89,7 +89,7 @@ class _Loop(NamedTuple):
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
-def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *kinds: Any) -> _Loop:
+def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *kinds: Any) -> _UfuncLoop:
     """`kinds` are the operands' dtypes, but `int`, `float` or `complex` in a tuple for a Python number."""
     given = [kind[0] if type(kind) is tuple else kind for kind in kinds]
     try:
@@ -106,7 +106,7 @@ def _loop(ufunc: np.ufunc, output: int, result: DType | None, is_single: bool, *
 
 def _compiled(
     ufunc: np.ufunc, output: int, kinds: tuple[Any, ...], types: tuple[DType, ...], converts: bool
-) -> _Loop:
+) -> _UfuncLoop:
     def build(*values: Any) -> Any:
         if converts:
             values = tuple(each.astype(dtype) for each, dtype in zip(values, types, strict=True))
@@ -116,7 +116,7 @@ def _compiled(
     places = [place for place, kind in enumerate(kinds) if type(kind) is tuple]
     parameters = tuple(types[place] if place in places else kind for place, kind in enumerate(kinds))
     numbers = tuple((place, interned(ConstantLayout, types[place]), packer(types[place])) for place in places)
-    return _Loop(upward.tracing.code_of(build, parameters), types, numbers)
+    return _UfuncLoop(upward.tracing.code_of(build, parameters), types, numbers)
 
 
 def ufunc_step(
@@ -146,7 +146,7 @@ def ufunc_step(
 
 def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]:
     """An operator on a value and another value or a Python number. It caches its ufunc loops."""
-    loops: dict[tuple[Any, ...], _Loop] = {}
+    loops: dict[tuple[Any, ...], _UfuncLoop] = {}
     order = -1 if is_reflected else 1
 
     def operate(own: Value, other: Any) -> Value:

@@ -15,7 +15,7 @@ _QUALIFIERS = frozenset({"static", "inline", "__inline", "extern", "const", "pri
 Group = tuple[str, list[str]]  # a word or sign with no tokens, or an opening bracket with those inside it
 
 
-class Definition(NamedTuple):
+class CFunction(NamedTuple):
     """A function, with each type as text."""
 
     name: str
@@ -24,7 +24,7 @@ class Definition(NamedTuple):
 
 
 class Declarations(NamedTuple):
-    functions: list[Definition]
+    functions: list[CFunction]
     other_names: list[str]  # types, enumerators and constants
     macros: list[str]
 
@@ -53,7 +53,7 @@ def declarations(text: str) -> Declarations:
             types = tuple(
                 _type_text(words[:-1] if words[-1].isidentifier() else words) for words in parameters
             )
-            found.functions.append(Definition(name, _type_text(result), types))
+            found.functions.append(CFunction(name, _type_text(result), types))
             statement = []
         elif group[0] == ";":
             found.other_names.extend(_declared_names(statement))

@@ -33,7 +33,7 @@ _NOT_READY = {
 }
 
 
-class _Choice(NamedTuple):
+class _GraphBranch(NamedTuple):
     """A branch between two graphs. With no flag, `then` always runs."""
 
     flag: Vector | None
@@ -42,7 +42,7 @@ class _Choice(NamedTuple):
 
 
 class _Section(NamedTuple):
-    """The commands between two choices, as one bound plan over all the graph's storages."""
+    """The commands between two branches, as one bound plan over all the graph's storages."""
 
     preparations: list[Callable[[], None]]
     plan: Plan
@@ -63,7 +63,7 @@ class Graph(metaclass=PublicType):
         self._state = "new"
         self._lock = new_lock()
         self._recorder = GraphCapture(self._queue)
-        self._parts: list[_Section | _Choice] = []
+        self._parts: list[_Section | _GraphBranch] = []
         self._others: list[Graph] = []
         self._storages: list[Storage] = []
         self._last: Event | None = None
@@ -98,9 +98,9 @@ class Graph(metaclass=PublicType):
         if not is_whole:
             return
         self._storages = list(recorder.uses)
-        for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _Choice)):
+        for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _GraphBranch)):
             if is_choice:
-                self._add_choices([item for _, item in items if isinstance(item, _Choice)])
+                self._add_choices([item for _, item in items if isinstance(item, _GraphBranch)])
             else:
                 self._parts.append(_section([item for _, item in items], recorder))
         recorder.items = []
@@ -126,7 +126,7 @@ class Graph(metaclass=PublicType):
         if observers and isinstance(outer := hook.current(), GraphCapture):
             self._require_runnable()
             self._require_context(outer.queue)
-            outer.add(_Choice(None, self, None))
+            outer.add(_GraphBranch(None, self, None))
             return outer.mark(waits)
         return self._run(waits)._clone()
 
@@ -138,7 +138,7 @@ class Graph(metaclass=PublicType):
         """
         if self._state != "recording":
             self._require_runnable()
-        choice = _Choice(self._checked_flag(flag, "flag"), then, otherwise)
+        choice = _GraphBranch(self._checked_flag(flag, "flag"), then, otherwise)
         for graph in (then,) if otherwise is None else (then, otherwise):
             if not isinstance(graph, Graph):
                 raise InvalidTypeError(f"a branch chooses between graphs, not {type(graph).__name__}")
@@ -192,7 +192,7 @@ class Graph(metaclass=PublicType):
         self._state, self._recorder, self._last = state, GraphCapture(self._queue), None
         self._parts, self._others, self._storages, self._whole = [], [], [], None
 
-    def _add_choices(self, choices: list[_Choice]) -> None:
+    def _add_choices(self, choices: list[_GraphBranch]) -> None:
         self._parts += choices
         self._whole = None
         named = [graph for choice in choices for graph in (choice.then, choice.otherwise) if graph]
@@ -240,11 +240,13 @@ class Graph(metaclass=PublicType):
             if not self._parts:
                 waits = [queue._marker(waits)]
             for part in self._parts:
-                waits = [self._choose(part, waits) if isinstance(part, _Choice) else self._play(part, waits)]
+                waits = [
+                    self._choose(part, waits) if isinstance(part, _GraphBranch) else self._play(part, waits)
+                ]
             self._last = waits[0]
             return waits[0]
 
-    def _choose(self, choice: _Choice, waits: list[Event]) -> Event:
+    def _choose(self, choice: _GraphBranch, waits: list[Event]) -> Event:
         queue = self._queue
         reached = queue._marker(waits)
         graph = (

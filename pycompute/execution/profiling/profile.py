@@ -54,7 +54,7 @@ class _Pending(NamedTuple):
     event: Event
 
 
-class _Span(NamedTuple):
+class _TraceEvent(NamedTuple):
     call: str
     name: str
     track: int
@@ -71,7 +71,7 @@ class Profile:
         self._rows: dict[str, Row] = {}
         self._tracks: dict[tuple[int, int], _Track] = {}
         self._pending: deque[_Pending] = deque()
-        self._spans: list[_Span] = []
+        self._spans: list[_TraceEvent] = []
 
     def __enter__(self) -> Self:
         if self._start is not None:
@@ -139,7 +139,7 @@ class Profile:
             row.builds += 1
             row.build_seconds += (end - start) * 1e-9
             track = self._tracks.get((thread, 0)) or self._new_track((thread, 0), "builds")
-            self._trace(_Span(row.name, "build", track.number, start, end))
+            self._trace(_TraceEvent(row.name, "build", track.number, start, end))
 
     def _row(self, tally: Tally) -> Row:
         row = self._rows.setdefault(tally.name, Row(tally.name))
@@ -169,9 +169,9 @@ class Profile:
         if track.shift is None:
             track.shift = enqueued - event.queued
         row.seconds += (end - start) * 1e-9
-        self._trace(_Span(row.name, name, track.number, start + track.shift, end + track.shift))
+        self._trace(_TraceEvent(row.name, name, track.number, start + track.shift, end + track.shift))
 
-    def _trace(self, span: _Span) -> None:
+    def _trace(self, span: _TraceEvent) -> None:
         if len(self._spans) < MAX_TRACED:
             self._spans.append(span)
 

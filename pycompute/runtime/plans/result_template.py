@@ -20,12 +20,12 @@ from pycompute.runtime.plans.parameters import HOME, QUEUE, Parameters, Symbolic
 
 
 def result_steps(parameters: Parameters, outcome: Any) -> tuple[Step, ...]:
-    template = _Template(parameters)
+    template = _ResultTemplate(parameters)
     operand = template.operand(outcome)
     return tuple(template.steps) or ((_same, operand),)
 
 
-class _Template:
+class _ResultTemplate:
     def __init__(self, parameters: Parameters) -> None:
         self.steps: list[Step] = []
         self._parameters, self._program = parameters, parameters.program

@@ -87,7 +87,7 @@ class _Number(_Pattern):
         return Traced(tracer, place, self._weak)
 
 
-class _Array(_Pattern):
+class _PrivateArray(_Pattern):
     """A private array, whose elements are copied."""
 
     def __init__(self, dtype: DType, site: Hashable) -> None:
@@ -270,7 +270,7 @@ class Join:
         if not self._are_unshared(samples, is_partial):
             return self._shared("an array")
         dtype = np.dtype((np.result_type(*[each.base for each in types]), types[0].shape))
-        return _Array(dtype, next(each._memory.site for each, _ in samples if type(each) is Table))
+        return _PrivateArray(dtype, next(each._memory.site for each, _ in samples if type(each) is Table))
 
     def _compound(self, samples: list[_Sample], is_partial: bool) -> _Pattern:
         values = [value for value, _ in samples]
