@@ -209,6 +209,10 @@ def _has_library_functions(module: str) -> bool:
     return is_library_module(module)
 
 
+def is_user_function(value: Any) -> bool:
+    return type(value) is FunctionType and not is_library_function(value)
+
+
 def is_library_callable(value: Any) -> bool:
     """A class, or a function that is bound to no object."""
     if type(value) is BuiltinFunctionType:

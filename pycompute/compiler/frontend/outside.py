@@ -9,7 +9,7 @@ import builtins
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from types import FunctionType, MethodType, ModuleType
+from types import MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,8 @@ from pycompute.compiler.frontend.captures import (
     captured_values,
     is_array,
     is_constant,
-    is_library_function,
     is_range,
+    is_user_function,
     parts_of,
 )
 from pycompute.compiler.frontend.code_names import summarise
@@ -76,11 +76,11 @@ class Rewriter:
         if kind is partial:
             function, args = self.of(value.func), self.of(value.args)
             return partial(function, *args, **{name: self.of(each) for name, each in value.keywords.items()})
-        if kind is MethodType and _is_users(value.__func__):
+        if kind is MethodType and is_user_function(value.__func__):
             return MethodType(self.of(value.__func__), self.of(value.__self__))
         known = current().outer
         # `collect_captures` visits a function or a container once for each use, and allows no cycle.
-        if id(value) not in known or (self._is_proved and (_is_users(value) or kind in _COPIES)):
+        if id(value) not in known or (self._is_proved and (is_user_function(value) or kind in _COPIES)):
             self._add(value)
         return known[id(value)][1]
 
@@ -89,7 +89,7 @@ class Rewriter:
         made: Any
         if kind in _COPIES:
             made = _COPIES[kind]()
-        elif _is_users(value):
+        elif is_user_function(value):
             made = OuterFunction(value, self)
         elif is_range(value) or is_array(value):
             made = (host_table if kind is np.ndarray else range_table)(self._symbol(value))
@@ -115,10 +115,6 @@ class Rewriter:
 
 
 stand_in = Rewriter().of
-
-
-def _is_users(value: Any) -> bool:
-    return type(value) is FunctionType and not is_library_function(value)
 
 
 def attribute(owner: Any, name: str) -> Any:
@@ -249,7 +245,7 @@ class OuterObject:
         ):
             return np.dtype(original)  # NumPy reads this where it is given a type
         getter = getattr(getattr(type(original), name, None), "fget", None)
-        return stand_in(getter)(self) if _is_users(getter) else attribute(original, name)
+        return stand_in(getter)(self) if is_user_function(getter) else attribute(original, name)
 
     def __setattr__(self, name: str, value: Any = None) -> None:
         raise outer_store(f"the attribute {name!r} of a captured {type(self._original).__name__}")
@@ -277,7 +273,7 @@ class OuterObject:
         return bool(self._original)
 
     def __iter__(self) -> Iterator[Any]:
-        if _is_users(getattr(type(self._original), "__iter__", None)):
+        if is_user_function(getattr(type(self._original), "__iter__", None)):
             values: Iterable[Any] = _special(self, "__iter__")
             return iter(values)
         return map(stand_in, iter(self._on_host()))
@@ -295,7 +291,7 @@ def _special(proxy: OuterObject, name: str, *args: Any) -> Any:
     method = getattr(type(original), name, None)
     if method is None:
         return NotImplemented
-    if _is_users(method):
+    if is_user_function(method):
         return stand_in(method)(proxy, *args)
     if upward.calls.is_traced(args) and as_scalar(original) is not original:
         return NotImplemented  # the traced value takes it as a number

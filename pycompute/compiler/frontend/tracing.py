@@ -81,7 +81,7 @@ def trace(f: Any, signature: Signature, is_proved: bool) -> Trace:
 
     tracer, root = _attempts(run, signature, _name(f), {})
     preferred, limit = tracer.better_on_host, _UNROLLED_OPERATIONS
-    if _has_avoidable_float64(tracer, signature):
+    if _has_avoidable_float64(tracer):
         preferred, limit = tracer.optional | tracer.joined_numbers, MAX_OPERATIONS
     if preferred:
         with suppress(Error):
@@ -198,7 +198,7 @@ def _as_result(value: Any, common: DType, result: DType) -> Traced:
     return convert(host_cast(value, common), result)
 
 
-def _has_avoidable_float64(tracer: Tracer, signature: Signature) -> bool:
+def _has_avoidable_float64(tracer: Tracer) -> bool:
     """Whether Python floats are computed at run time, which some device here cannot do."""
     return bool(tracer.wide_operations) and any(op.dtype == FLOAT64 for op in tracer.ops) and _lacks_float64()
 

@@ -15,7 +15,11 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.compiler.frontend import impurity
-from pycompute.compiler.frontend.captures import MISSING, is_library_function, is_library_module
+from pycompute.compiler.frontend.captures import (
+    MISSING,
+    is_library_module,
+    is_user_function,
+)
 from pycompute.compiler.frontend.control import source_text
 from pycompute.compiler.frontend.control.optional import Conflict, Maybe, settled
 from pycompute.compiler.frontend.control.regions import Left, advance, in_region, note_iterator
@@ -122,31 +126,29 @@ def _call(site: Hashable, function: Any, args: tuple[Any, ...], options: dict[st
         return function._interpret(site, args, options)
     if kind is partial:
         return _call(site, function.func, (*function.args, *args), function.keywords | options)
-    if kind is MethodType and (hasattr(type(function.__func__), "_held") or _is_users(function.__func__)):
+    if kind is MethodType and (
+        hasattr(type(function.__func__), "_held") or is_user_function(function.__func__)
+    ):
         return _call(site, function.__func__, (function.__self__, *args), options)
-    if _is_users(original):
+    if is_user_function(original):
         return _call_users(site, stand_in(function), args, options)
     if (
         hasattr(original, "registry") and hasattr(original, "dispatch") and args
     ):  # of functools.singledispatch
         current().is_repeatable = False
         return _call(site, stand_in(original.dispatch(stand_ins()[type](args[0]))), args, options)
-    if not isinstance(original, type) and _is_users(method := type(original).__call__):
+    if not isinstance(original, type) and is_user_function(method := type(original).__call__):
         return _call(site, method, (function, *args), options)
     if (
         kind is OuterObject
         and is_traced(args)
-        and _is_users(getattr(original, "__wrapped__", None))
+        and is_user_function(getattr(original, "__wrapped__", None))
         and hasattr(original, "cache_info")
     ):
         return _call(site, original.__wrapped__, args, options)
     return natively(
         site, partial(_call_library, original, kind is OuterObject, options), *args, roots=(function, options)
     )
-
-
-def _is_users(function: Any) -> bool:
-    return type(function) is FunctionType and not is_library_function(function)
 
 
 def natively(site: Hashable, function: Callable[..., Any], *args: Any, roots: tuple[Any, ...] = ()) -> Any:
@@ -422,7 +424,7 @@ def get_attribute(site: Hashable, owner: Any, name: str) -> Any:
             else getattr(owner, name)
         )
     shared = getattr(kind, name, MISSING)
-    if _is_users(getattr(shared, "fget", None)):
+    if is_user_function(getattr(shared, "fget", None)):
         return call(site, shared.fget, (owner,), {})
     value = getattr(owner, name)
     return stand_in(value) if value is shared else value
