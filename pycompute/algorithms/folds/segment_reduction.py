@@ -11,7 +11,7 @@ from pycompute.algorithms.folds.reduction import count_into
 from pycompute.compiler import identity
 from pycompute.errors import InvalidValueError
 from pycompute.primitives.copy import copy_range
-from pycompute.primitives.segmented_reduce import Check, reduce_segments
+from pycompute.primitives.segmented_reduce import OffsetCheck, reduce_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
@@ -61,7 +61,7 @@ def segmented_reduce(
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
         wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
         faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
-        check = Check(wrong, faults, partial(count_into, call, wrong, faults))
+        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
         reduce_segments(
             call, terms, bounds, function, fold.first(), has_init, target, check, fold.is_doubtful
         )

@@ -124,7 +124,7 @@ def attribute(owner: Any, name: str) -> Any:
     return value if is_fixed and type(value) in NUMBERS else stand_in(value)
 
 
-class _Copy:
+class _ContainerCopy:
     """A captured container. It takes a traced key, and must stay as it is."""
 
     _original: Any
@@ -166,12 +166,12 @@ class _Copy:
         return bool(super().__contains__(value))  # type: ignore[misc]
 
 
-class _ListCopy(_Copy, list[Any]):
+class _ListCopy(_ContainerCopy, list[Any]):
     def __getitem__(self, key: Any) -> Any:
         return lookups.item(self, key) if type(key) is Traced else list.__getitem__(self, key)
 
 
-class _DictCopy(_Copy, dict[Any, Any]):
+class _DictCopy(_ContainerCopy, dict[Any, Any]):
     def __getitem__(self, key: Any) -> Any:
         return lookups.mapped(self, key) if upward.calls.is_traced(key) else dict.__getitem__(self, key)
 
@@ -181,7 +181,7 @@ class _DictCopy(_Copy, dict[Any, Any]):
         return dict.get(self, key, default)
 
 
-class _SetCopy(_Copy, set[Any]):
+class _SetCopy(_ContainerCopy, set[Any]):
     pass
 
 
@@ -323,4 +323,6 @@ for _name in ("len", "index", "int", "float", "complex", "hash", "str", "repr", 
 def original_of(value: Any) -> Any:
     """The object behind a stand-in, for `is` and `type`; or else the value itself."""
     kind = type(value)
-    return value._original if kind in (OuterObject, OuterFunction) or issubclass(kind, _Copy) else value
+    return (
+        value._original if kind in (OuterObject, OuterFunction) or issubclass(kind, _ContainerCopy) else value
+    )

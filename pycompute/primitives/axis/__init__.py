@@ -18,22 +18,22 @@ LONGEST_CPU_PART = 1 << 20
 _STRIP_BYTES = 1 << 13
 
 
-class Teams(NamedTuple):
-    """The arrangement of a work-group, as axis/gpu_teams.cl takes it."""
+class GroupShape(NamedTuple):
+    """The arrangement of a work-group, as axis/gpu_place.cl takes it."""
 
     across: int  # work-items on neighbouring columns
-    along: int  # work-items that share a line, which are a team
+    along: int  # work-items that share a line
     stacked: int  # values of the outer index
 
     def groups(self, outer: int, parts: int, columns: int) -> int:
         return divide_up(outer, self.stacked) * parts * divide_up(columns, self.across)
 
 
-def arrange_teams(group: int, wanted_along: int, columns: int, least_across: int) -> Teams:
-    """`least_across` neighbouring columns keep accesses coalesced, and come before a team's size."""
+def shape_group(group: int, wanted_along: int, columns: int, least_across: int) -> GroupShape:
+    """`least_across` neighbouring columns keep accesses coalesced, and come before `wanted_along`."""
     along = min(wanted_along, group // min(columns, least_across, group))
     across = divide_up(columns, divide_up(columns, group // along))
-    return Teams(across, along, group // (across * along))
+    return GroupShape(across, along, group // (across * along))
 
 
 def is_chunked(call: Call) -> bool:
@@ -54,7 +54,7 @@ def dividing_width(width: int, extent: int) -> int:
 
 
 def in_vectors(shape: AxisShape, width: int) -> tuple[int, int]:
-    """The steps of a line and the number of columns, as axis/gpu_teams.cl counts them."""
+    """The steps of a line and the number of columns, as axis/gpu_place.cl counts them."""
     _, n, inner = shape
     return (n // width, 1) if inner == 1 else (n, inner // width)
 

@@ -61,7 +61,7 @@ class _Tiling(NamedTuple):
     buffers: int
 
     @property
-    def team(self) -> int:
+    def threads(self) -> int:
         return self.down * self.across
 
     @property
@@ -73,7 +73,7 @@ class _Tiling(NamedTuple):
         return _QUAD * self.across * self.column_quads
 
     def local_bytes(self, itemsize: int) -> int:
-        """For one team."""
+        """For one tile."""
         return self.buffers * self.depth * (self.height + self.width + 2 * _QUAD) * itemsize
 
 
@@ -105,7 +105,7 @@ class _Matmul(Primitive):
             "matmul",
             min(size, 8),
             1,
-            lambda geometry: max(geometry.group // tiling.team, 1) * tiling.local_bytes(size),
+            lambda geometry: max(geometry.group // tiling.threads, 1) * tiling.local_bytes(size),
             odd_rows=False,
             widest_vector=_QUAD,
         )
@@ -201,16 +201,16 @@ class _Product(NamedTuple):
         while True:
             tiling = _tiling(self.shape, self.a.dtype.itemsize, limit, device)
             tiles = batch * divide_up(m, tiling.height) * divide_up(n, tiling.width)
-            busy = device.max_compute_units * _GROUPS_PER_UNIT * limit // tiling.team
+            busy = device.max_compute_units * _GROUPS_PER_UNIT * limit // tiling.threads
             span = min(max(divide_up(k, max(busy // tiles, 1)), _SHORTEST_PART), longest, k)
             span = round_up(span, tiling.depth)
             parts = divide_up(k, span)
             sums = self.target if parts == 1 else call.vector(batch * parts * m * n, self.a.dtype)
             kernels = self._kernels(sums, tiling)
-            if kernels.module.group >= tiling.team:
+            if kernels.module.group >= tiling.threads:
                 break
             limit = kernels.module.group
-        groups = divide_up(tiles * parts, kernels.module.group // tiling.team)
+        groups = divide_up(tiles * parts, kernels.module.group // tiling.threads)
         kernels.launch("multiply_tiles", groups, *self.shape, a_step, b_step, span, parts)
         self._finish(sums, parts)
 
@@ -255,17 +255,17 @@ def _scalar_size(dtype: np.dtype[Any]) -> int:
 
 
 def _tiling(shape: tuple[int, int, int, int], itemsize: int, group: int, device: Device) -> _Tiling:
-    """The largest tile that the matrices fill, for a team of at most `group` work-items."""
+    """The largest tile that the matrices fill, made by at most `group` work-items."""
     batch, m, k, n = shape
     large_depth = _DEPTHS[0 if device.local_mem_size >= _AMPLE_LOCAL_BYTES else 1]
     large = _Tiling(*_LARGE_TILE, large_depth, 2 if itemsize <= 4 else 1)
-    if itemsize <= 8 and group >= large.team and 4 * m > 3 * large.height and 4 * n > 3 * large.width:
+    if itemsize <= 8 and group >= large.threads and 4 * m > 3 * large.height and 4 * n > 3 * large.width:
         tasks = (
             batch * divide_up(m, large.height) * divide_up(n, large.width) * divide_up(k, 4 * _SHORTEST_PART)
         )
         if tasks >= device.max_compute_units:
             return large
-    down, across = _team_side(m), _team_side(n)
+    down, across = _threads_along(m), _threads_along(n)
     while down * across > group:
         down, across = (down // 2, across) if down >= across else (down, across // 2)
     term_bytes = _QUAD * (down + across) * itemsize
@@ -273,7 +273,7 @@ def _tiling(shape: tuple[int, int, int, int], itemsize: int, group: int, device:
     return _Tiling(down, across, 1, 1, next(fitting, _QUAD), 1)
 
 
-def _team_side(extent: int) -> int:
+def _threads_along(extent: int) -> int:
     side = 2
     while side < _LARGEST_SIDE and _QUAD * side < extent:
         side *= 2

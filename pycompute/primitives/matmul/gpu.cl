@@ -14,18 +14,17 @@ GROUP_KERNEL multiply_directly(ENV_PARAMS ulong batch, ulong m, ulong k, ulong n
 
 #else
 
-// A team of DOWN x ACROSS work-items makes one tile of the product, and each holds ROW_QUADS x COLUMN_QUADS
-// blocks of 4 x 4 of it in registers. The team goes along k in slabs of DEPTH terms: it fetches the next slab of
-// `a` and `b` into registers while it multiplies the present one from local memory. Small tiles have small
-// teams, and several of those share a work-group.
+// DOWN x ACROSS work-items make one tile of the product, and each holds ROW_QUADS x COLUMN_QUADS blocks of 4 x 4 of
+// it in registers. They go along k in slabs of DEPTH terms: they fetch the next slab of `a` and `b` into registers
+// while they multiply the present one from local memory. Several small tiles share a work-group.
 //
 // The sum over k is cut into `parts` of `span` terms, and `out` is batch x parts x m x n.
 
-#define TEAM_SIZE (DOWN * ACROSS)
-#define TEAMS (GROUP < TEAM_SIZE ? 1 : GROUP / TEAM_SIZE)
+#define TILE_THREADS (DOWN * ACROSS)
+#define TILES_PER_GROUP (GROUP < TILE_THREADS ? 1 : GROUP / TILE_THREADS)
 #define HEIGHT (4 * DOWN * ROW_QUADS)
 #define WIDTH (4 * ACROSS * COLUMN_QUADS)
-#define QUADS_FETCHED(side) DIVIDE_UP(side * DEPTH / 4, TEAM_SIZE)
+#define QUADS_FETCHED(side) DIVIDE_UP(side * DEPTH / 4, TILE_THREADS)
 
 #if NUMBER_KIND == COMPLEX
 typedef JOIN(SCALAR, 8) quad_t;
@@ -43,7 +42,7 @@ typedef struct {
   quad_t a[DEPTH][HEIGHT / 4 + 1], b[DEPTH][WIDTH / 4 + 1];
 } Slab;
 
-// One side of the product as a team sees it. Its lines are the rows of `a` or the columns of `b`.
+// One side of the product as one tile's work-items see it. Its lines are the rows of `a` or the columns of `b`.
 typedef struct {
   ulong next;  // where the next slab starts
   ulong pitch; // between the rows of the matrix as it is stored
@@ -63,11 +62,11 @@ INLINE void fetch_quads(bool whole, const Env *e, bool of_a, bool along_k, Side 
                         uint member, Quad *quads) {
   const uint per_row = (along_k ? DEPTH : size) / 4;
   UNROLL for (uint turn = 0; turn < QUADS_FETCHED(size); turn++) {
-    const uint number = turn * TEAM_SIZE + member, major = number / per_row, minor = number % per_row * 4;
+    const uint number = turn * TILE_THREADS + member, major = number / per_row, minor = number % per_row * 4;
     const ulong i = side->next + major * side->pitch + minor;
     const uint count = major < (along_k ? side->lines : terms) ? sub_sat(along_k ? terms : side->lines, minor) : 0;
     a_t x[4];
-    if (whole ? size * DEPTH / 4 % TEAM_SIZE == 0 || number < size * DEPTH / 4 : side->wide && count >= 4) {
+    if (whole ? size * DEPTH / 4 % TILE_THREADS == 0 || number < size * DEPTH / 4 : side->wide && count >= 4) {
       of_a ? a_load_vector(e, i, x) : b_load_vector(e, i, x);
       UNROLL for (int j = 0; j < 4; j++) quads[turn].at[j] = as_number(x[j]);
     } else if (!whole) {
@@ -81,8 +80,8 @@ INLINE void fetch_quads(bool whole, const Env *e, bool of_a, bool along_k, Side 
 INLINE void put_quads(bool along_k, local quad_t *slab, uint size, uint member, const Quad *quads) {
   const uint per_row = (along_k ? DEPTH : size) / 4;
   UNROLL for (uint turn = 0; turn < QUADS_FETCHED(size); turn++) {
-    const uint number = turn * TEAM_SIZE + member, major = number / per_row, minor = number % per_row;
-    if (size * DEPTH / 4 % TEAM_SIZE && number >= size * DEPTH / 4)
+    const uint number = turn * TILE_THREADS + member, major = number / per_row, minor = number % per_row;
+    if (size * DEPTH / 4 % TILE_THREADS && number >= size * DEPTH / 4)
       continue;
     if (along_k)
       UNROLL for (int j = 0; j < 4; j++)
@@ -110,18 +109,19 @@ INLINE void multiply_slab(local const Slab *slab, uint y, uint x, number_t sums[
 GROUP_KERNEL multiply_tiles(ENV_PARAMS ulong batch, ulong m, ulong k, ulong n, ulong a_step, ulong b_step, uint span,
                             ulong parts) {
   OPEN_ENV;
-  local Slab slabs[TEAMS][BUFFERS];
-  const uint team = TEAMS > 1 ? ITEM / TEAM_SIZE : 0, member = ITEM % TEAM_SIZE;
-  const bool in_team = GROUP % TEAM_SIZE == 0 || ITEM < TEAMS * TEAM_SIZE;
+  local Slab slabs[TILES_PER_GROUP][BUFFERS];
+  const uint own_tile = TILES_PER_GROUP > 1 ? ITEM / TILE_THREADS : 0, member = ITEM % TILE_THREADS;
+  const bool has_tile = GROUP % TILE_THREADS == 0 || ITEM < TILES_PER_GROUP * TILE_THREADS;
   // Thirty-two neighbours cover 4 x 8 places, so that they read few different quads.
   const uint lanes_across = ACROSS < 8 ? ACROSS : 8;
   const uint x = member / (lanes_across * DOWN) * lanes_across + member % lanes_across;
   const uint y = member / lanes_across % DOWN;
 
-  const ulong down = DIVIDE_UP(m, HEIGHT), across = DIVIDE_UP(n, WIDTH), task = (ulong)get_group_id(0) * TEAMS + team;
+  const ulong down = DIVIDE_UP(m, HEIGHT), across = DIVIDE_UP(n, WIDTH);
+  const ulong task = (ulong)get_group_id(0) * TILES_PER_GROUP + own_tile;
   const ulong product = task / across / down, matrix = product / parts, start = product % parts * span;
   const ulong row = task / across % down * HEIGHT, column = task % across * WIDTH;
-  const bool used = in_team && matrix < batch;
+  const bool used = has_tile && matrix < batch;
   const uint terms = used ? span_length(start, span, k) : 0;
   Side left = side_at(!A_TRANSPOSED, a_wide(e), matrix * a_step, row, m, HEIGHT, start, k);
   Side right = side_at(B_TRANSPOSED, b_wide(e), matrix * b_step, column, n, WIDTH, start, k);
@@ -133,8 +133,8 @@ GROUP_KERNEL multiply_tiles(ENV_PARAMS ulong batch, ulong m, ulong k, ulong n, u
   bool whole = DEPTH <= whole_terms;
   FETCH_SLAB(min(terms, (uint)DEPTH))
   _Pragma("unroll 1") for (uint done = 0; done < span;) {
-    local Slab *slab = &slabs[in_team ? team : 0][done / DEPTH % BUFFERS];
-    if (in_team) {
+    local Slab *slab = &slabs[has_tile ? own_tile : 0][done / DEPTH % BUFFERS];
+    if (has_tile) {
       put_quads(!A_TRANSPOSED, slab->a[0], HEIGHT, member, a_quads);
       put_quads(B_TRANSPOSED, slab->b[0], WIDTH, member, b_quads);
     }

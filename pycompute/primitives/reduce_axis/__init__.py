@@ -8,12 +8,12 @@ from pycompute.primitives.axis import (
     LONGEST_CPU_PART,
     PART_MULTIPLE,
     AxisShape,
-    arrange_teams,
     chunk_count,
     dividing_width,
     expected_geometry,
     in_vectors,
     is_chunked,
+    shape_group,
     split_tasks,
     strip_length,
 )
@@ -26,7 +26,7 @@ from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
-# A work-item's steps. The fewest pay for joining a team's shares, and rounding errors grow with the most.
+# A work-item's steps. The fewest pay for joining a line's shares, and rounding errors grow with the most.
 _FEWEST_STEPS = 8
 _MOST_STEPS = 64
 _LEAST_ACROSS = 32
@@ -133,7 +133,7 @@ def fold_parts(
 
 
 def _span(call: Call, source: Range, shape: AxisShape) -> int:
-    """How many elements of a line one worker or team folds."""
+    """How many elements of a line one CPU worker, or a line's work-items together, fold."""
     outer, n, inner = shape
     if is_chunked(call):
         strips = outer * divide_up(inner, strip_length(source.dtype.itemsize))
@@ -141,12 +141,10 @@ def _span(call: Call, source: Range, shape: AxisShape) -> int:
         return round_up(min(max(share, _SHORTEST_CPU_PART), LONGEST_CPU_PART), PART_MULTIPLE)
     variant, group = _tile_variant(call, source, shape)
     steps, columns = in_vectors(shape, variant.vector_width)
-    teams = arrange_teams(group, divide_up(steps, _FEWEST_STEPS), columns, _LEAST_ACROSS)
+    box = shape_group(group, divide_up(steps, _FEWEST_STEPS), columns, _LEAST_ACROSS)
     busy = call.queue.device.max_compute_units * _GROUPS_PER_UNIT
-    each = min(
-        max(teams.groups(outer, steps, columns) // (teams.along * busy), 2 * _FEWEST_STEPS), _MOST_STEPS
-    )
-    return round_up(teams.along * each * (variant.vector_width if inner == 1 else 1), PART_MULTIPLE)
+    each = min(max(box.groups(outer, steps, columns) // (box.along * busy), 2 * _FEWEST_STEPS), _MOST_STEPS)
+    return round_up(box.along * each * (variant.vector_width if inner == 1 else 1), PART_MULTIPLE)
 
 
 def _tile_variant(call: Call, source: Range, shape: AxisShape) -> tuple[_Variant, int]:
@@ -198,10 +196,10 @@ def _fold(
     else:
         steps, columns = in_vectors(shape, variant.vector_width)
         span = span // variant.vector_width if inner == 1 else span
-        teams = arrange_teams(kernels.module.group, divide_up(span, _FEWEST_STEPS), columns, _LEAST_ACROSS)
+        box = shape_group(kernels.module.group, divide_up(span, _FEWEST_STEPS), columns, _LEAST_ACROSS)
         repeats = divide_up(_STEPS_PER_PLACE, span)
-        groups = teams.groups(divide_up(outer, repeats), parts, columns)
-        kernels.launch("reduce_axis", groups, outer, steps, columns, span, parts, *teams[:2], repeats, *last)
+        groups = box.groups(divide_up(outer, repeats), parts, columns)
+        kernels.launch("reduce_axis", groups, outer, steps, columns, span, parts, *box[:2], repeats, *last)
 
 
 def _asks_for_vector_calls(call: Call, source: Range, op: Operand) -> bool:

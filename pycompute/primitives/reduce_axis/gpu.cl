@@ -1,13 +1,13 @@
-// Folds each part of each line by `op`. A work-item folds its share of the steps, and its team joins the shares
-// in a tree. `init` is a one-element range, used if `has_init`.
+// Folds each part of each line by `op`. A work-item folds its share of the steps, and those of one line join
+// their shares in a tree. `init` is a one-element range, used if `has_init`.
 //
-// If `op` COMMUTES, a team's members take turns, which coalesces their loads. Otherwise each takes consecutive
+// If `op` COMMUTES, a line's work-items take turns, which coalesces their loads. Otherwise each takes consecutive
 // steps. With WEIGHTED, an element counts `times` the weight of its step; `sharing` values of the outer index
 // use the same weights, and the next lie `weights_step` further on.
 
 typedef in_t item_t;
 
-#include "axis/gpu_teams.cl"
+#include "axis/gpu_place.cl"
 
 // Loads in flight for each work-item.
 #define BATCH (ROWS < 8 ? ROWS : 8)
@@ -50,7 +50,7 @@ GROUP_KERNEL reduce_axis(ENV_PARAMS ulong outer, ulong n, ulong columns, uint sp
                          uint along, uint repeats, uint has_init, ulong sharing, ulong weights_step) {
   OPEN_ENV;
   local item_t shares[LANES][GROUP];
-  Place at = place_in_teams(n, columns, span, parts, across, along, repeats);
+  Place at = place_in_group(n, columns, span, parts, across, along, repeats);
   const uint each = DIVIDE_UP(at.steps, along), stride = COMMUTES ? along : 1;
   const uint members = COMMUTES ? min(along, at.steps) : DIVIDE_UP(at.steps, each);
   const uint first = COMMUTES ? at.member : at.member * each;

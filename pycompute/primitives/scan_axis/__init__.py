@@ -10,12 +10,12 @@ from pycompute.primitives.axis import (
     LONGEST_CPU_PART,
     PART_MULTIPLE,
     AxisShape,
-    arrange_teams,
     chunk_count,
     dividing_width,
     expected_geometry,
     in_vectors,
     is_chunked,
+    shape_group,
     split_tasks,
     strip_length,
 )
@@ -29,7 +29,7 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 _LEAST_ACROSS = 16
-# A team adds one round's total after another, and rounding errors grow with their number.
+# The kernel adds one round's total after another, and rounding errors grow with their number.
 _MOST_ROUNDS = 64
 # Parts cost another pass over the input, so lines are cut only if they would leave much of the device idle.
 _FEWEST_GROUPS_PER_UNIT = 2
@@ -90,7 +90,7 @@ def scan_axis(
     if outer * inner == 1:
         scan_range(call, source, op, init, has_init, exclusive, target, checks=False)
         return
-    divide = _in_strips if is_chunked(call) else _in_teams
+    divide = _in_strips if is_chunked(call) else _in_groups
     launch, span = divide(call, (source, op, init, target), shape, _Variant(inner == 1, exclusive))
     carries = 0
     if span < n:
@@ -117,7 +117,7 @@ def _in_strips(call: Call, operands: _Operands, shape: AxisShape, variant: _Vari
     return partial(kernels.launch, "scan_strips", chunks, tasks, n, inner, span, each), span
 
 
-def _in_teams(call: Call, operands: _Operands, shape: AxisShape, variant: _Variant) -> tuple[_Launch, int]:
+def _in_groups(call: Call, operands: _Operands, shape: AxisShape, variant: _Variant) -> tuple[_Launch, int]:
     """A GPU's launch, and the length of a line's parts."""
     outer, n, inner = shape
     widest = expected_geometry(call, _SCAN_AXIS.needs({"in": operands[0]._code}, variant)).vector_width
@@ -125,11 +125,11 @@ def _in_teams(call: Call, operands: _Operands, shape: AxisShape, variant: _Varia
     kernels = call.kernels(_SCAN_AXIS, operands, variant._replace(vector_width=width))
     module, (steps, columns) = kernels.module, in_vectors(shape, width)
     held, step_length = module.tile // module.group // width, width if inner == 1 else 1
-    teams = arrange_teams(module.group, divide_up(steps, held), columns, _LEAST_ACROSS)
-    rounds = divide_up(steps, teams.along * held)
-    if rounds > _MOST_ROUNDS or teams.groups(outer, 1, columns) < module.units * _FEWEST_GROUPS_PER_UNIT:
+    box = shape_group(module.group, divide_up(steps, held), columns, _LEAST_ACROSS)
+    rounds = divide_up(steps, box.along * held)
+    if rounds > _MOST_ROUNDS or box.groups(outer, 1, columns) < module.units * _FEWEST_GROUPS_PER_UNIT:
         rounds = _ROUNDS_PER_PART
-    span = round_up(rounds * teams.along * held * step_length, PART_MULTIPLE)
+    span = round_up(rounds * box.along * held * step_length, PART_MULTIPLE)
     parts = divide_up(n, span)
-    extents = outer, steps, columns, span // step_length, parts, teams.across, teams.along
-    return partial(kernels.launch, "scan_axis", teams.groups(outer, parts, columns), *extents), span
+    extents = outer, steps, columns, span // step_length, parts, box.across, box.along
+    return partial(kernels.launch, "scan_axis", box.groups(outer, parts, columns), *extents), span

@@ -2,12 +2,12 @@
 // `has_init`; an exclusive scan always has one. A later part starts from the running total of the part before,
 // in `carries`, which includes `init`.
 //
-// A team goes down its part in rounds. In each, a member holds HELD consecutive steps in registers, and the team
-// scans the members' totals in local memory (Hillis and Steele, 1986).
+// A line's work-items go down its part in rounds. In each, a work-item holds HELD consecutive steps in registers,
+// and together they scan their totals in local memory (Hillis and Steele, 1986).
 
 typedef in_t item_t;
 
-#include "axis/gpu_teams.cl"
+#include "axis/gpu_place.cl"
 
 #define HELD ROWS
 #define STEP_LENGTH (VECTOR_WIDTH / LANES)
@@ -47,7 +47,7 @@ GROUP_KERNEL scan_axis(ENV_PARAMS ulong outer, ulong n, ulong columns, uint span
   OPEN_ENV;
   // Each exchange writes the side that the one before did not, so one barrier does for it.
   local item_t totals[2][LANES][GROUP];
-  const Place at = place_in_teams(n, columns, span, parts, across, along, 1);
+  const Place at = place_in_group(n, columns, span, parts, across, along, 1);
   const bool used = at.used && at.outer < outer;
   const ulong pitch = IN_ROWS ? VECTOR_WIDTH : columns * VECTOR_WIDTH;
   const ulong line = (at.outer * n + at.start) * pitch + at.column * VECTOR_WIDTH;

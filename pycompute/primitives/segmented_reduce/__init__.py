@@ -36,7 +36,7 @@ _MOST_CHECKED = 8192
 _CHECKED_AT_ONCE = 8
 
 
-class Check(NamedTuple):
+class OffsetCheck(NamedTuple):
     bad: Range  # whether each offset is bad
     faults: Range  # readable room for the number of bad offsets
     run: Callable[[], object]  # counts them into `faults`, with launches of its own
@@ -77,7 +77,7 @@ def reduce_segments(
     init: Range,
     has_init: bool,
     target: Range,
-    check: Check,
+    check: OffsetCheck,
     checks_op: bool,
 ) -> None:
     """An empty segment gets `init` in any case. If any offset is bad, no segment is written."""

@@ -38,7 +38,7 @@ _NOTHING: Any = object()
 _Sample = tuple[Any, Snapshot]
 
 
-class _Pattern:
+class _JoinPattern:
     """How one value is joined. The base class is for a value that is the same on all paths."""
 
     value: Any = None
@@ -58,7 +58,7 @@ class _Pattern:
         return self.value
 
 
-class _Number(_Pattern):
+class _Number(_JoinPattern):
     def __init__(self, dtype: DType, weak: int, limits: Bounds | None, has_sources: bool = False) -> None:
         self._type, self._weak, self._limits = dtype, weak, limits
         self._variable = current().add_distinct("variable", dtype, limits=limits)
@@ -87,7 +87,7 @@ class _Number(_Pattern):
         return Traced(tracer, place, self._weak)
 
 
-class _PrivateArray(_Pattern):
+class _PrivateArray(_JoinPattern):
     """A private array, whose elements are copied."""
 
     def __init__(self, dtype: DType, site: Hashable) -> None:
@@ -108,8 +108,8 @@ class _PrivateArray(_Pattern):
         return whole_array(copy)
 
 
-class _Compound(_Pattern):
-    def __init__(self, make: Callable[[dict[Any, Any]], Any], parts: dict[Any, _Pattern]) -> None:
+class _Compound(_JoinPattern):
+    def __init__(self, make: Callable[[dict[Any, Any]], Any], parts: dict[Any, _JoinPattern]) -> None:
         self._make, self._parts = make, parts
 
     def signature(self) -> Hashable:
@@ -124,8 +124,8 @@ class _Compound(_Pattern):
         return self._make({key: part.read(copies) for key, part in self._parts.items()})
 
 
-class _Optional(_Pattern):
-    def __init__(self, absent: Any, inner: _Pattern) -> None:
+class _Optional(_JoinPattern):
+    def __init__(self, absent: Any, inner: _JoinPattern) -> None:
         self._absent, self._inner, self._present = absent, inner, _Number(BOOL, WEAK, None)
 
     def signature(self) -> Hashable:
@@ -185,7 +185,7 @@ class Join:
                         spare.append((state, _identity(value)))
         return spare
 
-    def _in_place(self, container: Any) -> _Pattern | None:
+    def _in_place(self, container: Any) -> _JoinPattern | None:
         saved = [state.of(container) for state in self._states]
         if isinstance(container, set | np.ndarray):
             if any(
@@ -213,14 +213,14 @@ class Join:
                 raise Retrace(*part.value)
         return _Contents(dict, parts) if any(map(_differs, parts.values())) else None
 
-    def _pattern(self, samples: list[_Sample], is_partial: bool = False) -> _Pattern:
+    def _pattern(self, samples: list[_Sample], is_partial: bool = False) -> _JoinPattern:
         """`is_partial` says that other paths have no such value, so a number needs a variable in any case."""
         values = [value for value, _ in samples]
         first = values[0]
         if all(_is_same(first, other) for other in values) and (not is_partial or isinstance(first, str)):
-            return _Pattern(first)
+            return _JoinPattern(first)
         if conflicts := [each for each in values if type(each) is Conflict]:
-            return _Pattern(conflicts[0])
+            return _JoinPattern(conflicts[0])
         for absent in (UNBOUND, None):
             if any(each is absent or (type(each) is Maybe and each._absent is absent) for each in values):
                 return self._optional(samples, absent)
@@ -232,25 +232,25 @@ class Join:
             return self._number(values, is_partial)
         return self._compound(samples, is_partial)
 
-    def _optional(self, samples: list[_Sample], absent: Any) -> _Pattern:
+    def _optional(self, samples: list[_Sample], absent: Any) -> _JoinPattern:
         present = [
             (value._value if type(value) is Maybe and value._absent is absent else value, state)
             for value, state in samples
             if value is not absent
         ]
         if not present:
-            return _Pattern(absent)
+            return _JoinPattern(absent)
         inner = self._pattern(present, is_partial=True)
         return inner if type(inner.value) is Conflict else _Optional(absent, inner)
 
-    def _number(self, values: list[Any], is_partial: bool) -> _Pattern:
+    def _number(self, values: list[Any], is_partial: bool) -> _JoinPattern:
         if not all(isinstance(each, (*_NUMBERS, tuple)) for each in values):
             return self._conflict(values)
         try:
             scalars = not any(isinstance(each, tuple) for each in values)
             dtype, weak = joined_type(values) if scalars else (common_type(values), STRONG)
         except Error as error:
-            return _Pattern(Conflict(self._site, str(error)))
+            return _JoinPattern(Conflict(self._site, str(error)))
         limits = None
         if weak and dtype == INT64:
             limits = bounds.union([*map(_bounds_of, values), *[(0, 0)] * is_partial])
@@ -261,18 +261,18 @@ class Join:
             dtype, weak, limits, has_sources=bool(weak) and dtype.kind == "f" and not self._is_loop
         )
 
-    def _array(self, samples: list[_Sample], is_partial: bool) -> _Pattern:
+    def _array(self, samples: list[_Sample], is_partial: bool) -> _JoinPattern:
         types = [
             each.dtype if type(each) is Traced else np.dtype((each.dtype, each.shape)) for each, _ in samples
         ]
         if len({each.shape for each in types}) > 1:
-            return _Pattern(Conflict(self._site, f"{self._where} give arrays of different shapes"))
+            return _JoinPattern(Conflict(self._site, f"{self._where} give arrays of different shapes"))
         if not self._are_unshared(samples, is_partial):
             return self._shared("an array")
         dtype = np.dtype((np.result_type(*[each.base for each in types]), types[0].shape))
         return _PrivateArray(dtype, next(each._memory.site for each, _ in samples if type(each) is Table))
 
-    def _compound(self, samples: list[_Sample], is_partial: bool) -> _Pattern:
+    def _compound(self, samples: list[_Sample], is_partial: bool) -> _JoinPattern:
         values = [value for value, _ in samples]
         kind = type(values[0])
         is_object = not hasattr(kind, "_held") and is_instance_with_attributes(values[0])
@@ -286,7 +286,7 @@ class Join:
             return self._shared(f"a {kind.__name__}")
         tables = [_items(*sample) for sample in samples]
         if any(each.keys() != tables[0].keys() for each in tables):
-            return _Pattern(Conflict(self._site, f"{self._where} give different numbers of values"))
+            return _JoinPattern(Conflict(self._site, f"{self._where} give different numbers of values"))
         parts = {
             key: self._pattern(
                 [(table[key], state) for table, (_, state) in zip(tables, samples, strict=True)], is_partial
@@ -305,19 +305,19 @@ class Join:
                 return False
         return True
 
-    def _shared(self, what: str) -> _Pattern:
+    def _shared(self, what: str) -> _JoinPattern:
         reason = f"{self._where} choose {what} that has another name too; copy its elements, as with a[:] = b"
-        return _Pattern(Conflict(self._site, reason))
+        return _JoinPattern(Conflict(self._site, reason))
 
-    def _conflict(self, values: list[Any]) -> _Pattern:
+    def _conflict(self, values: list[Any]) -> _JoinPattern:
         kinds = sorted({"number" if isinstance(each, _NUMBERS) else type(each).__name__ for each in values})
         if kinds == ["number", "tuple"]:
-            return _Pattern(Conflict(self._site, f"{self._where} give different numbers of values"))
+            return _JoinPattern(Conflict(self._site, f"{self._where} give different numbers of values"))
         reason = (
             f"{self._where} give different values of type {' and '.join(kinds)}; only numbers, tuples and "
             "arrays can differ"
         )
-        return _Pattern(Conflict(self._site, reason))
+        return _JoinPattern(Conflict(self._site, reason))
 
 
 class _Contents(_Compound):
@@ -335,8 +335,8 @@ class _Contents(_Compound):
         return frozenset((key, part.signature()) for key, part in self._parts.items())
 
 
-def _differs(pattern: _Pattern) -> bool:
-    return type(pattern) is not _Pattern or type(pattern.value) is Conflict
+def _differs(pattern: _JoinPattern) -> bool:
+    return type(pattern) is not _JoinPattern or type(pattern.value) is Conflict
 
 
 def _is_same(a: Any, b: Any) -> bool:

@@ -10,13 +10,13 @@ typedef struct {
   ulong outer, column, start;
   uint part, parts;
   uint steps;   // in this part
-  uint member;  // this work-item's number in its team
+  uint member;  // this work-item's number among those of its line
   uint stacked; // values of the outer index that the work-group takes at a time
   bool used;
 } Place;
 
 // A work-group takes `repeats` stacks in turn, and this is its place in the first.
-INLINE Place place_in_teams(ulong n, ulong columns, uint span, uint parts, uint across, uint along, uint repeats) {
+INLINE Place place_in_group(ulong n, ulong columns, uint span, uint parts, uint across, uint along, uint repeats) {
   if (IN_ROWS)
     columns = across = 1;
   const uint blocks = IN_ROWS ? 1 : DIVIDE_UP(columns, across), group = get_group_id(0);
