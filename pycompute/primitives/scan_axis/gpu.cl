@@ -10,7 +10,6 @@ typedef in_t item_t;
 #include "axis/gpu_place.cl"
 
 #define HELD ROWS
-#define STEP_LENGTH (VECTOR_WIDTH / LANES)
 
 // Loads `count` steps, and scans them.
 INLINE void scan_held(bool whole, const Env *e, ulong i, ulong pitch, uint count, item_t x[HELD][VECTOR_WIDTH],
