@@ -28,5 +28,8 @@ _ACCUMULATE = _Accumulate()
 def accumulate_range(
     call: Call, source: Range, op: Operand, init: Range, has_init: bool, target: Range
 ) -> None:
-    """Without an `init`, `source` is not empty and has the type of `target`."""
+    """Fold `source` into `target` serially.
+
+    Without an `init`, `source` is not empty and has the type of `target`.
+    """
     call.kernels(_ACCUMULATE, (source, op, init, target), has_init).launch("accumulate", 1, source._length)

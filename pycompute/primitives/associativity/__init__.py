@@ -28,7 +28,7 @@ _GROUP = 32
 
 
 class _Rounding(NamedTuple):
-    """As powers of two."""
+    """The tolerances for a float operator's rounding, as powers of two."""
 
     tolerance: int  # the difference that is allowed, relative to the largest operand
     least_gap: int  # and beside that, for rounding at a constant, as in (1 + a) * (1 + b) - 1

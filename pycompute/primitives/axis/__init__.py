@@ -30,7 +30,10 @@ class GroupShape(NamedTuple):
 
 
 def shape_group(group: int, wanted_along: int, columns: int, least_across: int) -> GroupShape:
-    """`least_across` neighbouring columns keep accesses coalesced, and come before `wanted_along`."""
+    """Arrange a work-group.
+
+    `least_across` neighbouring columns keep accesses coalesced, and come before `wanted_along`.
+    """
     along = min(wanted_along, group // min(columns, least_across, group))
     across = divide_up(columns, divide_up(columns, group // along))
     return GroupShape(across, along, group // (across * along))
@@ -41,7 +44,7 @@ def is_chunked(call: Call) -> bool:
 
 
 def expected_geometry(call: Call, needs: Needs) -> Geometry:
-    """That of a build with these needs, unless the compiler then asks for a smaller work-group."""
+    """The geometry of a build with these needs, unless the compiler then asks for a smaller work-group."""
     device = call.queue.device
     return fit(device, choose_strategy(device), needs, device.max_work_group_size)
 

@@ -1,4 +1,4 @@
-"""Copies the elements that a mask picks, each to its own position. Only chunks have this kernel."""
+"""Copies the elements that a mask picks, each to its own position. Only CPUs have this kernel."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _COPY_WHERE = _CopyWhere()
 
 
 def copy_where(call: Call, source: Range, mask: Range, target: Range) -> None:
-    """All three have the same length."""
+    """Copy the elements that the mask picks. All three ranges have the same length."""
     if n := source._length:
         kernels = call.kernels(_COPY_WHERE, (source, mask, target))
         chunks, span = split_chunks(kernels.module, n)

@@ -1,4 +1,4 @@
-"""Sorts narrow integers that carry nothing with them. Only chunks have this kernel."""
+"""Sorts narrow integers that have no values attached. Only CPUs have this kernel."""
 
 from __future__ import annotations
 

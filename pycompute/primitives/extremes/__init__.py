@@ -35,7 +35,7 @@ _EXTREMES = _Extremes()
 
 
 def find_extremes(call: Call, keys: Range, target: Range, *tests: Operand) -> None:
-    """`keys` is not empty. Each test says whether its first key gives way to its second."""
+    """`keys` is not empty. Each test says whether its second key beats its first."""
     n = keys._length
     kernels = call.kernels(_EXTREMES, (keys, target, *tests), len(tests))
     module = kernels.module

@@ -39,7 +39,7 @@ _QUICKSELECT = _Quickselect()
 
 
 def settle_rank(call: Call, keys: Range, key: Operand, reverse: bool, rank: int) -> None:
-    """Chunks work in place. Tiles split into a copy, and copy that back."""
+    """A CPU partitions in place. A GPU partitions into a copy, and copies that back."""
     n = keys._length
     if choose_strategy(call.queue.device) != CHUNKED:
         spare = call.vector(n, keys.dtype)

@@ -120,7 +120,10 @@ def beats_merging(call: Call, n: int, key_bytes: int) -> bool:
 
 
 def spare_for(call: Call, keys: Range) -> Range:
-    """A zip's members stay apart, which saves the padding of their tuple."""
+    """Spare memory for a sort's passes.
+
+    A zip's members stay apart, which saves the padding of their tuple.
+    """
     if type(keys) is Zipped:
         return Zipped(*[spare_for(call, member) for member in keys._members])
     return call.vector(keys._length, keys.dtype)

@@ -99,7 +99,7 @@ def minstd_range(call: Call, state: Range, target: Range) -> None:
 
 
 def twister_range(call: Call, state: Range, target: Range) -> None:
-    """Moves `state` on as well."""
+    """Write the Mersenne Twister's next words, and advance `state`."""
     call.kernels(_TWISTER, (state, target)).launch("generate", 1, target._length)
 
 

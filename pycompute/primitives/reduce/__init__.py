@@ -59,7 +59,7 @@ _REDUCE = _Reduce()
 def reduce_range(
     call: Call, source: Range, op: Operand, init: Range, has_init: bool, target: Range, checks: bool
 ) -> None:
-    """`source` is not empty. It, `init` and `target` have the operator's type."""
+    """Fold `source`, which is not empty, into `target`. Those and `init` have the operator's type."""
     n = source._length
     kernels = call.kernels(_REDUCE, (source, op, init, target), (has_init, checks))
     check_operator(kernels, n + has_init)

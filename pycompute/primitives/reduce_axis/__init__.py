@@ -100,7 +100,10 @@ def reduce_axis(
     target: Range,
     weights: Weights | None = None,
 ) -> None:
-    """No extent is 0, and `target` has outer * inner elements. All ranges have the operator's type."""
+    """Fold each line into `target`.
+
+    No extent is 0, and `target` has outer * inner elements. All ranges have the operator's type.
+    """
     outer, _, inner = shape
     # The flat reduce has neither of the loops in axis/cpu_loads.cl.
     needs_loads = is_chunked(call) and (source._code.is_staged or _asks_for_vector_calls(call, source, op))
@@ -133,7 +136,7 @@ def fold_parts(
 
 
 def _span(call: Call, source: Range, shape: AxisShape) -> int:
-    """How many elements of a line one CPU worker, or a line's work-items together, fold."""
+    """How many elements of a line make one part, which a CPU worker or some work-items fold."""
     outer, n, inner = shape
     if is_chunked(call):
         strips = outer * divide_up(inner, strip_length(source.dtype.itemsize))
@@ -148,7 +151,7 @@ def _span(call: Call, source: Range, shape: AxisShape) -> int:
 
 
 def _tile_variant(call: Call, source: Range, shape: AxisShape) -> tuple[_Variant, int]:
-    """Also gives the likely size of a work-group."""
+    """The GPU kernel's variant, and the likely size of its work-group."""
     _, n, inner = shape
     variant = _Variant(inner == 1)
     geometry = expected_geometry(call, _REDUCE_AXIS.needs({"in": source._code}, variant))

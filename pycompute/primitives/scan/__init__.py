@@ -63,7 +63,10 @@ def scan_range(
     target: Range,
     checks: bool,
 ) -> None:
-    """All three ranges have the operator's type. An exclusive scan has an `init`."""
+    """Scan `source` into `target`.
+
+    Those and `init` have the operator's type. An exclusive scan has an `init`.
+    """
     n, size = source._length, source.dtype.itemsize
     if not n:
         return
