@@ -19,7 +19,6 @@ from pycompute.array.shapes import (
     as_axis,
     as_shape,
     broadcast,
-    c_strides,
     integers,
     merged,
     picked,
@@ -30,6 +29,7 @@ from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.base import as_integer
+from pycompute.ranges.region import c_strides
 from pycompute.ranges.vector import native_type, whole_elements
 
 if TYPE_CHECKING:

@@ -13,11 +13,11 @@ import numpy as np
 from pycompute.compiler.scalars import OutOfRangeError
 from pycompute.errors import Error, InvalidIndexError, InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import MAX_LENGTH, as_integer
+from pycompute.ranges.region import SHAPES_KEPT
 
 Shape: TypeAlias = tuple[int, ...]
 
 MAX_DIMENSIONS = 64
-SHAPES_KEPT = 4096
 
 
 class AxisError(InvalidValueError, InvalidIndexError, np.exceptions.AxisError):
@@ -101,15 +101,6 @@ def broadcast(*shapes: Shape) -> Shape:
     return within_limits(tuple(result))
 
 
-@lru_cache(maxsize=SHAPES_KEPT)
-def c_strides(shape: Shape, itemsize: int) -> Shape:
-    strides = []
-    for extent in reversed(shape):
-        strides.append(itemsize)
-        itemsize *= extent or 1
-    return tuple(reversed(strides))
-
-
 def stretched(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
     """The strides with which an array has the `wanted` shape, to which it broadcasts."""
     own = [stride * (extent != 1) for extent, stride in zip(shape, strides, strict=True)]
@@ -125,12 +116,6 @@ def merged(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]
         elif extent != 1:
             axes.append((extent, stride))
     return axes
-
-
-def reach(shape: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
-    """How far the lowest element and the highest are from the first. The array is not empty."""
-    ends = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
-    return sum([end for end in ends if end < 0]), sum([end for end in ends if end > 0])
 
 
 def picked(values: Sequence[int], axes: Sequence[int]) -> Shape:

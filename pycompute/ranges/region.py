@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from pycompute.memory.storage import Storage
     from pycompute.opencl import Queue
     from pycompute.ranges.interop.sequences import ListSource
+
+SHAPES_KEPT = 4096
 
 
 class Region:
@@ -35,8 +39,8 @@ class Region:
 
     def extent(self) -> tuple[int, int]:
         """The first byte touched and the one after the last."""
-        reach = (self.length - 1) * self.stride
-        return self.start + min(reach, 0), self.start + max(reach, 0) + self.itemsize
+        last = (self.length - 1) * self.stride
+        return self.start + min(last, 0), self.start + max(last, 0) + self.itemsize
 
     def overlaps(self, other: Region) -> bool:
         if self.root != other.root or not (self.length and other.length):
@@ -59,6 +63,27 @@ class Region:
 
     def _outline(self) -> np.ndarray[Any, Any]:
         return outline(pinned(self.start), (pinned(self.length),), (pinned(self.stride),), self.itemsize)
+
+
+@lru_cache(maxsize=SHAPES_KEPT)
+def c_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    strides = []
+    for extent in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= extent or 1
+    return tuple(reversed(strides))
+
+
+def reach(shape: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
+    """How far the lowest element and the highest are from the first. The array is not empty."""
+    ends = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return sum([end for end in ends if end < 0]), sum([end for end in ends if end > 0])
+
+
+def byte_bounds(shape: Sequence[int], strides: Sequence[int], offset: int, itemsize: int) -> tuple[int, int]:
+    """The first byte of an array that is not empty, and the one after its last."""
+    low, high = reach(shape, strides)
+    return offset + low, offset + high + itemsize
 
 
 def outline(

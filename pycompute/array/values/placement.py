@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pycompute.array.shapes import SHAPES_KEPT, Shape, c_strides, merged, picked, reach, stretched
+from pycompute.array.shapes import Shape, merged, picked, stretched
 from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
-from pycompute.ranges.region import DeviceRegion, outline
+from pycompute.ranges.region import SHAPES_KEPT, DeviceRegion, c_strides, outline, reach
 from pycompute.ranges.shaped import (
     LONG_ROW,
     PACKED,

@@ -13,7 +13,7 @@ from pycompute.errors import InvalidValueError
 from pycompute.ranges.interop.adopt import adopt_memory
 from pycompute.ranges.interop.foreign import array_parts
 from pycompute.ranges.interop.host import HostRange
-from pycompute.ranges.region import DeviceRegion, HostRegion
+from pycompute.ranges.region import DeviceRegion, HostRegion, reach
 from pycompute.ranges.vector import native_type, vector_over
 
 
@@ -39,8 +39,7 @@ def pyopencl_parts(array: Any) -> tuple[Any, ...]:
     if any(stride % size for stride in parts.strides):
         raise InvalidValueError("a function cannot index a pyopencl array whose strides split its elements")
     strides = tuple(int(stride) // size for stride in parts.strides)
-    reaches = [stride * max(extent - 1, 0) for stride, extent in zip(strides, parts.shape, strict=True)]
-    low, high = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
+    low, high = reach([max(extent, 1) for extent in parts.shape], strides)
     length = int(high - low + 1) if all(parts.shape) else 0
     region = DeviceRegion(parts.storage, parts.queue, int(parts.offset + low * size), size, length, size)
     return (

@@ -24,7 +24,8 @@ from pycompute.memory.storage import Storage
 from pycompute.opencl import Buffer, Context, Queue
 from pycompute.opencl.base import lifetime
 from pycompute.opencl.target import resolve_queue
-from pycompute.ranges.interop.foreign import ArrayParts, byte_bounds
+from pycompute.ranges.interop.foreign import ArrayParts
+from pycompute.ranges.region import byte_bounds, c_strides
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
@@ -233,7 +234,7 @@ def _queue_in(context: Context, device_id: int, on: Any) -> Queue:
 
 
 def _c_strides(tensor: ArrayParts) -> tuple[int, ...]:
-    return tuple(tensor.dtype.itemsize * math.prod(tensor.shape[k + 1 :]) for k in range(len(tensor.shape)))
+    return c_strides(tensor.shape, tensor.dtype.itemsize)
 
 
 def _packed(tensor: ArrayParts, copy: Vector) -> ArrayParts:

@@ -1,6 +1,5 @@
 """pyopencl's objects and arrays as ours, and ours as its arrays. Nothing is copied."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -25,6 +24,7 @@ from pycompute.opencl.queue import Queue
 from pycompute.opencl.sampler import Sampler
 from pycompute.opencl.svm import SVM
 from pycompute.opencl.target import resolve_queue
+from pycompute.ranges.region import byte_bounds
 
 # Subclasses come before their bases.
 _CLASSES: tuple[type[Handle], ...] = (
@@ -100,16 +100,10 @@ def array_storage(array: Any) -> Storage:
     return _holding(array, storage)
 
 
-def byte_bounds(shape: Sequence[int], strides: Sequence[int], offset: int, itemsize: int) -> tuple[int, int]:
-    """The first byte of an array that is not empty, and the one after its last."""
-    reaches = [(int(n) - 1) * int(stride) for n, stride in zip(shape, strides, strict=True)]
-    below, above = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
-    return offset + below, offset + above + itemsize
-
-
 def _holding(array: Any, storage: Storage) -> Storage:
     """`storage`, if the array lies within it. pyopencl checks neither `Array`'s arguments nor its slices."""
-    low, high = byte_bounds(array.shape, array.strides, int(array.offset), array.dtype.itemsize)
+    shape, strides = tuple(map(int, array.shape)), tuple(map(int, array.strides))
+    low, high = byte_bounds(shape, strides, int(array.offset), array.dtype.itemsize)
     if min(array.shape, default=1) < 0 or (0 not in array.shape and (low < 0 or high > storage.nbytes)):
         raise InvalidValueError(
             f"this pyopencl array, of shape {array.shape}, covers bytes {low} to {high} of a buffer of "
