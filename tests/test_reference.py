@@ -60,7 +60,7 @@ def test_every_algorithm_states_its_blocking_and_memory():
     texts = {entry.name: reference.description(entry) for entry in ENTRIES if is_algorithm(entry.value)}
     assert "pc.sort" in texts
     assert [name for name in texts if not re.search(r"\b[Bb]lock", texts[name])] == []
-    assert [name for name in texts if not re.search(r"\b[Tt]akes\s|memory", texts[name])] == []
+    assert [name for name in texts if not re.search("memory", texts[name])] == []
 
 
 def test_no_signature_is_hidden_by_a_wrapper():
