@@ -94,7 +94,7 @@ def copied(value: Value) -> Array:
     return wrap(new_packed(value))
 
 
-def shaped(vector: Vector, shape: Shape | None = None) -> Array:
+def array_over(vector: Vector, shape: Shape | None = None) -> Array:
     """An array over a vector that no user holds, and that therefore cannot grow."""
     return wrap(Placement.over(vector, (vector._length,) if shape is None else shape))
 
@@ -124,7 +124,7 @@ def as_arrays(*data: Any) -> list[Array]:
 
 def _shared(data: Any) -> Array | None:
     if isinstance(data, Vector):
-        return shaped(data._part(0, data._length))
+        return array_over(data._part(0, data._length))
     parts = array_parts(data)
     return None if parts is None else _over(parts)
 
@@ -135,7 +135,7 @@ def _over(parts: ArrayParts) -> Array:
 
 def _copy_of(data: Any, dtype: DType | None, device: Any) -> Array:
     if isinstance(data, Range):
-        return shaped(new_copy(data, dtype, device))
+        return array_over(new_copy(data, dtype, device))
     if isinstance(data, np.ndarray | np.generic):
         return _uploaded(host_array(data) if data.ndim else np.asarray(data), dtype, resolve_queue(device))
     if (columns := table_columns(data)) is not None:
@@ -173,4 +173,4 @@ def _flattened(nested: Sequence[Any], has_structs: bool) -> tuple[Sequence[Any],
 
 
 def _uploaded(host: np.ndarray[Any, Any], dtype: DType | None, queue: Queue) -> Array:
-    return shaped(new_copy(host.reshape(math.prod(host.shape)), dtype, queue), host.shape)
+    return array_over(new_copy(host.reshape(math.prod(host.shape)), dtype, queue), host.shape)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms import creation
-from pycompute.array.conversion import as_array, as_arrays, asarray, copied, shaped
+from pycompute.array.conversion import array_over, as_array, as_arrays, asarray, copied
 from pycompute.array.core import Array, wrap
 from pycompute.array.elementwise import floor, where
-from pycompute.array.shapes import as_shape, broadcast, numpy_errors, stretched
+from pycompute.array.shapes import as_shape, broadcast, broadcast_strides, numpy_errors
 from pycompute.array.values.fusion import new_placement
 from pycompute.array.values.steps import on_device
 from pycompute.compiler import element_type
@@ -124,7 +124,7 @@ def arange(
     bounds, queue = [_number(each) for each in (start, stop, step)], resolve_queue(device)
     if dtype is None and any(isinstance(each, float | np.floating) for each in bounds):
         dtype = on_device(float, queue)
-    return shaped(creation.arange(bounds[0], bounds[1], bounds[2], dtype, on=queue))
+    return array_over(creation.arange(bounds[0], bounds[1], bounds[2], dtype, on=queue))
 
 
 @public
@@ -212,4 +212,6 @@ def meshgrid(*arrays: Any, indexing: str = "xy") -> tuple[Array, ...]:
         for line, axis in zip(as_arrays(*arrays), axes, strict=True)
     ]
     shape = broadcast(*[line.shape for line in lines])
-    return tuple(copied(line.viewed(shape, stretched(line.shape, line.strides, shape))) for line in lines)
+    return tuple(
+        copied(line.viewed(shape, broadcast_strides(line.shape, line.strides, shape))) for line in lines
+    )

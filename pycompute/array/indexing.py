@@ -10,7 +10,7 @@ import numpy as np
 from pycompute.algorithms.elementwise import copy
 from pycompute.algorithms.ordered.sorting import sort_by_key
 from pycompute.algorithms.selection import copy_if
-from pycompute.array.conversion import as_array, as_arrays, asarray, copied, shaped
+from pycompute.array.conversion import array_over, as_array, as_arrays, asarray, copied
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
@@ -50,7 +50,7 @@ def get_item(array: Array, key: Any) -> Array:
     keys = _keys_of(array, key)
     if (mask := _whole_mask(array, keys)) is not None:
         with lock:
-            return shaped(copy_if(elements(array._value), mask=elements(mask._value), on=array.device))
+            return array_over(copy_if(elements(array._value), mask=elements(mask._value), on=array.device))
     view, indices, place, is_element = _select(array._place, keys)
     # NumPy gives a scalar, which later writes do not change; but a struct is a view, to have its fields set.
     if is_element and view.dtype.kind != "V":
@@ -62,7 +62,7 @@ def get_item(array: Array, key: Any) -> Array:
     positions = _spread(view, _positions(view, indices), list(indices), place)
     with lock:
         taken = Permuted(view.span.vector, elements(positions._value))
-        return shaped(copy(taken, on=view.queue), positions.shape)
+        return array_over(copy(taken, on=view.queue), positions.shape)
 
 
 def set_item(array: Array, key: Any, value: Any) -> None:
@@ -258,7 +258,7 @@ def _positions(view: Placement, indices: dict[int, Any]) -> Array:
 def _from_zero(index: Any, extent: int, view: Placement) -> Array:
     if isinstance(index, Array) and is_recording():  # a graph cannot block, so a bad index is a fault
         with lock:
-            return shaped(
+            return array_over(
                 copy(Permuted(counting(extent), elements(index._value), True), on=view.queue), index.shape
             )
     limits = np.iinfo(index.dtype)
@@ -345,7 +345,7 @@ def flatnonzero(x: Any, /) -> Array:
     array = as_array(x)
     flags = cast(array._value, BOOL)
     with lock:
-        return shaped(copy_if(counting(array.size), mask=elements(flags), on=array.device))
+        return array_over(copy_if(counting(array.size), mask=elements(flags), on=array.device))
 
 
 @public

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute.algorithms.groups import repetition
-from pycompute.array.conversion import as_array, as_arrays, copied, shaped
+from pycompute.array.conversion import array_over, as_array, as_arrays, copied
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange, empty, zeros
 from pycompute.array.shapes import (
@@ -19,10 +19,10 @@ from pycompute.array.shapes import (
     as_axis,
     as_shape,
     broadcast,
+    broadcast_strides,
     integers,
     merged,
     picked,
-    stretched,
     within_limits,
 )
 from pycompute.array.values.placement import Placement
@@ -177,7 +177,7 @@ def broadcast_to(x: Any, /, shape: Any) -> Array:
     if broadcast(array.shape, wanted) != wanted:
         raise InvalidValueError(f"the shape {array.shape} does not broadcast to {wanted}")
     place = array._place
-    return wrap(place.viewed(wanted, stretched(place.shape, place.strides, wanted)))
+    return wrap(place.viewed(wanted, broadcast_strides(place.shape, place.strides, wanted)))
 
 
 @public
@@ -356,9 +356,11 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> Array:
     if np.ndim(repeats) and np.size(repeats) != 1:
         counts = as_arrays(array, repeats)[1]
         if array.ndim == 1:
-            return shaped(repetition.repeat(array._as_vector(), counts._as_vector(), on=array.device))
+            return array_over(repetition.repeat(array._as_vector(), counts._as_vector(), on=array.device))
         positions = arange(array.shape[axis], device=array.device)._as_vector()
-        return array.take(shaped(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis)
+        return array.take(
+            array_over(repetition.repeat(positions, counts._as_vector(), on=array.device)), axis
+        )
     (count,) = as_shape(np.asarray(repeats).reshape(1))
     place, end = array._place, axis + 1
     result = within_limits((*array.shape[:axis], count * array.shape[axis], *array.shape[end:]))

@@ -11,7 +11,7 @@ from pycompute.algorithms.along_axis import first_of_lines, sort_lines
 from pycompute.algorithms.groups import aggregation, joins
 from pycompute.algorithms.ordered import ranking, sorting
 from pycompute.algorithms.searches.bisection import lower_bound, upper_bound
-from pycompute.array.conversion import as_array, as_arrays, asarray, copied, shaped
+from pycompute.array.conversion import array_over, as_array, as_arrays, asarray, copied
 from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
@@ -78,7 +78,7 @@ def first_along(
             found = ranking.top_k(source, count, key=key, less=less, reverse=not reverse, **options)
         else:
             found = first_of_lines(source, (math.prod(outer), n, count), key, less, bool(reverse), **options)
-    values, places = (moveaxis(shaped(each, (*outer, count)), -1, axis) for each in found)
+    values, places = (moveaxis(array_over(each, (*outer, count)), -1, axis) for each in found)
     return values, places
 
 
@@ -106,7 +106,7 @@ def argsort(
     if array.shape[as_axis(axis or 0, array.ndim)] != array.size:
         return first_along(array, None, axis or 0, reverse=descending)[1]
     with lock:
-        return shaped(
+        return array_over(
             sorting.argsort(elements(array._value), reverse=bool(descending), on=array.device), array.shape
         )
 
@@ -170,7 +170,7 @@ def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) ->
     search = lower_bound if side == "left" else upper_bound
     ordered = (table if sorter is None else table.take(sorter))._as_vector()
     with lock:
-        return shaped(search(ordered, elements(values._value), on=table.device), values.shape)
+        return array_over(search(ordered, elements(values._value), on=table.device), values.shape)
 
 
 @public
@@ -180,7 +180,7 @@ def isin(x1: Any, x2: Any, /, *, invert: bool = False, assume_unique: bool = Fal
     if {sought.dtype.kind, among.dtype.kind} - {*"iu"}:
         sought, among = _in_one_type(x1, x2)
     vectors = (each.reshape(-1)._as_vector() for each in (sought, among))
-    found = shaped(joins.isin(*vectors, on=sought.device), sought.shape)
+    found = array_over(joins.isin(*vectors, on=sought.device), sought.shape)
     return ~found if invert else found
 
 
@@ -189,7 +189,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
     """How often each integer from 0 occurs in a vector, or the sum of its weights. Blocks."""
     array = as_array(x)
     terms = None if weights is None else as_arrays(array, weights)[1]._as_vector()
-    return shaped(aggregation.bincount(array._as_vector(), terms, minlength, on=array.device))
+    return array_over(aggregation.bincount(array._as_vector(), terms, minlength, on=array.device))
 
 
 class UniqueAllResult(NamedTuple):
@@ -217,7 +217,7 @@ def _nans(flat: Array, distinct: Array) -> Array | None:
 def _factorized(x: Any, equal_nan: bool) -> UniqueInverseResult:
     array = as_array(x)
     flat = array.reshape(-1)
-    codes, values = map(shaped, aggregation.factorize(flat._as_vector(), on=array.device))
+    codes, values = map(array_over, aggregation.factorize(flat._as_vector(), on=array.device))
     if not equal_nan and (is_nan := _nans(flat, values)) is not None:
         codes, values = where(is_nan, codes + cumsum(is_nan) - 1, codes), concat([values[:-1], flat[is_nan]])
     return UniqueInverseResult(values, codes.reshape(array.shape))
@@ -225,7 +225,7 @@ def _factorized(x: Any, equal_nan: bool) -> UniqueInverseResult:
 
 def _counted(x: Any, equal_nan: bool) -> UniqueCountsResult:
     flat = as_array(x).reshape(-1)
-    values, counts = map(shaped, aggregation.group_count(flat._as_vector(), on=flat.device))
+    values, counts = map(array_over, aggregation.group_count(flat._as_vector(), on=flat.device))
     if not equal_nan and (is_nan := _nans(flat, values)) is not None:
         nans = flat[is_nan]
         values, counts = concat([values[:-1], nans]), concat([counts[:-1], np.ones(nans.size, counts.dtype)])
@@ -238,10 +238,10 @@ def _all_of(x: Any, equal_nan: bool) -> UniqueAllResult:
     _, (first, counts) = aggregation.group_reduce(keys, places, ("min", "count"), on=codes.device)
     # The first of the two zeros stands for both.
     return UniqueAllResult(
-        as_array(x).take(shaped(first)) if values.dtype.kind in "fc" else values,
-        shaped(first),
+        as_array(x).take(array_over(first)) if values.dtype.kind in "fc" else values,
+        array_over(first),
         codes,
-        shaped(counts),
+        array_over(counts),
     )
 
 

@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from pycompute.algorithms.along_axis import matrix_products
-from pycompute.array.conversion import as_arrays, asarray, copied, shaped
+from pycompute.array.conversion import array_over, as_arrays, asarray, copied
 from pycompute.array.core import Array
 from pycompute.array.creation import zeros
 from pycompute.array.elementwise import conj, multiply
@@ -57,7 +57,7 @@ def matmul(x1: Any, x2: Any, /) -> Array:
     left, right = left if left.ndim > 1 else left[None], right if right.ndim > 1 else right[:, None]
     a, b = (_matrices(asarray(each, dtype), batch) for each in (left, right))
     extents = math.prod(batch), *left.shape[-2:], right.shape[-1], a.batch_step, b.batch_step
-    return shaped(
+    return array_over(
         matrix_products(a.vector, b.vector, extents, a.is_transposed, b.is_transposed, on=queue), shape
     )
 

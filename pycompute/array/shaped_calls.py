@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pycompute._native import launch_plan
-from pycompute.array.conversion import as_array, seen_from, shaped
+from pycompute.array.conversion import array_over, as_array, seen_from
 from pycompute.array.core import Array, wrap
 from pycompute.array.elementwise import store_result, writable
 from pycompute.array.ordering import first_along, sort_in_place
@@ -163,7 +163,7 @@ class _Flattened:
                 return given
         shape = self._shape if self._name in _MAPS else None
         if type(outcome) is Vector and self._gives_arrays:
-            return shaped(outcome._part(0, len(outcome)), shape)
+            return array_over(outcome._part(0, len(outcome)), shape)
         return outcome.reshape(shape) if isinstance(outcome, np.ndarray) and shape is not None else outcome
 
 

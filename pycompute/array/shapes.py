@@ -101,7 +101,7 @@ def broadcast(*shapes: Shape) -> Shape:
     return within_limits(tuple(result))
 
 
-def stretched(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
+def broadcast_strides(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
     """The strides with which an array has the `wanted` shape, to which it broadcasts."""
     own = [stride * (extent != 1) for extent, stride in zip(shape, strides, strict=True)]
     return (0,) * (len(wanted) - len(shape)) + tuple(own)

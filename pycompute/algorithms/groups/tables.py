@@ -14,8 +14,8 @@ from pycompute.primitives.group_table import (
     MAX64,
     MOST_ROWS,
     PIECE_BITS,
-    Status,
     TableShape,
+    TableStatus,
     fill_table,
     read_table,
     sample_rows,
@@ -67,7 +67,7 @@ def tabulate(queue: Queue, keys: Range, columns: list[Column]) -> tuple[Vector, 
     while choice := sizing.choose():
         shape, origin = choice
         words, cells, used, raw_status = _fill_groups(*rows, tuple(shape), origin, on=queue)
-        status = Status.of(raw_status._download())
+        status = TableStatus.of(raw_status._download())
         if not sizing.corrects(shape, status):
             groups = status.groups
             distinct, totals = _read_groups(
@@ -119,7 +119,7 @@ class _Sizing:
             else None
         )
 
-    def corrects(self, shape: TableShape, status: Status) -> bool:
+    def corrects(self, shape: TableShape, status: TableStatus) -> bool:
         """Whether some rows did not fit this table. The next choice then has room for more."""
         if status.claimed > shape.most_keys:
             if shape.bits:

@@ -14,7 +14,7 @@ from weakref import ref
 from pycompute._native import add_step, flatten, register
 from pycompute.algorithms.along_axis import transposed
 from pycompute.algorithms.elementwise import copy
-from pycompute.array.shapes import Shape, broadcast, picked, stretched
+from pycompute.array.shapes import Shape, broadcast, broadcast_strides, picked
 from pycompute.array.values.placement import Placement
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
@@ -208,7 +208,7 @@ def memory_order(value: Value) -> Shape | None:
         if each.size == value.size:
             if each.vector is not None:
                 return None
-            strides = stretched(each.shape, each.strides, shape)
+            strides = broadcast_strides(each.shape, each.strides, shape)
             order = tuple(sorted(range(len(shape)), key=lambda axis: -abs(strides[axis] or math.inf)))
             moving = [axis for axis in order if shape[axis] > 1]
             if moving == sorted(moving) or found not in (None, order):
@@ -240,7 +240,7 @@ def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
         return None
     shape = value.shape
     moving = [axis for axis, extent in enumerate(shape) if extent > 1]
-    strides = [stretched(each.shape, each.strides, shape) for each in whole]
+    strides = [broadcast_strides(each.shape, each.strides, shape) for each in whole]
     fastest = {min(moving, key=lambda axis: abs(own[axis]) or math.inf) for own in strides}
     if len(fastest) > 1 or (last := fastest.pop()) == moving[-1]:
         return None
@@ -282,7 +282,7 @@ def assign(target: Placement, value: Value) -> None:
 def _coincides(source: Placement, target: Placement) -> bool:
     """Whether `source` aliases `target` element by element."""
     same_start = source.storage is target.storage and source.offset == target.offset
-    strides = (stretched(each.shape, each.strides, target.shape) for each in (source, target))
+    strides = (broadcast_strides(each.shape, each.strides, target.shape) for each in (source, target))
     return same_start and source.dtype.itemsize == target.dtype.itemsize and len(set(strides)) == 1
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pycompute.array.shapes import Shape, merged, picked, stretched
+from pycompute.array.shapes import Shape, broadcast_strides, merged, picked
 from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
@@ -168,7 +168,7 @@ def _is_packed(shape: Shape, strides: Shape, itemsize: int) -> bool:
 
 @lru_cache(maxsize=SHAPES_KEPT)
 def _walk(own: Shape, strides: Shape, shape: Shape, order: Shape | None, dtype: DType) -> _Walk:
-    strides = stretched(own, strides, shape)
+    strides = broadcast_strides(own, strides, shape)
     if order is not None:
         shape, strides = picked(shape, order), picked(strides, order)
     extents, strides = zip(*merged(shape, strides) or [(1, dtype.itemsize)], strict=True)

@@ -56,14 +56,14 @@ class TableShape(NamedTuple):
         return *(halves[c] | halves[c + 1] << 32 for c in range(0, MOST_COLUMNS, 2)), self.radix
 
 
-class Status(NamedTuple):
+class TableStatus(NamedTuple):
     groups: int
     claimed: int
     # For each column, the least and greatest exponent that its window missed, if any.
     missed: list[tuple[int, int] | None]
 
     @classmethod
-    def of(cls, status: np.ndarray[Any, Any]) -> Status:
+    def of(cls, status: np.ndarray[Any, Any]) -> TableStatus:
         groups, _, claimed, _, *ends = status.view(np.uint32).tolist()
         pairs = zip(ends[::2], ends[1::2], strict=True)
         return cls(groups, claimed, [(~low & 0xFFFFFFFF, high) if high else None for high, low in pairs])
@@ -118,7 +118,7 @@ def sample_rows(call: Call, kernels: Kernels, n: int, count: int, columns: int) 
 def fill_table(
     call: Call, kernels: Kernels, keys: Range, shape: TableShape, origin: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
-    """The table's words and cells, the slots that are in use in ascending order, and its `Status`."""
+    """The table's words and cells, the slots that are in use in ascending order, and its `TableStatus`."""
     module, n, slots = kernels.module, keys._length, shape.slots
     size = (slots + 1) * sum(shape.cells)
     if module.chunked:

@@ -33,7 +33,7 @@ def elementwise(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
     shape = np.broadcast_shapes(*(shape for shape, _ in flat))
     if 0 in shape:
         raise refusal("arithmetic on an empty array cannot be traced")
-    results = list(map(function, *(_stretched(*each, shape) for each in flat)))
+    results = list(map(function, *(_broadcast_to(*each, shape) for each in flat)))
     if isinstance(results[0], tuple):
         return tuple(_array(column, shape) for column in zip(*results, strict=True))
     return _array(results, shape)
@@ -41,7 +41,7 @@ def elementwise(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
 
 def broadcast(value: Any, shape: _Shape, dtype: DType) -> list[Any]:
     """The operand for each element of an array of this shape and type, in C order."""
-    return _stretched(*_flattened(required(value), dtype), shape)
+    return _broadcast_to(*_flattened(required(value), dtype), shape)
 
 
 def _flattened(value: Any, beside: DType) -> tuple[_Shape, list[Any]]:
@@ -58,7 +58,7 @@ def _flattened(value: Any, beside: DType) -> tuple[_Shape, list[Any]]:
     return shape, [convert(each, dtype) for each in elements]
 
 
-def _stretched(own: _Shape, elements: list[Any], shape: _Shape) -> list[Any]:
+def _broadcast_to(own: _Shape, elements: list[Any], shape: _Shape) -> list[Any]:
     return [elements[k] for k in np.broadcast_to(np.arange(len(elements)).reshape(own), shape).flat]
 
 
