@@ -10,10 +10,12 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.array as xp
-from pycompute.array import placement, shapes
+from pycompute.array import shapes
+from pycompute.array.values import placement
 from pycompute.compiler import binding
 from pycompute.compiler.frontend import code_names
 from pycompute.compiler.frontend.control import source_text
+from pycompute.ranges import region
 from pycompute.runtime.plans import compiler as plan_compiler
 from tests.faults.sweep import at_rest
 
@@ -164,8 +166,8 @@ def footprint(shim, mix):
         assert len(cache) <= bound
         cache.clear()
     # A run may end before these have met all its shapes.
-    for cached in (shapes.broadcast, shapes.c_strides, placement._is_packed, placement._walk):
-        assert cached.cache_info().maxsize == shapes.SHAPES_KEPT
+    for cached in (shapes.broadcast, region.c_strides, placement._is_packed, placement._walk):
+        assert cached.cache_info().maxsize == region.SHAPES_KEPT
         cached.cache_clear()
     objects = at_rest(shim)
     sys._clear_type_cache()  # it keeps the names that C code has looked up
