@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.runtime.kernels import loader
+from pycompute.runtime.kernels import kernel_text
 from pycompute.runtime.kernels.strategy import LOOKBACK
 from tests.support import assert_same
 
@@ -17,8 +17,8 @@ REVERSED_IDS = "#define get_group_id(axis) (get_num_groups(axis) - 1 - get_group
 @pytest.fixture
 def keys(strategy, monkeypatch, device, queue, rng):
     """Enough for more work-groups than the device runs at once."""
-    read = loader._read
-    monkeypatch.setattr(loader, "_read", lambda name: REVERSED_IDS * (name == "common.cl") + read(name))
+    read = kernel_text.read
+    monkeypatch.setattr(kernel_text, "read", lambda name: REVERSED_IDS * (name == "common.cl") + read(name))
     queue._state.forget_kernels()
     yield rng.integers(0, 1 << 16, 40_000_003 if device._nvidia_capability else 50_003, "u4")
     queue._state.forget_kernels()
