@@ -7,6 +7,7 @@ a call that the driver lacks gives `CL_INVALID_OPERATION`. Drivers load when a f
 import os
 import sys
 from _thread import allocate_lock
+from contextlib import suppress
 from typing import Any
 
 from pycompute._native import ffi as ffi, lib as _lib
@@ -24,6 +25,8 @@ else:
     # GPU containers often have the driver but no nvidia.icd, and some mount it off the search path.
     _NVIDIA = ["libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1"]
 
+_ICD2_TAG = 0x4F50454E434C3331  # as in csrc/loader.c
+
 _loading = allocate_lock()
 _outcomes: dict[str, str | None] = {}
 
@@ -39,7 +42,34 @@ def _load_drivers() -> dict[str, str | None]:
                 _open(_lib.pc_open_loader, os.path.join(sys.prefix, "lib", _LOADER))
             _open_unregistered(b"NVIDIA CUDA", _NVIDIA)
             _open_unregistered(b"Intel(R) OpenCL", _cpu_extra())
+            if any(map(_lacks_dispatch_data, _platforms())):
+                _start_pyopencls_loader()
     return _outcomes
+
+
+def _platforms() -> list[Any]:
+    platforms, count = ffi.new("cl_platform_id[64]"), ffi.new("cl_uint *")
+    _lib.clGetPlatformIDs(len(platforms), platforms, count)
+    return list(platforms[0 : count[0]])
+
+
+def _lacks_dispatch_data(handle: Any) -> bool:
+    """Whether a cl_khr_icd 2.0 loader would crash on this handle.
+
+    Such a loader calls through data that it gives the platform, and that an object copies when it is made.
+    An older loader gives none.
+    """
+    if sys.platform == "darwin":
+        return False
+    table, data = ffi.cast("uintptr_t *", handle)[0:2]
+    return not data and bool(ffi.cast("uintptr_t *", table)[0] == _ICD2_TAG)
+
+
+def _start_pyopencls_loader() -> None:
+    """pyopencl's wheels have a newer loader of their own, which can use only objects made after it starts."""
+    # A pyopencl that is missing or broken, or that finds no platform, matters only to `to_pyopencl`.
+    with suppress(Exception):
+        __import__("pyopencl").get_platforms()
 
 
 def _open(opener: Any, path: str) -> bool:
@@ -61,9 +91,8 @@ def _open_unregistered(platform_name: bytes, paths: list[str]) -> None:
 def _why_skip(platform_name: bytes) -> str | None:
     if os.environ.get("OCL_ICD_VENDORS"):
         return "OCL_ICD_VENDORS names the only drivers to use"
-    platforms, count, name = ffi.new("cl_platform_id[64]"), ffi.new("cl_uint *"), ffi.new("char[1024]")
-    _lib.clGetPlatformIDs(len(platforms), platforms, count)
-    for platform in platforms[0 : count[0]]:
+    name = ffi.new("char[1024]")
+    for platform in _platforms():
         _lib.clGetPlatformInfo(platform, _lib.CL_PLATFORM_NAME, len(name), name, ffi.NULL)
         if ffi.string(name) == platform_name:
             return "the system's loader has this driver, and two copies can clash"

@@ -3,10 +3,10 @@
 import sys
 from typing import Any
 
+from pycompute import cl
 from pycompute._native import ffi, register
 from pycompute.errors import UnsupportedError
 
-_ICD2_TAG = 0x4F50454E434C3331  # as in csrc/loader.c
 # In the order of the FOREIGN_* constants in csrc/kernel.c.
 _KERNEL_ARGUMENTS = (
     ("pyopencl", "CommandQueue"),
@@ -51,20 +51,14 @@ def import_pyopencl(module: str = "pyopencl") -> Any:
 
 
 def require_dispatch_data(ptr: int) -> None:
-    """Refuse a handle that would crash pyopencl's loader.
-
-    Under cl_khr_icd 2.0 a loader calls through data that it gives the platform, and that an object copies
-    when it is made. One made under an older loader, before pyopencl's had started, has none.
-    """
-    if sys.platform == "darwin":
+    """Refuse a handle that would crash pyopencl's loader, which could not be started with the drivers."""
+    if not cl._lacks_dispatch_data(ptr):
         return
-    table, data = ffi.cast("uintptr_t *", ptr)[0:2]
-    if data or ffi.cast("uintptr_t *", table)[0] != _ICD2_TAG:
-        return
+    table = ffi.cast("uintptr_t *", ptr)[0]
     for platform in import_pyopencl().get_platforms():
         platform_table, platform_data = ffi.cast("uintptr_t *", platform.int_ptr)[0:2]
         if platform_table == table and platform_data:
             raise UnsupportedError(
                 "pyopencl's OpenCL loader is newer than the system's, and cannot use this driver's objects "
-                "that were made before it started: call pyopencl.get_platforms() before pycompute's first use"
+                "that were made before it started: call pyopencl.get_platforms() before they are made"
             )
