@@ -7,6 +7,7 @@ import pytest
 
 import pycompute as pc
 from tests.compiler.support import FLOATS, INTEGERS, check, edges, need_fp64, pairs, run
+from tests.support import assert_same
 
 NUMBERS = ["bool", *INTEGERS, *FLOATS, "complex64"]
 
@@ -36,9 +37,13 @@ def test_every_cast_is_astype():
     check(cases, *columns(NUMBERS))
 
 
+def to_integers(x):
+    return np.uint8(x), np.int32(x), np.uint32(x), np.int64(x), np.uint64(x)
+
+
 def test_floats_outside_an_integer_type_have_fixed_results():
     x = np.array([np.nan, np.inf, -1e30, -1, 300, 3e9, 1e19], "float32")
-    found = run(lambda x: (np.uint8(x), np.int32(x), np.uint32(x), np.int64(x), np.uint64(x)), x)
+    found = run(to_integers, x)
     low32, low64, large = -(2**31), -(2**63), int(x[-1])
     assert found.tolist() == [
         *[(0, low32, 0, low64, 2**63), (0, low32, 0, low64, 0), (0, low32, 0, low64, 2**63)],
@@ -47,6 +52,24 @@ def test_floats_outside_an_integer_type_have_fixed_results():
         (0, low32, 3 * 10**9, 3 * 10**9, 3 * 10**9),
         (0, low32, 0, low64, large),
     ]
+
+
+@pytest.mark.parametrize("source", FLOATS)
+def test_the_host_gives_those_results_too(source):
+    """NumPy's own depend on the processor."""
+    sizes = [0.5, 1, 300, 2**31, 3e9, 2**32, 2**40, 2**63, 1e19, 2**64, np.inf, np.nan]
+    with np.errstate(over="ignore"):
+        x = np.tile(np.array([*sizes, *np.negative(sizes)], source), 3)
+    # Values that float32 holds need no other kernel.
+    x = x.astype("f4").astype(source)
+    on_device = run(to_integers, x.astype("f4"))
+    for field in on_device.dtype.names:
+        expected = on_device[field]
+        target = expected.dtype
+        assert_same(pc.cast(x, target), expected)
+        assert [pc.cast(value, target) for value in x] == expected.tolist()
+        assert_same(pc.transform(x, lambda v, target=target: v.astype(target), on="host"), expected)
+        assert_same(pc.cast(x[:3], target), expected[:3])
 
 
 def test_float16_rounds_once_at_every_tie():

@@ -11,6 +11,7 @@ import numpy as np
 from pycompute.algorithms.searches.finding import flags_of, relation
 from pycompute.compiler import Function
 from pycompute.compiler.dtypes import BOOL, FLOAT64, DType
+from pycompute.compiler.host_casts import astype
 from pycompute.compiler.scalars import beside
 from pycompute.compiler.symbolic import apply, decide
 from pycompute.errors import InvalidTypeError, InvalidValueError
@@ -242,7 +243,7 @@ def _python_values(values: Any, dtype: DType) -> np.ndarray[Any, Any]:
     if array.dtype.kind not in "biuf":
         return array
     with np.errstate(all="ignore"):
-        narrowed = array.astype(dtype)
+        narrowed = astype(array, dtype)
         is_exact = np.array_equal(narrowed, array, equal_nan=True)
     return narrowed if is_exact else array
 

@@ -27,6 +27,7 @@ from pycompute.compiler.frontend.values.symbols import on_host
 from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, WEAK, Traced, compute
 from pycompute.compiler.frontend.values.ufuncs import apply
 from pycompute.compiler.frontend.values.weak import as_int
+from pycompute.compiler.host_casts import astype
 from pycompute.errors import public
 
 # `min` and `max` call `key` in a loop if a range is longer than this.
@@ -76,7 +77,7 @@ def cast(x: Any, dtype: Any) -> Any:
     """
     target = dtype_of(dtype)
     if active.get() is None or (type(x) is np.ndarray and x.ndim):
-        return np.array(x, target)[()] if isinstance(x, tuple) else np.asarray(x).astype(target)[()]
+        return np.array(x, target)[()] if isinstance(x, tuple) else astype(np.asarray(x), target)[()]
     x = x if isinstance(x, tuple | list) else operand(x)
     if target.kind == "V" or isinstance(x, Traced | tuple | list):
         return convert(x, target)

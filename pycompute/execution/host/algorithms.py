@@ -12,6 +12,7 @@ from pycompute.algorithms.folds.extremes import require_elements
 from pycompute.compiler import as_element, element_type
 from pycompute.compiler.composition import equal_to
 from pycompute.compiler.dtypes import BOOL, FLOAT64
+from pycompute.compiler.host_casts import astype
 from pycompute.compiler.scalars import as_scalar
 from pycompute.errors import Error, InvalidTypeError, UnsupportedError
 from pycompute.execution.host.data import Data, delivered, delivered_pair, require_separate, write_all
@@ -71,7 +72,7 @@ def _ufunc_of(fold: Fold) -> np.ufunc:
 
 def _terms(values: Array, fold: Fold) -> Array:
     # NumPy widens as it goes, which saves a copy.
-    return values if np.can_cast(values.dtype, fold.dtype) else values.astype(fold.dtype)
+    return values if np.can_cast(values.dtype, fold.dtype) else astype(values, fold.dtype)
 
 
 def inclusive_scan(x: Any, op: Any = np.add, *, init: Any = None, dtype: Any = None, out: Any = None) -> Any:

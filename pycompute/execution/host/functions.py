@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycompute.compiler import Function
+from pycompute.compiler.host_casts import astype
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.code import (
     Assign,
@@ -188,7 +189,7 @@ def _computed(ops: tuple[Op, ...], op: Op, inputs: list[_Column]) -> Any:
     if name == "copy":
         return first
     if name == "cast":
-        return first.astype(op.dtype)
+        return astype(first, op.dtype)
     if name in ("select", "where"):
         return np.where(first.reshape(-1, *[1] * op.dtype.ndim), inputs[1], inputs[2])
     if name == "assemble":

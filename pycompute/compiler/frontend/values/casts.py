@@ -14,6 +14,7 @@ from pycompute.compiler.frontend.values.numbers import number, operand, type_of,
 from pycompute.compiler.frontend.values.structs import assemble, parts
 from pycompute.compiler.frontend.values.symbols import on_host, plain
 from pycompute.compiler.frontend.values.traced import STRONG, Traced, index_of
+from pycompute.compiler.host_casts import astype
 from pycompute.compiler.ir.code import Assign
 
 
@@ -49,11 +50,11 @@ def promote(value: Any, dtype: DType) -> Traced:
 def host_cast(value: Any, dtype: DType) -> Any:
     """A number, or a Symbol for one, as a NumPy scalar."""
 
-    def astype(present: Any) -> Any:
+    def converted(present: Any) -> Any:
         with np.errstate(all="ignore"):
-            return np.array(present).astype(dtype)[()]
+            return astype(np.array(present), dtype)[()]
 
-    return on_host(astype, value)
+    return on_host(converted, value)
 
 
 def _at_its_sources(value: Traced, dtype: DType) -> Traced:
