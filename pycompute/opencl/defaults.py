@@ -90,7 +90,9 @@ def _choose_context() -> Context:
 def _merit(device: Device) -> tuple[int, ...]:
     gpu = bool(device.type & TYPES["gpu"])
     discrete = gpu and not device.host_unified_memory
-    quirks, speed = device._quirks, device.max_compute_units * device.max_clock_frequency
+    # CPU devices share one clock. PoCL warns on stderr when it cannot read it, as on Arm without cpufreq.
+    clock = 1 if device._is_cpu else device.max_clock_frequency
+    quirks, speed = device._quirks, device.max_compute_units * clock
     return not quirks.cuts_loops_short, gpu, discrete, device._is_cpu, quirks.builds_quickly, speed
 
 
