@@ -1,4 +1,7 @@
-"""format_1.pickle was written by the first release. Every later one must open it, so never write it again."""
+"""The .pickle files are what releases wrote. Every later release must open them, so never write one again.
+
+Release 1.0 wrote format_1.pickle and release_1_0.pickle. A new class or format goes into a new file.
+"""
 
 import copy
 import io
@@ -9,9 +12,13 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+from tests.array.support import assert_same as assert_same_array
 from tests.support import any_bits, assert_same
 
-STORED = (Path(__file__).parent / "format_1.pickle").read_bytes()
+STORED, RELEASE_1_0, RELEASE_1_1 = (
+    (Path(__file__).parent / f"{name}.pickle").read_bytes()
+    for name in ("format_1", "release_1_0", "release_1_1")
+)
 RECORD = np.dtype([("größe", "i1"), ("when", "M8[s]")], align=True)
 
 
@@ -30,20 +37,59 @@ def test_format_1_opens():
     assert saved["minstd"].random_raw() == 399268537
 
 
-def test_pickles_name_only_public_classes():
-    modules = set()
+def test_errors_and_synced_vectors_of_release_1_0_open():
+    saved = pickle.loads(RELEASE_1_0)
+    assert_same(saved["synced"].to_numpy(), np.int16([1, -2, 3]))
+    assert_same(saved["lanes"], np.array([(1, 2)], pc.types.int2))
+    kinds = pc.Error, pc.OutOfMemoryError, pc.UnsupportedError, IndexError, TypeError, ValueError
+    for error, kind in zip(saved["errors"], kinds, strict=True):
+        assert isinstance(error, kind)
+        assert (str(error), error.call, error.code) == ("why", "clFinish", pc.Status.OUT_OF_RESOURCES)
+    assert (type(saved["build"]), saved["build"].log) == (pc.BuildError, "a.cl:3: oops\n")
+    assert pc.status(saved["failure"]) is pc.Status.MAP_FAILURE
+    assert [code.name for code in saved["codes"]] == ["SUCCESS", "UNKNOWN_9999"]
 
-    class GraphCapture(pickle.Unpickler):
+
+def test_arrays_and_streams_of_release_1_1_open():
+    saved = pickle.loads(RELEASE_1_1)
+    assert_same_array(saved["matrix"], np.int16([[1, 4], [2, 5], [3, 6]]))
+    assert_same_array(saved["scalar"], np.float32(1.5))
+    assert_same_array(saved["empty"], np.zeros((0, 3), bool))
+    assert saved["stream"].bits(7) == 4032044834
+
+
+def versioned():
+    """The stored objects whose state starts with a format version."""
+    return [*pickle.loads(STORED).values(), *pickle.loads(RELEASE_1_1).values()]
+
+
+def classes_in(data):
+    """Each as its module and name."""
+    found = set()
+
+    class Recorder(pickle.Unpickler):
         def find_class(self, module, name):
-            modules.add(module)
+            found.add((module, name))
             return super().find_class(module, name)
 
-    GraphCapture(io.BytesIO(pickle.dumps(pickle.loads(STORED)))).load()
+    Recorder(io.BytesIO(data)).load()
+    return found
+
+
+def test_pickles_name_only_public_classes():
+    modules = {module for module, _ in classes_in(pickle.dumps(versioned()))}
     assert modules == {"numpy", "pycompute", "pycompute.containers", "pycompute.random"}
 
 
+def test_every_class_with_a_format_is_stored():
+    public = [getattr(module, name) for module in (pc, pc.containers, pc.random) for name in module.__all__]
+    classes = [each for each in public if hasattr(each, "__setstate__")]
+    wanted = {(each.__module__, each.__name__) for each in classes if each.__reduce__ is object.__reduce__}
+    assert wanted == classes_in(pickle.dumps(versioned())) - {("numpy", "dtype")}
+
+
 def test_a_newer_or_missing_format_is_a_clear_error():
-    for saved in pickle.loads(STORED).values():
+    for saved in versioned():
         _, *fields = saved.__getstate__()
         blank = object.__new__(type(saved))
         with pytest.raises(pc.UnsupportedError, match=r"format 2.*upgrade"):
@@ -52,10 +98,18 @@ def test_a_newer_or_missing_format_is_a_clear_error():
             blank.__setstate__({})
 
 
+def use(loaded):
+    if isinstance(loaded, pc.Array):
+        return loaded.to_numpy().size
+    if isinstance(loaded, pc.random.Stream):
+        return loaded.bits(0)
+    return loaded.random_raw() if hasattr(loaded, "random_raw") else len(list(loaded))
+
+
 def test_any_damaged_state_is_refused_or_gives_an_object_that_works():
     odd = [None, -1, 0, 1 << 70, 2.5, "O", b"", b"abc", [], (1,), (1, 2), (-1, -1), (1 << 200, 1)]
     odd += [*map(np.dtype, ["O", "U2", "V0", ">i2"]), pc.asvector(np.uint8([1, 2, 3, 4, 5]))]
-    for saved in pickle.loads(STORED).values():
+    for saved in versioned():
         state = saved.__getstate__()
         damaged = [(*state[:k], value, *state[k + 1 :]) for k in range(1, len(state)) for value in odd]
         refusals = []
@@ -66,7 +120,7 @@ def test_any_damaged_state_is_refused_or_gives_an_object_that_works():
             except pc.Error as error:
                 refusals.append(str(error))
             else:
-                assert (loaded.random_raw() if hasattr(loaded, "random_raw") else len(list(loaded))) >= 0
+                assert use(loaded) >= 0
         assert len(refusals) > len(damaged) / 2
         assert all("is damaged" in message for message in refusals)
 
