@@ -5,6 +5,8 @@ RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --editable
 PYTEST_OPTIONS := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 VERSION ?= 3.14
+# Loops, stores and faults build quickly on Mesa, so it runs their own tests too.
+MESA_TESTS := tests/drivers tests/memory/test_faults.py $(patsubst %,tests/compiler/test_%.py,control_flow faults stores)
 OCLGRIND ?= /usr/lib/oclgrind/liboclgrind-rt-icd.so
 # PYCOMPUTE_DEVICE is cleared, so that a misspelt name does not pass for a missing driver.
 HAS_DEVICE := env -u PYCOMPUTE_DEVICE $(RUN) -m pycompute devices >/dev/null
@@ -25,8 +27,8 @@ test-oclgrind: $(VENV)/dev.stamp
 	OCL_ICD_VENDORS=$(OCLGRIND) PYCOMPUTE_DEVICE=oclgrind $(RUN) -m pytest $(PYTEST_OPTIONS) tests/oclgrind $(ARGS)
 
 test-mesa: $(VENV)/dev.stamp
-	.ci/mesa cpu $(RUN) -m pytest $(PYTEST_OPTIONS) tests/drivers $(ARGS)
-	.ci/mesa gpu $(RUN) -m pytest $(PYTEST_OPTIONS) tests/drivers $(ARGS)
+	.ci/mesa cpu $(RUN) -m pytest $(PYTEST_OPTIONS) $(MESA_TESTS) $(ARGS)
+	.ci/mesa gpu $(RUN) -m pytest $(PYTEST_OPTIONS) $(MESA_TESTS) $(ARGS)
 
 test-sanitized: $(VENV)/dev.stamp device
 	.ci/sanitize $(RUN) $(PYTEST_OPTIONS) -m "not forced" $(ARGS)

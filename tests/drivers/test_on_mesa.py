@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import pycompute as pc
+import pycompute.array as xp
 from pycompute.primitives.common import SMALLEST_CHUNK
 from pycompute.random import MT19937, Generator, LinearCongruential, Philox, Threefry
 from pycompute.runtime.kernels.strategy import choose_strategy
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, over
+from tests.array.support import assert_same as assert_same_array, numbers
 from tests.primitives import shape_checks
 from tests.support import assert_same
 
@@ -60,6 +62,26 @@ def test_primitives_over_shapes(rng):
     for shape in [(2, 131, 301, 135), (1, 70, 333, 1), (41, 3, 3, 3), (1, 5, 2001, 7)]:
         # Mesa 25.0 gives -0.0 for fma(0, -1, 0).
         shape_checks.check_product(rng, shape, signed_zeros=False)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda a: np.where(a.T > 0, a.T, a[:, 0]).max(0),
+        lambda a: (a[::-1] + 1).argmin(1),
+        lambda a: a[a[:, 0] > 0, 1::2],
+        lambda a: a @ (a.T - 1),
+    ],
+    ids=["fused maximum", "fused position", "mask", "product"],
+)
+def test_array_expressions(f, rng):
+    host = numbers(rng, (37, 50), "f4")
+    assert_same_array(f(xp.asarray(host)), f(host))
+
+
+def test_an_index_outside_an_array_is_a_fault():
+    with pytest.raises(IndexError):
+        xp.ones((3, 4))[xp.asarray([0, 3])].to_numpy()
 
 
 def test_engines():
