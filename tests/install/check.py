@@ -7,8 +7,10 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import venv
+import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -41,6 +43,18 @@ def check(python, folder, clone):
     run(python, "-m", "pycompute", "demo", ROOT / "README.md", cwd=folder)
 
 
+def as_manylinux(wheel, work):
+    """The wheel under the oldest manylinux tag that its symbols allow. It may need no library of its own."""
+    ENVIRONMENT["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), ENVIRONMENT["PATH"]])  # patchelf
+    run(sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", work / "repaired", wheel, cwd=work)
+    (repaired,) = work.glob("repaired/*-cp311-abi3-manylinux*.whl")
+    with zipfile.ZipFile(repaired) as archive:
+        libraries = [name for name in archive.namelist() if ".so" in name]
+    assert libraries == ["pycompute/_native.abi3.so"], libraries
+    print(f"auditwheel: {repaired.name}", flush=True)
+    return repaired
+
+
 def main(work):
     ENVIRONMENT["PYCOMPUTE_CACHE_DIR"] = str(work / "cache")
     clone = work / "clone"
@@ -48,6 +62,8 @@ def main(work):
     # This builds the wheel from the sdist.
     run(sys.executable, "-m", "build", "--quiet", "--outdir", work, clone, cwd=work)
     (sdist,), (wheel,) = work.glob("*.tar.gz"), work.glob("*-cp311-abi3-*.whl")
+    if sys.platform == "linux":
+        wheel = as_manylinux(wheel, work)
 
     sources = {"sdist": sdist, "git": f"git+{clone.as_uri()}", "wheel": wheel}
     for name, source in sources.items():
