@@ -400,6 +400,8 @@ class Array(ShapedData, metaclass=PublicType):
             )
         return upward.array
 
+    __arrow_c_array__, __arrow_array__ = Vector.__arrow_c_array__, Vector.__arrow_array__
+
     def __dlpack__(
         self,
         /,

@@ -216,6 +216,16 @@ def test_arrow_and_polars_take_a_vector_in_one_read(kind, monkeypatch):
     assert pa.array(vector).null_count == (values.dtype.kind in "mM")
 
 
+def test_an_array_goes_to_arrow_by_rows():
+    values = np.arange(6, dtype="i4").reshape(3, 2)
+    array = pc.Array(values)
+    assert pa.array(array).to_pylist() == values.tolist()
+    assert pl.Series(array[1]).to_list() == [2, 3]
+    assert type(pc.asvector(values[0]) + array) is pc.Array
+    with pytest.raises(ValueError, match="reshape"):
+        pa.array(array[0, 0])
+
+
 def test_views_structs_and_requested_types_go_to_arrow():
     vector = pc.asvector([1, 2])
     pairs = pc.views.zip(vector, pc.asvector([0.5, 1.5]))

@@ -14,6 +14,8 @@ from pycompute.ranges.interop.sequences import require_fitting_times
 
 def to_arrow(values: np.ndarray[Any, Any]) -> Any:
     """pyarrow's array of a host copy. Numbers are not copied again."""
+    if not values.ndim:
+        raise InvalidValueError("an Arrow array has a length, and this has no dimensions: use reshape(1)")
     arrow = import_extra("pyarrow", "arrow")
     try:
         return _column(arrow, values)

@@ -10,6 +10,7 @@ import numpy as np
 from pycompute.compiler.dtypes import TEXT_CURE, DType
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.opencl.base.peer import import_extra, is_instance
+from pycompute.ranges.base import ShapedData
 from pycompute.ranges.interop.sequences import COLUMNS_CURE, Array, array_of, nulls_error
 
 _PANDAS = (("pandas", "Series"), ("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray"))
@@ -19,7 +20,7 @@ def is_column(data: Any) -> bool:
     """True for tables too, which `column_array` refuses with the cure."""
     kind = type(data)
     return (
-        hasattr(kind, "__arrow_c_array__")
+        (hasattr(kind, "__arrow_c_array__") and not issubclass(kind, ShapedData))
         or hasattr(kind, "__arrow_c_stream__")
         or any(is_instance(data, *name) for name in _PANDAS)
         or is_instance(data, "polars", "LazyFrame")
