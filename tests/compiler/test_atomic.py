@@ -196,3 +196,14 @@ def test_a_fault_keeps_the_other_sums():
     with pytest.raises(IndexError):
         bins.to_numpy()
     assert bins.to_numpy().tolist() == [n // 4, n // 4 - 1, n // 4, n // 4]
+
+
+def test_min_calls_its_key_once_for_each_item():
+    calls = pc.zeros(2, "i4")
+
+    def f(i):
+        for place, items in enumerate((range(3), range(40))):
+            min(items, key=lambda k: pc.atomic.add(calls, place, 1) + k)
+
+    pc.for_each(pc.views.counting(1), f)
+    assert calls.to_numpy().tolist() == [3, 40]

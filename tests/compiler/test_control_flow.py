@@ -312,3 +312,7 @@ def test_min_over_a_long_literal_range_is_a_loop():
     assert_as_python(nearest, N)
     assert bind(nearest, (N.dtype,))._code.has_loop
     assert_as_python(lambda n: n + (5, 6, 7)[max(range(100), key=lambda k: -abs(k - 2))], N)
+
+
+def test_max_over_a_long_literal_range_takes_any_keys_that_the_host_knows():
+    assert_as_python(lambda n: n + max(range(100), key=str) + max(range(100), key=lambda k: 3**k % 1000), N)

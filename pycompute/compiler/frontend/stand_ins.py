@@ -122,17 +122,27 @@ def _looping(original: Any, routine: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+def _in_common(best: Any, other: Any) -> tuple[list[Any], Any, Any]:
+    """The two as operands, with the type and the weakness of a choice between them."""
+    if any(isinstance(each, tuple | list) for each in (best, other)):
+        return [best, other], common_type([best, other]), STRONG
+    pair = [operand(best), operand(other)]
+    return pair, *joined_type(pair)
+
+
+def _replaced_if(test: Any, best: Any, other: Any) -> Any:
+    _, dtype, weak = _in_common(best, other)
+    return select(test, as_common(other, dtype), as_common(best, dtype))._with(weak)
+
+
 def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., Any]:
-    def pick(best: Any, other: Any, key: Any) -> Any:
+    def pick(best: Any, other: Any) -> Any:
         best, other = required(best), required(other)
-        keys = (other, best) if key is None else (key(other), key(best))
-        if not upward.calls.is_traced(keys):
-            return on_host(original, best, other) if key is None else original(best, other, key=key)
-        are_scalars = not any(isinstance(each, tuple | list) for each in (best, other))
-        pair = [operand(best), operand(other)] if are_scalars else [best, other]
-        dtype, weak = joined_type(pair) if are_scalars else (common_type(pair), STRONG)
-        if key is not None or (dtype.kind == "V" and not is_lanewise(dtype)):
-            return select(apply(beats, *keys), as_common(other, dtype), as_common(best, dtype))._with(weak)
+        if not upward.calls.is_traced((best, other)):
+            return on_host(original, best, other)
+        pair, dtype, weak = _in_common(best, other)
+        if dtype.kind == "V" and not is_lanewise(dtype):
+            return _replaced_if(apply(beats, other, best), best, other)
         if dtype.kind not in "iu":
             return apply(
                 ufunc, *[each._with(STRONG) if weakness(each) == CONVERTED else each for each in pair]
@@ -141,16 +151,32 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
             weak
         )
 
+    def pick_by(key: Any, items: Any) -> Any:
+        """Calls `key` once for each item, since it may have effects."""
+        best = required(items[0])
+        top = key(best)
+        # Keys that the host knows are left to it, since they may be text or integers of any size.
+        if type(items) is range and items[_UNROLLED_KEYS:] and upward.calls.is_traced(top):
+            return routines.run(routines.best_by, items[1:], key, partial(apply, beats), (), (top, best))
+        for other in map(required, items[1:]):
+            rank = key(other)
+            if upward.calls.is_traced((rank, top)):
+                wins = apply(beats, rank, top)
+                top, best = _replaced_if(wins, top, rank), _replaced_if(wins, best, other)
+            else:
+                top, best = original((top, best), (rank, other), key=lambda pair: pair[0])
+        return best
+
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
-        is_long = key is not None and args and type(args[0]) is range and bool(args[0][_UNROLLED_KEYS:])
-        if len(args) == 1 and (is_long or _is_looped(args[0])):
+        items = args[0] if len(args) == 1 else args
+        if _is_looped(items):
             if key is None:
-                return routines.run(routines.best, args[0], partial(pick, key=None), tuple(options.values()))
-            return routines.run(
-                routines.best_by, args[0], key, partial(apply, beats), tuple(options.values())
-            )
-        items = list(args[0] if len(args) == 1 else args)
-        return reduce(partial(pick, key=key), items) if items else original(items, **options)
+                return routines.run(routines.best, items, pick, tuple(options.values()))
+            return routines.run(routines.best_by, items, key, partial(apply, beats), tuple(options.values()))
+        items = items if type(items) is range else list(items)
+        if not items:
+            return original(items, **options)
+        return reduce(pick, items) if key is None else pick_by(key, items)
 
     return extreme
 

@@ -53,9 +53,12 @@ def best(items: Any, pick: Callable[[Any, Any], Any], defaults: tuple[Any, ...])
 
 
 def best_by(
-    items: Any, key: Callable[[Any], Any], beats: Callable[[Any, Any], Any], defaults: tuple[Any, ...]
+    items: Any,
+    key: Callable[[Any], Any],
+    beats: Callable[[Any, Any], Any],
+    defaults: tuple[Any, ...],
+    found: Any = None,
 ) -> Any:
-    found = None
     for item in items:
         rank = key(item)
         if found is None or beats(rank, found[0]):
