@@ -112,8 +112,11 @@ def call_each(call: Call, source: Range, function: Operand, written: list[int]) 
             merges.append((kernels, copies._args[0], pitch, count, region.length))
     calls = Transformed(source, function)
     if merges and is_chunked:
-        span = round_up(divide_up(n, chunks), lanes)
-        call.kernels(_CALL_IN_LANES, (calls,), lanes).launch("call_each", chunks, n, span, group=lanes)
+        kernels = call.kernels(_CALL_IN_LANES, (calls,), lanes)
+        if lanes > kernels.module.most_group:  # their private arrays would not fit
+            lanes = kernels.module.most_group
+            kernels = call.kernels(_CALL_IN_LANES, (calls,), lanes)
+        kernels.launch("call_each", chunks, n, round_up(divide_up(n, chunks), lanes), group=lanes)
     else:
         copy_range(call, calls, discarding(n, calls.dtype))
     for kernels, *args, length in merges:

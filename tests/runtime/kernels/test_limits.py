@@ -5,6 +5,7 @@ import pytest
 
 import pycompute as pc
 from pycompute.primitives import common
+from pycompute.runtime.call import Kernels
 from pycompute.runtime.kernels import tuning
 from tests.algorithms.test_conformance import BY_NAME, check
 from tests.opencl.support import need_pocl, run
@@ -149,3 +150,27 @@ def test_a_work_groups_private_arrays_fit_a_threads_stack(strategy):
     """PoCL crashes if they do not."""
     x = pc.arange(5000, dtype=np.int32)
     assert pc.reduce(pc.transform(x, with_arrays(16))) == 16 * len(x)
+
+
+def test_the_private_arrays_of_sums_into_a_short_table_fit_too(monkeypatch):
+    """Long calls have lanes of their own. A small stack spares the test the arrays that would crash PoCL."""
+    groups, launch = [], Kernels.launch
+
+    def noted(kernels, name, *args, group=0):
+        groups.append(group or kernels.module.group)
+        launch(kernels, name, *args, group=group)
+
+    monkeypatch.setattr(Kernels, "launch", noted)
+    monkeypatch.setattr("pycompute.runtime.kernels.loader._STACK_BYTES", 4 * 256)
+    n, bins = 1 << 17, pc.zeros(4, "i4")
+
+    def f(i):
+        own = np.zeros(256, np.uint8)
+        for k in range(i & 3):
+            own[k] = 1
+        bins[i & 3] += own[i & 1]
+
+    groups.clear()
+    pc.for_each(pc.views.counting(n), f)
+    assert bins.to_numpy().tolist() == [0, 0, n // 4, n // 4]
+    assert not pc.default_device()._is_cpu or max(groups) == 4
