@@ -27,7 +27,8 @@ from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 # A shorter call would spend more on the two extra launches than it saves.
 _FEWEST_CALLS = 2 * SMALLEST_CHUNK
-_CALLS_PER_ELEMENT = 4  # of all the copies
+# The calls that pay for one element of the copies on a GPU. A CPU's atomic costs as much as several elements.
+_CALLS_PER_TILED_ELEMENT = 4
 # A GPU's copies must stay in its cache, and one work-item adds up each element's.
 _MOST_TILED_BYTES, _MOST_TILED_COPIES = 1 << 22, 256
 _MOST_CHUNKED_BYTES = 1 << 26
@@ -98,9 +99,12 @@ def call_each(call: Call, source: Range, function: Operand, written: list[int]) 
             continue
         dtype = function._code.ops[table].dtype
         pitch = round_up(region.length, _LINE_BYTES // dtype.itemsize)
-        count, most = chunks * lanes, min(n // _CALLS_PER_ELEMENT, _MOST_CHUNKED_BYTES // dtype.itemsize)
+        count, most = chunks * lanes, min(n * lanes, _MOST_CHUNKED_BYTES // dtype.itemsize)
         if not is_chunked:
-            count, most = _MOST_TILED_COPIES, min(most, _MOST_TILED_BYTES // dtype.itemsize)
+            count, most = (
+                _MOST_TILED_COPIES,
+                min(n // _CALLS_PER_TILED_ELEMENT, _MOST_TILED_BYTES // dtype.itemsize),
+            )
             while count > 2 and count * pitch > most:
                 count //= 2
         if 0 < count * pitch <= most:
