@@ -316,3 +316,8 @@ def test_min_over_a_long_literal_range_is_a_loop():
 
 def test_max_over_a_long_literal_range_takes_any_keys_that_the_host_knows():
     assert_as_python(lambda n: n + max(range(100), key=str) + max(range(100), key=lambda k: 3**k % 1000), N)
+
+
+def test_a_tuple_key_may_have_plain_integers():
+    table = np.int32([4, 1, 4, 9, 1])
+    assert_as_python(lambda n: min(range(5), key=lambda k: (abs(table[k] - n), -k)), N)

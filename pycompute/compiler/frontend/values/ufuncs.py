@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.compiler.dtypes import BOOL, DType, element_type, is_lanewise
+from pycompute.compiler.dtypes import BOOL, INT64, DType, element_type, is_lanewise
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.casts import convert, promote
 from pycompute.compiler.frontend.values.choices import reshaped, select
@@ -59,6 +59,8 @@ def _on_scalars(ufunc: np.ufunc, values: list[Any]) -> Any:
         return apply(_LOGICAL[name], *(convert(value, BOOL) for value in values))
     if name in COMPARISONS and (answer := compare_with_host(name, *values)) is not None:
         return answer
+    if name in COMPARISONS and all(type(plain(each)) is int for each in values):  # members of two tuples
+        values = [promote(values[0], INT64), values[1]]
     if all(map(weakness, values)):
         values = [each._with(STRONG) if type(each) is Traced else each for each in values]
     loop = _loop(ufunc, *map(type_of, values))
