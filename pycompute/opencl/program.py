@@ -275,7 +275,12 @@ class Program(Handle):
 
     def _all_kernels(self) -> list[Kernel]:
         count = ffi.new("cl_uint *")
-        call(lib.clCreateKernelsInProgram, self.native_handle, 0, NULL, count)
+        code = lib.clCreateKernelsInProgram(self.native_handle, 0, NULL, count)
+        if code == Status.INVALID_PROGRAM_EXECUTABLE and self.devices[0]._quirks.lists_kernels_only_if_whole:
+            names = filter(None, text(self._query(lib.CL_PROGRAM_KERNEL_NAMES)).split(";"))
+            return [Kernel._own(create(lib.clCreateKernel, self.native_handle, e.encode())) for e in names]
+        if code:
+            raise failure(code, "clCreateKernelsInProgram")
         handles = ffi.new("cl_kernel[]", count[0])
         if count[0]:
             call(lib.clCreateKernelsInProgram, self.native_handle, count[0], handles, NULL)

@@ -57,6 +57,9 @@ class Quirks(NamedTuple):
     # The compiler crashes after it unrolls `for (...) { if (!found || x < least) { found = 1; ... } }`
     # (Intel's CPU driver 2026). A user's loop with a branch is marked not to be unrolled.
     crashes_on_unrolled_branches: bool = False
+    # `clCreateKernelsInProgram` fails unless the program is built for all of its context's devices (Intel's
+    # CPU driver 2026). The kernels are then made by name.
+    lists_kernels_only_if_whole: bool = False
     # Sub-groups are listed, but their sums are wrong (PoCL 5). Scans go through local memory instead.
     sums_sub_groups_wrongly: bool = False
     # A migration that has to wait its turn crashes the driver (NVIDIA 580). A marker takes its place, since
@@ -108,6 +111,7 @@ def quirks_of(device: Device) -> Quirks:
             miscompiles_last_values=True,
             crashes_on_shared_recurrences=True,
             crashes_on_unrolled_branches=True,
+            lists_kernels_only_if_whole=True,
             builds_quickly=True,
             generates_across_work_items=True,
             vectorises_calls_on_request=True,

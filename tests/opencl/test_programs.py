@@ -127,3 +127,17 @@ def test_cpp_for_opencl(queue):
     need(queue.device, "cpp")
     source = "template <class T> T twice(T x) { return x + x; }" + SET.replace("= value", "= twice(value)")
     assert result_of(queue, pc.Program(queue.context, source).build("-cl-std=CLC++"), 4) == 8
+
+
+def test_a_build_for_one_of_a_contexts_devices(device, monkeypatch, tmp_path):
+    if not device.supports("sub_devices") or device.max_compute_units < 2:
+        pytest.skip("the device cannot be partitioned")
+    monkeypatch.setenv("PYCOMPUTE_CACHE_DIR", str(tmp_path))  # a cached binary is for one device anyway
+    parts = device.partition(device.max_compute_units // 2)[:2]
+    context = pc.Context(parts)
+    program = pc.Program(context, "kernel void set(global int *x) { *x = 7; }")
+    with pytest.raises(pc.Error) as unbuilt:
+        program.kernel_names  # noqa: B018
+    assert unbuilt.value.code == pc.Status.INVALID_PROGRAM_EXECUTABLE
+    assert program.build(devices=parts[:1]).kernel_names == ["set"]
+    assert result_of(pc.Queue(context, parts[0]), program) == 7
