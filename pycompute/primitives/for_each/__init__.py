@@ -99,15 +99,7 @@ def call_each(call: Call, source: Range, function: Operand, written: list[int]) 
             continue
         dtype = function._code.ops[table].dtype
         pitch = round_up(region.length, _LINE_BYTES // dtype.itemsize)
-        count, most = chunks * lanes, min(n * lanes, _MOST_CHUNKED_BYTES // dtype.itemsize)
-        if not is_chunked:
-            count, most = (
-                _MOST_TILED_COPIES,
-                min(n // _CALLS_PER_TILED_ELEMENT, _MOST_TILED_BYTES // dtype.itemsize),
-            )
-            while count > 2 and count * pitch > most:
-                count //= 2
-        if 0 < count * pitch <= most:
+        if count := _count_copies(n, pitch, dtype.itemsize, chunks if is_chunked else 0, lanes):
             copies = call.vector(count * pitch, dtype)
             kernels = call.kernels(_ADD_COPIES, (vector_over(region, dtype),))
             kernels.launch("clear_copies", count, copies._args[0], pitch)
@@ -126,6 +118,17 @@ def call_each(call: Call, source: Range, function: Operand, written: list[int]) 
     for kernels, *args, length in merges:
         span = _MERGED_SPAN if is_chunked else kernels.module.group
         kernels.launch("add_copies", divide_up(length, span), *args, length, span)
+
+
+def _count_copies(n: int, pitch: int, itemsize: int, chunks: int, lanes: int) -> int:
+    """How many copies of `pitch` elements pay for `n` calls, or 0. Only a CPU has `chunks`."""
+    if chunks:
+        count, most = chunks * lanes, min(n * lanes, _MOST_CHUNKED_BYTES // itemsize)
+    else:
+        count, most = _MOST_TILED_COPIES, min(n // _CALLS_PER_TILED_ELEMENT, _MOST_TILED_BYTES // itemsize)
+        while count > 2 and count * pitch > most:
+            count //= 2
+    return count if 0 < count * pitch <= most else 0
 
 
 @lru_cache(maxsize=LAYOUTS_KEPT)
