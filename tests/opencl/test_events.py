@@ -39,6 +39,20 @@ def test_a_failed_event_gives_its_code(context):
     assert "OUT_OF_RESOURCES" in repr(ended.get(timeout=30))
 
 
+def test_a_failed_event_is_noticed_while_others_keep_ending(context):
+    failed, noticed, ended = pc.UserEvent(context), threading.Event(), fifo.Queue()
+    failed.add_callback(lambda _: noticed.set())
+    failed.set_status(pc.Status.OUT_OF_RESOURCES)
+    for _ in range(2000):
+        other = pc.UserEvent(context)
+        other.add_callback(ended.put)
+        other.complete()
+        ended.get(timeout=30)
+        if noticed.wait(0.005):
+            break
+    assert noticed.is_set()
+
+
 def test_profiling(queue, context, set_kernel):
     buffer = pc.Buffer(context, 1 << 20)
     event = set_kernel(pc.Queue(context, profiling=True), 1 << 18, None, buffer, 1)

@@ -6,6 +6,7 @@ wait for anything, a future that the watcher must settle included.
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -84,14 +85,18 @@ def _run_callbacks() -> None:
 
 def _watch_events() -> None:
     global _watcher
+    polled = time.monotonic()
     while not lifetime.exiting:
         token = lib.pc_next_ended(_POLL_MILLISECONDS)
         with _lock:
             if not token and not _watched:
                 _watcher = None
                 return
-            # PoCL calls nothing back for a failed command, so after a timeout every event is polled.
-            ended = [token] if token else [t for t in _watched if lib.pc_event_ended(_watched[t][1]._ptr)]
+            ended = [token]
+            # PoCL calls nothing back for a failed command, so all events are polled, even while others end.
+            if not token or time.monotonic() - polled > _POLL_MILLISECONDS / 1000:
+                ended += [t for t in _watched if lib.pc_event_ended(_watched[t][1]._ptr)]
+                polled = time.monotonic()
         for token in ended:
             _finish(token)
 
