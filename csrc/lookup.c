@@ -68,7 +68,8 @@ static int describe_region(Description *call, PyObject *region)
         return 0;
     while (STORAGE_AT(storages, same_root)->root != storage->root)
         same_root++;
-    uint64_t traits = (uint64_t)((storage->root == 0) | storage->svm << 1 | storage->readonly << 2);
+    int is_sub_buffer = storage->root && storage->root != storage->handle;
+    uint64_t traits = (uint64_t)((storage->root == 0) | storage->svm << 1 | storage->readonly << 2 | is_sub_buffer << 3);
     return add_words(call, IS_REGION, ((same_region << 8 | same_storage) << 8 | same_root) << 8 | traits) &&
            add_register(call, (int64_t)storage->origin) && add_register(call, (int64_t)storage->nbytes) &&
            add_integer(call, SLOT(region, offset)) && add_integer(call, SLOT(region, stride)) &&

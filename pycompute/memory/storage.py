@@ -67,7 +67,7 @@ class Storage(NativeStorage):
                 if flags & lib.CL_MEM_USE_HOST_PTR:
                     storage.root, storage.origin = 0, number(own._query(lib.CL_MEM_HOST_PTR))
                 else:
-                    storage.root, storage.origin = own._root()
+                    storage.root, storage.origin = own._root
             memory._storage = storage
         return memory._storage
 
@@ -82,6 +82,11 @@ class Storage(NativeStorage):
             storage.root, storage.origin = 0, address(_from_buffer(buffer._owner))
         storage.readonly = not writable
         return storage
+
+    @property
+    def is_sub_buffer(self) -> bool:
+        """False for one over host memory, which has no root."""
+        return self.root not in (0, self.handle)
 
     def meets(self, low: int, high: int) -> bool:
         """Whether the storage overlaps the bytes from `low` to `high` of its root buffer."""

@@ -1,5 +1,6 @@
 """Buffers and sub-buffers."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from pycompute._native import ffi, lib
@@ -11,6 +12,8 @@ from pycompute.opencl.base.memory import ACCESS, Memory, host_bytes
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.base.properties import Properties, property_list, property_words
 from pycompute.opencl.context import Context
+
+_HOST_ACCESS = lib.CL_MEM_HOST_READ_ONLY | lib.CL_MEM_HOST_WRITE_ONLY | lib.CL_MEM_HOST_NO_ACCESS
 
 
 class Buffer(Memory):
@@ -29,6 +32,9 @@ class Buffer(Memory):
     offset = Info(number)
     map_count = Info(number)
     reference_count = Info(number)
+
+    # A reference to the whole buffer. Without one its handle is invalid, even if a sub-buffer still lives.
+    _retained_root: "Buffer | None" = None
 
     def __init__(
         self,
@@ -76,6 +82,16 @@ class Buffer(Memory):
         super()._describe()
         self._buffer_in = self._context_ptr
 
+    def _clone(self) -> Self:
+        clone = super()._clone()
+        if self._retained_root is not None:
+            clone._retained_root = self._retained_root
+        return clone
+
+    def _free(self) -> None:
+        super()._free()
+        self._retained_root = None
+
     @classmethod
     def _from_pyopencl(cls, foreign: Any) -> Self:
         """The driver keeps a plain buffer alive. A host array or a pooled block is its Python object's."""
@@ -85,7 +101,7 @@ class Buffer(Memory):
 
     @public
     def sub_buffer(self, offset: int, nbytes: int, *, access: str | None = None) -> "Buffer":
-        """A buffer over a part of this one's memory, by default with the same access.
+        """A buffer over a part of this one's memory, with the same access or less.
 
         `offset` must be a multiple of the device's `mem_base_addr_align`, which counts bits.
         """
@@ -95,23 +111,42 @@ class Buffer(Memory):
                 f"bytes {offset} to {offset + nbytes} lie outside a buffer of {self.nbytes}"
             )
         # OpenCL has no sub-buffers of sub-buffers.
-        root, origin = self._root()
+        whole, origin = self._in_root()
         alignment = min(device.mem_base_addr_align for device in self.context._devices) // 8
         if (origin + offset) % alignment:
             raise InvalidValueError(
                 f"a part of a buffer must start at a multiple of {alignment} bytes, not at {origin + offset}",
                 Status.MISALIGNED_SUB_BUFFER_OFFSET,
             )
-        flags = self.flags & sum(ACCESS.values()) if access is None else choice(access, "access", ACCESS)
+        own = self.flags
+        allowed = own & sum(ACCESS.values())
+        wanted = allowed if access is None else choice(access, "access", ACCESS)
+        if allowed not in (0, ACCESS["rw"], wanted):
+            raise InvalidValueError(f"a sub-buffer cannot have access={access!r}, which its buffer lacks")
+        flags = wanted | own & _HOST_ACCESS
         region = ffi.new("cl_buffer_region *", (origin + offset, nbytes))
-        parent = ffi.cast("cl_mem", root)
+        parent = whole.native_handle
         ptr = create(lib.clCreateSubBuffer, parent, flags, lib.CL_BUFFER_CREATE_TYPE_REGION, region)
-        return Buffer._own(ptr)._keep(self._owner)
+        part = Buffer._own(ptr)._keep(self._owner)
+        part._retained_root = whole
+        return part
 
+    @cached_property
     def _root(self) -> tuple[int, int]:
         """The handle of the whole buffer, and where in it this one starts."""
         parent = number(self._query(lib.CL_MEM_ASSOCIATED_MEMOBJECT))
         return (parent, self.offset) if parent else (self._ptr, 0)
+
+    def _in_root(self) -> tuple["Buffer", int]:
+        """As `_root`, but with a wrapper of the whole buffer."""
+        root, origin = self._root
+        if self._retained_root is None:
+            self._retained_root = Buffer._share(root)._keep(self._owner)
+        return self._retained_root, origin
+
+    def _is_alias_of(self, other: object) -> bool:
+        """Whether `other` is another handle into the same whole buffer."""
+        return isinstance(other, Buffer) and self._ptr != other._ptr and self._root[0] == other._root[0]
 
     def _summary(self) -> str:
         return f"of {self._nbytes} bytes"

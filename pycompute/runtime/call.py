@@ -208,6 +208,10 @@ class Call:
             raise InvalidValueError(
                 "this call writes two buffers over the same host memory: slice one vector"
             )
+        if self._aliases_stored(region.storage):
+            raise InvalidValueError(
+                "this call writes a sub-buffer and a buffer that overlaps it: slice one vector"
+            )
         self._stored.append(region)
         storage, flags = region.storage, WRITES | READS * bool(use & _READS_OLD)
         if not use & _KEEPS_OLD and (is_whole or region.length * region.itemsize == storage.nbytes):
@@ -222,6 +226,19 @@ class Call:
             return False
         self._over_host.append(storage)
         return True
+
+    def _aliases_stored(self, storage: Storage) -> bool:
+        """Whether it overlaps a written buffer, and one of the two is a sub-buffer.
+
+        OpenCL leaves a kernel that has both undefined, whichever of their bytes it touches.
+        """
+        return any(
+            other is not storage
+            and other.root == storage.root
+            and (other.is_sub_buffer or storage.is_sub_buffer)
+            and other.meets(storage.origin, storage.origin + storage.nbytes)
+            for other in (region.storage for region in self._stored)
+        )
 
     def _refuse_double_store(self, region: Region, shares: bool) -> None:
         for other in self._stored if self._staging is None else (*self._stored, *self._staging.stored):
@@ -244,7 +261,7 @@ class Call:
 
     def _relocate_input(self, region: Region, use: int) -> DeviceRegion:
         placed = self._on_device(region, use)
-        if not self._admit(placed.storage):
+        if not self._admit(placed.storage) or self._aliases_stored(placed.storage):
             return self._copied(placed)
         for stored in self._stored:
             if self._clash(placed, stored, bool(use & ELEMENTWISE)):

@@ -261,6 +261,28 @@ def test_where_storage_lies(context, device):
         assert (storage.root, storage.origin) == (0, array.ctypes.data + 8)
 
 
+def test_no_kernel_writes_a_buffer_that_a_sub_buffer_among_its_arguments_overlaps(context, device):
+    step = device.mem_base_addr_align // 8
+    buffer = pc.Buffer(context, 2 * step)
+    buffers = buffer, buffer.sub_buffer(0, step), buffer.sub_buffer(step, step)
+    whole, front, back = (pc.asvector(each, np.int32) for each in buffers)
+
+    def commands(source, target):
+        source[:] = np.arange(4, dtype=np.int32)
+        with pc.profile() as profile:
+            pc.transform(source, np.negative, out=target)
+        assert target.to_numpy().tolist() == [0, -1, -2, -3]
+        return sum(row.commands for row in profile.rows)
+
+    again = pc.asvector(pc.Buffer.from_int_ptr(buffer.int_ptr), np.int32)
+    assert commands(again[-4:], whole[:4]) == commands(back[:4], front[:4]) == 1
+    assert commands(back[:4], whole[:4]) == commands(whole[:4], back[:4]) == 2
+    for _ in range(3):  # the plan for two wrappers of the whole buffer must not serve a sub-buffer
+        pc.swap_ranges(whole[:4], again[-4:])
+    with pytest.raises(ValueError, match="sub-buffer"):
+        pc.swap_ranges(whole[:4], back[-4:])
+
+
 def test_storage_over_host_memory(library, queue, context):
     array, fixed = np.uint32([0, 1]), np.uint32([5])
     fixed.flags.writeable = False

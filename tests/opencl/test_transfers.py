@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -181,6 +182,43 @@ def test_sub_buffers(queue, set_kernel):
         whole.sub_buffer(4, 4)
     with pytest.raises(ValueError, match="outside"):
         whole.sub_buffer(step, 4 * step)
+
+
+def test_a_sub_buffer_keeps_a_reference_to_the_whole_buffer(queue):
+    step = queue.device.mem_base_addr_align // 8
+    whole = upload(queue, np.arange(step, dtype=np.int32))
+    part = pc.asvector(whole.sub_buffer(step, 2 * step), np.int32).buffer
+    handle = whole.int_ptr
+    whole.release()
+    assert part._retained_root.int_ptr == handle
+    assert download(queue, part.sub_buffer(step, 4)).tolist() == [step // 2]
+
+
+@pytest.mark.parametrize(("access", "other"), [("r", "rw"), ("r", "w"), ("w", "r")])
+def test_a_sub_buffer_gains_no_access(context, access, other):
+    part = pc.Buffer(context, 16).sub_buffer(0, 8, access=access)
+    assert part.sub_buffer(0, 4).flags == part.flags
+    with pytest.raises(ValueError, match="lacks"):
+        part.sub_buffer(0, 4, access=other)
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_copies_between_a_buffer_and_its_sub_buffer(queue, is_recorded):
+    step = queue.device.mem_base_addr_align // 8
+    host = np.arange(step, dtype=np.int32)
+    whole, start = upload(queue, host), step // 4
+    part = whole.sub_buffer(step, 32)
+    for source, target, offsets in ((part, whole, "target_offset"), (whole, part, "source_offset")):
+        with pytest.raises(ValueError, match="overlap"):
+            queue.copy(source, target, 32, **{offsets: step + 4})
+    with pc.Graph() if is_recorded else nullcontext() as graph:
+        queue.copy(part, whole, target_offset=4)
+        queue.copy_rect(part, whole, (2, 2), np.int32, source_shape=(2, 4), target_shape=(2, step // 2))
+    if is_recorded:
+        graph.run()
+    host[1:9] = host[start : start + 8]
+    host.reshape(2, -1)[:, :2] = host[start : start + 8].reshape(2, 4)[:, :2]
+    assert download(queue, whole).tolist() == host.tolist()
 
 
 def test_svm_speaks_numpy(queue, set_kernel):

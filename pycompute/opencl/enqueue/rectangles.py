@@ -316,6 +316,12 @@ class _Grid:
         row, rows, _ = _xyz(sizes, 1, itemsize)
         self.pitches = row, row * rows
 
+    def move_to_copy(self, queue: "Queue", waits: list[Event]) -> Event:
+        """Enqueue a copy of the array into a new buffer, in which the rectangle then lies."""
+        original, self.memory = self.memory, Buffer(queue.context, self.span.nbytes)
+        self.origin[0] -= self.span.offset
+        return commands.copy(queue, original, self.span.offset, self.memory, 0, self.span.nbytes, waits)
+
 
 def _transfer_rect(
     queue: "Queue",
@@ -402,6 +408,8 @@ def copy_rect(
     given = waits.copy()
     reading.span.order(self, False, waits)
     writing.span.order(self, True, waits)
+    if reading.memory._is_alias_of(writing.memory):  # a copy between a buffer and its sub-buffer is undefined
+        waits = [reading.move_to_copy(self, waits)]
     handles = reading.memory.native_handle, writing.memory.native_handle
     args = *handles, reading.origin, writing.origin, reading.region, *reading.pitches, *writing.pitches
     event = self._enqueue(

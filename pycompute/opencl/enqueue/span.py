@@ -39,6 +39,12 @@ class Span(NamedTuple):
             )
         return Span(self.memory if nbytes else None, self.offset + offset, nbytes, self.dtype, self.storage)
 
+    def in_root(self) -> "Span":
+        """The same bytes of a buffer, as a span of the whole buffer."""
+        assert isinstance(self.memory, Buffer)
+        whole, origin = self.memory._in_root()
+        return self._replace(memory=whole, offset=origin + self.offset)
+
     def order(self, queue: "Queue", write: bool, waits: list[Event]) -> None:
         if self.storage is not None:
             self.storage.order(queue, write, waits)

@@ -14,6 +14,7 @@ from pycompute._native import lib
 from pycompute.errors import InvalidTypeError, InvalidValueError, Status
 from pycompute.opencl.base.checks import choice, device_dtype
 from pycompute.opencl.base.memory import host_bytes
+from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.span import Span, span_of
 from pycompute.opencl.event import Event, WaitFor, wait_list
@@ -101,6 +102,9 @@ def copy(
     reading = span_of(source, self).part(source_offset, nbytes)
     writing = span_of(target, self).part(target_offset, reading.nbytes)
     waits = wait_list(wait_for)
+    if isinstance(reading.memory, Buffer) and reading.memory._is_alias_of(writing.memory):
+        # A copy between a buffer and its sub-buffer is undefined, and a driver need not find their overlap.
+        reading, writing = reading.in_root(), writing.in_root()
     if reading.memory is None or writing.memory is None:
         return self._marker(waits)
     if reading.memory == writing.memory and abs(reading.offset - writing.offset) < reading.nbytes:
@@ -171,7 +175,8 @@ def map(
     """For `with`: device memory as a NumPy array, until the block ends. Blocks at both ends.
 
     `dtype` is by default the memory's own, or bytes. With `access="r"` nothing is written back. Do not use
-    the array, or views of it, after the block.
+    the array, or views of it, after the block. Within the block, no command may use any part of the memory,
+    except that commands may read it with `access="r"`.
     """
     flags = choice(access, "access", MAP_FLAGS)
     span = span_of(buffer, self).part(offset, nbytes)

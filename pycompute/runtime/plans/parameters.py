@@ -39,7 +39,7 @@ class SymbolicStorage:
     A root is only compared with other roots and with zero, and the plan's key records both.
     """
 
-    __slots__ = ("handle", "index", "nbytes", "origin", "readonly", "root", "svm")
+    __slots__ = ("handle", "index", "is_sub_buffer", "nbytes", "origin", "readonly", "root", "svm")
     meets = Storage.meets
 
     def __init__(self, index: int, nbytes: Any, origin: Any = 0, given: Storage | None = None) -> None:
@@ -47,6 +47,7 @@ class SymbolicStorage:
         self.handle = Place.of(Place.HANDLE, index)
         self.root = -1 - index if given is None else given.root
         self.svm, self.readonly = (False, False) if given is None else (given.svm, given.readonly)
+        self.is_sub_buffer = given is not None and given.is_sub_buffer
 
 
 class _ForeignVector(Vector):
