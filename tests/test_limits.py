@@ -109,6 +109,8 @@ def array_refusals():
     yield "2**62 elements", lambda: xp.repeat(longest, 2)
     yield "cannot allocate", lambda: longest.to_numpy()
     yield "cannot allocate", lambda: xp.unique_values(longest)
+    yield "67,108,864 views", lambda: xp.unstack(longest[: 2**26 + 1])
+    yield "67,108,864 views", lambda: xp.split(longest, 2**40)
 
 
 def group_refusals(x):

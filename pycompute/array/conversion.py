@@ -68,11 +68,13 @@ def asarray(
 @public
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Array:
     """An array of what another library exports. OpenCL memory is shared, and the host's is uploaded."""
-    if type(x) is Array or _shared(x) is not None:
-        return asarray(x, device=device, copy=copy)
-    kind = dlpack.device_type_of(x)
+    shared = x if type(x) is Array else _shared(x)
+    kind = dlpack.device_type_of(x) if shared is None else dlpack.DLDeviceType.OPENCL
     if kind == dlpack.DLDeviceType.OPENCL:
-        return asarray(_over(dlpack.imported(x, device, copy)), device=device, copy=copy)
+        shared = _over(dlpack.imported(x, device, copy)) if shared is None else shared
+        if copy is False and device is not None and resolve_queue(device).context != shared.device.context:
+            raise dlpack.CopyNeededError("memory of another context has to be copied: leave out copy=False")
+        return asarray(shared, device=device, copy=copy)
     if copy is False:
         raise dlpack.CopyNeededError("memory that is not OpenCL's has to be copied: leave out copy=False")
     with numpy_errors():

@@ -336,7 +336,12 @@ class Array(ShapedData, metaclass=PublicType):
         return upward.array.matmul(other, self)
 
     def __imatmul__(self, other: Any) -> Array:
-        return upward.store_result(self, self @ other)
+        product = self @ other
+        if product.shape != self.shape:  # storing it would broadcast it
+            raise InvalidValueError(
+                f"a product of shape {product.shape} cannot replace the shape {self.shape}"
+            )
+        return upward.store_result(self, product)
 
     def __getitem__(self, key: Any) -> Array:
         return upward.get_item(self, key)

@@ -124,6 +124,8 @@ def arange(
     bounds, queue = [_number(each) for each in (start, stop, step)], resolve_queue(device)
     if dtype is None and any(isinstance(each, float | np.floating) for each in bounds):
         dtype = on_device(float, queue)
+    if dtype is not None and (wanted := element_type(dtype)).kind == "c":
+        return asarray(arange(start, stop, step, np.finfo(wanted).dtype, device=queue), wanted)
     return array_over(creation.arange(bounds[0], bounds[1], bounds[2], dtype, on=queue))
 
 

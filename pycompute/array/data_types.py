@@ -38,6 +38,10 @@ def _type_of(value: Any) -> Any:
     return value.dtype if isinstance(value, Array | Range) else value
 
 
+def _lacking(queue: Queue) -> tuple[type, ...]:
+    return () if queue.device._has_fp64 else (np.float64, np.complex128)
+
+
 @public
 def finfo(type: Any, /) -> FloatLimits:
     """The limits of a float or complex type, or of an array's."""
@@ -56,9 +60,10 @@ def iinfo(type: Any, /) -> np.iinfo[Any]:
 
 @public
 def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:
-    """Whether NumPy's rules allow the cast."""
+    """Whether NumPy's rules allow the cast. An array cannot be cast to a type that its device lacks."""
     with numpy_errors():
-        return np.can_cast(_type_of(from_), to, casting)
+        is_lacking = type(from_) is Array and np.dtype(to) in _lacking(from_.device)
+        return np.can_cast(_type_of(from_), to, casting) and not is_lacking
 
 
 @public
@@ -106,7 +111,7 @@ class NamespaceInfo:
     @public
     def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, DType]:
         """The standard's types that the device has, by name."""
-        lacking = () if resolve_queue(device).device._has_fp64 else (np.float64, np.complex128)
+        lacking = _lacking(resolve_queue(device))
         types = [each for each in _STANDARD_TYPES if each not in lacking]
         return {each.name: each for each in types if kind is None or isdtype(each, kind)}
 

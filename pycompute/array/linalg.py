@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.array import manipulation, reductions
+from pycompute.array import manipulation, products, reductions
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array
 from pycompute.array.creation import eye
 from pycompute.array.elementwise import sqrt
 from pycompute.array.manipulation import matrix_transpose
-from pycompute.array.products import cross, matmul, outer, tensordot, vecdot
+from pycompute.array.products import cross, matmul, tensordot, vecdot
 from pycompute.array.shapes import LinAlgError, as_axes, numpy_errors
 from pycompute.array.values.steps import on_device
 from pycompute.errors import InvalidValueError, public
@@ -149,6 +149,15 @@ def svdvals(x: Any, /) -> Any:
 
 
 @public
+def outer(x1: Any, x2: Any, /) -> Array:
+    """The product of each element of one 1-D array with each of another."""
+    left, right = as_arrays(x1, x2)
+    if not left.ndim == right.ndim == 1:
+        raise InvalidValueError(f"outer takes two vectors, not the shapes {left.shape} and {right.shape}")
+    return products.outer(left, right)
+
+
+@public
 def diagonal(x: Any, /, *, offset: int = 0) -> Array:
     """A view of a diagonal of each matrix."""
     return manipulation.diagonal(x, offset, -2, -1)
@@ -181,12 +190,12 @@ def _inexact(x: Any) -> Array:
 
 
 @public
-def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: float = 2) -> Array:
+def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: float | None = 2) -> Array:
     """The norms of order `ord` along some axes, or of all the elements."""
     array = _inexact(x)
     if isinstance(ord, str):
         raise InvalidValueError(f"the order of a vector's norm is a number, not {ord!r}")
-    if ord == 2:
+    if ord is None or ord == 2:
         return sqrt(reductions.sum(reductions.squared(array), axis, keepdims=keepdims))
     sizes = abs(array)
     if ord == math.inf:
@@ -203,7 +212,7 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> Array
     """The norm of each matrix. Those of order 2, -2 and "nuc" take `svdvals` on the host."""
     array = _inexact(x)
     as_axes((-2, -1), array.ndim)
-    if ord == "fro":
+    if ord in ("fro", None):
         norms = vector_norm(array, axis=(-2, -1))
     elif ord == "nuc":
         norms = reductions.sum(svdvals(array), -1)
@@ -223,7 +232,7 @@ def norm(x: Any, /, ord: Any = None, axis: Any = None, keepdims: bool = False) -
     array = as_array(x)
     axes = as_axes(axis, array.ndim)
     if ord is None or len(axes) == 1:
-        return vector_norm(array, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+        return vector_norm(array, axis=axes, keepdims=keepdims, ord=ord)
     if len(axes) != 2:
         raise InvalidValueError(f"a norm of order {ord} is taken along one axis or two, not {len(axes)}")
     norms = matrix_norm(manipulation.moveaxis(array, axes, (-2, -1)), ord=ord)

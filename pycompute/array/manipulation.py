@@ -27,13 +27,16 @@ from pycompute.array.shapes import (
 )
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import common_type
-from pycompute.errors import InvalidTypeError, InvalidValueError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, OutOfMemoryError, public
 from pycompute.ranges.base import as_integer
 from pycompute.ranges.region import c_strides
 from pycompute.ranges.vector import native_type, whole_elements
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+
+# A view takes about 700 bytes of the host's memory, so this many take about 50 GB.
+MAX_PARTS = 1 << 26
 
 
 @public
@@ -290,6 +293,12 @@ def column_stack(arrays: Sequence[Any], /) -> Array:
     return concat([each if each.ndim > 1 else reshape(each, (each.size, 1)) for each in _some(arrays)], 1)
 
 
+def _part_numbers(count: int) -> range:
+    if count > MAX_PARTS:
+        raise OutOfMemoryError(f"an array is split into at most {MAX_PARTS:,} views, not {count:,}")
+    return range(count)
+
+
 @public
 def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     """Views of the parts of an axis, which is cut at these indices or into this many near-equal parts."""
@@ -299,7 +308,7 @@ def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[Arra
         if cuts[0] < 1:
             raise InvalidValueError(f"an array is split into at least one part, not {cuts[0]}")
         least, longer = divmod(array.shape[axis], cuts[0])
-        cuts = tuple(k * least + min(k, longer) for k in range(1, cuts[0]))
+        cuts = tuple(k * least + min(k, longer) for k in _part_numbers(cuts[0])[1:])
     return [array[_along(axis, slice(*ends))] for ends in pairwise((0, *cuts, None))]
 
 
@@ -317,7 +326,7 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
     """A view for each index along an axis."""
     array = as_array(x)
     axis = as_axis(axis, array.ndim)
-    return tuple(array[_along(axis, place)] for place in range(array.shape[axis]))
+    return tuple(array[_along(axis, place)] for place in _part_numbers(array.shape[axis]))
 
 
 @public

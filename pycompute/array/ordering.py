@@ -20,7 +20,7 @@ from pycompute.array.reductions import count_nonzero, cumsum, mean
 from pycompute.array.shapes import as_axes, as_axis, picked
 from pycompute.array.values.fusion import elements
 from pycompute.array.values.steps import common_type
-from pycompute.errors import InvalidValueError, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock
 from pycompute.opencl.base.hook import is_recording
 from pycompute.ranges.base import as_length
@@ -158,6 +158,15 @@ def _in_one_type(x1: Any, x2: Any) -> list[Array]:
     return [asarray(each, dtype, device=queue) for each in (x1, x2)]
 
 
+def _sorted_by(table: Array, sorter: Any) -> Array:
+    order = as_arrays(table, sorter)[1]
+    if order.dtype.kind not in "iu":
+        raise InvalidTypeError(f"sorter must hold integers, not {order.dtype}")
+    if order.shape != table.shape:
+        raise InvalidValueError(f"the array has shape {table.shape}, and its sorter has {order.shape}")
+    return table[order]
+
+
 @public
 def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) -> Array:
     """The index at which each of `x2` would be inserted in the sorted 1-D `x1`.
@@ -166,9 +175,16 @@ def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) ->
     """
     if side not in ("left", "right"):
         raise InvalidValueError(f'side is "left" or "right", not {side!r}')
+    if type(x2) is int and (x1 := as_array(x1)).dtype.kind in "iu":
+        limits = np.iinfo(x1.dtype)
+        if not limits.min <= x2 <= limits.max:  # it lies before or after every element
+            x2, side = (limits.min, "left") if x2 < 0 else (limits.max, "right")
+        x2 = x1.dtype.type(x2)
     table, values = _in_one_type(x1, x2)
+    if table.ndim != 1:
+        raise InvalidValueError(f"the sorted array must have one dimension, not the shape {table.shape}")
     search = lower_bound if side == "left" else upper_bound
-    ordered = (table if sorter is None else table.take(sorter))._as_vector()
+    ordered = (table if sorter is None else _sorted_by(table, sorter))._as_vector()
     with lock:
         return array_over(search(ordered, elements(values._value), on=table.device), values.shape)
 

@@ -52,6 +52,9 @@ np.nansum(nans, 0), np.nanmean(nans, 1), np.nanmax(nans, 0), np.nanmin(nans)
 (*np.array_split(a, 3, 1), *np.split(a, [1, 9]), np.column_stack([a[:, 0], a]), np.flatnonzero(a))
 np.searchsorted(a[0, :1].astype("f4") / 7, 3 / 7), np.isin(a.astype("f4") / 7, 3 / 7), np.argsort(a[0, 0])
 np.linalg.eigvals(a.T @ a)[:1], np.linalg.pinv(np.diag(a[0, :2] * [1, 1e-8]).astype("f4"))
+np.searchsorted(a[0], a, sorter=np.argsort(a[0])), np.linalg.outer(a[0], a[1])
+tuple(np.searchsorted(a[0].argsort().argsort()[:1], n) for n in (-(2**70), 1, 2**63))
+np.linalg.vector_norm(a, ord=None), np.linalg.matrix_norm(a, ord=None)
 np.linalg.qr(a, "r"), np.linalg.matrix_rank(a, 9.0)
 a.astype("f4", order="K", casting="same_kind"), a.reshape(5, 4, order="C"), np.sort(a, order=None)
 np.linalg.solve(a[:, :4], a[:, 4]), np.linalg.svd(a).S, np.linalg.matrix_power(a[:, :4], -3)
@@ -70,6 +73,7 @@ def test_numpys_functions(call):
     [
         "np.arange(2, 9, 3), np.linspace(1, 2, 7), np.linspace(0, 9, 4, False, dtype=int)",
         "np.eye(2, 3, 1), np.ones((2, 0)), np.full((2, 3), [1, 2, 3]), np.zeros(())",
+        "np.arange(2, 9, 3, dtype=complex)",
         "np.asarray([[1, 2], [3, 4]]), np.asarray(2.5), np.asarray([]), np.asarray([HOST, HOST]), "
         "np.asarray(HOST.T)",
         "np.asarray([np.ones(2), np.zeros(2)], 'f4'), np.asarray(pd.DataFrame(HOST))",
@@ -88,6 +92,12 @@ def test_creation(call):
         (ValueError, "a[a > 0] = a[0, :2]"),
         (ValueError, "a.reshape(3, -1)"),
         (ValueError, "a @ a"),
+        (ValueError, "a @= np.ones((5, 1))"),
+        (ValueError, "a[:, :4] @= a[0, :4]"),
+        (ValueError, "np.linalg.outer(a, a[0])"),
+        (ValueError, "np.searchsorted(a[0], 1, sorter=[0, 1])"),
+        (ValueError, "np.searchsorted(a, 1, sorter=np.arange(20))"),
+        (TypeError, "np.searchsorted(a[0], 1, sorter=a[0] > 0)"),
         (ValueError, "a.sum(0, out=a)"),
         (ValueError, "np.split(a, 3)"),
         (TypeError, "a.astype(int, casting='same_kind')"),
@@ -188,6 +198,13 @@ def test_memory_is_shared(queue):
     assert_same(xp.from_dlpack(HOST), HOST)
 
 
+def test_dlpack_copies_to_another_context_only_if_allowed(fresh_queue):
+    a = xp.asarray(HOST)
+    with pytest.raises(BufferError, match="another context"):
+        xp.from_dlpack(a, device=fresh_queue, copy=False)
+    assert_same(xp.from_dlpack(a, device=fresh_queue), HOST)
+
+
 def test_fields_of_packed_structs():
     host = np.zeros((2, 3), [("tag", "u1"), ("x", "f4")])
     host["x"] = HOST[:2, :3]
@@ -227,7 +244,7 @@ def test_inspection(queue):
 
 def test_complex_infinities_and_nans():
     names = ["exp", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctanh", "arccosh"]
-    parts = np.array([0, 0.5, -2, np.inf, -np.inf, np.nan], np.float32)
+    parts = np.array([0, 1e-25, 0.5, 1, -2, np.inf, -np.inf, np.nan], np.float32)
     host = np.stack(np.meshgrid(parts, parts), -1).view(np.complex64)
     for ufunc in [getattr(np, name) for name in names]:
         with np.errstate(all="ignore"):

@@ -22,6 +22,12 @@ def test_defaults_are_single(rng):
     assert_same((ours[1:, ::2] / 3 - ours.mean(1)[1:, None]).std(0), expected.astype(np.float32), 1e-5)
 
 
+def test_an_array_cannot_be_cast_to_what_its_device_lacks():
+    array = xp.empty(1, xp.float32)
+    assert xp.can_cast(array.dtype, xp.float64) and xp.can_cast(array, xp.complex64)
+    assert not (xp.can_cast(array, xp.float64) or xp.can_cast(array, xp.complex128))
+
+
 def test_strided_stores(rng):
     host = numbers(rng, (9, 14))
     ours = xp.asarray(host)

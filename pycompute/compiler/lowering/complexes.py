@@ -134,6 +134,8 @@ def _arccosh(z: Any) -> Any:
 def _arctanh(z: Any) -> Any:
     x, y = abs(z.real), z.imag
     real = where(np.isinf(z) | (x == 0), 0, np.log1p(x / ((1 - x) ** 2 + y * y) * 4) / 4)
+    # Beside the pole, y * y may underflow.
+    real = where((x == 1) & (abs(y) < 1e-9), (math.log(2) - np.log(abs(y))) / 2, real)
     imag = np.arctan2(2 * y, (1 - x) * (1 + x) - y * y) / 2
     return _make(np.copysign(real, z.real), where(np.isinf(z) & (y == y), np.copysign(math.pi / 2, y), imag))
 
