@@ -57,7 +57,7 @@ def asarray(
         raise InvalidValueError("another type or context needs a copy: leave out copy=False")
     if moves:
         return _copy_of(shared.to_numpy(), wanted, queue)
-    if queue != value.queue:
+    if queue is not value.queue and queue != value.queue:
         place = shared._place
         shared = wrap(Placement(place.storage, queue, place.dtype, place.shape, place.strides, place.offset))
     if wanted is not None and converts:
@@ -117,6 +117,8 @@ def seen_from(data: Any, on: Any) -> Array:
 
 def as_arrays(*data: Any) -> list[Array]:
     """Each argument as an array. Host data is uploaded to the queue of the first device argument."""
+    if set(map(type, data)) == {Array}:
+        return list(data)
     shared = [each if type(each) is Array else _shared(each) for each in data]
     queue = next((each.device for each in shared if each is not None), None)
     return [

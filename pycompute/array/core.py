@@ -271,8 +271,8 @@ class Array(ShapedData, metaclass=PublicType):
                 and value.node[0] is copying(value.dtype)
                 and type(value.node[1]) is Placement
             ):
-                return _in_c_order(value.arrays[0]).to_numpy().reshape(value.shape)
-        return _in_c_order(self._place).to_numpy().reshape(value.shape)
+                return in_c_order(value.arrays[0]).to_numpy().reshape(value.shape)
+        return in_c_order(self._place).to_numpy().reshape(value.shape)
 
     @public
     def to_pyopencl(self) -> Any:
@@ -421,14 +421,14 @@ class Array(ShapedData, metaclass=PublicType):
         geometry = place.storage, place.queue, place.dtype, place.shape, place.strides, place.offset
         tensor = upward.foreign.ArrayParts(*geometry)
         return upward.dlpack.export(
-            tensor, lambda: _in_c_order(new_packed(place)), stream, max_version, dl_device, copy
+            tensor, lambda: in_c_order(new_packed(place)), stream, max_version, dl_device, copy
         )
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return upward.dlpack.device_of(self.device)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return sealed(_in_c_order(self._place), self.shape)
+        return sealed(in_c_order(self._place), self.shape)
 
     def __setstate__(self, state: Any) -> None:
         with opened(state, self, Vector, tuple) as (vector, shape):
@@ -462,7 +462,7 @@ class Array(ShapedData, metaclass=PublicType):
             )
         place = self._place
         if place.repeats:
-            return _in_c_order(new_packed(place))
+            return in_c_order(new_packed(place))
         return place.vector if place.vector is not None else place.as_range(place.shape)[0]  # type: ignore[return-value]
 
     def _memory(self) -> Any:
@@ -494,9 +494,9 @@ class Array(ShapedData, metaclass=PublicType):
             return convert(value)
 
 
-def _in_c_order(place: Placement) -> Vector:
+def in_c_order(place: Placement) -> Vector:
     """The elements as a vector, which is a copy only if they do not lie in C order."""
-    return _in_c_order(new_packed(place)) if place.vector is None else place.vector
+    return in_c_order(new_packed(place)) if place.vector is None else place.vector
 
 
 register(array_type=Array)

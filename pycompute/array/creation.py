@@ -51,7 +51,7 @@ def full(shape: Any, fill_value: Any, dtype: DTypeLike | None = None, *, device:
 def zeros(shape: Any, dtype: DTypeLike | None = None, *, device: Any = None) -> Array:
     """An array of zeros."""
     made = empty(shape, dtype, device=device)
-    made[...] = np.zeros((), made.dtype)[()]
+    made[...] = 0 if made.dtype.kind in "iuf" else np.zeros((), made.dtype)[()]
     return made
 
 
@@ -59,7 +59,7 @@ def zeros(shape: Any, dtype: DTypeLike | None = None, *, device: Any = None) -> 
 def ones(shape: Any, dtype: DTypeLike | None = None, *, device: Any = None) -> Array:
     """An array of ones."""
     made = empty(shape, dtype, device=device)
-    made[...] = np.ones((), made.dtype)[()]
+    made[...] = 1 if made.dtype.kind in "iuf" else np.ones((), made.dtype)[()]
     return made
 
 

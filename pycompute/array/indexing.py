@@ -101,6 +101,10 @@ def _source(array: Array, value: Any) -> Value | Uniform:
     dtype = array.dtype
     if dtype.kind == "V" and isinstance(value, tuple):
         return scalar(value, dtype)
+    if type(value) is Array:
+        return cast(value._value, dtype)
+    if type(value) in (int, float):
+        return scalar(value, dtype)
     if holds_values(value):
         return asarray(value, dtype, device=array.device)._value
     source = operands_of((array, value))[0][1]
@@ -113,6 +117,8 @@ def _source(array: Array, value: Any) -> Value | Uniform:
 
 def _fitted(value: Value, shape: Shape) -> Value:
     """`value`, without any first axes of extent 1 that the shape has no room for."""
+    if value.shape == shape:
+        return value
     extra = max(len(value.shape) - len(shape), 0)
     kept = value.shape[extra:]
     fits = all(own in (1, extent) for own, extent in zip(kept[::-1], shape[::-1], strict=False))
@@ -169,7 +175,7 @@ def _arrays_among(keys: list[Any]) -> list[Any]:
 
 
 def _is_mask(index: Any) -> bool:
-    return isinstance(index, Array | np.ndarray) and index.dtype.kind == "b"
+    return isinstance(index, (Array, np.ndarray)) and index.dtype.kind == "b"
 
 
 def _whole_mask(array: Array, keys: list[Any]) -> Array | None:
@@ -178,6 +184,8 @@ def _whole_mask(array: Array, keys: list[Any]) -> Array | None:
 
 
 def _select(source: Placement, keys: list[Any]) -> _Selection:
+    if len(keys) == 1 and keys[0] is ...:
+        return _Selection(source, {}, 0, False)
     if len(keys) <= len(source.shape) and set(map(type, keys)) == {slice}:
         return _Selection(_window(source, keys), {}, 0, False)
     ndim, ellipses = len(source.shape), sum([each is ... for each in keys])

@@ -6,8 +6,8 @@ import math
 from typing import Any, NamedTuple
 
 from pycompute.algorithms.along_axis import matrix_products
-from pycompute.array.conversion import array_over, as_arrays, asarray, copied
-from pycompute.array.core import Array
+from pycompute.array.conversion import array_over, as_arrays, asarray
+from pycompute.array.core import Array, in_c_order
 from pycompute.array.creation import zeros
 from pycompute.array.elementwise import conj, multiply
 from pycompute.array.manipulation import broadcast_to, moveaxis, permute_dims, stack
@@ -25,15 +25,18 @@ class _Matrices(NamedTuple):
     batch_step: int
 
 
-def _matrices(array: Array, batch: Shape) -> _Matrices:
+def _matrices(array: Array, extents: Shape, batch: Shape) -> _Matrices:
     """The array's own memory if it is in C order, transposed or not, and else a copy."""
-    size = math.prod(array.shape[-2:])
+    size = math.prod(extents)
     if array.size not in (size, size * math.prod(batch)):
-        array = broadcast_to(array, batch + array.shape[-2:])
-    for is_transposed, own in enumerate((array, array.mT)):
-        if own._place.vector is not None:
-            return _Matrices(own._place.vector, bool(is_transposed), size * (array.size > size))
-    return _matrices(copied(array._value), batch)
+        array = broadcast_to(array, batch + extents)
+    place = array._place
+    ndim, step = len(place.shape), size * (place.size > size)
+    if place.vector is None and ndim > 1:
+        swapped = place.permuted((*range(ndim - 2), ndim - 1, ndim - 2))
+        if swapped.vector is not None:
+            return _Matrices(swapped.vector, True, step)
+    return _Matrices(in_c_order(place), False, step)
 
 
 @public
@@ -43,20 +46,22 @@ def matmul(x1: Any, x2: Any, /) -> Array:
     A 1-D array counts as a row on the left, and as a column on the right.
     """
     left, right = as_arrays(x1, x2)
-    dtype, queue = common_type((left, right), left.device), left.device
+    ours, theirs, queue = left.shape, right.shape, left.device
+    dtype = common_type((left._value, right._value), queue)
     if dtype.kind not in "biufc":
         raise InvalidTypeError(f"a matrix product takes numbers, not {dtype}")
-    if not (left.shape and right.shape) or left.shape[-1] != right.shape[-min(right.ndim, 2)]:
-        raise InvalidValueError(f"matrices of the shapes {left.shape} and {right.shape} have no product")
-    if left.ndim == right.ndim == 1:
+    if not (ours and theirs) or ours[-1] != theirs[-min(len(theirs), 2)]:
+        raise InvalidValueError(f"matrices of the shapes {ours} and {theirs} have no product")
+    if len(ours) == len(theirs) == 1:
         return sum(left * right, dtype=dtype)
-    batch = broadcast(left.shape[:-2], right.shape[:-2])
-    shape = batch + left.shape[-2:-1] + (right.shape[-1:] if right.ndim > 1 else ())
+    batch = broadcast(ours[:-2], theirs[:-2])
+    shape = batch + ours[-2:-1] + (theirs[-1:] if len(theirs) > 1 else ())
     if not (left.size and right.size):
         return zeros(shape, dtype, device=queue)
-    left, right = left if left.ndim > 1 else left[None], right if right.ndim > 1 else right[:, None]
-    a, b = (_matrices(asarray(each, dtype), batch) for each in (left, right))
-    extents = math.prod(batch), *left.shape[-2:], right.shape[-1], a.batch_step, b.batch_step
+    rows, terms, columns = (1, *ours)[-2], ours[-1], theirs[-1] if len(theirs) > 1 else 1
+    a = _matrices(asarray(left, dtype), (rows, terms), batch)
+    b = _matrices(asarray(right, dtype), (terms, columns), batch)
+    extents = math.prod(batch), rows, terms, columns, a.batch_step, b.batch_step
     return array_over(
         matrix_products(a.vector, b.vector, extents, a.is_transposed, b.is_transposed, on=queue), shape
     )

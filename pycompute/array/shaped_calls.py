@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -48,26 +48,33 @@ _NUMBERS = frozenset(
 _signature = cache(inspect.signature)
 
 
+@lru_cache(maxsize=1024)
+def _positional(function: Callable[..., Any], count: int, keywords: tuple[str, ...]) -> tuple[str, ...]:
+    """The parameters that a call's first `count` arguments go to. Binding each call would cost 10 us."""
+    try:
+        bound = _signature(function).bind(*[None] * count, **dict.fromkeys(keywords))
+    except TypeError as error:
+        raise InvalidTypeError(f"{function.__name__}: {error}") from None
+    return tuple(bound.arguments)[: len(bound.args)]
+
+
 def run(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], context: CallContext
 ) -> Any:
-    name, signature = function.__name__, _signature(function)
-    try:
-        bound = signature.bind(*args, **kwargs)
-    except TypeError as error:
-        raise InvalidTypeError(f"{name}: {error}") from None
-    arguments = bound.arguments
+    name, parameters = function.__name__, _signature(function).parameters
+    positional = _positional(function, len(args), tuple(kwargs))
+    arguments = dict(zip(positional, args, strict=False), **kwargs)
     for parameter in _NUMBERS.intersection(arguments):
         if type(value := arguments[parameter]) is Array and not value.shape:
             arguments[parameter] = value.to_numpy()[()]
     if arguments.get("axis") is not None:
-        bound.apply_defaults()
-        return _along_axis(name, bound.arguments, context)
+        defaults = {parameter: each.default for parameter, each in parameters.items()}
+        return _along_axis(name, defaults | arguments, context)
     arguments.pop("axis", None)
     if isinstance(on := arguments.get("on"), str) and on == "host" and Array in map(type, arguments.values()):
         raise UnsupportedError('"host" does not take an Array, which is on a device: pass its to_numpy()')
 
-    flat, first = _Flattened(name, "axis" in signature.parameters), next(iter(arguments))
+    flat, first = _Flattened(name, "axis" in parameters), positional[0]
     is_expression = type(arguments[first]) is Array and type(arguments[first]._value) is Expression
     is_fused = is_expression and name in _FUSING and not isinstance(on, str) and arguments.get("out") is None
     with lock if is_fused else nullcontext():
@@ -77,11 +84,11 @@ def run(
                 arguments[parameter] = flat.range_of(
                     value, is_written, is_fused and parameter == first, parameter == "result"
                 )
-        options = bound.kwargs
-        outcome = launch_plan(function, bound.args, options, context)
+        args = tuple(map(arguments.pop, positional))
+        outcome = launch_plan(function, args, arguments, context)
         if outcome is None:
             is_deferred, context.defers = context.defers, context.defers or is_fused
-            outcome = run_on_ranges(function, bound.args, options, context)
+            outcome = run_on_ranges(function, args, arguments, context)
             context.defers = is_deferred
     if type(outcome) is not DeferredResult:
         return flat.result(outcome)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -41,26 +40,33 @@ _OURS: dict[type[Exception], type[Error]] = {
 }
 
 
-@contextmanager
-def numpy_errors() -> Iterator[None]:
+class _NumPyErrors:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None or isinstance(error, Error):
+            return
+        for theirs, ours in _OURS.items():
+            if isinstance(error, theirs):
+                raise ours(str(error)) from None
+
+
+def numpy_errors() -> _NumPyErrors:
     """What NumPy raises in the block becomes the `Error` of the same class."""
-    try:
-        yield
-    except Error:
-        raise
-    except tuple(_OURS) as error:
-        raise next(ours for kind, ours in _OURS.items() if isinstance(error, kind))(str(error)) from None
+    return _NumPyErrors()
 
 
 def integers(values: Any, name: str) -> Shape:
     """One integer or several, as a tuple."""
-    several = isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) == 1
-    return tuple([as_integer(each, name) for each in (values if several else (values,))])
+    several = isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0) == 1
+    given = values if several else (values,)
+    return tuple([each if type(each) is int else as_integer(each, name) for each in given])
 
 
 def as_shape(values: Any) -> Shape:
     shape = integers(values, "an extent")
-    if any(extent < 0 for extent in shape):
+    if shape and min(shape) < 0:
         raise InvalidValueError(f"a shape cannot have a negative extent, as {shape} has")
     return within_limits(shape)
 
@@ -74,7 +80,7 @@ def within_limits(shape: Shape) -> Shape:
 
 
 def as_axis(axis: Any, ndim: int) -> int:
-    place = as_integer(axis, "an axis")
+    place = axis if type(axis) is int else as_integer(axis, "an axis")
     if not -ndim <= place < ndim:
         raise AxisError(f"axis {place} is out of bounds for an array of {ndim} dimensions")
     return place % ndim
@@ -84,6 +90,8 @@ def as_axes(axes: Any, ndim: int) -> Shape:
     """Distinct axes, counted from 0. None stands for all of them."""
     if axes is None:
         return tuple(range(ndim))
+    if type(axes) is int:
+        return (as_axis(axes, ndim),)
     places = tuple([as_axis(axis, ndim) for axis in integers(axes, "an axis")])
     if len(set(places)) < len(places):
         raise InvalidValueError(f"an axis is repeated in {axes}")
@@ -101,6 +109,7 @@ def broadcast(*shapes: Shape) -> Shape:
     return within_limits(tuple(result))
 
 
+@lru_cache(maxsize=SHAPES_KEPT)
 def broadcast_strides(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
     """The strides with which an array has the `wanted` shape, to which it broadcasts."""
     own = [stride * (extent != 1) for extent, stride in zip(shape, strides, strict=True)]
@@ -119,7 +128,7 @@ def merged(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]
 
 
 def picked(values: Sequence[int], axes: Sequence[int]) -> Shape:
-    return tuple([values[axis] for axis in axes])
+    return tuple(map(values.__getitem__, axes))
 
 
 def inverse(order: Sequence[int]) -> Shape:

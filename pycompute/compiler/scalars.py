@@ -102,9 +102,9 @@ def scalar_bytes(value: Any, dtype: DType) -> bytes:
     kind = dtype.kind
     if type(value) in SYMBOLIC:
         data = scalar_bytes(value.value, dtype)
-        convert = packer(dtype) if _packs_as_it_is(value.value, kind) else partial(scalar_bytes, dtype=dtype)
+        convert = packer(dtype) if packs_as_it_is(value.value, kind) else partial(scalar_bytes, dtype=dtype)
         return cast(bytes, value.program.convert(convert, (value,), data))
-    if _packs_as_it_is(value, kind):
+    if packs_as_it_is(value, kind):
         try:
             return packer(dtype)(value)
         except (struct.error, OverflowError):
@@ -119,7 +119,7 @@ def scalar_bytes(value: Any, dtype: DType) -> bytes:
     return _number_bytes(value, dtype)
 
 
-def _packs_as_it_is(value: Any, kind: str) -> bool:
+def packs_as_it_is(value: Any, kind: str) -> bool:
     return (type(value) is int and kind in "iuf") or (type(value) is float and kind == "f")
 
 

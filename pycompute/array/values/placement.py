@@ -88,6 +88,8 @@ class Placement:
     def may_overlap(self, other: Placement) -> bool:
         if self.storage.root != other.storage.root:
             return False
+        if self is other and self.size:
+            return True
         (low, high), (other_low, other_high) = self.extent(), other.extent()
         return low < other_high and other_low < high
 
@@ -103,7 +105,8 @@ class Placement:
     @property
     def repeats(self) -> bool:
         """Whether it is broadcast, so that several elements share memory."""
-        return any(extent > 1 and not stride for extent, stride in zip(self.shape, self.strides, strict=True))
+        axes = zip(self.shape, self.strides, strict=True)
+        return self.vector is None and any(extent > 1 and not stride for extent, stride in axes)
 
     @property
     def span(self) -> ElementSpan:

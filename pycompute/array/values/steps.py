@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +19,7 @@ from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
 from pycompute.compiler.lowering.integers import COMPARISONS
-from pycompute.compiler.scalars import packer, scalar_bytes
+from pycompute.compiler.scalars import packer, packs_as_it_is, scalar_bytes
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout
 from pycompute.ranges.lazy import Uniform
@@ -72,6 +73,9 @@ def scalar(value: Any, dtype: DType) -> Uniform:
     """A number as NumPy converts it: a Python integer has to fit, and all else is cast."""
     if dtype.kind not in "biufc":
         return _uniform(dtype, scalar_bytes(value, dtype))
+    if packs_as_it_is(value, dtype.kind):
+        with suppress(struct.error, OverflowError):  # NumPy knows the value or the error for one too large
+            return _uniform(dtype, packer(dtype)(value))
     with numpy_errors(), np.errstate(all="ignore"):
         return _uniform(dtype, np.array(value, dtype).tobytes())
 
