@@ -48,14 +48,17 @@ static cl_int enqueue_recorded(cl_command_queue queue, const Recorded *command, 
 #undef N
 #undef COMMAND
 
-// The blocking read that ends every reduction. Unless it is `checked`, a driver may not say that it failed.
-cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, int checked)
+// The read that ends every reduction. A CPU's driver tells of a failure only in the event.
+//
+// `slot` is page-locked memory to read through, or NULL. NVIDIA's driver takes 5 us longer over a blocking read.
+cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, void *slot)
 {
     cl_event event = NULL;
-    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, CL_TRUE, offset, size, host, 0, NULL,
-                                      checked ? &event : NULL);
-    if (code == CL_SUCCESS && checked)
-        code = pc_wait((uintptr_t)event);
+    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, !slot, offset, size, slot ? slot : host, 0,
+                                      NULL, &event);
+    code = code ? code : pc_wait((uintptr_t)event);
     clReleaseEvent(event);
+    if (slot && code == CL_SUCCESS)
+        memcpy(host, slot, size);
     return code;
 }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pycompute._native import ffi, lib, register
-from pycompute.memory.pinned import Pinned
+from pycompute.memory.pinned import take_slot
 from pycompute.opencl.buffer import Buffer
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ Sites = list[tuple[str, "FaultSite"]]
 
 _WORD = np.dtype(np.uint32)
 _ZERO = ffi.new("cl_uint *")
-_WORDS_PER_PAGE = 1024
 
 
 class FaultWord(NamedTuple):
@@ -39,7 +38,7 @@ class FaultWord(NamedTuple):
 def new_fault_word(queue: Queue) -> FaultWord:
     flags = lib.CL_MEM_READ_WRITE | lib.CL_MEM_COPY_HOST_PTR
     buffer = Buffer.__new__(Buffer)._create(queue.context, flags, _WORD.itemsize, _ZERO)
-    copy = _host_word(queue)
+    copy = take_slot(queue)[: _WORD.itemsize].view(_WORD)
     return FaultWord(buffer._ptr, copy.ctypes.data, copy, buffer)
 
 
@@ -49,19 +48,6 @@ def add_sites(known: Sites, call: str, sites: Sequence[FaultSite]) -> int:
     if known[-len(named) :] != named:
         known += named
     return len(known) - len(named)
-
-
-def _host_word(queue: Queue) -> Any:
-    """A GPU's driver may block in a read to ordinary memory, so there the words are page-locked."""
-    spare = queue._state.fault_copies
-    while True:
-        try:
-            return spare.pop()
-        except IndexError:
-            if queue.device._is_cpu:
-                return np.zeros(1, _WORD)
-            page = Pinned(queue, _WORDS_PER_PAGE * _WORD.itemsize).array()
-            spare.extend(page.view(_WORD).reshape(-1, 1))
 
 
 register(new_fault_word=new_fault_word)

@@ -1,18 +1,19 @@
-"""Mapped and page-locked host memory, and large transfers through it."""
+"""Mapped and page-locked host memory, and transfers through it."""
 
 import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute._native import lib
+from pycompute._native import ffi, lib
 from pycompute.errors import Error, OutOfMemoryError
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import Bytes, Memory
+from pycompute.opencl.base.waiting import block
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.commands import Linear
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 8 << 20
 STAGED_BYTES = 2 * CHUNK_BYTES
 MAX_THREADS = 8
+SLOT_BYTES = 512
+_SLOTS_PER_PAGE = 256
+
+_from_buffer = ffi.from_buffer
 
 
 class Mapped(RawMemory):
@@ -121,6 +126,32 @@ def read(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[E
     if staging is None:
         return commands.read(queue, memory, offset, host, waits)
     return _in_chunks(queue, staging, host, move, waits)
+
+
+def take_slot(queue: "Queue") -> Bytes:
+    """`SLOT_BYTES` of host memory to read into. A GPU's driver may block in a read to ordinary memory."""
+    spare = queue._state.host_slots
+    while True:
+        try:
+            return spare.pop()
+        except IndexError:
+            if queue.device._is_cpu:
+                return np.zeros(SLOT_BYTES, np.uint8)
+            spare.extend(Pinned(queue, _SLOTS_PER_PAGE * SLOT_BYTES).array().reshape(-1, SLOT_BYTES))
+
+
+def read_small(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
+    """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
+    where = queue._ptr, handle, offset, array.nbytes, _from_buffer(array)
+    if queue.device._is_cpu or array.nbytes > SLOT_BYTES:
+        return block(queue, "clEnqueueReadBuffer", lib.pc_read_small, *where, ffi.NULL)
+    slot = take_slot(queue)
+    try:
+        block(queue, "clEnqueueReadBuffer", lib.pc_read_small, *where, _from_buffer(slot))
+    except Error:
+        queue._hold_until_idle(slot)  # the read may yet run
+        raise
+    return queue._state.host_slots.append(slot)
 
 
 def write(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:

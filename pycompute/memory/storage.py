@@ -14,7 +14,6 @@ from pycompute.opencl.base import hook
 from pycompute.opencl.base.calls import address
 from pycompute.opencl.base.info import number
 from pycompute.opencl.base.memory import host_bytes, other_context
-from pycompute.opencl.base.waiting import block
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.context import Context
 from pycompute.opencl.enqueue import commands
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 # Up to this size, an upload takes a copy of the host data, which is quicker than waiting for the queue.
 _COPIED_BYTES = 1 << 16
 _from_buffer = ffi.from_buffer
-_read_small = lib.pc_read_small
 
 
 class Storage(NativeStorage):
@@ -180,7 +178,7 @@ class Storage(NativeStorage):
         waits = list(waits or ())
         self.order(queue, False, waits)
         if nbytes <= _COPIED_BYTES and not (waits or observers or self.svm):
-            _read_at_once(queue, self.handle, offset, array)
+            pinned.read_small(queue, self.handle, offset, array)
         else:
             event = pinned.read(queue, memory, offset, host_bytes(array, writable=True), waits)
             self.record(queue, False, event)
@@ -248,14 +246,6 @@ def in_order(
         storage.record(queue, bool(use & WRITES), event, use)
     hazards.pass_on(queue, event, uses, waits, plan.fault_word, plan.fault_sites)
     return event
-
-
-def _read_at_once(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
-    """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
-    # Only CPU drivers need the read's event checked. A GPU's reports failure itself, and its events are slow.
-    checked = queue.device._is_cpu
-    host = _from_buffer(array)
-    block(queue, "clEnqueueReadBuffer", _read_small, queue._ptr, handle, offset, array.nbytes, host, checked)
 
 
 def has_ended(event: Event) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from pycompute.execution.host.costs import Costs
     from pycompute.memory.faults import FaultWord
+    from pycompute.opencl.base.memory import Bytes
     from pycompute.opencl.enqueue.plan import Plan
     from pycompute.opencl.queue import Queue
     from pycompute.runtime.kernels.loader import Module
@@ -18,7 +19,7 @@ _T = TypeVar("_T")
 class DeviceState:
     """Each table has a bound of its own, so filling one never empties another."""
 
-    __slots__ = ("costs", "fault_copies", "fault_words", "modules", "plans", "reading_queue")
+    __slots__ = ("costs", "fault_words", "host_slots", "modules", "plans", "reading_queue")
 
     def __init__(self) -> None:
         self.modules: dict[Hashable, Module] = {}
@@ -26,9 +27,8 @@ class DeviceState:
         self.plans: dict[Hashable, tuple[Plan, ...] | None] = {}
         self.costs: dict[Hashable, Costs] = {}
         self.reading_queue: Queue | None = None
-        # Spare fault words, each zero, and spare host memory for new ones.
-        self.fault_words: list[FaultWord] = []
-        self.fault_copies: list[Any] = []
+        self.fault_words: list[FaultWord] = []  # spare ones, each zero
+        self.host_slots: list[Bytes] = []  # spare ones
 
     def forget_kernels(self) -> None:
         self.modules.clear()
@@ -38,7 +38,7 @@ class DeviceState:
         self.forget_kernels()
         self.reading_queue = None
         self.fault_words.clear()
-        self.fault_copies.clear()
+        self.host_slots.clear()
 
 
 def remember(table: dict[Hashable, _T], key: Hashable, value: _T, most: int) -> _T:
