@@ -157,7 +157,8 @@ static int describe_call(Description *call, PyObject *function, PyObject *args, 
                  !(add_words(call, IS_KEYWORD, 0) && add_fact(call, name) && describe_value(call, value)))
             return 0;
     }
-    PyObject *queue = on == Py_None && call->home ? Py_NewRef(call->home) : PyObject_CallFunctionObjArgs(python.queue_of, on, NULL);
+    on = on == Py_None && call->home ? call->home : on;
+    PyObject *queue = IS_INSTANCE(on, python.queue_type) ? Py_NewRef(on) : PyObject_CallFunctionObjArgs(python.queue_of, on, NULL);
     if (!queue || PyList_SetItem(call->frame.objects, QUEUE, queue) || queue == Py_None || !HANDLE_OF(queue))
         return 0;
     call->frame.queue = queue;

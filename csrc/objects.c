@@ -8,7 +8,7 @@
 #define EACH_REGISTERED(X)                                                                                  \
     X(event_type) X(observers) X(open_user_events) X(storage_type) X(hazard_type) X(local_memory_type)      \
     X(new_fault_word) X(outermost_algorithm)                                                                \
-    X(zip_type) X(zip_layout) X(array_type) X(placement_type) X(expression_type)                            \
+    X(zip_type) X(zip_layout) X(array_type) X(placement_type) X(expression_type) X(queue_type)              \
     X(adopted_queues) X(foreign_kinds) X(adopt_range) X(adopt_memory) X(range_type) X(vector_type)          \
     X(region_type) X(place_type) X(collect_captures) X(compile_plan) X(queue_of) X(wait_list) X(forced_strategy)
 

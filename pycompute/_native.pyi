@@ -29,6 +29,7 @@ def register(
     place_type: type = ...,
     collect_captures: object = ...,
     compile_plan: object = ...,
+    queue_type: type = ...,
     queue_of: object = ...,
     wait_list: object = ...,
     forced_strategy: object = ...,

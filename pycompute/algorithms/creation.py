@@ -104,6 +104,8 @@ def arange(
     """The values of `np.arange` for integers or floats, as a vector. Does not block."""
     if stop is None:
         start, stop = 0, start
+    if dtype is None and type(start) is type(stop) is type(step) is int and (start, step) == (0, 1):
+        return new_copy(counting(max(stop, 0)), None, on)
     kinds = {np.asarray(bound).dtype.kind for bound in (start, stop, step)}
     if not kinds <= set("biuf"):
         raise InvalidTypeError(f"arange takes integers and floats, not {(start, stop, step)!r}")
@@ -130,17 +132,17 @@ def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
     wanted = None if dtype is None else element_type(dtype)
     source = data if isinstance(data, Range) else foreign_vector(data, wanted)
     if source is None:
-        return _uploaded(host_elements(data, wanted), resolve_queue(on))
+        return uploaded(host_elements(data, wanted), resolve_queue(on))
     source = read_as(as_input(source), source.dtype if wanted is None else wanted)
     home = next((region.queue for region in source._regions if region.queue), None)
     queue = resolve_queue(home if on is None else on)
     if home is not None and home.context != queue.context:
-        return _uploaded(np.asarray(source), queue)
+        return uploaded(np.asarray(source), queue)
     made: Vector = copy(source, out=allocate(queue, source._length, source.dtype), on=queue)
     return made
 
 
-def _uploaded(array: np.ndarray[Any, Any], queue: Queue) -> Vector:
+def uploaded(array: np.ndarray[Any, Any], queue: Queue) -> Vector:
     vector = allocate(queue, len(array), array.dtype)
     if len(array):
         vector._regions[0].storage.upload(queue, array, 0, [])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pycompute import upward
-from pycompute.algorithms.creation import new_copy
+from pycompute.algorithms.creation import new_copy, uploaded
 from pycompute.array.core import Array, wrap
 from pycompute.array.shapes import MAX_DIMENSIONS, Shape, numpy_errors
 from pycompute.array.values.fusion import Value, new_packed
@@ -43,6 +43,8 @@ def asarray(
 
     Host data is uploaded, and may be changed once this returns.
     """
+    if type(obj) is Array and device is None and (dtype is None or dtype is obj._value.dtype):
+        return copied(obj._value) if copy else obj
     wanted = None if dtype is None else element_type(dtype)
     shared = obj if type(obj) is Array else _shared(obj)
     if shared is None:
@@ -138,6 +140,9 @@ def _over(parts: ArrayParts) -> Array:
 
 
 def _copy_of(data: Any, dtype: DType | None, device: Any) -> Array:
+    if type(data) is np.ndarray and data.dtype.kind in "biuf" and (dtype is None or dtype.kind in "biuf"):
+        host = np.ascontiguousarray(data, element_type(data.dtype) if dtype is None else dtype)
+        return array_over(uploaded(host.reshape(-1), resolve_queue(device)), data.shape)
     if isinstance(data, Range):
         return array_over(new_copy(data, dtype, device))
     if isinstance(data, np.ndarray | np.generic):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pycompute.algorithms.elementwise import copy
+from pycompute.algorithms.folds.reduction import reduce
 from pycompute.algorithms.ordered.sorting import sort_by_key
 from pycompute.algorithms.selection import copy_if
 from pycompute.array.conversion import array_over, as_array, as_arrays, asarray, copied
@@ -17,7 +18,7 @@ from pycompute.array.elementwise import operands_of, where, writable
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
 from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute, elements, stored
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.steps import VALUES, cast, copying, either, scalar, step
+from pycompute.array.values.steps import VALUES, cast, copying, either, mapped, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64, field_name
 from pycompute.errors import InvalidIndexError, InvalidValueError, public
 from pycompute.memory.waiting import lock
@@ -27,9 +28,11 @@ from pycompute.ranges.interop.foreign import array_parts
 from pycompute.ranges.interop.host import holds_values, host_array
 from pycompute.ranges.lazy import Permuted, Uniform
 from pycompute.ranges.makers import counting
+from pycompute.ranges.vector import allocate
 
 # A lazy copy of one element keeps its array's memory alive, so above this many bytes it is made at once.
 _LARGEST_HELD = 1 << 16
+_WINDOW_KEYS = frozenset({slice, type(None)})
 
 
 class _Selection(NamedTuple):
@@ -186,8 +189,14 @@ def _whole_mask(array: Array, keys: list[Any]) -> Array | None:
 def _select(source: Placement, keys: list[Any]) -> _Selection:
     if len(keys) == 1 and keys[0] is ...:
         return _Selection(source, {}, 0, False)
-    if len(keys) <= len(source.shape) and set(map(type, keys)) == {slice}:
+    if (
+        keys
+        and _WINDOW_KEYS.issuperset(map(type, keys))
+        and len(keys) - keys.count(None) <= len(source.shape)
+    ):
         return _Selection(_window(source, keys), {}, 0, False)
+    if len(keys) == 1 and source.shape and type(keys[0]) is Array and keys[0].dtype.kind != "b":
+        return _Selection(source, {0: keys[0]}, 0, False)
     ndim, ellipses = len(source.shape), sum([each is ... for each in keys])
     used = sum([each.ndim if _is_mask(each) else each is not None and each is not ... for each in keys])
     if ellipses > 1:
@@ -226,14 +235,19 @@ def _select(source: Placement, keys: list[Any]) -> _Selection:
     return _Selection(view, indices, advanced[0][1] if is_run else 0, not (axes or ellipses))
 
 
-def _window(source: Placement, keys: list[slice]) -> Placement:
-    """`_select` for slices alone, of which a stencil takes several at every step."""
+def _window(source: Placement, keys: list[slice | None]) -> Placement:
+    """`_select` for slices and new axes alone, of which a stencil takes several at every step."""
     shape, strides, shift = list(source.shape), list(source.strides), 0
     for axis, key in enumerate(keys):
-        places = slice_range(key, shape[axis])
-        shape[axis], shift = len(places), shift + places.start * strides[axis]
-        if shape[axis] > 1:
-            strides[axis] *= places.step
+        if key is None:
+            shape.insert(axis, 1)
+            strides.insert(axis, 0)
+            within_limits(tuple(shape))
+        else:
+            places = slice_range(key, shape[axis])
+            shape[axis], shift = len(places), shift + places.start * strides[axis]
+            if shape[axis] > 1:
+                strides[axis] *= places.step
     return source.viewed(tuple(shape), tuple(strides), shift)
 
 
@@ -269,17 +283,35 @@ def _from_zero(index: Any, extent: int, view: Placement) -> Array:
             return array_over(
                 copy(Permuted(counting(extent), elements(index._value), True), on=view.queue), index.shape
             )
-    limits = np.iinfo(index.dtype)
-    if limits.min < -extent or limits.max >= extent:
-        is_outside = (index < -extent) | (index >= extent)
-        if is_outside.any():
-            raise _outside(index[is_outside][0].item(), extent)
+    is_signed = index.dtype.kind == "i"
+    if extent < 1 << (8 * index.dtype.itemsize - is_signed) and _any_outside(index, extent):
+        raise _outside(index[_is_outside(index, extent)][0].item(), extent)
     places = asarray(index, INT64, device=view.queue)
-    return where(places < 0, places + extent, places) if limits.min else places
+    return wrap(mapped(_wrapped, places._value, scalar(extent, INT64))) if is_signed else places
+
+
+def _any_outside(index: Any, extent: int) -> bool:
+    if not isinstance(index, Array):
+        return bool(_is_outside(index, extent).any())
+    queue, test = index.device, step(_is_outside, (index.dtype, INT64))
+    with lock:
+        flags = elements(combine(test, (index._value, scalar(extent, INT64)), queue))
+        found = reduce(flags, np.bitwise_or, result=allocate(queue, 1, BOOL), on=queue)
+    return bool(found._download()[0])
+
+
+def _is_outside(index: Any, extent: Any) -> Any:
+    return (index < -extent) | (index >= extent)
+
+
+def _wrapped(index: Any, extent: Any) -> Any:
+    return np.where(index < 0, index + extent, index)
 
 
 def _spread(view: Placement, starts: Array, indexed: list[int], place: int) -> Array:
     """The position of each selected element. The axes of `starts` go among the view's others."""
+    if len(indexed) == len(view.shape):
+        return starts
     others = [axis for axis in range(len(view.shape)) if axis not in indexed]
     before, after = others[:place], others[place:]
     total = starts.reshape(starts.shape + (1,) * len(after)) if after else starts

@@ -238,3 +238,11 @@ class Unaligned(_MemoryLayout):
 def memory_layouts(dtype: np.dtype[Any], svm: bool) -> tuple[int, Layout, Layout, Layout]:
     """The alignment that `dtype` needs, and its contiguous, strided and unaligned layouts."""
     return alignment(dtype), Contiguous(dtype, svm), Strided(dtype, svm), Unaligned(dtype, svm)
+
+
+def layout_at(dtype: np.dtype[Any], svm: bool, start: int, stride: int, itemsize: int) -> tuple[Layout, bool]:
+    """The layout of elements from byte `start` on, and whether the stride is one of its arguments."""
+    align, contiguous, strided, unaligned = memory_layouts(dtype, svm)
+    if stride == itemsize and not start % align:
+        return contiguous, False
+    return unaligned if (start | stride) % align else strided, True

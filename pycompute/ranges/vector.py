@@ -18,7 +18,7 @@ from pycompute.ranges.base import Range, Relocate, as_integer, as_length
 from pycompute.ranges.forked import without_memory
 from pycompute.ranges.interop.arrow import to_arrow
 from pycompute.ranges.interop.foreign import ArrayParts, make_array
-from pycompute.ranges.layout import Contiguous, memory_layouts
+from pycompute.ranges.layout import Contiguous, layout_at
 from pycompute.ranges.operators import Operators
 from pycompute.ranges.pickling import opened, published_in, sealed
 from pycompute.ranges.region import DeviceRegion
@@ -371,14 +371,11 @@ register(vector_type=Vector, region_type=DeviceRegion)
 
 def vector_over(region: DeviceRegion, dtype: np.dtype[Any]) -> Vector:
     storage, stride = region.storage, region.stride
-    align, contiguous, strided, unaligned = memory_layouts(dtype, storage.svm)
     vector = object.__new__(Vector)
-    if stride == region.itemsize and not region.start % align:
-        vector._code = contiguous
-        vector._args = (storage.handle, region.offset)
-    else:
-        vector._code = unaligned if (region.start | stride) % align else strided
-        vector._args = (storage.handle, region.offset, stride)
+    vector._code, takes_stride = layout_at(dtype, storage.svm, region.start, stride, region.itemsize)
+    vector._args = (
+        (storage.handle, region.offset, stride) if takes_stride else (storage.handle, region.offset)
+    )
     vector._regions = (region,)
     vector._length = region.length
     return vector

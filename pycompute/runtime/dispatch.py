@@ -162,4 +162,4 @@ def _target_of(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     return target or device_target(function, args, kwargs)
 
 
-register(queue_of=_queue_of, wait_list=wait_list, forced_strategy=forced_strategy)
+register(queue_type=Queue, queue_of=_queue_of, wait_list=wait_list, forced_strategy=forced_strategy)

@@ -52,3 +52,22 @@ def test_byte_indices_are_checked_unless_all_fit(rng):
     assert_same(xp.asarray(table)[xp.asarray(pixels.view("i1"))], table[pixels.view("i1")])
     with pytest.raises(IndexError, match="255"):
         xp.asarray(table)[:255][xp.asarray(pixels)]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "extent", "good", "bad"),
+    [
+        (np.int8, 127, [-127, 126], [-128, 127]),
+        (np.int8, 300, [-128, 127], []),
+        (np.uint64, 300, [0, 299], [300, 2**63, 2**64 - 1]),
+        (np.int64, 300, [-300, 299], [-301, 300, -(2**63), 2**63 - 1]),
+    ],
+)
+@pytest.mark.parametrize("place", [np.asarray, xp.asarray])
+def test_indices_at_the_ends_of_their_types(place, dtype, extent, good, bad):
+    host = np.arange(extent, dtype=np.float32)
+    array = xp.asarray(host)
+    assert np.array_equal(array[place(np.array(good, dtype))].to_numpy(), host[good])
+    for index in bad:
+        with pytest.raises(IndexError, match=f"index {index} is out of range"):
+            array[place(np.array([0, index], dtype))]

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pycompute._native import make_vector
 from pycompute.array.shapes import Shape, broadcast_strides, merged, picked
 from pycompute.compiler import alignment
 from pycompute.compiler.dtypes import DType
 from pycompute.ranges.base import Range
+from pycompute.ranges.layout import layout_at
 from pycompute.ranges.region import SHAPES_KEPT, DeviceRegion, c_strides, outline, reach
 from pycompute.ranges.shaped import (
     LONG_ROW,
@@ -23,7 +25,7 @@ from pycompute.ranges.shaped import (
     ShapedLayout,
     divisor_args,
 )
-from pycompute.ranges.vector import Vector, vector_over
+from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import interned
 
 if TYPE_CHECKING:
@@ -115,6 +117,8 @@ class Placement:
         return self._span
 
     def _new_span(self) -> ElementSpan:
+        if self.vector is not None:
+            return ElementSpan(self.vector, c_strides(self.shape, 1), 0)
         moving = [stride * (extent > 1) for extent, stride in zip(self.shape, self.strides, strict=True)]
         size = self.dtype.itemsize
         step = size if all(stride % size == 0 for stride in moving) else math.gcd(*moving)
@@ -127,6 +131,8 @@ class Placement:
 
         Also returns the extents by which a kernel must divide a position, or None if it need not.
         """
+        if shape == self.shape and order is None and self.vector is not None:
+            return self.vector, None
         walk = _walk(self.shape, self.strides, shape, order, self.dtype)
         if len(walk.extents) == 1 and walk.rows != REPEATED:
             return self._line(0, walk.geometry[1], walk.length), None
@@ -140,9 +146,12 @@ class Placement:
         return Shaped(layout, region, walk.geometry, walk.length), divisors
 
     def _line(self, shift: int, stride: int, length: int) -> Vector:
-        size = self.dtype.itemsize
-        region = DeviceRegion(self.storage, self.queue, self.offset + shift, stride, length, size)
-        return vector_over(region, self.dtype)
+        storage, offset, size = self.storage, self.offset + shift, self.dtype.itemsize
+        layout, takes_stride = layout_at(self.dtype, storage.svm, storage.origin + offset, stride, size)
+        line: Vector = make_vector(
+            storage, self.queue, layout, offset, stride, length, size, takes_stride, False
+        )
+        return line
 
 
 class ElementSpan(NamedTuple):

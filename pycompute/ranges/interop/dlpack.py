@@ -102,7 +102,7 @@ class _DLManagedTensorVersioned(ctypes.Structure):
 
 def device_of(queue: Queue) -> tuple[int, int]:
     """DLPack numbers no OpenCL devices, so the number is the device's place in its context."""
-    return DLDeviceType.OPENCL, queue.context.devices.index(queue.device)
+    return DLDeviceType.OPENCL, queue.context._devices.index(queue.device)
 
 
 def export(
