@@ -21,7 +21,7 @@ from pycompute.compiler.frontend.tracer import active, refusal
 from pycompute.compiler.frontend.values.casts import convert, host_cast, promote
 from pycompute.compiler.frontend.values.choices import as_common, common_type, joined_type, select
 from pycompute.compiler.frontend.values.faults import check, require_uncaught
-from pycompute.compiler.frontend.values.numbers import fits, kind_of, operand, weakness
+from pycompute.compiler.frontend.values.numbers import array_among, fits, kind_of, operand, weakness
 from pycompute.compiler.frontend.values.structs import assemble
 from pycompute.compiler.frontend.values.symbols import on_host
 from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, WEAK, Traced, compute
@@ -131,6 +131,8 @@ def _in_common(best: Any, other: Any) -> tuple[list[Any], Any, Any]:
 
 
 def _replaced_if(test: Any, best: Any, other: Any) -> Any:
+    if array_among((best, other)) is not None:  # as one value, a row would compare as a struct does
+        return other if test else best
     _, dtype, weak = _in_common(best, other)
     return select(test, as_common(other, dtype), as_common(best, dtype))._with(weak)
 

@@ -21,7 +21,7 @@ from pycompute.compiler.frontend.values.casts import convert
 from pycompute.compiler.frontend.values.choices import as_common, joined_type, select
 from pycompute.compiler.frontend.values.faults import check
 from pycompute.compiler.frontend.values.indexing import as_index, member_at, position
-from pycompute.compiler.frontend.values.numbers import constant, kind_of, operand
+from pycompute.compiler.frontend.values.numbers import array_among, constant, kind_of, operand
 from pycompute.compiler.frontend.values.symbols import fixed
 from pycompute.compiler.frontend.values.traced import WEAK, Traced
 from pycompute.compiler.scalars import as_scalar
@@ -140,7 +140,7 @@ def item(values: Sequence[Any], index: Any) -> Any:
 def _pick(values: list[Any], place: Traced) -> Any:
     """One of the values, at a traced index that is known to be in range."""
     tracer = current()
-    if len(values) <= _MOST_COMPARED:
+    if len(values) <= _MOST_COMPARED or array_among(values) is not None:
         site = tracer.call_site, "item"
 
         def chosen(first: int) -> Any:
@@ -159,8 +159,12 @@ def _pick(values: list[Any], place: Traced) -> Any:
 
 
 def set_item(values: list[Any], index: Any, value: Any) -> None:
-    """`values[index] = value`, for a list of numbers and a traced index."""
-    place, value = position(as_index(index), constant(len(values), INT64)), operand(value)
+    """`values[index] = value`, for a list and a traced index."""
+    place = position(as_index(index), constant(len(values), INT64))
+    if array_among([value, *values]) is not None:  # as one value, an array would compare as a struct does
+        values[next((k for k in range(len(values) - 1) if place == k), -1)] = value
+        return
+    value = operand(value)
     for k, old in enumerate(values):
         dtype, weak = joined_type([value, operand(old)])
         values[k] = select(place == k, as_common(value, dtype), as_common(old, dtype))._with(weak)

@@ -208,7 +208,9 @@ class Table(Indexed, Arithmetic):
         if name.startswith("_"):
             raise AttributeError(name)
         if self._is_traced and name in upward.numpy_calls.METHODS:
-            return getattr(self._as_operand(), name)
+            return lambda *args, **options: upward.numpy_calls.call(getattr(np, name), (self, *args), options)
+        if self._is_traced and name in ("real", "imag"):
+            return upward.numpy_calls.call(getattr(np, name), (self,), {})
         if self._is_traced and name in ("copy", "astype"):
             return partial(upward.private_arrays.array, self)
         if name == "fill":

@@ -77,7 +77,10 @@ def item(value: Traced, key: Any) -> Any:
             value = item(value, each)
         return value
     if isinstance(key, slice):
-        return tuple(parts(value)[key])
+        chosen = parts(value)[key]
+        if dtype.shape and chosen:  # as a tuple, `+` would join it and `*` repeat it
+            return assemble(np.dtype((dtype.base, (len(chosen), *dtype.shape[1:]))), chosen)
+        return tuple(chosen)
     if type(key) is Traced:
         return member_at(value if dtype.shape else parts(value), key)
     place = operator.index(key)

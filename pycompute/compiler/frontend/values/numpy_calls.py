@@ -6,27 +6,43 @@ import inspect
 import math
 import operator
 from collections.abc import Callable
-from functools import cache, partial, reduce
+from functools import cache, partial, reduce, wraps
 from typing import Any
 
 import numpy as np
 
-from pycompute.compiler.dtypes import BOOL
+from pycompute.compiler.dtypes import BOOL, is_lanewise
 from pycompute.compiler.frontend.tracer import refusal
 from pycompute.compiler.frontend.values.casts import convert
-from pycompute.compiler.frontend.values.choices import where
-from pycompute.compiler.frontend.values.numbers import array_among, constant, fits, operand, zero
-from pycompute.compiler.frontend.values.structs import part
+from pycompute.compiler.frontend.values.choices import reshaped, where
+from pycompute.compiler.frontend.values.numbers import array_among, constant, fits, kind_of, operand, zero
+from pycompute.compiler.frontend.values.structs import assemble, part, parts
 from pycompute.compiler.frontend.values.symbols import fixed
 from pycompute.compiler.frontend.values.traced import Traced
 from pycompute.compiler.frontend.values.ufuncs import apply
 
 
+def _on_each(function: Callable[..., Traced]) -> Callable[..., Traced]:
+    """A function of one number, extended to each element of an array, an array field or a vector type."""
+
+    @wraps(function)
+    def extended(a: Any, *args: Any, **options: Any) -> Any:
+        if (array := array_among([a])) is not None:
+            return array._elementwise(lambda each: extended(each, *args, **options), [a])
+        if a.dtype.kind != "V":
+            return function(a, *args, **options)
+        if not is_lanewise(a.dtype):
+            raise refusal("this function is not defined for structs and tuples; compute with their fields")
+        results = [extended(each, *args, **options) for each in parts(a)]
+        return assemble(reshaped(a.dtype, tuple(each.dtype for each in results)), results)
+
+    return extended
+
+
+@_on_each
 def rounded(a: Traced, decimals: int = 0) -> Traced:
     """NumPy's `round`: to even, and of the same type."""
     decimals = operator.index(decimals)
-    if (array := array_among([a])) is not None:
-        return array._elementwise(partial(rounded, decimals=decimals), [a])  # type: ignore[no-any-return]
     if a.dtype.kind in "iu" and decimals >= 0:
         return a
     if decimals == 0:
@@ -49,14 +65,17 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a
 
 
+@_on_each
 def _real(value: Traced) -> Traced:
     return part(value, 0) if value.dtype.kind == "c" else value
 
 
+@_on_each
 def _imag(value: Traced) -> Traced:
     return part(value, 1) if value.dtype.kind == "c" else zero(value.dtype)
 
 
+@_on_each
 def _angle(z: Traced, deg: bool = False) -> Traced:
     angle = apply(np.arctan2, _imag(z), _real(z))
     return angle * constant(180 / math.pi, angle.dtype) if deg else angle
@@ -79,10 +98,26 @@ def _sum(a: Any) -> Traced:
 
 
 def _dot(a: Any, b: Any) -> Any:
-    products = operand(apply(np.multiply, a, b))
-    if len(products.dtype.shape) > 1:
+    left, right = _shape(a), _shape(b)
+    if not (left and right):
+        return apply(np.multiply, a, b)
+    if len(left) > 1 or len(right) > 1:
         raise refusal("np.dot of matrices cannot be traced; write the sums with loops")
-    return reduce(operator.add, products) if products.dtype.kind == "V" else products
+    if left != right:
+        raise refusal(f"np.dot needs equal lengths, not {left[0]} and {right[0]}")
+    return reduce(operator.add, operand(apply(np.multiply, a, b)))
+
+
+def _shape(a: Any) -> tuple[int, ...]:
+    """A vector type counts as an array."""
+    if (array := array_among([a])) is not None:
+        return tuple(array._fixed_shape())
+    if isinstance(a, tuple | list):
+        return len(a), *(_shape(a[0]) if a else ())
+    if type(a) is np.ndarray:
+        return tuple(a.shape)
+    a = operand(a)
+    return (a.dtype.shape or (len(a),)) if kind_of(a) == "V" else ()
 
 
 CALLS: dict[Any, Callable[..., Any]] = {

@@ -160,7 +160,7 @@ class Traced(Arithmetic):
     def __getattr__(self, name: str) -> Any:
         if field_name(self.dtype, name) in (self.dtype.names or ()):
             return self[name]
-        if name in ("real", "imag") and self.dtype.kind != "V":
+        if name in ("real", "imag") and self.dtype.names is None:
             return upward.numpy_calls.call(getattr(np, name), (self,), {})._with(self._weak)
         if name in upward.numpy_calls.METHODS:
             return lambda *args, **options: upward.numpy_calls.call(getattr(np, name), (self, *args), options)

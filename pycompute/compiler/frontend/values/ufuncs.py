@@ -115,6 +115,10 @@ def _columns(ufunc: np.ufunc, values: list[Any]) -> list[tuple[Any, ...]]:
 
 def _compare_members(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
     """Structs compare as Python's tuples do, by their first members that differ."""
+    if any(isinstance(each, tuple | list) for each in (a, b)) and not (_is_compound(a) and _is_compound(b)):
+        raise refusal(
+            "a number cannot be compared with a tuple or a list; use `in`, or make an np.array of it"
+        )
     pairs = _columns(ufunc, [a, b])
     if ufunc in (np.equal, np.not_equal):
         combine = operator.and_ if ufunc is np.equal else operator.or_
