@@ -2,18 +2,21 @@
 
 from functools import cached_property
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from pycompute._native import ffi, lib
 from pycompute.errors import InvalidValueError, OutOfMemoryError, Status, public
 from pycompute.opencl.base.calls import NULL, create
 from pycompute.opencl.base.checks import choice, size_argument
 from pycompute.opencl.base.info import Info, number
-from pycompute.opencl.base.memory import ACCESS, Memory, host_bytes
+from pycompute.opencl.base.memory import ACCESS, Bytes, Memory, host_bytes
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.base.properties import Properties, property_list, property_words
 from pycompute.opencl.context import Context
 
 _HOST_ACCESS = lib.CL_MEM_HOST_READ_ONLY | lib.CL_MEM_HOST_WRITE_ONLY | lib.CL_MEM_HOST_NO_ACCESS
+# The arrays behind buffers, by handle. Each is a view that only the buffer's wrappers and commands hold.
+_host_arrays: WeakValueDictionary[int, Bytes] = WeakValueDictionary()
 
 
 class Buffer(Memory):
@@ -57,6 +60,20 @@ class Buffer(Memory):
         context = Context._coerce(context)
         check_size(context, nbytes)  # freeing memory cannot cure this error
         context.pool._with_room(self._create, context, flags, nbytes, pointer, given)._keep(host)
+        if host is not None:
+            _host_arrays[self._ptr] = host
+
+    @classmethod
+    @public
+    def from_int_ptr(cls, ptr: int, retain: bool = True) -> Self:
+        """Wrap a live `cl_mem`. With `retain=False`, take over the caller's reference.
+
+        If another `Buffer` keeps a host array alive for this memory, so does this one.
+        """
+        buffer = super().from_int_ptr(ptr, retain)
+        if _host_arrays and buffer.flags & lib.CL_MEM_USE_HOST_PTR:
+            buffer._keep(_host_arrays.get(buffer._root[0]))
+        return buffer
 
     def _create(
         self,
