@@ -229,6 +229,8 @@ def _fold(ufunc: np.ufunc, method: str, x: Any, out: Any, dtype: Any, options: d
     _refuse_options(ufunc, options)
     if method == "accumulate":
         return inclusive_scan(x, ufunc, dtype=dtype, out=out)
+    if initial is None and ufunc is np.add and as_input(x).dtype.kind in "fc":
+        initial = 0  # NumPy starts there, so its sum of negative zeros is 0.0
     return reduce(x, ufunc, init=initial, dtype=dtype, result=out)
 
 

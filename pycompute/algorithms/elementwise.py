@@ -15,7 +15,7 @@ from pycompute.primitives.for_each import call_each
 from pycompute.ranges.base import Range, common_length, is_one_value
 from pycompute.ranges.inner_views import Neighbours, Positions
 from pycompute.ranges.interop.adopt import as_input, as_range
-from pycompute.ranges.interop.host import holds_values, require_fit
+from pycompute.ranges.interop.host import holds_values
 from pycompute.ranges.interop.sequences import exact_array
 from pycompute.ranges.lazy import Counting, Transformed, Zipped
 from pycompute.ranges.makers import bind_over, constant, counting, transformed
@@ -193,8 +193,7 @@ def adjacent_difference(
 def store(source: Range, out: Any, on: Any, wait_for: Any) -> Any:
     """Evaluate a range into `out`, or into a new range."""
     output, n = Output(out), source._length
-    if output.dtype is not None:
-        require_fit(source, output.dtype)
+    output.require_fit(source)
     with Call(on, wait_for, (source,), (output,)) as call:
         target = output.open(call, n, source._code.dtype)
         copy_range(call, call.read(source, elementwise=True), target)

@@ -50,7 +50,9 @@ def reverse_copy(x: Source[New], *, out: Out | None = None, on: On = None, wait_
 
     Does not block. Needs no extra memory.
     """
-    return store(Reversed(as_input(x)), out, on, wait_for)
+    source = as_input(x)
+    Output(out).require_fit(source)
+    return store(Reversed(source), out, on, wait_for)
 
 
 @algorithm
@@ -77,6 +79,7 @@ def rotate_copy(
     Does not block. Needs no extra memory.
     """
     source, output = as_input(x), Output(out)
+    output.require_fit(source)
     middle = _middle(source, n)
     rest = source._length - middle
     with Call(on, wait_for, (source,), (output,)) as call:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.compiler.symbolic import decide
 from pycompute.errors import InvalidIndexError, InvalidTypeError, InvalidValueError, public
 from pycompute.ranges.base import ELEMENTWISE, STORED, Operand, Range, Relocate
@@ -46,6 +47,12 @@ class View(Range, Operators):
         if isinstance(key, slice):
             return self._part(*self._slice_bounds(key))
         return Vector(self._part(self._place(key), 1))[0]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if isinstance(key, slice):
+            upward.elementwise.assign(self[key], value)
+        else:
+            upward.elementwise.fill(self._part(self._place(key), 1), value)
 
     def __iter__(self) -> Any:
         return iter(Vector(self))

@@ -12,7 +12,7 @@ from pycompute.compiler.dtypes import members
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.adopt import as_range
-from pycompute.ranges.interop.host import host_range
+from pycompute.ranges.interop.host import host_range, require_fit
 from pycompute.ranges.lazy import written_from
 from pycompute.ranges.makers import discarding
 from pycompute.ranges.vector import Vector
@@ -95,6 +95,11 @@ class Output:
             dtype.kind in "iu" and most < 1 << (8 * dtype.itemsize - (dtype.kind == "i"))
         ):
             raise InvalidTypeError(f"{self._name} must hold integers up to {most}, which {dtype} cannot")
+
+    def require_fit(self, source: Range) -> None:
+        """For a call that writes every element of `source` here: refuse host times that would wrap."""
+        if self.dtype is not None:
+            require_fit(source, self.dtype)
 
     def _read(self, vector: Vector, finish: Callable[..., Any], *held: Any) -> Any:
         if self._deferred:

@@ -15,6 +15,7 @@ from pycompute.execution.split.runner import Runner, Task
 from pycompute.opencl import Queue
 from pycompute.ranges.makers import bind_over, constant, counting, transformed
 from pycompute.ranges.vector import Vector, allocate
+from pycompute.runtime.outputs import Output
 
 
 def transform(runner: Runner, algorithm: Task, x: Any, f: Any, dtype: Any, out: Any) -> Any:
@@ -30,7 +31,9 @@ def _transformed(queue: Queue, block: Any, f: Any, dtype: DType) -> tuple[Vector
 
 
 def copy(runner: Runner, algorithm: Task, x: Any, out: Any) -> Any:
-    dtype = runner.describe(x).dtype
+    source = runner.describe(x)
+    dtype = source.dtype
+    Output(out).require_fit(source)
     return runner.emit(_copied, runner.split({"x": x}, [dtype]), [out], [dtype], "each")[0]
 
 

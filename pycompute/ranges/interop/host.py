@@ -66,7 +66,7 @@ def host_array(data: Any, dtype: DType | None = None) -> Array:
     `dtype` is a type that the caller wants. Python values are made in it, and the rest is left to be cast.
     """
     if isinstance(data, np.ndarray):
-        if hasattr(data, "mask"):
+        if hasattr(type(data), "mask"):
             raise InvalidTypeError("a masked array would lose its mask: pass its compressed() or filled()")
         array = np.asarray(data)
         if array.dtype.names and (ours := from_cltypes(array.dtype)) is not array.dtype:

@@ -90,8 +90,11 @@ def _plain_numbers(items: Sequence[Any]) -> Array | None:
         array = np.array(items)
     except (ValueError, TypeError):
         return None
-    if array.dtype.kind == "f" and (np.abs(array) >= np.float64(2**53)).any():
-        return None
+    if array.dtype.kind == "f":
+        # NumPy also makes floats of signed integers beside a uint64.
+        are_integers = all(type(item) in _INTEGER_KINDS for item in items)
+        if are_integers or (np.abs(array) >= np.float64(2**53)).any():
+            return None
     return array if array.dtype.kind in "biuf" else None
 
 

@@ -1,0 +1,72 @@
+"""Host data at the edges of its types, and of its lifetime."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import pycompute as pc
+from tests.support import assert_same
+
+COPIES = {
+    "group": lambda x, out: pc.copy(x, out=out, on=pc.DeviceGroup(pc.default_device())),
+    "reverse": lambda x, out: pc.reverse_copy(x, out=out),
+    "rotate": lambda x, out: pc.rotate_copy(x, 1, out=out),
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_copies_refuse_times_that_would_wrap(name):
+    out = np.zeros(2, "M8[ns]")
+    with pytest.raises(ValueError, match="does not fit"):
+        COPIES[name](np.array(["2000-01-01", "3000-01-01"], "M8[s]"), out)
+    assert not out.view(np.int64).any()
+    COPIES[name](np.array(["2000-01-01"] * 2, "M8[s]"), out)
+    assert (out == np.datetime64("2000-01-01")).all()
+
+
+@pytest.mark.parametrize("last", [2, 2**60])
+def test_integers_beside_a_uint64_stay_integers(last):
+    assert_same(pc.asvector([-1, np.uint64(last)]), np.array([-1, last]))
+
+
+def test_a_field_may_be_called_mask():
+    records = np.rec.array([(1, 2)], [("mask", "i4"), ("value", "i4")])
+    assert pc.asvector(records).to_numpy().tolist() == [(1, 2)]
+
+
+def test_numpys_sum_of_negative_zeros():
+    zeros = np.full(3, -0.0, np.float32)
+    assert np.sum(pc.asvector(zeros)).tobytes() == np.sum(zeros).tobytes()
+
+
+@pytest.mark.parametrize("is_part", [False, True])
+def test_a_wrapped_handle_keeps_the_host_array(queue, is_part):
+    offset = queue.device.mem_base_addr_align // 8 * is_part
+    array = np.full(offset + 64, 7, np.uint8)
+    alive = weakref.ref(array)
+    whole = pc.Buffer(queue.context, array.nbytes, host=array)
+    buffer = whole.sub_buffer(offset, 64) if is_part else whole
+    wrapper = pc.Buffer.from_int_ptr(buffer.int_ptr)
+    del array, whole, buffer
+    gc.collect()
+    assert alive() is not None
+    wrapper.release()
+    assert alive() is None
+
+
+def test_a_wrapped_handle_refuses_to_write_a_read_only_array(queue):
+    buffer = pc.Buffer(queue.context, 8, access="r", host=bytes(8))
+    with pytest.raises(ValueError, match="read-only"):
+        queue.fill(pc.Buffer.from_int_ptr(buffer.int_ptr), np.uint8(1))
+
+
+def test_assignment_to_a_view_writes_through_it():
+    v, order = pc.asvector([0, 1, 2, 3]), [2, 0, 1]
+    view = pc.views.permutation(v, pc.asvector(order))
+    view[1:] += 10
+    view[0] = 7
+    assert list(v) == [10, 11, 7, 3]
+    with pytest.raises(TypeError, match="cannot be written"):
+        pc.views.counting(3)[0] = 1
