@@ -15,15 +15,8 @@ def nvidia_capability(device: pc.Device) -> int:
     """90 for sm_90 on NVIDIA's own driver, and 0 on any other."""
     if "NVIDIA" not in device.platform.name:
         return 0
-
-    def query(name: int) -> int:
-        value = cl.ffi.new("unsigned *")
-        code = cl.clGetDeviceInfo(device.native_handle, name, 4, value, cl.ffi.NULL)
-        assert code == cl.CL_SUCCESS, code
-        return value[0]
-
     major, minor = cl.CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, cl.CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV
-    return 10 * query(major) + query(minor)
+    return 10 * device.get_info(major, int) + device.get_info(minor, int)
 
 
 def description(device: pc.Device) -> dict:

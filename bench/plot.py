@@ -74,49 +74,20 @@ def crossover(run: Results) -> Figure:
     return _grid(heading, _rows(run, "auto"), lambda _, seconds: seconds * 1e3, "auto")
 
 
-def _bars(axes, run: Results) -> int:
-    """Draw our speed over the first peer's at the largest size, and count the bars. They start at 1."""
-    size, rows = max(grouped(_rows(run, "algorithms"), "size").items())
-    peer = next((peer for row in rows for peer in row.ratios()), None)
-    if not peer:
-        raise SystemExit(f"the run on {run.device['name']} has no peer")
-    pairs = sorted(((row.ratios()[peer], row.name) for row in rows if peer in row.ratios()), reverse=True)
-    for place, (ratio, name) in enumerate(pairs):
-        axes.barh(name, ratio - 1, left=1, height=0.65, color=COLOURS[ratio < 1])
-        figure = f"{ratio:.{2 if ratio < 10 else 0}f}\N{MULTIPLICATION SIGN}"
-        axes.annotate(figure, (max(ratio, 1), place), (4, 0), textcoords="offset points", va="center")
-    axes.axvline(1, color=INK, linewidth=0.8)
-    axes.set(xscale="log", xlim=(0.98 * min(pairs[-1][0], 1), max(pairs[0][0], 2) ** 1.2), xticks=[])
-    axes.minorticks_off()
-    axes.set_title(f"Speed over {title(peer)}'s, {size_label(size)} elements\n{run.device['name']}")
-    return len(pairs)
-
-
-def headline(*runs: Results) -> Figure:
-    figure = Figure()
-    charts = figure.subplots(1, len(runs), squeeze=False)[0]
-    most = max(map(_bars, charts, runs))
-    for chart in charts:
-        chart.set_ylim(most - 0.5, -0.5)
-    figure.set_size_inches(4.5 * len(runs), 0.5 + 0.2 * most)
-    return figure
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.plot", description=__doc__)
     kinds = parser.add_subparsers(required=True)
-    for draw, count, purpose in (
-        (sizes, 1, "each algorithm's throughput over size"),
-        (headline, "+", "bars of ratios, for each run"),
-        (crossover, 1, "the times of test_auto.py"),
+    for draw, purpose in (
+        (sizes, "each algorithm's throughput over size"),
+        (crossover, "the times of test_auto.py"),
     ):
         kind = kinds.add_parser(draw.__name__, help=purpose)
-        kind.add_argument("runs", type=Path, nargs=count, help="from --benchmark-json or --benchmark-save")
+        kind.add_argument("run", type=Path, help="from --benchmark-json or --benchmark-save")
         kind.add_argument("picture", type=Path)
         kind.set_defaults(draw=draw)
     options = parser.parse_args()
     with matplotlib.rc_context(STYLE):
-        options.draw(*map(Results.load, options.runs)).savefig(options.picture, metadata={"Date": None})
+        options.draw(Results.load(options.run)).savefig(options.picture, metadata={"Date": None})
 
 
 if __name__ == "__main__":

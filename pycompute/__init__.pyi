@@ -17,7 +17,7 @@ from pycompute.algorithms.creation import (
     mapped_view as mapped_view,
     zeros as zeros,
 )
-from pycompute.algorithms.custom import Algorithm as Algorithm, with_error_policy as with_error_policy
+from pycompute.algorithms.custom import Algorithm as Algorithm
 from pycompute.algorithms.elementwise import (
     adjacent_difference as adjacent_difference,
     copy as copy,
@@ -151,6 +151,7 @@ from pycompute.errors import (
     error_policy as error_policy,
     set_error_policy as set_error_policy,
     status as status,
+    with_error_policy as with_error_policy,
 )
 from pycompute.execution.devices.group import DeviceGroup as DeviceGroup
 from pycompute.execution.futures.submission import submit as submit

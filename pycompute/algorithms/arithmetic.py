@@ -29,6 +29,7 @@ from pycompute.ranges.interop.columns import is_column
 from pycompute.ranges.interop.host import holds_values
 from pycompute.ranges.lazy import Zipped, read_as
 from pycompute.ranges.makers import constant, transformed
+from pycompute.ranges.region import first_queue
 from pycompute.ranges.vector import allocate
 from pycompute.runtime.call_context import CallContext, refuse_plan
 
@@ -206,7 +207,7 @@ def _store_several(
     source: Range, outs: tuple[Any, ...], targets: list[Range | None], on: CallContext
 ) -> tuple[Any, ...]:
     regions = [region for each in (source, *targets) if each is not None for region in each._regions]
-    queue = resolve_queue(next((region.queue for region in regions if region.queue), None))
+    queue = resolve_queue(first_queue(regions))
     members = []
     for place, target in enumerate(targets):
         dtype = source.dtype[place]

@@ -20,7 +20,7 @@ from pycompute.ranges.interop.host import host_array, host_elements, require_one
 from pycompute.ranges.interop.sequences import integer_type
 from pycompute.ranges.lazy import read_as
 from pycompute.ranges.makers import constant, counting
-from pycompute.ranges.region import DeviceRegion
+from pycompute.ranges.region import DeviceRegion, first_queue
 from pycompute.ranges.vector import Vector, allocate, native_type, vector_over, whole_elements
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ def new_copy(data: Any, dtype: DTypeLike | None, on: Any) -> Vector:
     if source is None:
         return uploaded(host_elements(data, wanted), resolve_queue(on))
     source = read_as(as_input(source), source.dtype if wanted is None else wanted)
-    home = next((region.queue for region in source._regions if region.queue), None)
+    home = first_queue(source._regions)
     queue = resolve_queue(home if on is None else on)
     if home is not None and home.context != queue.context:
         return uploaded(np.asarray(source), queue)

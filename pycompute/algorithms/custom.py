@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from pycompute._native import launch_plan
 from pycompute.compiler import bind, element_type
-from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, error_policy, public
+from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.opencl.building.includes import has_includes, read_source
 from pycompute.primitives.common import divide_up
 from pycompute.ranges.base import Operand, Range, as_integer, as_length
@@ -24,9 +23,6 @@ from pycompute.runtime.outputs import LENGTH
 
 if TYPE_CHECKING:
     from pycompute.opencl import Event
-
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
 
 _IDENTIFIER = re.compile(r"(?!pc_|PC_)[A-Za-z]\w*", re.ASCII)
 _NOTHING: Mapping[str, Any] = {}
@@ -130,15 +126,3 @@ def _bound(name: str, spec: Any) -> Any:
     f, *parameters = spec
     dtypes = tuple(element_type(each.dtype if isinstance(each, Range) else each) for each in parameters)
     return bind(f, dtypes, spread=len(parameters) == 1 and type(parameters[0]) is Zipped)
-
-
-@public
-def with_error_policy(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Decorate a library's function, so that it sees exceptions and its caller gets the error policy."""
-
-    @functools.wraps(function)
-    def raising(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        with error_policy("raise"):
-            return function(*args, **kwargs)
-
-    return public(raising, noted=False)

@@ -175,7 +175,7 @@ class _IndexMode:
 
     def open(self, call: Call, most: int) -> None:
         if self._reports:
-            self._faults = self.answer.open_length(call, most)
+            self._bad_count = self.answer.open_length(call, most)
 
     def resolved(self, places: Range) -> Range:
         """The indices after `mode` has been applied, for a permutation view to read."""
@@ -190,7 +190,7 @@ class _IndexMode:
         """Count the indices that are out of range, and give a target that is written only if none is."""
         if not self.checks:
             if self._reports:
-                copy_range(call, constant(1, 0, LENGTH), self._faults)
+                copy_range(call, constant(1, 0, LENGTH), self._bad_count)
             return target
         # Limits in the indices' own type keep the comparisons narrow.
         kind, limits = places.dtype.type, np.iinfo(places.dtype)
@@ -201,17 +201,17 @@ class _IndexMode:
             outside = constant(places._length, True)
         if mask is not None:
             outside = transformed(Zipped(mask, outside), np.logical_and)
-        return Guarded(target, count_into(call, outside, self._faults), target._length)
+        return Guarded(target, count_into(call, outside, self._bad_count), target._length)
 
     def checked(self, written: Any) -> Any:
         """`written`, if no index was out of range. Blocks for the count, unless it stays on the device."""
         return self.answer.then(_if_in_range, written, self._size) if self.checks else written
 
 
-def _if_in_range(written: Any, size: int, faults: int | None) -> Any:
-    if faults:
+def _if_in_range(written: Any, size: int, bad: int | None) -> Any:
+    if bad:
         raise InvalidIndexError(
-            f"{faults} of the indices {'is' if faults == 1 else 'are'} out of range for {size} elements; "
+            f"{bad} of the indices {'is' if bad == 1 else 'are'} out of range for {size} elements; "
             "nothing was written"
         )
     return written

@@ -17,6 +17,7 @@ from pycompute.opencl.target import resolve_queue
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.pickling import opened, sealed
+from pycompute.ranges.region import first_queue
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ def collected(values: Any, dtype: DTypeLike | None, on: Any) -> Vector:
         return Vector(list(values) if holds_objects(values) else values, on=on)
     if not holds_objects(values):
         values = as_input(values)
-    home = next((region.queue for region in getattr(values, "_regions", ()) if region.queue), on)
+    home = first_queue(getattr(values, "_regions", ())) or on
     return Vector(fitted(values, element_type(dtype), resolve_queue(home)), on=on)
 
 

@@ -178,10 +178,9 @@ def _occurrences(text: Vector, pattern: Vector) -> Vector:
 
 def _sifted(places: Range, text: Vector, pattern: Vector, first: int, last: int) -> Any:
     def matches(place: Any) -> Any:
-        # A table is read on the device only at a traced index.
-        start, same = place * 0 + first, True
+        same = True
         for step in range(_COMPARED_AT_ONCE):
-            offset = np.minimum(start + step, last)
+            offset = min(first + step, last)
             same = (text[place + offset] == pattern[offset]) & same
         return same
 

@@ -12,7 +12,7 @@ from pycompute.errors.exceptions import (
     UnsupportedError,
 )
 from pycompute.errors.failure import Failure, status
-from pycompute.errors.policy import PublicType, error_policy, public, set_error_policy
+from pycompute.errors.policy import PublicType, error_policy, public, set_error_policy, with_error_policy
 
 __all__ = [
     "BuildError",
@@ -30,4 +30,5 @@ __all__ = [
     "public",
     "set_error_policy",
     "status",
+    "with_error_policy",
 ]

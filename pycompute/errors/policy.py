@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar, cast
 
 from pycompute.errors.callers import needs_exception
 from pycompute.errors.codes import Status
@@ -22,6 +22,8 @@ from pycompute.errors.user_calls import observers, user_call
 
 Policy = Literal["raise", "code"] | Callable[[Error], object]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 _default: Policy = "raise"
 _current: ContextVar[Policy | None] = ContextVar("pycompute.error_policy", default=None)
@@ -159,3 +161,15 @@ def set_error_policy(policy: Policy) -> None:
     """Set the policy of every thread and task that is not inside an `error_policy` block."""
     global _default
     _default = _validated(policy)
+
+
+@public
+def with_error_policy(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Decorate a library's function, so that it sees exceptions and its caller gets the error policy."""
+
+    @functools.wraps(function)
+    def raising(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with error_policy("raise"):
+            return function(*args, **kwargs)
+
+    return public(raising, noted=False)

@@ -15,7 +15,7 @@ from pycompute.opencl.base.info import Info, number
 from pycompute.opencl.base.memory import other_context
 from pycompute.opencl.context import Context, NoContext
 from pycompute.opencl.device import Device
-from pycompute.opencl.enqueue import rectangles, transfers
+from pycompute.opencl.enqueue import images, rectangles, transfers
 from pycompute.opencl.event import Event, WaitFor, wait_list
 
 if TYPE_CHECKING:
@@ -184,11 +184,11 @@ class Queue(Handle):
     read_rect = public(rectangles.read_rect)
     write_rect = public(rectangles.write_rect)
     copy_rect = public(rectangles.copy_rect)
-    read_image = public(rectangles.read_image)
-    write_image = public(rectangles.write_image)
-    map_image = public(rectangles.map_image)
-    copy_image = public(rectangles.copy_image)
-    fill_image = public(rectangles.fill_image)
+    read_image = public(images.read_image)
+    write_image = public(images.write_image)
+    map_image = public(images.map_image)
+    copy_image = public(images.copy_image)
+    fill_image = public(images.fill_image)
 
     def _summary(self) -> str:
         return f"on {self.device.name!r}" + ("" if self._in_order else ", out of order")

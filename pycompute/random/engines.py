@@ -104,10 +104,12 @@ class Engine(metaclass=PublicType):
         words = seeds.generate_state(self._SEED_BITS // 32).astype("<u4")
         self._seed(int.from_bytes(words.tobytes(), "little"))
 
-    def _draw(self, call: Call, shape: Distribution, first: Range, second: Range, target: Range) -> None:
+    def _draw(
+        self, call: Call, distribution: Distribution, first: Range, second: Range, target: Range
+    ) -> None:
         """Fill a bound range that is not empty, and move on. The caller holds the lock."""
-        words = self._words(call, target._length * shape.words)
-        draw_range(call, "STORED", words, shape, first, second, target)
+        words = self._words(call, target._length * distribution.words)
+        draw_range(call, "STORED", words, distribution, first, second, target)
 
     def _words(self, call: Call, count: int) -> Range:
         """The next words that have 32 random bits each."""
@@ -187,9 +189,11 @@ class _CounterBased(_HostPositionEngine):
         unused = constant(target._length, 0, WORD)
         self._draw(call, RAW, unused, unused, target)
 
-    def _draw(self, call: Call, shape: Distribution, first: Range, second: Range, target: Range) -> None:
-        position, words = self._take(call, target._length * shape.words)
-        draw_range(call, self._CIPHER, position, shape, first, second, target)
+    def _draw(
+        self, call: Call, distribution: Distribution, first: Range, second: Range, target: Range
+    ) -> None:
+        position, words = self._take(call, target._length * distribution.words)
+        draw_range(call, self._CIPHER, position, distribution, first, second, target)
         self._skip(words)
 
     def _place(self) -> bytes:

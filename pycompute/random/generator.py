@@ -96,8 +96,8 @@ class Generator(metaclass=PublicType):
         output = Output(out)
         given = DrawParameters(size, output, on, wait_for, low=low, high=high)
         dtype = result_type(dtype, output, np.float64)
-        shape = Distribution("UNIFORM", dtype.itemsize // 4)
-        return self._draw(shape, *given.uniform(dtype), dtype, given.count, output, on, wait_for)
+        distribution = Distribution("UNIFORM", dtype.itemsize // 4)
+        return self._draw(distribution, *given.uniform(dtype), dtype, given.count, output, on, wait_for)
 
     @public
     @takes_shapes
@@ -119,8 +119,8 @@ class Generator(metaclass=PublicType):
         output = Output(out)
         given = DrawParameters(size, output, on, wait_for, loc=loc, scale=scale)
         dtype = result_type(dtype, output, np.float64)
-        shape = Distribution("NORMAL", dtype.itemsize // 4)
-        return self._draw(shape, *given.normal(dtype), dtype, given.count, output, on, wait_for)
+        distribution = Distribution("NORMAL", dtype.itemsize // 4)
+        return self._draw(distribution, *given.normal(dtype), dtype, given.count, output, on, wait_for)
 
     @public
     @takes_shapes
@@ -149,8 +149,8 @@ class Generator(metaclass=PublicType):
         dtype = result_type(dtype, output, np.int64)
         first, last, span = given.integers(dtype, endpoint)
         # 32 spare bits or more keep every value's chance within 2**-32 of its fair share.
-        shape = Distribution("INTEGERS", 2 if span < 1 << 32 else 4)
-        return self._draw(shape, first, last, dtype, given.count, output, on, wait_for)
+        distribution = Distribution("INTEGERS", 2 if span < 1 << 32 else 4)
+        return self._draw(distribution, first, last, dtype, given.count, output, on, wait_for)
 
     @public
     @takes_shapes
@@ -170,8 +170,8 @@ class Generator(metaclass=PublicType):
         dtype = result_type(dtype, output, np.bool_)
         if dtype.kind not in "biuf" or dtype == np.float16:
             raise InvalidTypeError(f"bernoulli draws bools, integers, float32 or float64, not {dtype}")
-        shape = Distribution("BERNOULLI", 1)
-        return self._draw(shape, *given.bernoulli(), dtype, given.count, output, on, wait_for)
+        distribution = Distribution("BERNOULLI", 1)
+        return self._draw(distribution, *given.bernoulli(), dtype, given.count, output, on, wait_for)
 
     @public
     @takes_shapes
@@ -234,7 +234,7 @@ class Generator(metaclass=PublicType):
 
     def _draw(
         self,
-        shape: Distribution,
+        distribution: Distribution,
         first: Range,
         second: Range,
         dtype: np.dtype[Any],
@@ -247,7 +247,7 @@ class Generator(metaclass=PublicType):
             target = output.open(call, first._length, dtype)
             if target._length:
                 first, second = call.read(first, elementwise=True), call.read(second, elementwise=True)
-                self._engine._draw(call, shape, first, second, target)
+                self._engine._draw(call, distribution, first, second, target)
         return returned(output, count)
 
 

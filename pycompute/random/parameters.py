@@ -10,6 +10,7 @@ import numpy as np
 
 from pycompute.algorithms.folds.reduction import reduce
 from pycompute.compiler import cast, element_type
+from pycompute.compiler.dtypes import BOOL
 from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.ranges.base import Range, as_integer, as_length, common_length
 from pycompute.ranges.interop.adopt import as_input
@@ -20,7 +21,6 @@ from pycompute.runtime.outputs import Output
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-_BOOL = np.dtype(np.bool_)
 _THRESHOLD = np.dtype(np.uint64)
 
 
@@ -136,7 +136,7 @@ class DrawParameters:
         return value if isinstance(value, Range) else constant(self.length, value, dtype)
 
     def _require(self, holds: Range, rule: str) -> None:
-        if not reduce(holds, np.logical_and, dtype=_BOOL, **self._where):
+        if not reduce(holds, np.logical_and, dtype=BOOL, **self._where):
             raise InvalidValueError(f"{rule}, at every position")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute.algorithms.folds.reduction import reduce
 from pycompute.algorithms.folds.scans import inclusive_scan
+from pycompute.algorithms.groups.aggregation import widest_float
 from pycompute.algorithms.ordered.ranking import top_k
 from pycompute.algorithms.searches.bisection import upper_bound
 from pycompute.errors import InvalidTypeError, InvalidValueError
@@ -57,7 +58,7 @@ def sample(
             return
         if chances is not None:
             if isinstance(p, list | tuple) and chances.dtype == np.float64:
-                chances = as_input(np.array(p, _real_type(call.queue)))
+                chances = as_input(np.array(p, widest_float(call.queue)))
             places = _weighted_places(rng, chances, n, replace, call.queue, wait_for)
         elif replace:
             places = rng.integers(total, size=n, on=call.queue)
@@ -74,14 +75,10 @@ def _distinct_places(engine: Engine, total: int, n: int, queue: Queue) -> Range:
     return places
 
 
-def _real_type(queue: Queue) -> np.dtype[Any]:
-    return np.dtype(np.float64 if queue.device.supports("fp64") else np.float32)
-
-
 def _weighted_places(rng: Generator, p: Range, n: int, replace: bool, queue: Queue, wait_for: Any) -> Any:
     if p.dtype.kind not in "biuf":
         raise InvalidTypeError(f"p must hold real numbers, not {p.dtype}")
-    real = _real_type(queue)
+    real = widest_float(queue)
     chances = read_as(p, real)
     tally = transformed(chances, _tally_of_one)
     total, possible, invalid = reduce(tally, _added_tallies, on=queue, wait_for=wait_for)

@@ -77,16 +77,16 @@ class _ReversedLayout(_Wrapping):
 
 
 class _GuardedLayout(_Wrapping):
-    """Arguments: the inner range's, then those of the faults."""
+    """Arguments: the inner range's, then those of the count."""
 
-    def __init__(self, inner: Layout, faults: Layout) -> None:
+    def __init__(self, inner: Layout, bad_count: Layout) -> None:
         super().__init__(inner)
-        self.faults = faults
+        self.bad_count = bad_count
         self.readable = False
 
     def define(self, writer: Writer) -> None:
-        inner, faults = self.inner.emit(writer.source), self.faults.emit(writer.source)
-        allowed = f"if (!{faults}_load(e, 0))"
+        inner, bad_count = self.inner.emit(writer.source), self.bad_count.emit(writer.source)
+        allowed = f"if (!{bad_count}_load(e, 0))"
         writer.wide(f"{inner}_wide(e)")
         writer.store(f"{allowed} {inner}_store(e, i, v);", f"{allowed} {inner}_store_vector(e, i, v);")
 
@@ -204,13 +204,13 @@ def needed_where(mask: Range, source: Range) -> Range:
 
 
 class Guarded(Range):
-    """A bound output of `length` that drops every store unless the one element of `faults` is zero."""
+    """A bound output of `length` that drops every store unless the one element of `bad_count` is zero."""
 
     __slots__ = ()
 
-    def __init__(self, inner: Range, faults: Range, length: int) -> None:
-        self._code = interned(_GuardedLayout, inner._code, faults._code)
-        self._args, self._regions = inner._args + faults._args, inner._regions + faults._regions
+    def __init__(self, inner: Range, bad_count: Range, length: int) -> None:
+        self._code = interned(_GuardedLayout, inner._code, bad_count._code)
+        self._args, self._regions = inner._args + bad_count._args, inner._regions + bad_count._regions
         self._length = length
 
 

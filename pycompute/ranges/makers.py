@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute._native import make_zip, register
 from pycompute.compiler import Function, bind, element_type, scalar_bytes, tuple_dtype
+from pycompute.compiler.dtypes import INT64
 from pycompute.compiler.frontend.tracer import MAX_RANGE_ARGUMENTS
 from pycompute.compiler.scalars import as_scalar
 from pycompute.compiler.symbolic import apply, decide
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 
 MAX_MEMBERS = 32
 MAX_DEPTH = 64
-_INT64 = np.dtype(np.int64)
 _FROM_ZERO = (np.uint64(0).tobytes(), np.uint64(1).tobytes(), 0, 1)
 
 
@@ -40,7 +40,7 @@ _FROM_ZERO = (np.uint64(0).tobytes(), np.uint64(1).tobytes(), 0, 1)
 def counting(n: int, start: Any = 0, step: Any = 1, dtype: DTypeLike = np.int64) -> View:
     """`start + i * step` for each position i below n. Integers wrap."""
     if dtype is np.int64 and type(start) is type(step) is int and (start, step) == (0, 1):
-        return Counting(interned(CountingLayout, _INT64), _FROM_ZERO, as_length(n))
+        return Counting(interned(CountingLayout, INT64), _FROM_ZERO, as_length(n))
     dtype = element_type(dtype)
     if dtype.kind not in "iufmM":
         raise InvalidTypeError(f"can only count in integers, floats and times, not in {dtype}")

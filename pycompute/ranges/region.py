@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import combinations
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -63,6 +64,18 @@ class Region:
 
     def _outline(self) -> np.ndarray[Any, Any]:
         return outline(pinned(self.start), (pinned(self.length),), (pinned(self.stride),), self.itemsize)
+
+
+def first_queue(regions: Iterable[Region]) -> Queue | None:
+    """The queue of the first region that lies on a device."""
+    return next((region.queue for region in regions if region.queue), None)
+
+
+def require_disjoint(written: Iterable[Region], may_be_same: bool) -> None:
+    """Refuse outputs that overlap. With `may_be_same`, they may coincide element for element."""
+    for first, second in combinations(written, 2):
+        if first.overlaps(second) and not (may_be_same and first.aliases_elementwise(second)):
+            raise InvalidValueError("two ranges that this call writes overlap in memory")
 
 
 @lru_cache(maxsize=SHAPES_KEPT)

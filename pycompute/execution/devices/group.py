@@ -22,7 +22,8 @@ from pycompute.ranges.interop.adopt import as_input
 from pycompute.runtime.call_context import CallContext
 
 _LEAST_MEMORY = 1 << 20
-_LANES = 2
+# While one queue of a device computes, the other moves a block in or out.
+_QUEUES_PER_DEVICE = 2
 _SPEEDS_KEPT = 256
 # Every device gets at least this share, or it could never be measured as faster again.
 _LEAST_SHARE = 0.01
@@ -47,7 +48,9 @@ class DeviceGroup(Target, metaclass=PublicType):
         if self._memory is not None and self._memory < _LEAST_MEMORY:
             raise InvalidValueError(f"memory is in bytes and must be at least 2**20, not {memory}")
         self._progress = bool(progress)
-        self._lanes = [[Queue(context, device) for _ in range(_LANES)] for context, device in places]
+        self._queues = [
+            [Queue(context, device) for _ in range(_QUEUES_PER_DEVICE)] for context, device in places
+        ]
         self._alike = len({device._identity for _, device in places}) == 1
         self._fixed = _normalised([device.max_compute_units for _, device in places])
         self._measured: dict[Hashable, list[float]] = {}
@@ -55,14 +58,14 @@ class DeviceGroup(Target, metaclass=PublicType):
     @property
     def devices(self) -> list[Device]:
         """The devices, in the order of their parts."""
-        return [lanes[0].device._clone() for lanes in self._lanes]
+        return [own[0].device._clone() for own in self._queues]
 
     @public
     def shard(self, x: Any) -> ShardedVector:
         """A copy of a range that stays on the devices, split by their numbers of compute units. Blocks."""
         source, shards = as_input(x), []
         for member, start, stop in cut(len(source), self._fixed, rounds=1):
-            queue = self._lanes[member][0]
+            queue = self._queues[member][0]
             with blaming(queue):
                 shards.append(owned(source._part(start, stop - start), queue))
                 queue.finish()
@@ -79,7 +82,7 @@ class DeviceGroup(Target, metaclass=PublicType):
         Pass `views.counting(n)` to give the kernel positions in the whole range.
         """
         wait_on_host(wait_for)
-        queues = [lanes[0] for lanes in self._lanes]
+        queues = [own[0] for own in self._queues]
         launch(GroupRunner(self, name, (source, name)), queues, source, name, options, args)
 
     def __repr__(self) -> str:

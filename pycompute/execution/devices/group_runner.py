@@ -24,6 +24,7 @@ from pycompute.execution.split.blocks import blaming
 from pycompute.execution.split.runner import Lengths, Task
 from pycompute.opencl import Queue
 from pycompute.opencl.base.interrupts import run_to_completion
+from pycompute.primitives.common import divide_up
 from pycompute.ranges.base import Range, common_length
 from pycompute.ranges.interop.adopt import as_input, as_range
 from pycompute.ranges.region import Region
@@ -37,7 +38,9 @@ _OVERHEAD = 1.25
 _SHORTEST_TIMED = 1 << 14
 
 
-class Share(NamedTuple):
+class DeviceSpan(NamedTuple):
+    """The positions of one block, and the number of the group's device that gets it."""
+
     member: int
     start: int
     stop: int
@@ -51,7 +54,7 @@ class _Block(NamedTuple):
     """A span of an input. Only the thread that needs it slices it, since a slice across shards is a copy."""
 
     source: Range
-    span: Share
+    span: DeviceSpan
 
     def sliced(self) -> Range:
         return self.source._part(self.span.start, self.span.length)
@@ -64,7 +67,7 @@ class GroupRunner:
 
     def __init__(self, group: DeviceGroup, label: str, work: Hashable) -> None:
         self._group, self._label, self._work = group, label, work
-        self._spans: list[Share] = []
+        self._spans: list[DeviceSpan] = []
         self._regions: list[Region] = []
         self._streams = self._timed = False
         self._passes = 0
@@ -84,9 +87,9 @@ class GroupRunner:
         self._timed = not (any(map(has_floats, dtypes)) and (folds or not group._alike))
         shares = group._shares(self._work if self._timed else None)
         spans = self._resident_spans() or cut(length, shares, rounds=1)
-        self.longest = self._longest(sizes, lanes=1)
+        self.longest = self._longest(sizes, at_once=1)
         if max(span.length for span in spans) > self.longest:
-            self._streams, self.longest = True, self._longest(sizes, lanes=len(group._lanes[0]))
+            self._streams, self.longest = True, self._longest(sizes, at_once=len(group._queues[0]))
             if resident := self._resident_spans():
                 spans = [part for span in resident for part in _divided(span, int(self.longest))]
             else:
@@ -98,7 +101,7 @@ class GroupRunner:
         return self._pass(task, columns, lambda block, made: made)
 
     def once(self, task: Task, *values: Any) -> Any:
-        queue = self._group._lanes[0][0]
+        queue = self._group._queues[0][0]
         with blaming(queue):
             value = task(queue, *values)
         self._release(queue)
@@ -159,24 +162,24 @@ class GroupRunner:
             sink.write(0, 0, array)
         return _committed(sinks, [len(array) for array in arrays])
 
-    def _resident_spans(self) -> list[Share]:
+    def _resident_spans(self) -> list[DeviceSpan]:
         """The shards of the first input that already lies on this group's devices."""
-        members = {queue: member for member, lanes in enumerate(self._group._lanes) for queue in lanes}
+        members = {queue: member for member, own in enumerate(self._group._queues) for queue in own}
         for region in self._regions:
             if isinstance(region, Shards) and all(shard.queue in members for shard in region.vectors):
                 bounds = pairwise(np.cumsum([0, *map(len, region.vectors)]).tolist())
                 return [
-                    Share(members[shard.queue], *ends)
+                    DeviceSpan(members[shard.queue], *ends)
                     for shard, ends in zip(region.vectors, bounds, strict=True)
                 ]
         return []
 
-    def _longest(self, sizes: list[int], lanes: int) -> int:
-        """The most elements in a block, if each device holds `lanes` of them at once."""
+    def _longest(self, sizes: list[int], at_once: int) -> int:
+        """The most elements in a block, if each device holds `at_once` blocks."""
         group = self._group
-        memory = min(group._memory_of(own[0]) for own in group._lanes)
-        buffer = min(own[0].context._shared.largest_buffer for own in group._lanes)
-        longest = int(min(memory / (lanes * sum(sizes)), buffer / (1.1 * max(sizes))) / _OVERHEAD)
+        memory = min(group._memory_of(own[0]) for own in group._queues)
+        buffer = min(own[0].context._shared.largest_buffer for own in group._queues)
+        longest = int(min(memory / (at_once * sum(sizes)), buffer / (1.1 * max(sizes))) / _OVERHEAD)
         if longest < 1:
             raise OutOfMemoryError("a device of this group has no memory left: drop some vectors")
         return longest
@@ -193,7 +196,7 @@ class GroupRunner:
 
         `regular` says that the memory which a row takes depends only on the length of its span.
         """
-        count, lanes = len(columns[0]), self._group._lanes
+        count, members = len(columns[0]), self._group._queues
         results: list[Any] = [None] * count
         seconds = [0.0] * count
         failures: list[BaseException] = []
@@ -230,10 +233,9 @@ class GroupRunner:
                 give_up(error)
 
         programs = _programs_loaded()
-        with self._progress(count) as advance, ThreadPoolExecutor(len(lanes) * len(lanes[0])) as threads:
+        with self._progress(count) as advance, ThreadPoolExecutor(len(members) * len(members[0])) as threads:
             try:
-                for member, queues in enumerate(lanes):
-                    # While one queue of a device computes, the other moves a block in or out.
+                for member, queues in enumerate(members):
                     blocks = iter([block for block in range(count) if self._spans[block].member == member])
                     for queue in queues if self._streams else queues[:1]:
                         threads.submit(copy_context().run, work, queue, blocks)
@@ -254,7 +256,7 @@ class GroupRunner:
             queue.context.pool.trim()
 
     def _note_speeds(self, seconds: list[float]) -> None:
-        members = len(self._group._lanes)
+        members = len(self._group._queues)
         spans = self._spans[: len(seconds)]
         owners = np.array([span.member for span in spans], np.intp)
         elements = np.bincount(owners, [span.length for span in spans], members)
@@ -279,18 +281,18 @@ class GroupRunner:
             yield advance
 
 
-def cut(length: int, shares: Sequence[float], rounds: int) -> list[Share]:
+def cut(length: int, shares: Sequence[float], rounds: int) -> list[DeviceSpan]:
     """Cut `length` into spans: in each round, one for each device's share. Only a sole span may be empty."""
-    step = -(-length // rounds)
+    step = divide_up(length, rounds)
     within = [int(step * before) for before in np.cumsum([0, *shares[:-1]])]
     starts = [min(step * turn + offset, length) for turn in range(rounds) for offset in within]
-    spans = [Share(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
-    return [span for span in spans if span.length] or [Share(0, 0, 0)]
+    spans = [DeviceSpan(place % len(shares), *ends) for place, ends in enumerate(pairwise([*starts, length]))]
+    return [span for span in spans if span.length] or [DeviceSpan(0, 0, 0)]
 
 
-def _divided(span: Share, longest: int) -> list[Share]:
+def _divided(span: DeviceSpan, longest: int) -> list[DeviceSpan]:
     starts = range(span.start, span.stop, longest)
-    return [Share(span.member, start, min(start + longest, span.stop)) for start in starts]
+    return [DeviceSpan(span.member, start, min(start + longest, span.stop)) for start in starts]
 
 
 def _committed(sinks: list[Sink], lengths: list[int]) -> tuple[Any, ...]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from pycompute.execution.devices.sharded import Front, ShardedVector, Shards
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.host import HostRange, host_range
 from pycompute.ranges.lazy import Zipped
-from pycompute.ranges.region import HostRegion, Region
+from pycompute.ranges.region import HostRegion, Region, first_queue, require_disjoint
 from pycompute.ranges.vector import Vector
 from pycompute.ranges.view_layouts import DiscardLayout
 from pycompute.runtime.outputs import Output
@@ -57,7 +56,7 @@ class Sink:
     ) -> None:
         self._group, self._dtype, self._output = group, dtype, Output(out)
         self._target = target = self._output._range
-        self._home = next((region.queue for region in inputs if region.queue), None)
+        self._home = first_queue(inputs)
         self._shards: dict[int, Vector] = {}
         self._array: np.ndarray[Any, Any] | None = None
         self._staged = False
@@ -81,7 +80,7 @@ class Sink:
         if self._array is None:
             dtype = self._dtype if self._target is None else self._target.dtype
             if not isinstance(values, Vector):
-                values = new_copy(values, dtype, self._group._lanes[0][0])
+                values = new_copy(values, dtype, self._group._queues[0][0])
             self._shards[block] = values if values.dtype == dtype else new_copy(values, dtype, None)
         elif start + len(values) <= len(self._array):
             place = self._array[start : start + len(values)]
@@ -113,9 +112,7 @@ class Sink:
 
 def require_separate(sinks: list[Sink], may_be_same: bool) -> None:
     regions = [region for sink in sinks if sink._target is not None for region in _written(sink._target)]
-    for first, second in combinations(regions, 2):
-        if first.overlaps(second) and not (may_be_same and first.aliases_elementwise(second)):
-            raise InvalidValueError("two ranges that this call writes overlap in memory")
+    require_disjoint(regions, may_be_same)
 
 
 def _written(target: Range) -> list[Region]:

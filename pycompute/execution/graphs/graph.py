@@ -98,9 +98,9 @@ class Graph(metaclass=PublicType):
         if not is_whole:
             return
         self._storages = list(recorder.uses)
-        for is_choice, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _GraphBranch)):
-            if is_choice:
-                self._add_choices([item for _, item in items if isinstance(item, _GraphBranch)])
+        for is_branch, items in groupby(recorder.items, lambda entry: isinstance(entry[1], _GraphBranch)):
+            if is_branch:
+                self._add_branches([item for _, item in items if isinstance(item, _GraphBranch)])
             else:
                 self._parts.append(_section([item for _, item in items], recorder))
         recorder.items = []
@@ -138,7 +138,7 @@ class Graph(metaclass=PublicType):
         """
         if self._state != "recording":
             self._require_runnable()
-        choice = _GraphBranch(self._checked_flag(flag, "flag"), then, otherwise)
+        branch = _GraphBranch(self._checked_flag(flag, "flag"), then, otherwise)
         for graph in (then,) if otherwise is None else (then, otherwise):
             if not isinstance(graph, Graph):
                 raise InvalidTypeError(f"a branch chooses between graphs, not {type(graph).__name__}")
@@ -147,10 +147,10 @@ class Graph(metaclass=PublicType):
             graph._require_runnable()
             graph._require_context(self._queue)
         if self._state == "recording":
-            self._recorder.add(choice)
+            self._recorder.add(branch)
         else:
             with self._lock:
-                self._add_choices([choice])
+                self._add_branches([branch])
 
     @public
     def repeat(self, times: int, until: Vector | None = None, *, wait_for: WaitFor = None) -> int:
@@ -192,10 +192,10 @@ class Graph(metaclass=PublicType):
         self._state, self._recorder, self._last = state, GraphCapture(self._queue), None
         self._parts, self._others, self._storages, self._whole = [], [], [], None
 
-    def _add_choices(self, choices: list[_GraphBranch]) -> None:
-        self._parts += choices
+    def _add_branches(self, branches: list[_GraphBranch]) -> None:
+        self._parts += branches
         self._whole = None
-        named = [graph for choice in choices for graph in (choice.then, choice.otherwise) if graph]
+        named = [graph for branch in branches for graph in (branch.then, branch.otherwise) if graph]
         self._others = list(dict.fromkeys(self._others + named))
 
     def _family(self) -> Iterator[Graph]:
@@ -241,16 +241,18 @@ class Graph(metaclass=PublicType):
                 waits = [queue._marker(waits)]
             for part in self._parts:
                 waits = [
-                    self._choose(part, waits) if isinstance(part, _GraphBranch) else self._play(part, waits)
+                    self._run_branch(part, waits)
+                    if isinstance(part, _GraphBranch)
+                    else self._run_section(part, waits)
                 ]
             self._last = waits[0]
             return waits[0]
 
-    def _choose(self, choice: _GraphBranch, waits: list[Event]) -> Event:
+    def _run_branch(self, branch: _GraphBranch, waits: list[Event]) -> Event:
         queue = self._queue
         reached = queue._marker(waits)
         graph = (
-            choice.then if choice.flag is None or self._is_set(choice.flag, [reached]) else choice.otherwise
+            branch.then if branch.flag is None or self._is_set(branch.flag, [reached]) else branch.otherwise
         )
         if graph is None:
             return reached
@@ -259,7 +261,7 @@ class Graph(metaclass=PublicType):
         graph._queue._flush()
         return queue._marker([event])
 
-    def _play(self, section: _Section, waits: list[Event]) -> Event:
+    def _run_section(self, section: _Section, waits: list[Event]) -> Event:
         queue, plan, owners = self._queue, section.plan, self._recorder.owners
         for prepare in section.preparations:
             prepare()

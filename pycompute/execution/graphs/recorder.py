@@ -6,13 +6,13 @@ with whatever other threads do meanwhile.
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakSet, ref
+from weakref import ref
 
 from pycompute.errors import InvalidValueError, Status
 from pycompute.errors.user_calls import UserCall, call_in_progress
+from pycompute.execution.graphs.arena import Arena
 from pycompute.execution.graphs.steps import TRANSFERS, blocking_if_reused, recorded_command, recorded_launch
 from pycompute.memory.faults import FaultWord, Sites, new_fault_word
-from pycompute.memory.pool import Pool
 from pycompute.memory.storage import Storage, in_order
 from pycompute.opencl import Event, Queue
 from pycompute.opencl.base.hook import Hook, Purpose
@@ -26,7 +26,6 @@ _RUN_AT_ONCE = (
     "clEnqueueUnmapMemObject",
     "clEnqueueSVMUnmap",
 )
-_SMALLEST_BLOCK = 512
 
 
 class Preparation(NamedTuple):
@@ -38,53 +37,6 @@ class Use(NamedTuple):
 
     storage: "ref[Storage]"
     flags: int
-
-
-class Arena:
-    """Allocates a graph's temporaries.
-
-    One that is dropped serves a later call of the graph, and nothing else.
-    """
-
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
-        self._lent: WeakSet[Storage] = WeakSet()
-        self._idle: list[Storage] = []
-        self.escaped: list[object] = []
-
-    def reuse(self, nbytes: int) -> Storage | None:
-        # A result can outlive the graph, and should not then hold a far larger block.
-        most = 2 * max(nbytes, _SMALLEST_BLOCK)
-        for storage in self._idle:
-            if nbytes <= storage.nbytes <= most:
-                self._idle.remove(storage)
-                storage.nbytes = nbytes
-                return storage
-        return None
-
-    def lend(self, storage: Storage) -> Storage:
-        storage._pool = self
-        self._lent.add(storage)
-        return storage
-
-    def close(self) -> list[Storage]:
-        """All its memory, which now returns to the pool as any other does."""
-        alive = list(self._lent)
-        for storage in alive:
-            if storage._pool is self:
-                storage._pool = self._pool
-        idle, self._idle = self._idle, []
-        return alive + idle
-
-    def _take_back(self, storage: Storage) -> None:
-        heir = Storage(storage.context, None, 0)
-        storage._move_to(heir)
-        heir.nbytes, heir._pool = heir._block_bytes, self._pool
-        self._idle.append(heir)
-
-    def _forget(self, storage: Storage) -> None:
-        self._pool._forget(storage)
-        self.escaped.append(storage._memory)
 
 
 class GraphCapture(Hook):
@@ -152,7 +104,7 @@ class GraphCapture(Hook):
         # The user may fill a vector from `empty` between runs, so that must share its memory with nothing.
         if not nbytes or queue._ptr != self.queue._ptr or purpose == "user":
             return super().allocate(queue, nbytes, purpose)
-        storage = self._arena.lend(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
+        storage = self._arena.track(self._arena.reuse(nbytes) or super().allocate(queue, nbytes, purpose))
         self.used(storage, WRITES | OVERWRITES | NEW)
         return storage
 

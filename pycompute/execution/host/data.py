@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycompute.compiler.dtypes import DType
-from pycompute.errors import InvalidValueError, UnsupportedError
+from pycompute.errors import UnsupportedError
 from pycompute.execution.host.functions import evaluate
 from pycompute.execution.synced.vector import SyncedVector
 from pycompute.opencl.base.interrupts import run_to_completion
 from pycompute.ranges.interop.adopt import as_range
 from pycompute.ranges.interop.host import HostRange
 from pycompute.ranges.makers import bind_over
-from pycompute.ranges.region import HostRegion
+from pycompute.ranges.region import HostRegion, require_disjoint
 from pycompute.runtime.outputs import Output
 
 
@@ -82,10 +82,7 @@ def write_all(*writes: tuple[Data, NDArray[Any]]) -> None:
 def require_separate(first: Data, second: Data, may_be_same: bool = False) -> None:
     first.require_writable()
     second.require_writable()
-    if first.region.overlaps(second.region) and not (
-        may_be_same and first.region.aliases_elementwise(second.region)
-    ):
-        raise InvalidValueError("two ranges that this call writes overlap in memory")
+    require_disjoint((first.region, second.region), may_be_same)
 
 
 def delivered(values: NDArray[Any], out: Any) -> Any:

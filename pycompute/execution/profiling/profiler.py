@@ -30,7 +30,7 @@ from pycompute.ranges.base import Range
 if TYPE_CHECKING:
     from pycompute.execution.profiling.profile import Profile
 
-_MAX_LANES = 64
+_MAX_QUEUES = 64
 
 
 class Tally:
@@ -51,7 +51,7 @@ class Tally:
         return change
 
 
-class Lane:
+class TimedQueue:
     """A queue, and where its commands are timed."""
 
     def __init__(self, queue: Queue) -> None:
@@ -84,7 +84,7 @@ class Profiler(hook.Hook):
     def __init__(self) -> None:
         self._lock = new_lock()
         self._profiles: tuple[Profile, ...] = ()
-        self._lanes: dict[int, Lane] = {}
+        self._queues: dict[int, TimedQueue] = {}
 
     def open(self, profile: Profile) -> None:
         with self._lock:
@@ -97,7 +97,7 @@ class Profiler(hook.Hook):
             self._profiles = tuple(other for other in self._profiles if other is not profile)
             if not self._profiles:
                 observers.remove(self)
-                self._lanes = {}
+                self._queues = {}
 
     def command(
         self, queue: Queue, function: Any, args: Sequence[Any], waits: list[Event], keep: object
@@ -127,8 +127,8 @@ class Profiler(hook.Hook):
         moved: int | None = None,
     ) -> Event:
         """Enqueue one command with `send`. `moved` is None for a kernel."""
-        lane, tally, now = self._lane(queue), _tally(name), perf_counter_ns()
-        event = lane.send(send, waits)
+        timed, tally, now = self._timed_queue(queue), _tally(name), perf_counter_ns()
+        event = timed.send(send, waits)
         tally.launched |= moved is None
         tally.moved += moved or 0
         nbytes = tally.new_bytes()
@@ -146,13 +146,13 @@ class Profiler(hook.Hook):
         for profile in self._profiles:
             profile._add_build(tally, get_ident(), start, end)
 
-    def _lane(self, queue: Queue) -> Lane:
+    def _timed_queue(self, queue: Queue) -> TimedQueue:
         with self._lock:
-            if queue.int_ptr not in self._lanes:
-                if len(self._lanes) >= _MAX_LANES:
-                    del self._lanes[next(iter(self._lanes))]
-                self._lanes[queue._ptr] = Lane(queue)
-            return self._lanes[queue._ptr]
+            if queue.int_ptr not in self._queues:
+                if len(self._queues) >= _MAX_QUEUES:
+                    del self._queues[next(iter(self._queues))]
+                self._queues[queue._ptr] = TimedQueue(queue)
+            return self._queues[queue._ptr]
 
 
 PROFILER = Profiler()

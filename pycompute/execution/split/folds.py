@@ -128,7 +128,9 @@ def reduce_by_key(
     columns = runner.split({"keys": keys, "values": values}, [*dtypes, fold.working], folds=True)
     seams = runner.once(partial(_seams, fold=fold), runner.each(partial(_edges, fold=fold), *columns))
     columns.append([seams[place] for place in range(len(columns[0]))])
-    return runner.emit(partial(_sewn, fold=fold), columns, [unique._given, totals._given], dtypes, "at most")
+    return runner.emit(
+        partial(_joined_runs, fold=fold), columns, [unique._given, totals._given], dtypes, "at most"
+    )
 
 
 def _runs(queue: Queue, keys: Any, values: Any, fold: _Folding) -> tuple[Vector, Vector]:
@@ -191,7 +193,7 @@ def _seams(queue: Queue, edges: list[Any], fold: _Folding) -> list[tuple[int, An
     return seams
 
 
-def _sewn(queue: Queue, keys: Any, values: Any, seam: Any, fold: _Folding) -> tuple[Vector, Vector]:
+def _joined_runs(queue: Queue, keys: Any, values: Any, seam: Any, fold: _Folding) -> tuple[Vector, Vector]:
     (unique, totals), (taken, last) = _runs(queue, keys, values, fold), seam
     if last is not None:
         totals[-1] = last

@@ -20,6 +20,7 @@ from pycompute.errors import OutOfMemoryError
 from pycompute.execution.split.blocks import concatenated, joined, local, owned
 from pycompute.execution.split.runner import Runner, Task
 from pycompute.opencl import Queue
+from pycompute.primitives.common import divide_up
 from pycompute.ranges.makers import transformed
 from pycompute.ranges.vector import Vector
 from pycompute.runtime.arguments.ordering import Ordering
@@ -77,7 +78,7 @@ def _run(queue: Queue, *blocks: Any, order: dict[str, Any]) -> tuple[Vector, ...
 def _sampled(queue: Queue, run: Any, samples: int, key: Any) -> tuple[Any, Any, int]:
     """Evenly spaced keys, their places, and the length of the run."""
     length = len(run[0])
-    gap = -(-length // samples) or 1
+    gap = divide_up(length, samples) or 1
     chosen = local(run[0][::gap], queue)
     keys = Vector(chosen if key is None else transformed(chosen, key), on=queue)
     return keys.to_numpy(), np.arange(0, length, gap), length

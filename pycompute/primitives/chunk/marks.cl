@@ -27,7 +27,7 @@ constant ulong marked_lanes[256] = {BEFORE(0ul),      BEFORE(0x04ul),     BEFORE
                                     BEFORE(0x07ul),   BEFORE(0x0704ul),   BEFORE(0x0705ul),   BEFORE(0x070504ul),
                                     BEFORE(0x0706ul), BEFORE(0x070604ul), BEFORE(0x070605ul), BEFORE(0x07060504ul)};
 
-// An offset within this many elements fits a byte.
+// The elements whose offsets are listed at once. Each offset then fits a byte.
 #define LISTED 256
 
 // Stores the eight bytes of `word` at any address, the lowest first.

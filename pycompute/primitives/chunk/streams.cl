@@ -1,4 +1,4 @@
-// Only vectors are streamed. Plain memory takes one at any place whose address is aligned.
+// With STREAMS, stores are non-temporal: they pass the cache by. Only whole vectors at aligned addresses can be.
 
 // Whether `out` can be stored in vectors from `*first`, which may have to move on by up to VECTOR_WIDTH places.
 INLINE bool find_first_vector(const Env *e, ulong *first, ulong end) {

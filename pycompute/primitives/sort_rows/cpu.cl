@@ -2,8 +2,8 @@
 // comparison is a minimum and a maximum, with no shuffle and no branch.
 //
 // The network sorts words. With BARE, an element is its own key, and its word is its radix. Otherwise a word is
-// a radix above a position, which makes the sort stable. IN_PLACE, `sorted_keys` is `keys`, and with HAS_VALUES
-// `sorted_values` is `values`. Otherwise the two get the first `count` elements of each row, and their positions.
+// a radix above a position, which makes the sort stable. With IN_PLACE, `sorted_keys` is `keys`, and
+// `sorted_values` is `values`. Without it, they get the first `count` elements of each row, and their positions.
 
 #include "chunk/chunk.cl"
 #include "radix_sort/key.cl"
@@ -47,7 +47,7 @@ INLINE void merge_held(lanes_t *x, int length, bool from_ends) {
   }
 }
 
-// Turns each square of LANES vectors.
+// Transposes each square of LANES vectors.
 INLINE void transpose_held(lanes_t x[HELD]) {
   UNROLL for (int turn = 1; turn < LANES; turn *= 2) {
     lanes_t y[HELD];
@@ -73,7 +73,7 @@ INLINE void merge_pass(global lanes_t *words, ulong n, ulong stride, int length,
   }
 }
 
-// Before and after, `words` is squares of LANES consecutive words of each row.
+// On entry and exit, each vector holds LANES consecutive words of one row. In between, it holds one word of each row.
 INLINE void sort_words(global lanes_t *words, ulong n, ulong count) {
   lanes_t x[HELD];
   for (ulong first = 0; first < n; first += HELD) {

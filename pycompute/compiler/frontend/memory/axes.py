@@ -8,18 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pycompute.compiler.dtypes import INT64
-from pycompute.compiler.frontend.tracer import (
-    current,
-)
+from pycompute.compiler.frontend.tracer import current
 from pycompute.compiler.frontend.values.choices import where
 from pycompute.compiler.frontend.values.indexing import as_index, as_integer, position
-from pycompute.compiler.frontend.values.numbers import (
-    constant,
-)
+from pycompute.compiler.frontend.values.numbers import constant
 from pycompute.compiler.frontend.values.symbols import Symbol, tested
 from pycompute.compiler.frontend.values.traced import Traced, compute
 
-MOST_LANES = 256
+MAX_WHOLE_ARRAY = 256
 _SHORT_ROW = 32
 
 
@@ -73,7 +69,7 @@ def _sliced(axis: Axis, key: slice) -> Axis:
     count = axis.count
     # A slice such as `:3` has the same length on any axis that reaches its end.
     limits = [key.stop] if key.start is None else [key.start, key.stop]
-    is_short = all(type(each) is int and 0 <= each <= MOST_LANES for each in limits)
+    is_short = all(type(each) is int and 0 <= each <= MAX_WHOLE_ARRAY for each in limits)
     if type(count) is Symbol and step > 0 and is_short and count >= key.stop:
         count = key.stop
     if not any(type(each) in (Traced, Symbol) for each in (count, axis.start, key.start, key.stop)):

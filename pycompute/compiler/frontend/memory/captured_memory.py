@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from pycompute import upward
 from pycompute.compiler.dtypes import DType
-from pycompute.compiler.frontend.tracer import (
-    MAX_RANGE_ARGUMENTS,
-    LimitError,
-    Line,
-    current,
-    refusal,
-)
+from pycompute.compiler.frontend.tracer import MAX_RANGE_ARGUMENTS, LimitError, Line, current, refusal
 from pycompute.compiler.frontend.values.symbols import Symbol, derived
 from pycompute.compiler.frontend.values.traced import Traced
 from pycompute.errors import InvalidValueError

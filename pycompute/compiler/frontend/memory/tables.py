@@ -13,14 +13,10 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.compiler.dtypes import BOOL, INT64, DType
-from pycompute.compiler.frontend.memory.axes import MOST_LANES, Axis, indexed_axis, is_fixed_at
+from pycompute.compiler.frontend.memory.axes import MAX_WHOLE_ARRAY, Axis, indexed_axis, is_fixed_at
 from pycompute.compiler.frontend.memory.captured_memory import Access
 from pycompute.compiler.frontend.memory.sequences import Indexed
-from pycompute.compiler.frontend.tracer import (
-    Retrace,
-    current,
-    refusal,
-)
+from pycompute.compiler.frontend.tracer import Retrace, current, refusal
 from pycompute.compiler.frontend.values.casts import convert, promote
 from pycompute.compiler.frontend.values.faults import narrowed
 from pycompute.compiler.frontend.values.indexing import as_index
@@ -168,9 +164,12 @@ class Table(Indexed, Arithmetic):
         return assemble(dtype, [operand(self._at(constant(k, INT64))) for k in range(self._host_count())])
 
     def _fixed_shape(self) -> tuple[int, ...]:
-        if any(type(each) is Traced for each in self.shape) or math.prod(map(fixed, self.shape)) > MOST_LANES:
+        if (
+            any(type(each) is Traced for each in self.shape)
+            or math.prod(map(fixed, self.shape)) > MAX_WHOLE_ARRAY
+        ):
             raise refusal(
-                f"arithmetic on a whole array needs a fixed length of at most {MOST_LANES}; write a loop"
+                f"arithmetic on a whole array needs a fixed length of at most {MAX_WHOLE_ARRAY}; write a loop"
             )
         return tuple(map(fixed, self.shape))
 
