@@ -17,8 +17,35 @@ def dot_with_a_number(i):
     return np.sum(np.dot(M[i], i + 2) * M[i]) + 1000 * (M[i].dot(2) > 5).sum()
 
 
-def parts_of_rows(i):
-    return np.imag(Z[i]).sum() + 100 * Z[i].real.max()
+def store_to_a_chosen_array(i):
+    a, b = np.array(M[i]), np.array(M[0])
+    chosen = a if i else b
+    chosen[0] = 7
+    return a[0] + 10 * b[0]
+
+
+def store_after_a_choice(i):
+    a, b = np.array(M[i]), np.array(M[0])
+    chosen = [a, b][i % 2]
+    a[0] = 7
+    return chosen[0]
+
+
+def store_after_an_optional_choice(i):
+    a, chosen = np.array(M[i]), None
+    if i:
+        chosen = a
+    a[0] = 7
+    return 0 if chosen is None else chosen[0]
+
+
+def chosen_in_a_loop(i):
+    best = np.zeros(3, np.int32)
+    for k in range(i + 1):
+        doubled = M[k] * 2
+        if doubled.sum() > best.sum():
+            best = doubled
+    return best[1]
 
 
 def methods_give_arrays(i):
@@ -44,7 +71,10 @@ def row_stored_in_a_list(i):
     "f",
     [
         dot_with_a_number,
-        parts_of_rows,
+        store_to_a_chosen_array,
+        store_after_a_choice,
+        store_after_an_optional_choice,
+        chosen_in_a_loop,
         methods_give_arrays,
         row_chosen_by_key,
         row_of_a_long_list,
@@ -68,6 +98,11 @@ def slices_of_a_field(record):
 @pytest.mark.parametrize("f", [parts_of_a_field, slices_of_a_field])
 def test_array_fields(f):
     assert_as_python(f, RECORDS)
+
+
+def test_parts_of_a_whole_row_are_refused():
+    with pytest.raises(TypeError, match="take those of its elements"):
+        pc.transform(PLACES, lambda i: np.imag(Z[i]).sum())
 
 
 def test_dot_does_not_broadcast():

@@ -57,6 +57,9 @@ class _JoinPattern:
         """The joined value. It is made of `copies` if the variables are set again while it is in use."""
         return self.value
 
+    def protect_originals(self) -> None:
+        """Refuse later stores to the arrays that this copies, and that have other names too."""
+
 
 class _Number(_JoinPattern):
     def __init__(self, dtype: DType, weak: int, limits: Bounds | None, has_sources: bool = False) -> None:
@@ -90,12 +93,23 @@ class _Number(_JoinPattern):
 class _PrivateArray(_JoinPattern):
     """A private array, whose elements are copied."""
 
-    def __init__(self, dtype: DType, site: Hashable) -> None:
-        self._type, self._site = dtype, site
-        self._memory = PrivateMemory(dtype.base, dtype.shape, site)
+    def __init__(
+        self,
+        dtype: DType,
+        site: Hashable,
+        shared: list[PrivateMemory],
+        copied_at: tuple[Hashable, str] | None,
+    ) -> None:
+        self._type, self._site, self._shared, self._copied_at = dtype, site, shared, copied_at
+        self._memory = self._new_memory()
+
+    def _new_memory(self) -> PrivateMemory:
+        memory = PrivateMemory(self._type.base, self._type.shape, self._site)
+        memory.copied_at = self._copied_at
+        return memory
 
     def signature(self) -> Hashable:
-        return "array", self._type
+        return "array", self._type, self._copied_at is None
 
     def assign(self, value: Any, state: Snapshot) -> None:
         self._memory.fill(value if value is not _NOTHING else None)
@@ -103,9 +117,13 @@ class _PrivateArray(_JoinPattern):
     def read(self, copies: bool) -> Any:
         if not copies:
             return whole_array(self._memory)
-        copy = PrivateMemory(self._type.base, self._type.shape, self._site)
+        copy = self._new_memory()
         copy.fill(whole_array(self._memory))
         return whole_array(copy)
+
+    def protect_originals(self) -> None:
+        for memory in self._shared:
+            memory.copied_at = self._copied_at
 
 
 class _Compound(_JoinPattern):
@@ -122,6 +140,10 @@ class _Compound(_JoinPattern):
 
     def read(self, copies: bool) -> Any:
         return self._make({key: part.read(copies) for key, part in self._parts.items()})
+
+    def protect_originals(self) -> None:
+        for part in self._parts.values():
+            part.protect_originals()
 
 
 class _Optional(_JoinPattern):
@@ -141,6 +163,10 @@ class _Optional(_JoinPattern):
     def read(self, copies: bool) -> Any:
         return Maybe(self._present.read(copies), self._inner.read(copies), self._absent)
 
+    def protect_originals(self) -> None:
+        if self._absent is None:  # a name that some paths lack is mostly a temporary, and is not read again
+            self._inner.protect_originals()
+
 
 class Join:
     """The objects that all of some states have, and how each one's contents are joined."""
@@ -155,6 +181,8 @@ class Join:
         ]
         self._spare = self._spare_references([each for each in shared if type(each) is Variables])
         self._objects = [(each, pattern) for each in shared if (pattern := self._in_place(each))]
+        for _, pattern in self._objects:
+            pattern.protect_originals()
 
     def signature(self) -> Hashable:
         return frozenset((id(each), pattern.signature()) for each, pattern in self._objects)
@@ -270,7 +298,11 @@ class Join:
         if not self._are_unshared(samples, is_partial):
             return self._shared("an array")
         dtype = np.dtype((np.result_type(*[each.base for each in types]), types[0].shape))
-        return _PrivateArray(dtype, next(each._memory.site for each, _ in samples if type(each) is Table))
+        tables = [(each, state) for each, state in samples if type(each) is Table]
+        shared = [each._memory for each, state in tables if self._names_of(each, state, is_partial) > 1]
+        earlier = next((each._memory.copied_at for each, _ in tables if each._memory.copied_at), None)
+        copied_at = self._shared("an array").value if shared else earlier
+        return _PrivateArray(dtype, tables[0][0]._memory.site, shared, copied_at)
 
     def _compound(self, samples: list[_Sample], is_partial: bool) -> _JoinPattern:
         values = [value for value, _ in samples]
@@ -298,12 +330,16 @@ class Join:
 
     def _are_unshared(self, samples: list[_Sample], is_partial: bool) -> bool:
         """Whether nothing else refers to these objects, so that a copy can replace them."""
-        for value, state in samples:
-            held = _identity(value)
-            spare = 0 if is_partial else sum(owner is state and other is held for owner, other in self._spare)
-            if type(value) is not Traced and state.references[id(held)] - spare > 1:
-                return False
-        return True
+        return all(
+            type(value) is Traced or self._names_of(_identity(value), state, is_partial) <= 1
+            for value, state in samples
+        )
+
+    def _names_of(self, value: Any, state: Snapshot, is_partial: bool) -> int:
+        """The references to an object, less the spare ones."""
+        held = _identity(value)
+        spare = 0 if is_partial else sum(owner is state and other is held for owner, other in self._spare)
+        return state.references[id(value)] - spare
 
     def _shared(self, what: str) -> _JoinPattern:
         reason = f"{self._where} choose {what} that has another name too; copy its elements, as with a[:] = b"

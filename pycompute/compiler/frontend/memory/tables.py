@@ -53,6 +53,9 @@ class PrivateMemory:
     """A work-item's own array. `site` is where it was made."""
 
     is_empty = is_host = False
+    # Where Python has one array and the trace has a copy, a store to either would miss the other. This is
+    # the site that made the copy, with the error if that site cannot run on the host.
+    copied_at: tuple[Hashable, str] | None = None
 
     def __init__(self, dtype: DType, shape: tuple[int, ...], site: Hashable) -> None:
         self.dtype, self.shape, self.site = dtype, shape, site
@@ -65,7 +68,10 @@ class PrivateMemory:
     def handle(self) -> Traced:
         return Traced(current(), self._variable)
 
-    writable_handle = handle
+    def writable_handle(self) -> Traced:
+        if self.copied_at is not None:
+            raise Retrace(*self.copied_at)
+        return self.handle()
 
     def fill(self, value: Any) -> None:
         """Set all elements from an array of this shape, traced or private, or else to zero."""
@@ -208,8 +214,6 @@ class Table(Indexed, Arithmetic):
             raise AttributeError(name)
         if self._is_traced and name in upward.numpy_calls.METHODS:
             return lambda *args, **options: upward.numpy_calls.call(getattr(np, name), (self, *args), options)
-        if self._is_traced and name in ("real", "imag"):
-            return upward.numpy_calls.call(getattr(np, name), (self,), {})
         if self._is_traced and name in ("copy", "astype"):
             return partial(upward.private_arrays.array, self)
         if name == "fill":

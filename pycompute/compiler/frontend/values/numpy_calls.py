@@ -81,6 +81,17 @@ def _angle(z: Traced, deg: bool = False) -> Traced:
     return angle * constant(180 / math.pi, angle.dtype) if deg else angle
 
 
+def _without_arrays(function: Callable[[Any], Traced]) -> Callable[[Any], Traced]:
+    """NumPy's `real` and `imag` of an array are views, which a new array cannot stand for."""
+
+    def checked(value: Any) -> Traced:
+        if array_among([value]) is not None:
+            raise refusal("np.real and np.imag of a whole array cannot be traced; take those of its elements")
+        return function(value)
+
+    return checked
+
+
 def _elements(a: Any) -> list[Traced]:
     a = operand(a)
     return [each for member in a for each in _elements(member)] if a.dtype.kind == "V" else [a]
@@ -125,8 +136,8 @@ CALLS: dict[Any, Callable[..., Any]] = {
     np.clip: _clip,
     np.round: rounded,
     np.around: rounded,
-    np.real: _real,
-    np.imag: _imag,
+    np.real: _without_arrays(_real),
+    np.imag: _without_arrays(_imag),
     np.angle: _angle,
     np.sum: _sum,
     np.dot: _dot,
