@@ -24,8 +24,29 @@ INLINE ulong home_slot(keys_t word, ulong seed, uint bits) {
 #define FETCH_FAR(address)
 #endif
 
-// Each work-group takes consecutive places below `count`, and its work-items take turns at them.
+// NVIDIA's compiler unrolls most loops four times, and takes about four times as long over them.
+#if GROUP > 1
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
+// Before a loop that gains from unrolling only in a long input.
+#if SHORT
+#define ROLLED_IF_SHORT ROLLED
+#else
+#define ROLLED_IF_SHORT
+#endif
+
+// The places below `count`. A chunk takes consecutive ones, and the work-items of tiles take turns.
+#if GROUP > 1
+#define EACH_PLACE(i, count) ROLLED for (ulong i = get_group_id(0) * GROUP + ITEM; i < (count); i += get_global_size(0))
+#else
 #define EACH_PLACE(i, count)                                                                                           \
-  for (ulong share = DIVIDE_UP((ulong)(count), get_num_groups(0)), i = get_group_id(0) * share + ITEM,                 \
-             stop = min((get_group_id(0) + 1) * share, (ulong)(count));                                                \
-       i < stop; i += GROUP)
+  for (ulong share = DIVIDE_UP((ulong)(count), get_num_groups(0)), i = get_group_id(0) * share,                        \
+             stop = min(i + share, (ulong)(count));                                                                    \
+       i < stop; i++)
+#endif
+
+// The places below `count`, among one work-group's items.
+#define EACH_IN_GROUP(i, count) ROLLED for (uint i = ITEM; i < (count); i += GROUP)

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from pycompute.algorithms.folds.reduction import reduce
-from pycompute.algorithms.groups.words import SEED, as_signed, mapped
+from pycompute.algorithms.groups.words import SEED, as_signed
 from pycompute.compiler.dtypes import BOOL, INT64
 from pycompute.errors import UnsupportedError
 from pycompute.opencl import Queue
@@ -16,6 +13,8 @@ from pycompute.primitives.lookup_table import (
     REPEATED,
     UNMATCHED,
     build_table,
+    ends_of,
+    find_ends,
     search_table,
     table_bytes,
 )
@@ -45,12 +44,12 @@ class Lookup:
             raise UnsupportedError(f"a table holds at most {MOST_KEYS:,} keys, not {n:,}: work in parts")
         wanted = max(n * _SLOTS_PER_KEY, min(n * _SLOTS_PER_CACHED_KEY, _CACHED_SLOTS), _SLOTS_PER_CACHED_KEY)
         bits = min((wanted - 1).bit_length(), 8 * keys.dtype.itemsize)
-        low, high = reduce(mapped(keys, _twice), _ends, on=queue).tolist() if n else (0, 0)
+        left_out = constant(n, False, BOOL) if left_out is None else left_out
+        low, high = extent(queue, keys, left_out) if n else (0, 0)
         size, span = keys.dtype.itemsize, high - low + 1
         is_dense = table_bytes(size, span, False) <= table_bytes(size, 1 << bits, True)
         self._shape = (as_signed(low), span, 0) if is_dense else (SEED, 1 << bits, bits)
         self._absent = n
-        left_out = constant(n, False, BOOL) if left_out is None else left_out
         self._table, self._status = _build_lookup(keys, left_out, *self._shape, on=queue)
 
     def positions(self, keys: Range) -> Vector:
@@ -70,12 +69,16 @@ class Lookup:
         return bool(status[REPEATED]), int(status[UNMATCHED])
 
 
-def _twice(word: Any) -> Any:
-    return word, word
+def extent(queue: Queue, words: Range, left_out: Range | None = None) -> tuple[int, int]:
+    """The least and the greatest of one or more words. `left_out` only picks the program. Blocks."""
+    left_out = constant(words._length, False, BOOL) if left_out is None else left_out
+    return ends_of(_find_ends(words, left_out, on=queue)._download())
 
 
-def _ends(a: Any, b: Any) -> Any:
-    return np.minimum(a[0], b[0]), np.maximum(a[1], b[1])
+@algorithm
+def _find_ends(keys: Range, left_out: Range, *, on: On = None) -> Vector:
+    with Call(on, None, (keys, left_out)) as call:
+        return find_ends(call, call.read(keys), call.read(left_out))
 
 
 @algorithm

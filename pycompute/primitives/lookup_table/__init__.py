@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pycompute.compiler.dtypes import BOOL, INT64
+from pycompute.compiler.dtypes import BOOL, INT64, UINT64
 from pycompute.primitives.common import divide_up, is_streamed, split_chunks, split_tiles
 from pycompute.ranges.base import Range
 from pycompute.ranges.vector import Vector
@@ -22,12 +22,13 @@ REPEATED, UNMATCHED = range(2)
 _BYTE = np.dtype(np.uint8)
 _CLEARED_WORD = 16
 _POSITION_BYTES = 4
-_GROUPS_PER_UNIT = 32
+_GROUPS_PER_UNIT, _ENDS_PER_UNIT = 32, 4
 
 
 class _LookupTable(Primitive):
     name = "lookup_table"
     roles = ("keys", "other")
+    built_early = ("clear_table", "build")
 
     def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
         width = max(codes["keys"].width, codes["other"].width)
@@ -49,6 +50,21 @@ _LOOKUP_TABLE = _LookupTable()
 def table_bytes(word_size: int, slots: int, hashed: bool) -> int:
     """An array has one more position, which stays free, for the keys outside it."""
     return 2 * word_size * slots if hashed else _POSITION_BYTES * (slots + 1)
+
+
+def find_ends(call: Call, keys: Range, left_out: Range) -> Vector:
+    """What `ends_of` takes, for one or more words. It shares its program with `build_table`."""
+    kernels = call.kernels(_LOOKUP_TABLE, (keys, left_out), (True, False))
+    groups, span = _split(kernels.module, keys._length, _ENDS_PER_UNIT)
+    ends = call.vector(2 * groups, UINT64)
+    kernels.launch("find_ends", groups, ends._args[0], keys._length, span)
+    return ends
+
+
+def ends_of(ends: np.ndarray[Any, Any]) -> tuple[int, int]:
+    """The least and the greatest word."""
+    greatest, inverted_least = ends.reshape(2, -1).max(1).tolist()
+    return ~inverted_least % (1 << 64), greatest
 
 
 def build_table(
@@ -83,5 +99,5 @@ def search_table(
         kernels.launch("search", groups, table._args[0], status._args[0], *shape, absent, keys._length, span)
 
 
-def _split(module: Module, n: int) -> tuple[int, int]:
-    return split_chunks(module, n) if module.chunked else split_tiles(module, n, _GROUPS_PER_UNIT)
+def _split(module: Module, n: int, per_unit: int = _GROUPS_PER_UNIT) -> tuple[int, int]:
+    return split_chunks(module, n) if module.chunked else split_tiles(module, n, per_unit)

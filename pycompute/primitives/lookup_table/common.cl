@@ -38,6 +38,29 @@ INLINE global uint *position_at(const Table *table, ulong slot) {
 
 #if BUILDS
 
+// Each work-group writes the greatest key of its span, and after all those the least one, inverted.
+GROUP_KERNEL find_ends(ENV_PARAMS global ulong *ends, ulong n, ulong span) {
+  OPEN_ENV;
+  const ulong start = get_group_id(0) * span, end = min(start + span, n);
+  keys_t least = -1, greatest = 0;
+  ROLLED_IF_SHORT for (ulong i = start + ITEM; i < end; i += GROUP) {
+    const keys_t word = keys_load(e, i);
+    least = word < least ? word : least;
+    greatest = word > greatest ? word : greatest;
+  }
+  // Maxima of 64 bits take two steps: the high halves first.
+  const ulong own[] = {greatest, ~(ulong)least};
+  local uint highs[2], lows[2];
+  EACH_IN_GROUP(k, 2) highs[k] = lows[k] = 0;
+  group_sync();
+  UNROLL for (int k = 0; k < 2; k++) atomic_max(highs + k, (uint)(own[k] >> 32));
+  group_sync();
+  UNROLL for (int k = 0; k < 2; k++) atomic_max(lows + k, own[k] >> 32 == highs[k] ? (uint)own[k] : 0);
+  group_sync();
+  EACH_IN_GROUP(k, 2) ends[k * get_num_groups(0) + get_group_id(0)] = upsample(highs[k], lows[k]);
+  end_together();
+}
+
 GROUP_KERNEL clear_table(ENV_PARAMS global uint4 *table, global uint *status, ulong count) {
   EACH_PLACE(k, count) table[k] = NOWHERE;
   EACH_PLACE(k, UNMATCHED + 2) status[k] = 0;
@@ -56,7 +79,7 @@ INLINE keys_t key_of_entry(const Env *e, global uint *entry, uint holder) {
 
 // Whether the key was there already.
 INLINE bool insert(const Env *e, const Table *table, keys_t word, uint position, ulong slot) {
-  for (;; slot = (slot + 1) & (table->slots - 1)) {
+  ROLLED for (;; slot = (slot + 1) & (table->slots - 1)) {
     global uint *place = position_at(table, slot);
     uint holder = PEEK(global, uint, place);
     if (holder == NOWHERE && (holder = atomic_cmpxchg(place, NOWHERE, position)) == NOWHERE) {

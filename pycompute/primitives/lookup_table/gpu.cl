@@ -13,7 +13,7 @@ GROUP_KERNEL build(ENV_PARAMS global Entry *entries, global uint *status, long o
   const Table table = {entries, origin, slot_count, bits};
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
   bool repeated = false;
-  for (ulong i = start + ITEM; i < end; i += GROUP) {
+  ROLLED for (ulong i = start + ITEM; i < end; i += GROUP) {
     const keys_t word = keys_load(e, i);
     if (!other_load(e, i))
       repeated |= insert(e, &table, word, i, first_slot(&table, word));
@@ -26,8 +26,9 @@ GROUP_KERNEL build(ENV_PARAMS global Entry *entries, global uint *status, long o
 
 // Goes on from an entry that has been read from `slot`.
 INLINE uint search_from(const Table *table, keys_t word, ulong slot, Entry entry) {
-  while ((uint)entry.x != NOWHERE && entry.y != word)
+  ROLLED while ((uint)entry.x != NOWHERE && entry.y != word) {
     entry = table->entries[slot = (slot + 1) & (table->slots - 1)];
+  }
   return entry.x;
 }
 
@@ -68,9 +69,9 @@ GROUP_KERNEL search(ENV_PARAMS global Entry *entries, global uint *status, long 
   group_sync();
   const ulong start = get_group_id(0) * span, end = min(start + span, n);
   uint unmatched = 0;
-  for (ulong first = start; first < end; first += TILE) {
+  ROLLED for (ulong first = start; first < end; first += TILE) {
     const uint count = span_length(first, TILE, end);
-    const bool whole = count == TILE && keys_wide(e) && other_wide(e);
+    const bool whole = !SHORT && count == TILE && keys_wide(e) && other_wide(e);
     SPECIALISED(whole, unmatched += search_tile(e, &table, first, count, absent, whole))
   }
   if (unmatched)
