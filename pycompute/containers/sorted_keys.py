@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycompute import upward
-from pycompute.algorithms.groups.grouping import grouped, stored
+from pycompute.algorithms.groups.grouping import grouped
 from pycompute.algorithms.groups.joins import isin
 from pycompute.algorithms.ordered.sorting import sort
 from pycompute.algorithms.searches.bisection import binary_search, equal_range
@@ -95,7 +95,7 @@ def distinct(keys: Vector) -> Vector:
     # A table would not keep the sign of a zero.
     if len(keys) < _MANY_KEYS or has_floats(keys.dtype):
         return unique_copy(sort(keys))
-    return stored(keys.queue, grouped(keys.queue, keys, [])[0])
+    return grouped(keys.queue, keys, [])[0]
 
 
 def require_keys(keys: Vector) -> None:

@@ -10,8 +10,9 @@ from hypothesis import given, settings, strategies as st
 
 import pycompute as pc
 from pycompute import views
-from pycompute.algorithms.groups import lookups, tables
+from pycompute.algorithms.groups import lookups, sizing, tables
 from pycompute.containers import FlatSet
+from pycompute.primitives.group_table import buckets
 from tests.algorithms.table.groups import HOWS, counted, factorized, folded, joined, scattered
 from tests.support import any_bits, assert_same, few_values
 
@@ -41,13 +42,13 @@ def nearest(values):
 @pytest.fixture
 def attempts(monkeypatch):
     """The shape of each table that is filled."""
-    shapes, fill = [], tables._fill_groups
+    shapes, corrects = [], sizing.Sizing.corrects
 
-    def spy(*args, on):
-        shapes.append(tables.TableShape(*args[3]))
-        return fill(*args, on=on)
+    def spy(self, shape, status):
+        shapes.append(shape)
+        return corrects(self, shape, status)
 
-    monkeypatch.setattr(tables, "_fill_groups", spy)
+    monkeypatch.setattr(sizing.Sizing, "corrects", spy)
     return shapes
 
 
@@ -116,10 +117,96 @@ def test_a_long_direct_table_lists_only_its_keys(strategy, rng, attempts):
     assert [shape.bits for shape in attempts] == [0]
 
 
+def exact_sums(keys, values):
+    """For values whose sums a float64 holds exactly."""
+    distinct, codes = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(codes, values).astype(values.dtype)
+
+
+def awkward_rows(rng, n, groups, dtype):
+    """Even keys with gaps. The first few have only zeros, values that cancel, faint ones or infinities."""
+    keys, values = rng.integers(9, groups, n, np.int32), rng.integers(-999, 999, n) / 8
+    keys[keys % 7 == 0] += 1
+    values[::50] /= 1 << 20
+    rows = [(0, 0), (1, 5), (1, -5), (2, 2**-30), (3, 2**-30), (3, -(2**-30)), (4, np.inf), (5, np.nan)]
+    keys[1 : len(rows) + 1], values[1 : len(rows) + 1] = zip(*rows, strict=True)
+    return keys, values.astype(dtype)
+
+
+@pytest.fixture
+def long_methods(strategy, monkeypatch):
+    """A GPU's methods for many rows, on few."""
+    if strategy == "chunked":
+        pytest.skip("a chunk has one method")
+    monkeypatch.setattr(sizing, "_MANY_ROWS", 0)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_slices_and_buckets(dtype, long_methods, rng, attempts):
+    for n, groups in (N, 1800), (N, 3000), (N + 1, 7000), (3 * N + 5, 14_000), (12 * N, 150_000):
+        keys, values = awkward_rows(rng, n, groups, dtype)
+        same(
+            pc.group_reduce(pc.asvector(keys)[1:], pc.asvector(values)[1:]), exact_sums(keys[1:], values[1:])
+        )
+    assert {min(shape.slices, 3) for shape in attempts} >= {1, 2, 3}
+
+
+@pytest.mark.parametrize("scale", [1, 1e-306, 1e305])
+def test_slices_keep_every_bit_of_a_double(scale, long_methods, rng, attempts):
+    for groups in 3000, 20_000:
+        keys, values = rng.permutation(2 * N).astype("i4") % groups, rng.normal(size=2 * N) * scale
+        sums = list(map(math.fsum, np.split(values[np.argsort(keys)], np.cumsum(np.bincount(keys))[:-1])))
+        assert_same(pc.group_reduce(pc.asvector(keys), pc.asvector(values))[1], sums)
+        assert attempts[-1].slices
+
+
+def test_slices_of_several_columns(long_methods, rng, attempts):
+    """The least int32 is the word 0, which an unused entry holds too."""
+    for groups in 3000, 30_000:
+        keys, values = rng.integers(0, groups, N, np.int32), rng.choice(np.int32([LEAST, LEAST, -5, 5]), N)
+        distinct, found = pc.group_reduce(pc.asvector(keys), pc.asvector(values), ("max", "count", "sum"))
+        same(
+            (distinct, *found), (*folded(keys, values, np.maximum), counted(keys)[1], folded(keys, values)[1])
+        )
+        assert attempts[-1].slices
+
+
+def test_buckets_in_batches_with_keys_and_values_that_the_sample_misses(
+    long_methods, rng, attempts, monkeypatch
+):
+    monkeypatch.setattr(buckets, "_MEMORY_SHARE", pc.default_queue().device.global_mem_size >> 19)
+    keys, values = awkward_rows(rng, 4 * N, 30_000, "f4")
+    keys[20], values[21:23], keys[21:23] = -9000, [2.0**40, 2.0**41], 6
+    same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), exact_sums(keys, values))
+    assert [shape.is_partitioned for shape in attempts] == [True, True, False]
+
+
+def test_uneven_keys_have_a_long_table_without_slices(long_methods, rng, attempts, monkeypatch):
+    monkeypatch.setattr(sizing, "_LARGEST_TABLE", 1 << 20)
+    monkeypatch.setattr(sizing, "_has_large_cache", lambda device: True)
+    keys, values = rng.integers(0, N, 8 * N, np.int32), few_values(rng, 8 * N, "f4")
+    for uneven in np.sort(keys), np.where(rng.random(8 * N) < 0.3, 77, keys).astype("i4"):
+        same(pc.group_reduce(pc.asvector(uneven), pc.asvector(values)), folded(uneven, values))
+    assert [(shape.bits, shape.slices) for shape in attempts] == [(0, 0)] * 2
+
+
+def test_a_direct_table_widens_for_keys_that_the_sample_misses(strategy, rng, attempts):
+    keys, values = rng.integers(0, 20_000, N, np.int32), few_values(rng, N, "f4")
+    keys[1] = -9000
+    same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+    assert [shape.bits for shape in attempts] == [0, 0]
+
+
+def test_hashed_keys_come_in_order(strategy, rng):
+    for groups in 256, 257, 512, 513, 2049, 17_000:
+        keys, values = scattered(rng, 2 * N, "i4", groups), few_values(rng, 2 * N, "f4")
+        same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+
+
 def test_no_result_depends_on_the_hash(strategy, rng, monkeypatch):
     keys, values = pc.asvector(scattered(rng, N, "i4", 3000)), pc.asvector(rng.normal(size=N).astype("f4"))
     before = *pc.group_reduce(keys, values), *pc.join(keys[:999], keys[999:])
-    for module in (tables, lookups):
+    for module in (tables, sizing, lookups):
         monkeypatch.setattr(module, "SEED", 12345)
     same((*pc.group_reduce(keys, values), *pc.join(keys[:999], keys[999:])), before)
 

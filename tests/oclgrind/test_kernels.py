@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pycompute as pc
-from pycompute.algorithms.groups import tables
+from pycompute.algorithms.groups import sizing, tables
 from pycompute.primitives import common
 from tests.algorithms.table.groups import folded, scattered
 from tests.algorithms.test_conformance import BY_NAME, ENTRIES, TUNED, check, check_slices, compare, over
@@ -102,6 +102,15 @@ def test_group_tables_that_overflow(strategy, rng, monkeypatch):
 def test_group_tables_that_are_sparse_or_claimed_ahead(strategy, rng):
     for keys in (rng.integers(0, 3000, 1500, np.int32), scattered(rng, 1500, "i4", 5)):
         values = few_values(rng, 1500, "f4")
+        compare(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
+
+
+@under("lookback")
+def test_group_tables_in_slices_and_buckets(strategy, rng, monkeypatch):
+    monkeypatch.setattr(sizing, "_MANY_ROWS", 0)
+    for groups in 2500, 5000:
+        keys, values = rng.integers(0, groups, 1500, np.int32), few_values(rng, 1500, "f8")
+        values[:2] = np.inf, 2.0**-20
         compare(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), folded(keys, values))
 
 

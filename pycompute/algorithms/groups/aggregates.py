@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _NAMES = ((np.sum, "sum"), (sum, "sum"), (np.mean, "mean"), (np.min, "min"), (np
 # whether any is NaT. Each term is raised by 2^63, so that none is negative.
 _TIME_SUM = tuple_dtype((UINT64,) * 3)
 _BIAS = np.uint64(1 << 63)
+_KEPT = 256
 
 
 def paired(values: Any, op: Any) -> tuple[list[Any], list[Any], bool]:
@@ -59,6 +61,10 @@ class Aggregate(NamedTuple):
 
     @classmethod
     def of(cls, op: Any, element: DType, widest_float: DType = FLOAT64) -> Aggregate:
+        return (_known if type(op) in (str, np.ufunc) else cls._new)(op, element, widest_float)
+
+    @classmethod
+    def _new(cls, op: Any, element: DType, widest_float: DType) -> Aggregate:
         name = op if isinstance(op, str) else None
         if name == "count":
             return cls(None, element, element, np.dtype(np.int64))
@@ -85,13 +91,33 @@ class Aggregate(NamedTuple):
             return mapped(values, _as_time_sum)
         return read_as(read_as(values, self.terms), self.working)
 
-    def result(self, totals: Any, counts: Any) -> Range:
-        """From the ranges of each group's fold and count, where it needs them."""
-        if self.op is None:
-            return counts
-        return (
-            mapped(Zipped(totals, counts), _mean, self.dtype) if self.is_mean else read_as(totals, self.dtype)
-        )
+    def result(self, total: int | None, count: int | None) -> Result:
+        """From the places among the folds of its own and of the count, where it needs them."""
+        fold = count if self.op is None else total
+        assert fold is not None
+        return Result(fold, self.dtype, count if self.is_mean else None)
+
+
+_known = lru_cache(maxsize=_KEPT)(Aggregate._new)
+
+
+class Result(NamedTuple):
+    """One of the folds as `dtype`. With `divisor` it is a mean: the quotient by the fold in that place."""
+
+    fold: int
+    dtype: DType
+    divisor: int | None = None
+
+    def view(self, folds: Sequence[Range]) -> Range:
+        if self.divisor is None:
+            return read_as(folds[self.fold], self.dtype)
+        return mapped(Zipped(folds[self.fold], folds[self.divisor]), _mean, self.dtype)
+
+    def value(self, folds: Sequence[Any]) -> Any:
+        """As `view`, for one group in a traced function."""
+        if self.divisor is None:
+            return folds[self.fold].astype(self.dtype)
+        return _mean((folds[self.fold], folds[self.divisor]), self.dtype)
 
 
 def _as_time_sum(time: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from pycompute.algorithms.elementwise import copy, fill
 from pycompute.algorithms.folds.histograms import histogram
 from pycompute.algorithms.groups.aggregates import Aggregate, paired
-from pycompute.algorithms.groups.grouping import Terms, grouped, one_word, ranked, stored
+from pycompute.algorithms.groups.grouping import Terms, grouped, ranked
 from pycompute.algorithms.groups.stages import Stages
 from pycompute.compiler.dtypes import FLOAT32, FLOAT64, INT64, DType
 from pycompute.errors import InvalidTypeError, InvalidValueError
@@ -43,8 +43,8 @@ def group_reduce(
 
     `op` is an associative operator, or "sum", "mean", "min", "max" or "count". With a tuple of ranges, of
     operators or of both, the second result is a tuple too. Float sums repeat bit for bit. Unequal lengths are
-    a ValueError. Blocks. Needs memory for a table for the groups; with very many of them, or with another
-    operator, it sorts a copy of the data.
+    a ValueError. Blocks. Needs memory for a table for the groups, and with thousands of them a GPU may copy a
+    part of the data. With very many, or with another operator, it sorts a copy of the data.
 
     A table has 8 bytes in each slot for a count, an integer sum or an extreme, and about 32 for a float32
     sum. A hash table has two to eight slots for each group, and a CPU has a copy for each core. One pass
@@ -59,23 +59,20 @@ def group_reduce(
     queue, columns = stages.queue, dict(zip(columns, stages.inputs[1:], strict=True))
     inputs, widest = [columns[id(each)] for each in ranges], widest_float(queue)
     aggregates = [Aggregate.of(each, column.dtype, widest) for each, column in zip(ops, inputs, strict=True)]
-    distinct, totals, counts = partial_results(queue, stages.inputs[0], inputs, aggregates)
-    results: list[Any] = []
-    for aggregate, total in zip(aggregates, totals, strict=True):
-        result = aggregate.result(total, counts)
-        is_shared = any(result is other for other in results)
-        results.append(copy(result, on=queue) if is_shared else stored(queue, result))
-    return stages.finish((stored(queue, distinct), tuple(results) if is_tuple else results[0]))
+    folds, places = folds_for(inputs, aggregates)
+    wanted = tuple(each.result(*place) for each, place in zip(aggregates, places, strict=True))
+    distinct, results = grouped(queue, stages.inputs[0], folds, wanted)
+    return stages.finish((distinct, tuple(results) if is_tuple else results[0]))
 
 
 def widest_float(queue: Queue) -> DType:
     return FLOAT64 if queue.device.supports("fp64") else FLOAT32
 
 
-def partial_results(
-    queue: Queue, keys: Range, columns: Sequence[Range], aggregates: Sequence[Aggregate]
-) -> tuple[Range, list[Range | None], Range | None]:
-    """The distinct keys, each aggregate's fold if it has one, and the counts if any needs them."""
+def folds_for(
+    columns: Sequence[Range], aggregates: Sequence[Aggregate]
+) -> tuple[list[Terms], list[tuple[int | None, int | None]]]:
+    """The folds that the aggregates need, and for each the places of its own fold and of the count."""
     folds: dict[Any, Terms] = {}
     inputs: dict[Any, Range] = {}
     names = []
@@ -86,21 +83,20 @@ def partial_results(
             folds[names[-1]] = Terms(inputs.setdefault(terms, each.inputs(column)), each.op)
         if each.needs_counts:
             folds[None] = Terms()
-    distinct, totals = grouped(queue, keys, list(folds.values()))
-    found = dict(zip(folds, totals, strict=True))
-    return distinct, [found.get(name) for name in names], found.get(None)
+    places = {name: place for place, name in enumerate(folds)}
+    return list(folds.values()), [(places.get(name), places.get(None)) for name in names]
 
 
 @algorithm
 def group_count(keys: Source[New], *, on: On = None, wait_for: WaitFor = None) -> tuple[New, New]:
     """The distinct keys in ascending order, and how often each occurs, as an int64.
 
-    Blocks. Needs memory for a table for the groups; with very many of them, it sorts a copy of the keys.
+    Blocks, and needs memory as `group_reduce` does.
     """
     refuse_plan(on)
     stages = Stages("group_count", on, wait_for, as_input(keys))
     distinct, (counts,) = grouped(stages.queue, stages.inputs[0], [Terms()])
-    return stages.finish((stored(stages.queue, distinct), stored(stages.queue, counts)))
+    return stages.finish((distinct, counts))
 
 
 @algorithm
@@ -112,9 +108,7 @@ def factorize(keys: Source[New], *, on: On = None, wait_for: WaitFor = None) -> 
     """
     refuse_plan(on)
     stages = Stages("factorize", on, wait_for, as_input(keys))
-    words, keys_of = one_word(stages.queue, stages.inputs[0])
-    codes, distinct = ranked(stages.queue, words)
-    return stages.finish((codes, stored(stages.queue, keys_of(distinct))))
+    return stages.finish(ranked(stages.queue, stages.inputs[0]))
 
 
 @algorithm
@@ -144,8 +138,7 @@ def bincount(
         copy(counts._part(0, used), out=out._part(0, used), on=queue)
         return stages.finish(out)
     terms = Terms() if weights is None else Terms(read_as(stages.inputs[1], widest_float(queue)), np.add)
-    distinct, (totals,) = grouped(queue, stages.inputs[0], [terms])
-    bins = stored(queue, distinct)
+    bins, (totals,) = grouped(queue, stages.inputs[0], [terms])
     least, greatest = (int(bins[0]), int(bins[-1])) if bins._length else (0, -1)
     if least < 0:
         raise InvalidValueError(f"bincount takes no negative elements, but x has {least}")

@@ -9,36 +9,21 @@ import numpy as np
 
 from pycompute.algorithms.elementwise import copy
 from pycompute.algorithms.folds.by_key import reduce_by_key, run_length_encode
+from pycompute.algorithms.groups.aggregates import Result
+from pycompute.algorithms.groups.columns import COUNTS, column_for
 from pycompute.algorithms.groups.lookups import Lookup
-from pycompute.algorithms.groups.tables import Column, tabulate
-from pycompute.algorithms.groups.words import (
-    UINT32,
-    decoded,
-    encoded,
-    from_word,
-    mapped,
-    word_type,
-)
+from pycompute.algorithms.groups.tables import tabulator
+from pycompute.algorithms.groups.words import UINT32, decoded, encoded, has_one_word
 from pycompute.algorithms.indexed import gather
 from pycompute.algorithms.ordered.sorting import sort, sort_by_key
 from pycompute.algorithms.selection import unique_copy
-from pycompute.compiler import bind_operator
-from pycompute.compiler.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType
+from pycompute.compiler.dtypes import INT64, UINT64
 from pycompute.opencl import Queue
-from pycompute.primitives.group_table import (
-    COUNT,
-    DOUBLE_SUM,
-    FLOAT_SUM,
-    INTEGER_SUM,
-    MAX32,
-    MAX64,
-    MOST_COLUMNS,
-)
+from pycompute.primitives.group_table.cells import MOST_COLUMNS
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
-from pycompute.ranges.makers import constant, counting, discarding, transformed
+from pycompute.ranges.makers import counting, discarding, transformed
 from pycompute.ranges.vector import Vector
-from pycompute.runtime.arguments.key_words import reinterpreted, to_word
 
 
 class Terms(NamedTuple):
@@ -78,79 +63,71 @@ def _unpaired(words: Range, lows: int) -> tuple[Range, Range]:
     return transformed(words, lambda word: word // base), transformed(words, lambda word: word % base)
 
 
-def ranked(queue: Queue, words: Range) -> tuple[Vector, Vector]:
-    """Each word's position among the distinct words, and those in ascending order."""
-    distinct = stored(queue, grouped(queue, words, [])[0])
-    return Lookup(queue, distinct).positions(words), distinct
+def ranked(queue: Queue, keys: Range) -> tuple[Vector, Vector]:
+    """Each key's position among the distinct keys, and those in ascending order."""
+    if not has_one_word(keys.dtype):
+        words, keys_of = one_word(queue, keys)
+        codes, distinct = ranked(queue, words)
+        return codes, stored(queue, keys_of(distinct))
+    distinct = grouped(queue, keys, [])[0]
+    return Lookup(queue, encoded(distinct)[0]).positions(encoded(keys)[0]), distinct
 
 
-def grouped(queue: Queue, keys: Range, folds: Sequence[Terms]) -> tuple[Range, list[Range]]:
-    """The distinct keys in ascending order, and each fold for them. Any of these may be a view."""
-    words, keys_of = one_word(queue, keys)
-    if found := _by_table(queue, words, folds):
-        return keys_of(found[0]), found[1]
+def grouped(
+    queue: Queue, keys: Range, folds: Sequence[Terms], wanted: tuple[Result, ...] | None = None
+) -> tuple[Vector, list[Vector]]:
+    """The distinct keys in ascending order, and the `wanted` results for them, or else each fold."""
+    if not has_one_word(keys.dtype):
+        words, keys_of = one_word(queue, keys)
+        distinct, results = grouped(queue, words, folds, wanted)
+        return stored(queue, keys_of(distinct)), results
+    if wanted is None:
+        wanted = tuple(Result(k, INT64 if v is None else v.dtype) for k, (v, _) in enumerate(folds))
+    columns = tuple(COUNTS if values is None else column_for(op, values.dtype) for values, op in folds)
+    sources = tuple(each.values for each in folds)
+    if None not in columns and len(columns) <= MOST_COLUMNS:
+        if found := tabulator(keys.dtype, columns, wanted).run(queue, keys, sources):
+            return found
+    elif None not in columns and (found := _by_tables(queue, keys, columns, sources)):
+        return found[0], _stored_results(queue, found[1], wanted)
     if keys.dtype.kind in "biu":  # these need no decoding
-        return _by_sort(queue, keys, folds)
-    distinct, totals = _by_sort(queue, words, folds)
-    return keys_of(distinct), totals
+        distinct, totals = _by_sort(queue, keys, folds)
+    else:
+        words, totals = _by_sort(queue, encoded(keys)[0], folds)
+        distinct = stored(queue, decoded(words, keys.dtype))
+    return distinct, _stored_results(queue, totals, wanted)
 
 
 def stored(queue: Queue, source: Range) -> Vector:
     return source if isinstance(source, Vector) else copy(source, on=queue)
 
 
-def _by_table(queue: Queue, words: Range, folds: Sequence[Terms]) -> tuple[Range, list[Range]] | None:
-    forms = [form for each in folds if (form := _as_column(each, words._length))]
-    if len(forms) < len(folds):
-        return None
+def _stored_results(queue: Queue, totals: Sequence[Vector], wanted: tuple[Result, ...]) -> list[Vector]:
+    results: list[Vector] = []
+    for each in wanted:
+        view = each.view(totals)
+        is_shared = any(view is other for other in results)
+        results.append(copy(view, on=queue) if is_shared else stored(queue, view))
+    return results
+
+
+def _by_tables(
+    queue: Queue, keys: Range, columns: tuple[Any, ...], sources: tuple[Range | None, ...]
+) -> tuple[Vector, list[Vector]] | None:
+    """For more columns than one table takes."""
     totals: list[Vector] = []
-    for first in range(0, len(forms) or 1, MOST_COLUMNS):
-        found = tabulate(queue, words, [column for column, _ in forms[first : first + MOST_COLUMNS]])
+    for first in range(0, len(columns), MOST_COLUMNS):
+        part = slice(first, first + MOST_COLUMNS)
+        wanted = tuple(Result(k, each.dtype) for k, each in enumerate(columns[part]))
+        found = tabulator(keys.dtype, columns[part], wanted).run(queue, keys, sources[part])
         if not found:
             return None
         distinct = found[0]
         totals += found[1]
-    return distinct, [mapped(total, *decoding) for total, (_, decoding) in zip(totals, forms, strict=True)]
+    return distinct, totals
 
 
-def _as_column(terms: Terms, n: int) -> tuple[Column, tuple[Any, ...]] | None:
-    """The column for a fold that a table can do, and the arguments of `mapped` for its totals."""
-    if terms.values is None:
-        return Column(constant(n, 1, UINT32), COUNT), (_from_bits, INT64)
-    values, dtype = terms.values, terms.values.dtype
-    builtin = bind_operator(terms.op, dtype, dtype)._code.builtin
-    if builtin == "add" and dtype.kind in "iu":
-        return Column(values, INTEGER_SUM), (_from_bits, dtype)
-    if builtin == "add" and dtype in (FLOAT32, FLOAT64):
-        bits = mapped(values, reinterpreted, word_type(dtype.itemsize))
-        return Column(bits, FLOAT_SUM if dtype == FLOAT32 else DOUBLE_SUM), (_from_bits, dtype)
-    if builtin in ("minimum", "maximum") and dtype.kind in "biufmM":
-        least = builtin == "minimum"
-        column = Column(mapped(values, _to_rank, least), MAX64 if dtype.itemsize == 8 else MAX32)
-        return column, (_from_rank, dtype, least)
-    return None
-
-
-def _from_bits(word: Any, dtype: DType) -> Any:
-    return reinterpreted(word.astype(f"u{dtype.itemsize}"), dtype)
-
-
-def _reversed(word: Any, dtype: DType) -> Any:
-    """The word in the opposite order, but a NaN's stays the greatest. This is its own inverse."""
-    return ~word - word.dtype.type(1) if dtype.kind in "fmM" else ~word
-
-
-def _to_rank(value: Any, least: bool) -> Any:
-    word = to_word(value, signed_zeros=True)
-    return (_reversed(word, value.dtype) if least else word).astype(word_type(value.dtype.itemsize))
-
-
-def _from_rank(word: Any, dtype: DType, least: bool) -> Any:
-    word = word.astype(f"u{dtype.itemsize}")
-    return from_word(_reversed(word, dtype) if least else word, dtype, signed_zeros=True)
-
-
-def _by_sort(queue: Queue, keys: Range, folds: Sequence[Terms]) -> tuple[Range, list[Range]]:
+def _by_sort(queue: Queue, keys: Range, folds: Sequence[Terms]) -> tuple[Vector, list[Vector]]:
     """The sort is stable, so an operator need not commute."""
     n, keys = keys._length, copy(keys, on=queue)
     columns = {id(each.values): each.values for each in folds if each.values is not None}

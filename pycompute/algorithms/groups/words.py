@@ -82,7 +82,7 @@ def _encode(key: Any, place: int) -> Any:
     return word
 
 
-def _decode(words: Any, dtype: DType) -> Any:
+def key_of(words: Any, dtype: DType) -> Any:
     packing, types = _packing(dtype), iter(_scalar_types(dtype))
     scalars = []
     for word, sizes in zip(parts(words) if len(packing) > 1 else [words], packing, strict=True):
@@ -106,6 +106,15 @@ def mapped(source: Range, build: Callable[..., Any], *constants: Any) -> Range:
     return Transformed(source, _function(build, source.dtype, constants))
 
 
+def word_size(dtype: DType) -> int:
+    """The bytes of a key that fill its first word."""
+    return sum(_packing(dtype)[0])
+
+
+def has_one_word(dtype: DType) -> bool:
+    return len(_packing(dtype)) == 1
+
+
 def encoded(keys: Range) -> list[Range]:
     """The words of each key, most significant first. A key of up to eight bytes has one."""
     if keys.dtype in (UINT32, UINT64):
@@ -115,7 +124,7 @@ def encoded(keys: Range) -> list[Range]:
 
 def decoded(words: Range, dtype: DType) -> Range:
     """The keys of these words, which are zipped if a key has several."""
-    return words if words.dtype == dtype else mapped(words, _decode, dtype)
+    return words if words.dtype == dtype else mapped(words, key_of, dtype)
 
 
 def missing(keys: Range) -> Range:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pycompute.algorithms.groups.aggregates import Aggregate, paired
-from pycompute.algorithms.groups.aggregation import partial_results, widest_float
-from pycompute.algorithms.groups.grouping import Terms, grouped, stored
+from pycompute.algorithms.groups.aggregation import folds_for, widest_float
+from pycompute.algorithms.groups.grouping import Terms, grouped
 from pycompute.compiler.dtypes import BOOL, INT64, DType
 from pycompute.execution.split.blocks import concatenated, local
 from pycompute.execution.split.runner import Runner, Task
@@ -56,8 +56,11 @@ def _block_groups(queue: Queue, *blocks: Any, places: list[int], ops: list[Any])
     sources = [local(block, queue) for block in blocks]
     columns = [sources[place] for place in places]
     aggregates = _aggregates(queue, ops, [column.dtype for column in columns])
-    keys, totals, counts = partial_results(queue, sources[0], columns, aggregates)
-    return [None if each is None else stored(queue, each).to_numpy() for each in (keys, counts, *totals)]
+    folds, fold_places = folds_for(columns, aggregates)
+    keys, totals = grouped(queue, sources[0], folds)
+    arrays = [each.to_numpy() for each in totals]
+    wanted = fold_places[0][1], *(own for own, _ in fold_places)
+    return [keys.to_numpy(), *(None if place is None else arrays[place] for place in wanted)]
 
 
 def _regrouped(queue: Queue, partials: list[Any], ops: list[Any], elements: list[DType]) -> list[Any]:
@@ -69,10 +72,10 @@ def _regrouped(queue: Queue, partials: list[Any], ops: list[Any], elements: list
     aggregates = _aggregates(queue, ops, elements)
     operators = [np.add, *(each.op for each in aggregates)]
     folds = {k: Terms(column, operators[k]) for k, column in enumerate(columns) if column is not None}
-    distinct, totals = grouped(queue, keys, list(folds.values()))
-    found = dict(zip(folds, totals, strict=True))
-    results = [each.result(found.get(1 + k), found.get(0)) for k, each in enumerate(aggregates)]
-    return [stored(queue, each).to_numpy() for each in (distinct, *results)]
+    places = {k: place for place, k in enumerate(folds)}
+    wanted = tuple(each.result(places.get(1 + k), places.get(0)) for k, each in enumerate(aggregates))
+    distinct, results = grouped(queue, keys, list(folds.values()), wanted)
+    return [each.to_numpy() for each in (distinct, *results)]
 
 
 def isin(runner: Runner, algorithm: Task, x: Any, values: Any) -> Any:

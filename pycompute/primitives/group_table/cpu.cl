@@ -2,12 +2,12 @@
 // loops that vectorise, so that the loops that miss the cache have no branches.
 
 // Like cells lie together, since most values of a float sum go to one limb.
-#define SLOT_STRIDE 1
 #define CELL_STRIDE (slots + 1)
 
 #include "chunk/chunk.cl"
 #include "chunk/flags.cl"
 #include "group_table/common.cl"
+#include "group_table/listing.cl"
 
 #define BLOCK LISTED
 #define QUICK_ROUNDS 3
@@ -56,7 +56,7 @@ INLINE bool find_direct_slots(const Env *e, const Table *table, ulong first, uin
   if (highest >= table->slots)
     return give_up(table) != NO_SLOT;
   uint unseen = 0;
-  EACH_ROW(k, FETCH(keys, first + AHEAD + k), unseen |= PEEK(global, uint, (global uint *)(table->words + found[k])))
+  EACH_ROW(k, FETCH(keys, first + AHEAD + k), unseen |= PEEK(global, uint, (global uint *)table->words + found[k]))
   for (ulong k = 0; unseen && k < count; k++)
     mark_seen(table, found[k]);
   return true;
@@ -142,7 +142,8 @@ GROUP_KERNEL aggregate(ENV_PARAMS global keys_t *words, global uint *status, glo
   for (ulong first = start; first < end; first += BLOCK) {
     const uint count = span_length(first, BLOCK, end);
     uint found[BLOCK];
-    if (!(bits ? find_hashed_slots(e, &table, first, count, found) : find_direct_slots(e, &table, first, count, found)))
+    if (!(HASHED ? find_hashed_slots(e, &table, first, count, found)
+                 : find_direct_slots(e, &table, first, count, found)))
       return;
     COLUMNS(FIND_TERMS)
     EACH_ROW(k, COLUMNS(FETCH_COLUMN), {

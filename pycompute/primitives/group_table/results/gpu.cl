@@ -1,0 +1,3 @@
+#define HAS_COPIES 0
+
+#include "group_table/results/common.cl"
