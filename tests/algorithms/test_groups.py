@@ -155,9 +155,11 @@ def test_slices_and_buckets(dtype, long_methods, rng, attempts):
 def test_slices_keep_every_bit_of_a_double(scale, long_methods, rng, attempts):
     for groups in 3000, 20_000:
         keys, values = rng.permutation(2 * N).astype("i4") % groups, rng.normal(size=2 * N) * scale
+        values[5] = scale * 700
         sums = list(map(math.fsum, np.split(values[np.argsort(keys)], np.cumsum(np.bincount(keys))[:-1])))
         assert_same(pc.group_reduce(pc.asvector(keys), pc.asvector(values))[1], sums)
         assert attempts[-1].slices
+        assert attempts[-1].spare == (1,) or scale < 1  # the lowest window has room above
 
 
 def test_slices_of_several_columns(long_methods, rng, attempts):
@@ -178,7 +180,7 @@ def test_buckets_in_batches_with_keys_and_values_that_the_sample_misses(
     keys, values = awkward_rows(rng, 4 * N, 30_000, "f4")
     keys[20], values[21:23], keys[21:23] = -9000, [2.0**40, 2.0**41], 6
     same(pc.group_reduce(pc.asvector(keys), pc.asvector(values)), exact_sums(keys, values))
-    assert [shape.is_partitioned for shape in attempts] == [True, True, False]
+    assert [shape.is_partitioned for shape in attempts] == [True] * 3
 
 
 def test_uneven_keys_have_a_long_table_without_slices(long_methods, rng, attempts, monkeypatch):

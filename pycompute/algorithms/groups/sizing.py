@@ -10,6 +10,7 @@ from pycompute.primitives.group_table.buckets import MOST_SLICES
 from pycompute.primitives.group_table.cells import (
     DOUBLE_SUM,
     FLOAT_SUM,
+    MOST_SPARE_LIMBS,
     PIECE_BITS,
     TableShape,
     TableStatus,
@@ -85,12 +86,13 @@ class Sizing:
         self._windows = {
             c: _window(sample.exponents[c], kind, below) for c, kind in enumerate(kinds) if kind in _BIASES
         }
+        self._spare = [0] * len(kinds)
 
     def choose(self) -> tuple[TableShape, int] | None:
         """A table and its origin, unless it would be too large."""
         cells, lowest = [1] * len(self._kinds), [0] * len(self._kinds)
         for c, (low, high) in self._windows.items():
-            # The window ends at the top of a limb, so that most values share that one.
+            # The window ends at the top of a limb, so that most values share one.
             pieces = PIECE_BITS * (self._kinds[c] == DOUBLE_SUM)
             limbs = -(-(high + 1 + pieces - low) // self._radix)
             cells[c], lowest[c] = 1 + limbs, max(high + 1 + pieces - limbs * self._radix, 1)
@@ -104,7 +106,8 @@ class Sizing:
             origin, slots = self._direct
             slices = self._slices(slots, cells) if self._can_slice else 0
             if slots <= most or ((slices or slots <= self._long_slots) and self._has_room(slots, slot_bytes)):
-                return TableShape(slots, 0, 0, *sums, slices, slices > _MOST_REREAD_SLICES), as_signed(origin)
+                slicing = (slices, slices > _MOST_REREAD_SLICES, tuple(self._spare)) if slices else ()
+                return TableShape(slots, 0, 0, *sums, *slicing), as_signed(origin)
         slots = self._slots
         return (
             (TableShape(slots, slots.bit_length() - 1, slots * 5 // 8, *sums), SEED)
@@ -134,8 +137,12 @@ class Sizing:
                 self._direct = None
             return True
         for c, (low, high) in status.missed.items():
-            self._can_slice &= high <= self._windows[c][1]
-            self._windows[c] = min(low, self._windows[c][0]), max(high, self._windows[c][1])
+            least, greatest = self._windows[c]
+            # The window rises by whole limbs, so that most values still share one.
+            limbs = max(divide_up(high - greatest, self._radix), 0)
+            self._windows[c] = min(low, least), greatest + limbs * self._radix
+            self._spare[c] += limbs
+            self._can_slice &= self._spare[c] <= MOST_SPARE_LIMBS
         return bool(status.missed)
 
 

@@ -33,18 +33,19 @@ INLINE ulong sampled_row(ulong k, ulong count, ulong n) { return count == n ? k 
 #define STATUS_WORDS (MISSED_EXPONENTS + 2 * MOST_COLUMNS)
 
 // A column's cells in a slot. A float sum's first cell counts infinities, and the others are its limbs, of which
-// the lowest stands at the biased exponent `lowest`.
+// the lowest stands at the biased exponent `lowest`. Most values reach the cell `usual`.
 typedef struct {
-  uint first, cells, lowest, radix, inverse_radix;
+  uint first, cells, usual, lowest, radix, inverse_radix;
 } Column;
 
-// Each column has 32 bits of `shapes`: its number of cells, and above that its lowest exponent.
+// Each column has 32 bits of `shapes`: 10 for its cells, 6 for those above the usual one, and its lowest exponent.
 INLINE uint unpack_columns(Column *columns, const ulong *shapes, uint radix) {
   uint width = 0;
   UNROLL for (int c = 0; c < COLUMN_COUNT; c++) {
     const uint shape = shapes[c / 2] >> c % 2 * 32;
     columns[c].first = width;
-    columns[c].cells = shape & 0xFFFF;
+    columns[c].cells = shape & 0x3FF;
+    columns[c].usual = columns[c].cells - 1 - (shape >> 10 & 0x3F);
     columns[c].lowest = shape >> 16;
     columns[c].radix = radix;
     columns[c].inverse_radix = DIVIDE_UP(1u << 20, radix);

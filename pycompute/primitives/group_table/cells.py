@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,12 +24,15 @@ PIECE_BITS = 27
 STATUS_WORDS = 2 + 2 * MOST_COLUMNS
 ROW_ROLES = ("keys", *(f"column{c}" for c in range(MOST_COLUMNS)))
 SLICE_MULTIPLE = 64
+MOST_SPARE_LIMBS = 63
 
 _MOST_LOCAL_BYTES = 48 << 10
 _LOCAL_MARGIN = 1 << 10
 _FEWEST_PLANAR_SLOTS = 1 << 17
 # Each work-group has local memory to clear and to add to the table.
 _ITEMS_PER_UNIT = 2048
+# Every call needs it, and asking the driver takes microseconds.
+_local_bytes: WeakKeyDictionary[Device, int] = WeakKeyDictionary()
 
 
 class TableShape(NamedTuple):
@@ -44,6 +48,8 @@ class TableShape(NamedTuple):
     # If not 0, a GPU fills a direct table in so many slices, as in group_table/slices.cl.
     slices: int = 0
     is_partitioned: bool = False
+    # For each column of a sliced table, the limbs above the one that most floats reach.
+    spare: tuple[int, ...] = ()
 
     @property
     def size(self) -> int:
@@ -57,6 +63,8 @@ class TableShape(NamedTuple):
     def packed(self) -> tuple[int, ...]:
         """The kernels' `shapes0` to `shapes3`, and `radix`."""
         halves = [cells | lowest << 16 for cells, lowest in zip(self.cells, self.lowest, strict=True)]
+        for c, limbs in enumerate(self.spare):
+            halves[c] |= limbs << 10
         halves += [0] * (MOST_COLUMNS - len(halves))
         return *(halves[c] | halves[c + 1] << 32 for c in range(0, MOST_COLUMNS, 2)), self.radix
 
@@ -94,7 +102,10 @@ class Table(NamedTuple):
 
 def local_bytes(device: Device) -> int:
     """The local memory that a work-group has for slots."""
-    return (min(_MOST_LOCAL_BYTES, device.local_mem_size) - _LOCAL_MARGIN) // 8 * 8
+    room = _local_bytes.get(device)
+    if room is None:
+        room = _local_bytes[device] = (min(_MOST_LOCAL_BYTES, device.local_mem_size) - _LOCAL_MARGIN) // 8 * 8
+    return room
 
 
 def cached_slots(device: Device, cells: Sequence[int]) -> int:
