@@ -128,7 +128,7 @@ class Program(Handle):
         members = _members(self._context, devices)
         self._recover_source()
         if self._source is not None:
-            upward.program_cache.build_cached(self, options, members, typed=True)
+            upward.program_cache.build_cached(self, parse_options(options), members, typed=True)
         else:
             upward.program_cache.forget(self)
             with options_for_handle(parse_options(options)) as joined:

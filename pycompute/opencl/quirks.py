@@ -76,6 +76,9 @@ class Quirks(NamedTuple):
 
     # Builds are several times quicker than PoCL's, so the default device is this one among CPUs.
     builds_quickly: bool = False
+    # Every build parses 900 declarations of sub-group functions, which is half the time of a small one
+    # (Intel's CPU driver 2026). This option defines their header's guard, for a program that calls none.
+    without_sub_groups: str = ""
     # A function that loads nothing runs several times quicker across work-items than in a chunk's loop.
     generates_across_work_items: bool = False
     # A loop's calls of `exp` and its kin are vectorised only under Clang's `vectorize(assume_safety)`, in a
@@ -113,6 +116,7 @@ def quirks_of(device: Device) -> Quirks:
             crashes_on_unrolled_branches=True,
             lists_kernels_only_if_whole=True,
             builds_quickly=True,
+            without_sub_groups="-D_OPENCL_CTH_",
             generates_across_work_items=True,
             vectorises_calls_on_request=True,
         )

@@ -8,6 +8,7 @@ import pytest
 
 import pycompute as pc
 from tests.compiler.support import builds, run
+from tests.opencl.support import need
 
 N = np.array([-3, 0, 1, 7], "int32")
 
@@ -18,6 +19,12 @@ def test_a_function_is_an_operator():
     before = builds()
     assert pc.reduce(pc.asvector(abs(N)), pc.function(add)) == 11
     assert builds() == before
+
+
+def test_a_function_may_call_the_drivers_extensions(device):
+    need(device, "cl_intel_subgroups")
+    own = pc.function("int own(int x) { return intel_sub_group_shuffle_xor(x, 0u); }")
+    assert run(own, N[:1]).tolist() == [-3]
 
 
 def test_a_shared_helper_is_defined_once():

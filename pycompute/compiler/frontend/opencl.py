@@ -103,6 +103,7 @@ class OpenCLFunction:
         lines += [*self._labelled_lines(code), "", '#line 1 "generated code"']
         lines += [f'#undef {name}\n#pragma pop_macro("{name}")' for name in hidden]
         source.add("\n".join(lines))
+        source.has_user_text = True
         return prefix
 
     def _renamings(self, prefix: str, fields: set[str]) -> Iterator[tuple[str, str]]:

@@ -33,6 +33,7 @@ class Source:
         self.vectorises_loops = self.unrolls_branches = True
         self.has_irregular_loop = False
         self.has_shared_recurrence = False
+        self.has_user_text = False  # OpenCL C, which may call any of the driver's functions
         self.private_bytes = 0  # of the arrays that all functions declare
         self._fp64 = fp64
         self._uses_double = False

@@ -9,7 +9,7 @@ from pycompute.opencl.building import disk_cache
 from pycompute.opencl.building.compiler_input import compiler_input
 from pycompute.opencl.building.compiling import compiled, described
 from pycompute.opencl.building.includes import Includes, find_includes
-from pycompute.opencl.building.options import BuildOptions, Options, parse_options
+from pycompute.opencl.building.options import BuildOptions
 from pycompute.opencl.building.signature import KernelParameter
 from pycompute.opencl.device import Device
 from pycompute.opencl.program import Program
@@ -18,14 +18,13 @@ MAX_RECENT = 64
 counts = {"builds": 0, "disk_hits": 0, "memory_hits": 0}
 
 
-def build_cached(program: Program, options: Options, devices: list[Device], typed: bool) -> None:
+def build_cached(program: Program, options: BuildOptions, devices: list[Device], typed: bool) -> None:
     """Give `program` a built handle. With `typed`, its kernels' parameters are found too."""
-    parsed = parse_options(options)
     waiting.expect_long_wait()
     # Threads that want the same program then get one build and its hits.
     with program._context._shared.building:
         _build_cached(
-            program, parsed, devices, typed and all(device._version >= (1, 2) for device in devices)
+            program, options, devices, typed and all(device._version >= (1, 2) for device in devices)
         )
 
 

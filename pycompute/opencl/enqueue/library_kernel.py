@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pycompute.opencl.building.options import BuildOptions
 from pycompute.opencl.building.program_cache import build_cached
 from pycompute.opencl.device import Device
 from pycompute.opencl.enqueue.launcher import Launcher
@@ -11,10 +12,13 @@ from pycompute.opencl.queue import Queue
 
 
 def build_library(queue: Queue, source: str, options: str, folder: str | None = None) -> Program:
-    """Build for the queue's device alone, through the caches, with no argument info."""
+    """Build for the queue's device alone, through the caches, with no argument info.
+
+    The driver gets `options` as they are.
+    """
     program = Program(queue.context, source, name="<pycompute>")
     program._folder = folder
-    build_cached(program, options, [queue.device], typed=False)
+    build_cached(program, BuildOptions((), (), options), [queue.device], typed=False)
     return program
 
 

@@ -141,8 +141,10 @@ def _build(
         constants |= primitive.generated(prelude, codes, options)
         macros = "".join(f"#define {name} {value}\n" for name, value in constants.items())
         head = prelude_text(prelude, device) + names + macros
-        registers = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
-        build = partial(build_source, options=registers, sub_groups=bool(constants["SUB_GROUPS"]))
+        flags = f" -cl-nv-maxrregcount={geometry.registers}" if geometry.registers else ""
+        if device._quirks.without_sub_groups and not (constants["SUB_GROUPS"] or prelude.has_user_text):
+            flags += f" {device._quirks.without_sub_groups}"
+        build = partial(build_source, options=flags, sub_groups=bool(constants["SUB_GROUPS"]))
         kernels = _PrimitiveKernels(
             build, head, body, prelude.kernel_codes, ("clear", *primitive.built_early)
         )
