@@ -174,6 +174,16 @@ def test_the_least_recently_used_go_first(folder, monkeypatch):
     assert [disk_cache.load(key) is not None for key in keys] == [True, False, True, True]
 
 
+def test_few_stores_list_the_folder_yet_it_stays_near_its_limit(folder, monkeypatch):
+    listings, files = [], disk_cache.files
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 64_000)
+    monkeypatch.setattr(disk_cache, "files", lambda: listings.append(files()) or listings[-1])
+    for number in range(1000):
+        disk_cache.store(disk_cache.key_of(number), bytes(100))
+    assert len(listings) < 150
+    assert max(sum(stat.st_size for _, stat in listing) for listing in [*listings, files()]) < 72_000
+
+
 def test_recent_programs_are_bounded(fresh_queue, monkeypatch):
     monkeypatch.setattr(program_cache, "MAX_RECENT", 1)
     origins = [build(fresh_queue, SET, options)[0] for options in ("", "-DOTHER", "")]

@@ -10,6 +10,8 @@ from contextlib import suppress
 FORMAT = "pycompute program 1"
 SUFFIX = ".program"
 MAX_BYTES = 512 << 20
+# Listing a full folder takes as long as a build, so that is done about this often while MAX_BYTES are stored.
+_EVICTIONS_PER_FILL = 64
 _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 3600
 _CHECKSUM_BYTES = 4
@@ -90,7 +92,9 @@ def store(key: str, payload: bytes) -> bool:
     except OSError:
         remove(partial)
         return False
-    _evict()
+    # A key is a hash, so this picks a store at random, by its size.
+    if int(key, 16) % max(MAX_BYTES // _EVICTIONS_PER_FILL, 1) < len(payload):
+        _evict()
     return True
 
 
