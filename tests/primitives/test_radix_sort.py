@@ -149,3 +149,30 @@ def test_short_inputs_on_both_sides_of_the_enumeration_sort(strategy, dtype, rng
         found = pc.sort_by_key(pc.asvector(keys), pc.arange(n, dtype="u4"))
         assert_same(found[0], keys[order])
         assert_same(found[1], order.astype("u4"))
+
+
+@pytest.mark.forced
+@pytest.mark.parametrize("fused", [True, False])
+def test_passes_in_one_launch_or_in_several(fused, device, rng, monkeypatch):
+    """Unpatched, NVIDIA's GPUs take the first way at this length, and other devices the second."""
+    if device._is_cpu and not fused:
+        pytest.skip("test_distributions runs that kernel")
+    monkeypatch.setenv("PYCOMPUTE_STRATEGY", "lookback")
+    monkeypatch.setattr(tuning, "has_short_shapes", lambda device, table: fused)
+    every = list(distributions(rng, np.dtype("i4")))
+    # The last digit also pads a tile. Here it is the first key's, or that of all keys but the last.
+    every += [np.where(np.arange(N) == place, 0, -1).astype("i4") for place in (1, N - 1)]
+    # A tile and a block of tiles end at one of these lengths.
+    every += [every[0][: (1 << bits) + step] for bits in range(14, 18) for step in (-1, 0, 1)]
+    for keys in every:
+        order = stable_order(keys)
+        found = pc.sort_by_key(pc.asvector(keys), pc.arange(len(keys), dtype="u4"))
+        assert_same(found[0], keys[order])
+        assert_same(found[1], order.astype("u4"))
+
+
+def test_values_so_wide_that_a_work_group_is_one_warp(device, rng):
+    if not tuning.uses_ptx(device, choose_strategy(device)):
+        pytest.skip("only NVIDIA's kernels depend on that")
+    keys, values = any_bits(rng, 20_011, "u4"), any_bits(rng, 20_011, np.dtype([("row", "u8", 96)]))
+    assert_same(pc.sort_by_key(pc.asvector(keys), pc.asvector(values))[1], values[stable_order(keys)])

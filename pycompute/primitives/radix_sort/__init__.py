@@ -20,6 +20,7 @@ from pycompute.ranges.base import Operand, Range
 from pycompute.ranges.lazy import Zipped
 from pycompute.runtime.arguments.ordering import KEY_KINDS
 from pycompute.runtime.call import Call, Kernels
+from pycompute.runtime.kernels import tuning
 from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
@@ -31,6 +32,9 @@ _GROUPS_PER_UNIT = 8
 # Up to this length, NVIDIA's GPUs compare all pairs sooner than the host can launch the passes.
 _SHORT_LENGTH = 8192
 _SHORT_SHARERS = 16
+# See radix_sort/gpu_fused.cl.
+_BLOCK_TILES = 16
+_MOST_MOVES = 8
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
 # A common key takes two of the buckets.
@@ -47,6 +51,8 @@ class _Variant(NamedTuple):
     wide: bool
     bytes_alone: bool
     segmented: bool  # whether it can take a table of long segments, which costs a CPU nothing
+    fused: bool = False  # whether one launch runs all passes
+    takes_ptx: bool = False
 
 
 def key_constants(key: Code, reverse: bool) -> dict[str, int | str]:
@@ -68,8 +74,11 @@ class _RadixSort(Primitive):
         def local_bytes(geometry: Geometry) -> int:
             counters, staged = _DIGITS * 4 * geometry.warps, geometry.group * geometry.items * size
             room = counters + staged
+            if options.fused:
+                digits = geometry.group * geometry.items if "values" in codes else 0
+                room = max(counters, _MOST_MOVES * _DIGITS * 4, staged) + digits
             # See RANKS_FIRST and ROUNDS in radix_sort/gpu_pass.cl.
-            if geometry.ptx and ("values" in codes or room > _ROOM_BYTES):
+            elif geometry.ptx and ("values" in codes or room > _ROOM_BYTES):
                 rounds = 2 if staged > _ROOM_BYTES else 1
                 room = max(counters, geometry.group * divide_up(geometry.items, rounds) * size)
             return room + _DIGITS * index_size + geometry.group_scan_bytes(index_size)
@@ -87,6 +96,10 @@ class _RadixSort(Primitive):
             "COMBINES_WRITES": all(
                 codes[role].width in (1, 2, 4, 8) for role in codes if role.startswith("spare")
             ),
+            "FUSED": options.fused,
+            "TAKES_PTX": options.takes_ptx,
+            "BLOCK_TILES": _BLOCK_TILES,
+            "MOST_MOVES": _MOST_MOVES,
             "WIDE_INDEX": options.wide,
             "BYTES_ALONE": options.bytes_alone,
             "SEGMENTED": options.segmented,
@@ -147,16 +160,20 @@ def radix_sort(
         call.vector(1 if bytes_alone else n, keys.dtype) if chunked or bytes_alone else spare_for(call, keys)
     )
     ranges = (keys, spare) if values is None else (keys, spare, values, call.vector(n, values.dtype))
+    device = call.queue.device
+    is_short = tuning.has_short_shapes(device, _RADIX_SORT.name) and n <= tuning.SHORT_LENGTH
+    fused = is_short and not (bytes_alone or is_wide(n))
+    variant = _Variant(reverse, is_wide(n), bytes_alone, chunked, fused, device._quirks.takes_ptx)
     for word in words:
-        kernels = call.kernels(
-            _RADIX_SORT, (word, *ranges), _Variant(reverse, is_wide(n), bytes_alone, chunked)
-        )
+        kernels = call.kernels(_RADIX_SORT, (word, *ranges), variant)
         if chunked:
             _sort_chunks(call, kernels, n, _WHOLE)
         elif bytes_alone:
             _fill_bytes(call, kernels, n)
         elif n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group):
             _sort_short(kernels, n)
+        elif fused:
+            _sort_fused(call, kernels, n)
         else:
             _sort_tiles(call, kernels, n, word._code.dtype.itemsize, _WHOLE)
 
@@ -209,6 +226,12 @@ def _sort_short(kernels: Kernels, n: int) -> None:
 
 def _plan_bytes(n: int) -> int:
     return 8 * _DIGITS * _index_size(n) + 256
+
+
+def _sort_fused(call: Call, kernels: Kernels, n: int) -> None:
+    tiles = divide_up(n, kernels.module.tile)
+    rows = tiles + divide_up(tiles, _BLOCK_TILES) * _MOST_MOVES
+    kernels.launch("sort_fused", tiles, cleared(call, kernels, _plan_bytes(n) + rows * _DIGITS * 4), n)
 
 
 def _sort_tiles(call: Call, kernels: Kernels, n: int, passes: int, long: LongSegments) -> None:

@@ -13,12 +13,6 @@
 
 #define PASSES (KEY_BITS / 8)
 
-// Each work-item owns OWNED consecutive digits: it scans their counts and does their look-back.
-#define OWNED DIVIDE_UP(DIGITS, GROUP)
-#define OWNERS DIVIDE_UP(DIGITS, OWNED)
-#define EACH_OWNED_DIGIT                                                                                               \
-  UNROLL for (uint slot = 0, digit = ITEM * OWNED; slot < OWNED; slot++, digit++) if (digit < DIGITS)
-
 // The head of the state, zero at the start. A row of DIGITS numbers per work-group follows it.
 typedef struct {
   index_t starts[8][DIGITS]; // first each digit's count, then where its keys start
@@ -60,8 +54,12 @@ INLINE uint digit_of(const Env *e, keys_t key, uint pass) {
 #endif
 }
 
+#if FUSED
+#include "radix_sort/gpu_fused.cl"
+#else
 #include "radix_sort/gpu_plan.cl"
 #include "radix_sort/gpu_pass.cl"
+#endif
 #include "radix_sort/gpu_short.cl"
 
 #define COPY_VECTOR(range)                                                                                             \

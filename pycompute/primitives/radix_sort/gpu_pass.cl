@@ -48,7 +48,7 @@ INLINE int written_held(Tile t) { return DIVIDE_UP((int)(t.count - ITEM), GROUP)
 // Runs `statement` for each `k` of this work-item below `held`. Whole tiles run without the test, except on a
 // CPU: the second copy crashes the compiler of PoCL 5.
 #define EACH_ELEMENT(held, statement)                                                                                  \
-  if (UNROLLED && !SHORT && t.count == TILE) {                                                                                   \
+  if (UNROLLED && t.count == TILE) {                                                                                   \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) statement;                                                       \
   } else {                                                                                                             \
     UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) if (k < (held)) statement;                                       \
@@ -68,24 +68,6 @@ INLINE uint tile_digit(bool whole, const Env *e, Tile t, keys_t keys[ITEMS_PER_T
 
 INLINE void count_share(bool whole, const Env *e, local Shared *m, Tile t, keys_t keys[ITEMS_PER_THREAD]) {
   UNROLL for (int k = 0; k < ITEMS_PER_THREAD; k++) count_digit(&m->room.counters, tile_digit(whole, e, t, keys, k));
-}
-
-// Turns the warps' counters into their first places in `staged`.
-INLINE void place_digits(const Env *e, local Shared *m, uint counts[OWNED], uint starts[OWNED]) {
-  item_t owned = 0, start;
-  EACH_OWNED_DIGIT owned += counts[slot];
-  group_scan(e, &m->scan, owned, OWNERS, &start);
-  if (ITEM == 0)
-    start = 0;
-  EACH_OWNED_DIGIT {
-    starts[slot] = start;
-    UNROLL for (uint warp = 0; warp < WARPS; warp++) {
-      const uint count = m->room.counters.of[warp][digit];
-      m->room.counters.of[warp][digit] = start;
-      start += count;
-    }
-  }
-  group_sync();
 }
 
 // Values need their keys' places and digits again. A register holds two places, or four digits.
@@ -140,17 +122,16 @@ INLINE void sort_tile(const Env *e, local Shared *m, global Plan *plan, Tile t, 
   LOAD_SHARE(keys, keys)
   clear_counters(&m->room.counters);
   group_sync();
-  const bool whole = !SHORT && t.count == TILE;
+  const bool whole = t.count == TILE;
   SPECIALISED(whole, count_share(whole, e, m, t, keys))
   group_sync();
 
   uint counts[OWNED], starts[OWNED];
   EACH_OWNED_DIGIT {
-    counts[slot] = 0;
-    UNROLL for (uint warp = 0; warp < WARPS; warp++) counts[slot] += m->room.counters.of[warp][digit];
+    counts[slot] = total_count(&m->room.counters, digit);
     announce_count(plan, t, tile, digit, counts[slot]);
   }
-  place_digits(e, m, counts, starts);
+  place_digits(e, &m->room.counters, &m->scan, counts, starts);
 
   Ranks ranks = {{0}, {0}};
 #if PTX

@@ -1,8 +1,8 @@
 // Stable ranking of a tile's elements by an 8-bit digit.
 //
 // This is Onesweep's warp-level multi-split. A logical warp holds a contiguous part of the tile, one row of
-// LOGICAL_WARP elements after another, and has a counter for each digit. `count_digit` adds to these; the caller scans
-// them into starting places; then `take_place` hands the places out row by row.
+// LOGICAL_WARP elements after another, and has a counter for each digit. `count_digit` adds to these; `place_digits`
+// scans them into starting places; then `take_place` hands the places out row by row.
 
 #define DIGITS 256
 #define WARPS DIVIDE_UP(GROUP, LOGICAL_WARP)
@@ -26,6 +26,41 @@ INLINE void clear_counters(local Counters *m) {
 }
 
 INLINE void count_digit(local Counters *m, uint digit) { atomic_inc(&m->of[LOGICAL_WARP_ID][digit]); }
+
+// Each work-item owns OWNED consecutive digits: it scans their counts and does their look-back.
+#define OWNED DIVIDE_UP(DIGITS, GROUP)
+#define OWNERS DIVIDE_UP(DIGITS, OWNED)
+#define EACH_OWNED_DIGIT                                                                                               \
+  UNROLL for (uint slot = 0, digit = ITEM * OWNED; slot < OWNED; slot++, digit++) if (digit < DIGITS)
+
+INLINE uint total_count(local Counters *m, uint digit) {
+  uint total = 0;
+  UNROLL for (uint warp = 0; warp < WARPS; warp++) total += m->of[warp][digit];
+  return total;
+}
+
+// The sum of the counts of the digits before this work-item's. Contains a barrier.
+INLINE item_t first_owned_place(const Env *e, local GroupScan *scan, uint counts[OWNED]) {
+  item_t owned = 0, start;
+  EACH_OWNED_DIGIT owned += counts[slot];
+  group_scan(e, scan, owned, OWNERS, &start);
+  return ITEM == 0 ? 0 : start;
+}
+
+// Turns the warps' counters into their first places in the ordered tile. Contains barriers.
+INLINE void place_digits(const Env *e, local Counters *m, local GroupScan *scan, uint counts[OWNED],
+                         uint starts[OWNED]) {
+  item_t start = first_owned_place(e, scan, counts);
+  EACH_OWNED_DIGIT {
+    starts[slot] = start;
+    UNROLL for (uint warp = 0; warp < WARPS; warp++) {
+      const uint count = m->of[warp][digit];
+      m->of[warp][digit] = start;
+      start += count;
+    }
+  }
+  group_sync();
+}
 
 #if PTX
 
