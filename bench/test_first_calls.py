@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.cases import SELECTIONS
+from bench.cases import BESIDE_CUB
 from bench.functions.jobs import MAKERS
 from bench.results import OURS
 from bench.test_overhead_process import in_new_processes
@@ -10,7 +10,19 @@ from bench.test_overhead_process import in_new_processes
 pytestmark = pytest.mark.first_calls
 
 SIZE = 2**20
-ALGORITHMS = [*SELECTIONS["gpu_table"], "argsort", "top_k", "inclusive_scan_by_key", "lower_bound_batched"]
+# These build several programs, or a kernel that none of the others does.
+OTHERS = [
+    "argsort",
+    "inclusive_scan_by_key",
+    "is_permutation",
+    "min_element",
+    "next_permutation",
+    "nth_element",
+    "partition",
+    "random_normal",
+    "set_union",
+]
+ALGORITHMS = [*BESIDE_CUB, *OTHERS]
 
 COLD = """
 import atexit, os, shutil, tempfile
