@@ -167,7 +167,7 @@ class Call:
         for operand in operands:
             codes += (operand._code,)
             args += operand._args
-        is_short = tuning.has_short_shapes(self.queue.device, primitive.name) and all(
+        is_short = tuning.has_short_shapes(self.queue.device, primitive.table or primitive.name) and all(
             operand._length <= tuning.SHORT_LENGTH for operand in operands if isinstance(operand, Range)
         )
         return Kernels(self, load(self.queue, primitive, codes, options, is_short), args)

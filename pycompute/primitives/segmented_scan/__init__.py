@@ -32,6 +32,7 @@ def _item_size(dtype: Any) -> int:
 
 class _SegmentedScan(Primitive):
     name = "segmented_scan"
+    table = "scan"
     roles = ("in", "offsets", "op", "init", "out", "faults")
 
     def needs(self, codes: dict[str, Any], options: ScanKind) -> Needs:
@@ -41,7 +42,7 @@ class _SegmentedScan(Primitive):
         def local_bytes(shape: Geometry) -> int:
             return shape.tile_scan_bytes(_item_size(dtype)) + divide_up(shape.group * shape.items, 8)
 
-        return Needs("scan", dtype.itemsize, dtype.itemsize, local_bytes)
+        return Needs(self.table, dtype.itemsize, dtype.itemsize, local_bytes)
 
     def constants(self, codes: dict[str, Any], options: ScanKind) -> dict[str, int | str]:
         return {"HAS_INIT": options.has_init, "EXCLUSIVE": options.exclusive}

@@ -43,6 +43,7 @@ class Primitive:
 
     name: str
     roles: tuple[str, ...]
+    table = ""  # its name in the tuning tables, where that differs
     # Whether its kernel loads an element in just one place. Elsewhere on a GPU, a function that loops is not
     # inlined, since a tile would hold dozens of copies.
     calls_once = False

@@ -24,6 +24,10 @@ SHAPED_BY_LENGTH = [
     "top_k",
     "sort-less",
     "segmented_sort",
+    "segmented_inclusive_scan",
+    "reduce",
+    "min_element",
+    "find",
 ]
 
 
@@ -36,19 +40,21 @@ def test_wide_counts(name, strategy, rng, monkeypatch):
 
 @pytest.mark.forced
 @pytest.mark.parametrize("name", SHAPED_BY_LENGTH)
-def test_short_and_tuned_shapes(name, device, rng, monkeypatch, tiles):
+def test_short_and_tuned_shapes(name, device, queue, rng, monkeypatch):
     """NVIDIA's other tests get the short shapes, and other devices' get none."""
     if device._is_cpu and not name.endswith("by_key"):
         pytest.skip("only its shape differs, and wide groups build slowly on a CPU")
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", "lookback")
     monkeypatch.setattr(tuning, "has_short_shapes", lambda device, table: True)
     monkeypatch.setattr(tuning, "SHORT_LENGTH", 150_000)
-    for n in (1, 33, 4096, 4097, 70_001):
-        check(BY_NAME[name], rng, n)
-    short = set(tiles)
-    tiles.clear()
-    check(BY_NAME[name], rng, 400_003)
-    assert tiles != short
+
+    def shapes_for(*lengths):
+        queue._state.forget_kernels()
+        for n in lengths:
+            check(BY_NAME[name], rng, n)
+        return {(module.group, module.tile) for module in queue._state.modules.values()}
+
+    assert shapes_for(1, 33, 4096, 4097, 70_001) != shapes_for(400_003)
 
 
 @pytest.mark.parametrize("name", ["copy", "inclusive_scan", "copy_if", "sort", "reduce_by_key"])
