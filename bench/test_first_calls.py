@@ -59,11 +59,31 @@ shops, prices = pc.asvector(shops), pc.asvector(prices)
 shops.queue.finish()
 """
 EXAMPLES = {
-    "the README's example": "shop, total = pc.group_reduce(shops, prices)",
+    "the example by groups": "shop, total = pc.group_reduce(shops, prices)",
     "the example by sorting": "pc.sort_by_key(shops, prices); shop, total = pc.reduce_by_key(shops, prices)",
 }
 END_OF_EXAMPLE = "; large = pc.copy_if(total, lambda t: t > 1e6).to_numpy()"
 CHECK_EXAMPLE = "np.testing.assert_allclose(large, expected[expected > 1e6], rtol=1e-12)"
+
+BEFORE_GROUPS = """
+import pycompute as pc
+rng = np.random.default_rng(1)
+universe = rng.permutation(np.unique(rng.integers(0, 2**62, {distinct})))
+keys, values = rng.choice(universe, {size}), rng.random({size}, np.float32)
+codes = np.unique(keys, return_inverse=True)[1]
+k, v, once, twice = map(pc.asvector, (keys, values, universe, np.r_[universe, universe]))
+k.queue.finish()
+"""
+CHECK_SUMS = "np.testing.assert_allclose(found[1], np.bincount(codes, values), rtol=1e-5)"
+CHECK_PAIRS = "np.testing.assert_equal(np.r_[universe, universe][found[1]], keys.repeat({}))"
+# For each row: how many sparse keys there are to draw from, the call, and its check.
+GROUPS = {
+    "group_reduce": (10**5, "pc.group_reduce(k, v)", CHECK_SUMS),
+    "group_reduce, most keys distinct": (4 * SIZE, "pc.group_reduce(k, v)", CHECK_SUMS),
+    "factorize": (10**5, "pc.factorize(k)", "np.testing.assert_equal(found[0].to_numpy(), codes)"),
+    "join": (10**5, "pc.join(k, once)", CHECK_PAIRS.format(1)),
+    "join, keys repeated on the right": (10**5, "pc.join(k, twice)", CHECK_PAIRS.format(2)),
+}
 
 
 @pytest.fixture
@@ -89,6 +109,14 @@ def test_example(first_call, name, who):
 def test_algorithm(first_call, name, who):
     before, check = BEFORE_ALGORITHM.format(name=name, size=SIZE), CHECK_ALGORITHM.format(size=SIZE)
     first_call(name, SIZE, before, "value = case.ours(*ranges); queue.finish()", check)
+
+
+@pytest.mark.parametrize("who", [OURS])
+@pytest.mark.parametrize("name", GROUPS)
+def test_groups(first_call, name, who):
+    distinct, call, check = GROUPS[name]
+    before = BEFORE_GROUPS.format(distinct=distinct, size=SIZE)
+    first_call(name, SIZE, before, f"found = {call}; k.queue.finish()", check)
 
 
 @pytest.mark.parametrize("who", [OURS, "numba"])
