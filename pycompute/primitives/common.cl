@@ -106,18 +106,15 @@ INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; 
           x[row][k] = range##_load(e, (first) + vector_start(row) + k);                                                \
   }
 
-// Precedes the drawing of a ticket, to hide its latency. Tickets mostly come in about the order of the group ids,
-// so some work-group soon loads the tile that this one's id names. In any other order only time is lost.
-// It pays in selections, and slows the scans and the radix sort.
-#if PTX
-#define PER_CACHE_LINE(range) DIVIDE_UP(128, sizeof(range##_t))
-#define PREFETCH_TILE(range, n)                                                                                        \
-  if ((get_group_id(0) + 1) * TILE <= (n))                                                                             \
-    UNROLL for (uint k = 0; k < TILE; k += GROUP * PER_CACHE_LINE(range))                                              \
-      if (k + ITEM * PER_CACHE_LINE(range) < TILE)                                                                     \
-        range##_fetch(e, get_group_id(0) * TILE + k + ITEM * PER_CACHE_LINE(range));
+// A work-group that looks back loads nothing meanwhile. So it first asks the cache for the tile that is `ahead` of its
+// own, if that is not zero, and a later work-group finds its input there. See `prefetch_constants` in common.py.
+#if PTX && !SHORT
+#define PREFETCH_TILE(range, tile, ahead, n)                                                                           \
+  if (ahead && ((ulong)tile + ahead + 1) * TILE <= (n))                                                                \
+    _Pragma("unroll 1") for (uint k = ITEM * range##_PER_LINE; k < TILE; k += GROUP * range##_PER_LINE)                \
+      range##_fetch(e, ((ulong)tile + ahead) * TILE + k);
 #else
-#define PREFETCH_TILE(range, n)
+#define PREFETCH_TILE(range, tile, ahead, n)
 #endif
 
 // Left alone, NVIDIA's compiler gives each small element a register of its own. `vector` is aligned as a word.

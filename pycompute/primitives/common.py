@@ -29,6 +29,11 @@ SMALLEST_CHUNK = 1 << 15
 CHUNK_MULTIPLE = 64
 
 _LOOK_BACK_BLOCK = 32
+_CACHE_LINE_BYTES = 128
+# The best distance for a prefetch on an H200. From twice as far, the cache drops the input before its turn.
+_AHEAD_BYTES_PER_UNIT = 84 << 10
+# OpenCL does not tell the size of NVIDIA's second-level cache. From this generation on it is large enough.
+_PREFETCHING_CAPABILITY = 90
 _CLEARED_WORD = 16
 _CLEAR_GROUP = 256
 _SUM_TYPES = {4: "uint", 8: "ulong"}
@@ -117,6 +122,19 @@ def fresh_slots(call: Call, kernels: Kernels, slots: int, item_size: int) -> int
     fits = kernels.module.ptx and nbytes <= PERSISTENT_SLOT_BYTES
     persistent = call.persistent_scratch() if fits else None
     return cleared(call, kernels, nbytes) if persistent is None else persistent
+
+
+def prefetch_constants(codes: dict[str, Any], *roles: str) -> dict[str, int | str]:
+    """How many elements of these ranges share a cache line, for kernels that prefetch."""
+    return {f"{role}_PER_LINE": divide_up(_CACHE_LINE_BYTES, codes[role].width or 1) for role in roles}
+
+
+def tiles_ahead(call: Call, kernels: Kernels, *sources: Range) -> int:
+    """The distance for PREFETCH_TILE in common.cl. A view may read each of its regions at its full width."""
+    element_bytes = sum(source._code.width * len(source._regions) for source in sources)
+    if not element_bytes or call.queue.device._nvidia_capability < _PREFETCHING_CAPABILITY:
+        return 0
+    return kernels.module.units * _AHEAD_BYTES_PER_UNIT // (kernels.module.tile * element_bytes)
 
 
 def across_tiles(call: Call, kernels: Kernels, name: str, n: int, item_size: int, *args: int) -> None:

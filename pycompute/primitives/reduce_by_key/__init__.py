@@ -12,8 +12,10 @@ from pycompute.primitives.common import (
     across_tiles,
     fold_constants,
     is_wide,
+    prefetch_constants,
     round_up,
     split_chunks,
+    tiles_ahead,
     write_counted,
 )
 from pycompute.primitives.copy import copy_range
@@ -51,7 +53,11 @@ class _ReduceByKey(Primitive):
 
     def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
         heads = "ulong" if _heads_size(codes["values"].dtype, options[0]) == 8 else "uint"
-        return {"HEADS_TYPE": heads, **fold_constants(codes["op"])}
+        return {
+            "HEADS_TYPE": heads,
+            **fold_constants(codes["op"]),
+            **prefetch_constants(codes, "keys", "values"),
+        }
 
     def generated(
         self, source: Source, codes: dict[str, Any], options: tuple[bool, bool]
@@ -85,7 +91,8 @@ def reduce_runs(
         check_operator(kernels, n)
         if not kernels.module.chunked:
             item_size = _item_size(values.dtype, is_wide(n))
-            across_tiles(call, kernels, "reduce_by_key", n, item_size, needed, capacity)
+            ahead = tiles_ahead(call, kernels, keys, values)
+            across_tiles(call, kernels, "reduce_by_key", n, item_size, needed, capacity, ahead)
             return
         chunks, span = split_chunks(kernels.module, n)
         summaries = call.scratch(chunks * round_up(8 + 2 * values.dtype.itemsize, 8))

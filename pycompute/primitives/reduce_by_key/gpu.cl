@@ -142,7 +142,7 @@ INLINE void write_staged(const Env *e, local TileScan *m, local Staged *staged, 
 }
 
 GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const ulong *needed,
-                           ulong capacity, uint counting) {
+                           ulong capacity, uint ahead, uint counting) {
   OPEN_ENV;
   local TileScan m;
   local Staged staged;
@@ -159,6 +159,8 @@ GROUP_KERNEL reduce_by_key(ENV_PARAMS global void *state, ulong n, global const 
   const item_t total = fold_vectors(e, &m, vectors, &before);
   if (!share_total(tile_state, counting, total))
     return;
+  PREFETCH_TILE(keys, tile, ahead, n)
+  PREFETCH_TILE(values, tile, ahead, n)
   scan_vectors(e, &m, vectors, before);
   const item_t prefix = tile_prefix(e, &look_back, tile_state, total);
 

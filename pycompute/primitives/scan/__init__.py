@@ -13,9 +13,11 @@ from pycompute.primitives.common import (
     divide_up,
     fold_constants,
     is_streamed,
+    prefetch_constants,
     round_up,
     split_chunks,
     sum_constants,
+    tiles_ahead,
 )
 from pycompute.ranges.base import Operand, Range
 from pycompute.runtime.call import Call, Kernels
@@ -42,7 +44,7 @@ class _Scan(Primitive):
         small_sum = op.builtin == "add" and op.dtype.kind in "iu" and op.dtype.itemsize <= 4
         flags["SMALL_SUM_BYTES"] = op.dtype.itemsize if small_sum else 0
         flags["OUT_ADDRESSABLE"] = codes["out"].addressable
-        return {**flags, **fold_constants(op), **sum_constants(op)}
+        return {**flags, **fold_constants(op), **sum_constants(op), **prefetch_constants(codes, "in")}
 
     def generated(
         self, source: Source, codes: dict[str, Any], options: tuple[bool, ...]
@@ -77,7 +79,7 @@ def scan_range(
         one_pass = call.queue.device._quirks.host_compiler and _can_fold_late(source, op, target)
         _scan_blocks(call, kernels, n, size, one_pass)
     else:
-        across_tiles(call, kernels, "scan", n, size)
+        across_tiles(call, kernels, "scan", n, size, tiles_ahead(call, kernels, source))
 
 
 def _can_fold_late(source: Range, op: Operand, target: Range) -> bool:

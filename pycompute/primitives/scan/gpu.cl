@@ -34,7 +34,7 @@ INLINE void finish_vectors(bool whole, const Env *e, local TileScan *m, item_t x
   }
 }
 
-GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
+GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint ahead, uint counting) {
   OPEN_ENV;
   local TileScan m;
   local LookBack look_back;
@@ -50,6 +50,7 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, uint counting) {
   const item_t total = fold_vectors(e, &m, vectors, &before);
   if (!share_total(tile_state, counting, total))
     return;
+  PREFETCH_TILE(in, tile, ahead, n)
   scan_vectors(e, &m, vectors, before);
   item_t prefix = tile_prefix(e, &look_back, tile_state, total);
   if (HAS_INIT)

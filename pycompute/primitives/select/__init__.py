@@ -10,7 +10,9 @@ from pycompute.primitives.common import (
     divide_up,
     is_streamed,
     is_wide,
+    prefetch_constants,
     split_chunks,
+    tiles_ahead,
     write_counted,
 )
 from pycompute.primitives.copy import copy_range
@@ -52,6 +54,7 @@ class _Select(Primitive):
             "STREAMS": options.streams,
             "PACKED": options.packed,
             "OUT_BYTES": codes["out"].dtype.itemsize,
+            **prefetch_constants(codes, "in"),
         }
 
 
@@ -74,7 +77,8 @@ def select_range(
     def run(length: Range, needed: int) -> None:
         kernels = call.kernels(_SELECT, (source, keep, pick, target, length), options)
         if not kernels.module.chunked:
-            across_tiles(call, kernels, "select_kept", n, 8 if is_wide(n) else 4, needed, capacity)
+            ahead = tiles_ahead(call, kernels, source)
+            across_tiles(call, kernels, "select_kept", n, 8 if is_wide(n) else 4, needed, capacity, ahead)
             return
         if n <= _FEW:
             kernels.launch("select_few", 1, n, needed, capacity)

@@ -62,11 +62,10 @@ INLINE void pack_kept(local Shared *m, out_t picked[ROWS][VECTOR_WIDTH], uint ma
 }
 
 GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ulong *needed, ulong capacity,
-                         uint counting) {
+                         uint ahead, uint counting) {
   OPEN_ENV;
   local Shared m;
   local LookBack look_back;
-  PREFETCH_TILE(in, n)
   const TileState tile_state = draw_tile(&look_back, state);
   const uint tile = tile_state.tile;
   const ulong first = (ulong)tile * TILE;
@@ -84,6 +83,7 @@ GROUP_KERNEL select_kept(ENV_PARAMS global void *state, ulong n, global const ul
   const item_t total = fold_vectors(e, &m.scan, ROWS * GROUP, &before);
   if (!share_total(tile_state, counting, total))
     return;
+  PREFETCH_TILE(in, tile, ahead, n)
   scan_vectors(e, &m.scan, ROWS * GROUP, before);
   pack_kept(&m, picked, marks);
   const item_t prefix = tile_prefix(e, &look_back, tile_state, total), start = tile ? prefix : 0;
