@@ -96,6 +96,23 @@ INLINE bool output_fits(global const ulong *needed, ulong capacity, ulong n) {
 // Where this work-item's vector in `row` starts within the tile. Neighbours touch neighbouring memory.
 INLINE uint vector_start(int row) { return (row * GROUP + ITEM) * VECTOR_WIDTH; }
 
+// Raising a fault is a store, which no later load can pass, so loads at checked indices would wait for each other.
+// Loads with this Env only note their first fault in `site`, which starts as zero, for `raise_deferred`.
+INLINE Env deferring_faults(const Env *e, uint *site) {
+  Env deferring = *e;
+#if CAN_FAULT
+  deferring.pc_caught = site;
+#endif
+  return deferring;
+}
+
+INLINE void raise_deferred(const Env *e, uint site) {
+#if CAN_FAULT
+  if (site)
+    pc_raise(e, site);
+#endif
+}
+
 // Reads a tile of `count` elements into `x[ROWS][VECTOR_WIDTH]`. A `whole` tile is full and aligned.
 #define LOAD_TILE(range, x, first, count, whole)                                                                       \
   UNROLL for (int row = 0; row < ROWS; row++) {                                                                        \

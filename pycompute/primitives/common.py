@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,8 @@ CHUNKS_PER_CORE = 4
 # Waking another core costs about as much as this many elements.
 SMALLEST_CHUNK = 1 << 15
 CHUNK_MULTIPLE = 64
+# One work-group checks this many offsets in less time than a launch takes (group/count_bad.cl).
+MOST_CHECKED = 8192
 
 _LOOK_BACK_BLOCK = 32
 _CACHE_LINE_BYTES = 128
@@ -38,6 +40,12 @@ _CLEARED_WORD = 16
 _CLEAR_GROUP = 256
 _SUM_TYPES = {4: "uint", 8: "ulong"}
 _EXACT_ON_FLOATS = ("minimum", "maximum", "fmin", "fmax")
+
+
+class OffsetCheck(NamedTuple):
+    bad: Range  # whether each offset is bad
+    faults: Range  # readable room for the number of bad offsets
+    run: Callable[[], object]  # counts them into `faults`, with launches of its own
 
 
 def divide_up(a: int, b: int) -> int:

@@ -198,6 +198,24 @@ def test_segments_that_end_on_every_edge(strategy):
     check()
 
 
+def test_skewed_segments_of_gathered_elements(strategy, rng):
+    """Indices outside the segments are out of range, and must not fault."""
+    n, table = 300_000, few_values(rng, 1000, "i4")
+    indices = rng.integers(0, len(table), n, "i4")
+    sums = np.concatenate([[0], np.cumsum(table[indices])])
+    indices[:3] = indices[-2:] = len(table)
+    resident = pc.asvector(indices)
+    view = pc.views.permutation(pc.asvector(table), resident)
+    for scale in (0.01, 3, 300, 3000):
+        cuts = 3 + np.int64(scale * rng.pareto(1.1, 8000)).cumsum()
+        offsets = np.array([3, *cuts[cuts < n - 2], n - 2])
+        assert_same(pc.segmented_reduce(view, offsets), np.diff(sums[offsets]))
+    resident[n // 2] = len(table)
+    for offsets in (np.arange(3, n - 2, 40), np.array([3, n - 2])):
+        with pytest.raises(IndexError):
+            pc.segmented_reduce(view, offsets)
+
+
 def test_a_million_tiny_segments_and_one_huge(strategy, rng):
     offsets = np.concatenate([[0], rng.integers(0, 3, 1_000_000).cumsum()])
     tenths = pc.full(offsets[-1], 0.1, "f4")

@@ -10,8 +10,9 @@ import numpy as np
 from pycompute.algorithms.folds.reduction import count_into
 from pycompute.compiler import identity
 from pycompute.errors import InvalidValueError
+from pycompute.primitives.common import OffsetCheck
 from pycompute.primitives.copy import copy_range
-from pycompute.primitives.segmented_reduce import OffsetCheck, reduce_segments
+from pycompute.primitives.segmented_reduce import reduce_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold

@@ -5,8 +5,10 @@
 #include "group/clear.cl"
 #include "group/slots.cl"
 #define span_total(k) wait_for(slots_of(state) + (k), tag)
+#define leave_span_total(k, total) publish(slots_of(state) + (k), tag, total)
 #else
 #define span_total(k) ((global item_t *)state)[k]
+#define leave_span_total(k, total) (span_total(k) = (total))
 #endif
 
 // Contains a barrier. With a `count` of zero there is no total.

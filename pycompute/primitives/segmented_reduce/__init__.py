@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pycompute.compiler import Source
 from pycompute.primitives.associativity import check_operator, operator_check
 from pycompute.primitives.common import (
+    MOST_CHECKED,
+    OffsetCheck,
     divide_up,
     fold_constants,
     fresh_slots,
     held_in_fold,
+    prefetch_constants,
     split_chunks,
     split_tiles,
     sum_constants,
@@ -25,21 +27,15 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 _PLACE_BYTES = 8
-# One work-item's share of the list of long parts in segmented_reduce/gpu.cl.
-_LISTED_BYTES = 10
 # About as many work-items as a compute unit runs at once.
 _ITEMS_PER_UNIT = 1024
 # Work-groups differ in speed with their segments, so long spans would leave the device idle at the end.
 _LONGEST_SPAN_BYTES = 1 << 17
-# One work-group checks this many offsets in less time than a launch takes.
-_MOST_CHECKED = 8192
 _CHECKED_AT_ONCE = 8
-
-
-class OffsetCheck(NamedTuple):
-    bad: Range  # whether each offset is bad
-    faults: Range  # readable room for the number of bad offsets
-    run: Callable[[], object]  # counts them into `faults`, with launches of its own
+# In segmented_reduce/gpu_short_parts.cl a work-item stages half of its items, up to this many. Each has a
+# byte for its mark, and the marks are padded.
+_MOST_STAGED = 17
+_MARK_PADDING = 7
 
 
 class _SegmentedReduce(Primitive):
@@ -50,7 +46,8 @@ class _SegmentedReduce(Primitive):
         size, width = codes["in"].dtype.itemsize, codes["in"].width
 
         def local_bytes(shape: Geometry) -> int:
-            return shape.group_scan_bytes(size) + shape.group * _LISTED_BYTES
+            staged = min(shape.items // 2 | 1, _MOST_STAGED)
+            return shape.group_scan_bytes(size) + shape.group * (staged * (size + 1) + _MARK_PADDING)
 
         return Needs("segmented", held_in_fold(codes["in"], codes["op"]), width, local_bytes, odd_rows=False)
 
@@ -58,6 +55,7 @@ class _SegmentedReduce(Primitive):
         op = codes["op"]
         own = {"HAS_INIT": options[0], "COMMUTES": op.commutes, "CHECKED_AT_ONCE": _CHECKED_AT_ONCE}
         own["TERMS_CAN_FAULT"] = can_fault(codes["in"])
+        own |= {"MOST_STAGED": _MOST_STAGED, **prefetch_constants(codes, "in")}
         return {**own, **fold_constants(op), **sum_constants(op), **term_constants(op, codes["in"])}
 
     def generated(
@@ -99,7 +97,7 @@ def reduce_segments(
         _fold_at_once(call, kernels, n, groups, span, offsets._length, size)
         return
 
-    checked = offsets._length if offsets._length <= _MOST_CHECKED else 0
+    checked = offsets._length if offsets._length <= MOST_CHECKED else 0
     if not checked:
         check.run()
     owned, totals = call.scratch((groups + 1) * _PLACE_BYTES), call.scratch(groups * 2 * size)

@@ -8,6 +8,8 @@ INLINE ulong offset_at(const Env *e, ulong boundary) { return offsets_load(e, bo
 
 #if !PTX
 
+#include "group/count_bad.cl"
+
 INLINE ulong first_boundary_from(const Env *e, ulong first, ulong boundaries) {
   ulong low = 0, high = boundaries;
   while (low < high) {
@@ -27,19 +29,11 @@ GROUP_KERNEL locate(ENV_PARAMS global ulong *owned, ulong n, ulong step, ulong b
   local uint found;
   const ulong piece = get_global_id(0), first = piece * step;
   const bool checks = checked && get_group_id(0) == get_num_groups(0) - 1;
-  if (ITEM == 0)
-    found = 0;
   if (first < n + step)
     owned[piece] = first < n ? first_boundary_from(e, first, boundaries) : boundaries;
-  uint own = 0;
-  for (uint k = ITEM; k < (checks ? checked : 0); k += GROUP)
-    own += bad_load(e, k);
-  group_sync();
-  if (own)
-    atomic_add(&found, own);
-  group_sync();
+  const uint faults = count_bad(e, &found, checks ? checked : 0);
   if (checks && ITEM == 0)
-    faults_store(e, 0, found);
+    faults_store(e, 0, faults);
 }
 
 #endif

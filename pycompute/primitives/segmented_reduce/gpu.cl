@@ -9,31 +9,16 @@ typedef in_t item_t;
 
 #include "group/scan.cl"
 #include "group/span_totals.cl"
-#include "segmented_reduce/gpu_parts.cl"
+
+// What a span has of one segment, counted from the span's start.
+typedef struct {
+  uint from, to;
+} Part;
 
 typedef struct {
-  GroupScan scan;
-  item_t lead; // the total before the span's first boundary, if there is an element there
-  Part long_parts[GROUP];
-  ushort long_owners[GROUP];
-  uint long_count;
-} Shared;
-
-// Folds the segment that is still open at the span's end. The offsets may be unchecked, so the part is clamped.
-INLINE item_t fold_open(const Env *e, local Shared *m, Span span, ulong boundaries) {
-  Part part = {0, 0};
-  if (span.high && span.high < boundaries)
-    part = (Part){clamp(offset_at(e, span.high - 1), span.start, span.end - 1) - span.start,
-                  span.end - span.start};
-  return fold_together(e, &m->scan, span, part);
-}
-
-INLINE void end_part(const Env *e, local Shared *m, Span span, ulong boundary, item_t total) {
-  if (boundary == span.low)
-    m->lead = total;
-  else
-    end_segment(e, boundary, total);
-}
+  ulong start, end;
+  ulong low, high; // its boundaries
+} Span;
 
 INLINE Part part_before(const Env *e, Span span, ulong boundary) {
   if (boundary >= span.high)
@@ -41,51 +26,56 @@ INLINE Part part_before(const Env *e, Span span, ulong boundary) {
   return (Part){sub_sat(offset_at(e, boundary - 1), span.start), offset_at(e, boundary) - span.start};
 }
 
-// The lanes that fold one part together: as many as load an average part at once. It is 1 if there are too few parts
-// to keep a warp busy.
-INLINE uint sub_warp_size(Span span) {
-  const uint parts = min(span.high - span.low, (ulong)UINT_MAX);
-  if (parts < LARGEST_SUB_WARP || LARGEST_SUB_WARP == 1)
-    return 1;
-  const uint loads = (uint)(span.end - span.start) / (SUB_WARP_ROWS * VECTOR_WIDTH) / parts;
-  return min(1u << (32 - clz(loads)), (uint)LARGEST_SUB_WARP);
+// `lead` gets the total before the span's first boundary, if there is an element there.
+INLINE void end_part(const Env *e, local item_t *lead, Span span, ulong boundary, item_t total) {
+  if (boundary == span.low)
+    *lead = total;
+  else
+    end_segment(e, boundary, total);
 }
 
-// Each work-item takes the part before one boundary of a batch. It lists a long one for the whole work-group.
-INLINE void fold_parts(const Env *e, local Shared *m, Span span) {
-  const uint sub_warp = sub_warp_size(span);
-  ulong batch = max(span.low, (ulong)1);
-  for (Part next = part_before(e, span, batch + ITEM); batch < span.high; batch += GROUP) {
-    const ulong boundary = batch + ITEM;
-    const Part part = next;
-    next = part_before(e, span, boundary + GROUP);
-    if (ITEM == 0)
-      m->long_count = 0;
-    group_sync();
+INLINE void end_empty_part(const Env *e, Span span, ulong boundary) {
+  if (boundary > span.low)
+    end_empty_segment(e, boundary);
+}
 
-    // More parts keep more sub-warps busy, so a part must then be longer to be worth the whole work-group.
-    const uint longest = sub_warp * SUB_WARP_ROWS * VECTOR_WIDTH * (2 + span_length(batch, GROUP, span.high) / 16);
-    const bool is_long = part.to - part.from > longest, is_short = part.from < part.to && !is_long;
-    const item_t own = fold_in_sub_warps(e, span, is_short ? part : (Part){0, 0}, sub_warp);
-    if (is_short) {
-      end_part(e, m, span, boundary, own);
-    } else if (is_long) {
-      const uint place = atomic_inc(&m->long_count);
-      m->long_parts[place] = part;
-      m->long_owners[place] = ITEM;
-    } else if (span.low < boundary && boundary < span.high) {
-      end_empty_segment(e, boundary);
-    }
-    group_sync();
+#include "segmented_reduce/gpu_long_part.cl"
+#include "segmented_reduce/gpu_short_parts.cl"
 
-    const uint count = m->long_count;
-    for (uint k = 0; k < count; k++) {
-      const item_t total = fold_together(e, &m->scan, span, m->long_parts[k]);
-      if (ITEM == 0)
-        end_part(e, m, span, batch + m->long_owners[k], total);
+typedef struct {
+  Stage stage;
+  GroupScan scan;
+  item_t lead;
+} Shared;
+
+// From this mean length on, it is quicker to fold one part after another than to stage them.
+#define LONG_PART 1024
+
+// Folds the parts of span `number`. The open one goes first, since a later work-group may wait for its total.
+// Contains barriers.
+INLINE void fold_parts(const Env *e, local Shared *m, Span span, ulong boundaries, uint number, global void *state,
+                       uint tag) {
+  const ulong low = max(span.low, (ulong)1), count = sub_sat(span.high, low);
+  const bool is_open = span.high && span.high < boundaries;
+  const uint last_end = span.high ? sub_sat(offset_at(e, span.high - 1), span.start) : 0;
+  const Part closed = {part_before(e, span, low).from, last_end};
+  const bool are_short = (closed.to - closed.from) / LONG_PART < count;
+
+  Part part = is_open ? (Part){last_end, span.end - span.start} : part_before(e, span, low);
+  for (ulong turn = !is_open; turn <= (are_short ? 0 : count); turn++) {
+    const Part next = part_before(e, span, low + turn);
+    const item_t total = fold_long_part(e, &m->scan, span, part);
+    if (ITEM == 0) {
+      if (!turn)
+        leave_span_total(number, total);
+      else if (part.from < part.to)
+        end_part(e, &m->lead, span, low + turn - 1, total);
+      else
+        end_empty_part(e, span, low + turn - 1);
     }
-    group_sync();
+    part = next;
   }
+  fold_short_parts(e, &m->stage, &m->lead, span, closed, are_short);
 }
 
 // Ends the segment that runs into span `number`, if that holds its end. Contains a barrier.
@@ -128,19 +118,19 @@ GROUP_KERNEL fold_at_once(ENV_PARAMS global void *state, ulong n, uint length, u
 
   const uint number = ticket.number - checkers, tag = ticket.tag;
   const ulong start = number * (ulong)length, end = min(start + length, n);
+  // The span's front arrives during the search.
+  if (start + ITEM * in_PER_LINE < end)
+    in_fetch(e, start + ITEM * in_PER_LINE);
   if (WARP_ID < 2) {
     const ulong edge = WARP_ID ? end : start;
     owned[WARP_ID] = edge < n ? search_boundaries(e, edge, boundaries) : boundaries;
   }
   group_sync();
 
-  const Span span = {start, end, owned[0], owned[1]};
-  const item_t open = fold_open(e, &m, span, boundaries);
-  if (ITEM == 0)
-    publish(slots_of(state) + number, tag, open);
   if (has_faults(counts, checkers, tag))
     return;
-  fold_parts(e, &m, span);
+  const Span span = {start, end, owned[0], owned[1]};
+  fold_parts(e, &m, span, boundaries, number, state, tag);
   end_crossing(e, &m, span, number, length, state, tag);
 }
 
@@ -157,13 +147,9 @@ INLINE Span own_span(const Env *e, global const ulong *owned, ulong n, ulong len
 GROUP_KERNEL fold_segments(ENV_PARAMS global const ulong *owned, global item_t *totals, ulong n, ulong length) {
   OPEN_ENV;
   local Shared m;
-  const Span span = own_span(e, owned, n, length);
-  const item_t open = fold_open(e, &m, span, owned[get_num_groups(0)]);
-  fold_parts(e, &m, span);
-  if (ITEM == 0) {
-    totals[get_group_id(0)] = open;
+  fold_parts(e, &m, own_span(e, owned, n, length), owned[get_num_groups(0)], get_group_id(0), totals, 0);
+  if (ITEM == 0)
     totals[get_num_groups(0) + get_group_id(0)] = m.lead;
-  }
 }
 
 GROUP_KERNEL join_spans(ENV_PARAMS global const ulong *owned, global item_t *totals, ulong n, ulong length) {
