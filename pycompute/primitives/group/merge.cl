@@ -25,6 +25,37 @@ INLINE element_t tile_at(const Env *e, tile_source tile, bool of_y, uint i) { re
 #define PATH(name) tile_##name
 #include "merging/path.cl"
 
+#if PTX
+
+#include "group/warp.cl"
+
+// The work-items that search together for one end of a tile.
+#define CUTTERS WARP
+
+// As `range_merge_path`, by a warp, which waits on memory a fifth as often. Gives the place in x.
+INLINE ulong cut_together(const Env *e, bool from_spare, range_runs runs, ulong taken) {
+  const ulong sum = runs.x + runs.y + taken;
+  ulong low = runs.x + sub_sat(taken, runs.y_end - runs.y), high = min(runs.x + taken, runs.x_end);
+  while (low < high) {
+    const ulong step = (high - low) / WARP + 1, x = low + LANE * step + step - 1;
+    const bool beyond =
+        x >= high || less(e, range_at(e, from_spare, true, sum - 1 - x), range_at(e, from_spare, false, x));
+    low = min(high, low + step * lowest_bit(lanes_where(beyond)));
+    high = min(high, low + step - 1);
+  }
+  return low;
+}
+
+#else
+
+#define CUTTERS 1
+
+INLINE ulong cut_together(const Env *e, bool from_spare, range_runs runs, ulong taken) {
+  return range_merge_path(e, from_spare, runs, taken).x;
+}
+
+#endif
+
 #define OWN_START (ITEM * ITEMS_PER_THREAD)
 
 // Whether place `k * GROUP + ITEM` is below `count`. Here and in the addresses below, k only ever adds a

@@ -1,5 +1,7 @@
 // NVIDIA's warp instructions, which its OpenCL offers only as inline PTX. All 32 lanes must call them.
 
+#ifndef WARP
+
 #define WARP 32
 #define LANE (ITEM % WARP)
 #define WARP_ID (ITEM / WARP)
@@ -28,6 +30,9 @@ INLINE uint lanes_where(bool condition) {
 // Orders the local memory accesses of this warp's lanes.
 INLINE void warp_sync(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
+// Orders this work-item's accesses, and those that a barrier has put before them, as all work-groups see them.
+INLINE void device_fence(void) { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
 // Accesses that other work-groups see, with no ordering against any other address.
 INLINE uint load_shared_uint(global uint *address) {
   uint word;
@@ -48,3 +53,5 @@ INLINE ulong load_shared_ulong(global ulong *address) {
 INLINE void store_shared_ulong(global ulong *address, ulong word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
+
+#endif

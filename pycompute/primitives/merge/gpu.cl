@@ -3,19 +3,22 @@
 #include "merging/two_inputs.cl"
 #include "group/merge.cl"
 
-INLINE ulong cut_before(const Env *e, ulong tile, ulong n, ulong x_length) {
-  const range_cut cut = range_merge_path(e, false, both_inputs(n, x_length), min(tile * TILE, n));
+// CUTTERS work-items search `together`, or else one alone.
+INLINE ulong cut_before(bool together, const Env *e, ulong tile, ulong n, ulong x_length) {
+  const range_runs runs = both_inputs(n, x_length);
+  const ulong taken = min(tile * TILE, n);
+  const ulong x = together ? cut_together(e, false, runs, taken) : range_merge_path(e, false, runs, taken).x;
 #ifdef UNSORTED
-  require_sorted_at(e, both_inputs(n, x_length), cut);
+  require_sorted_at(e, runs, (range_cut){x, taken - x});
 #endif
-  return cut.x;
+  return x;
 }
 
 kernel void cut_tiles(ENV_PARAMS global ulong *cuts, ulong n, ulong x_length) {
   OPEN_ENV;
   const ulong tile = get_global_id(0);
   if (tile <= DIVIDE_UP(n, TILE))
-    cuts[tile] = cut_before(e, tile, n, x_length);
+    cuts[tile] = cut_before(false, e, tile, n, x_length);
 }
 
 // Without `cuts` the work-group searches for itself.
@@ -24,8 +27,8 @@ GROUP_KERNEL merge_tiles(ENV_PARAMS global const ulong *cuts, ulong n, ulong x_l
   local Tile m;
   local ulong ends[2];
   const ulong tile = get_group_id(0), first = tile * TILE;
-  for (uint side = ITEM; side < 2; side += GROUP)
-    ends[side] = cuts ? cuts[tile + side] : cut_before(e, tile + side, n, x_length);
+  for (uint side = ITEM / CUTTERS; side < 2; side += GROUP / CUTTERS)
+    ends[side] = cuts ? cuts[tile + side] : cut_before(true, e, tile + side, n, x_length);
   group_sync();
   const range_cut from = {ends[0], first - ends[0]};
   const uint count = span_length(first, TILE, n);

@@ -152,14 +152,16 @@ INLINE void merge_piece(const Env *e, local Shared *m, global Plan *plan, global
   const range_runs runs = piece.runs;
   if (CHECKS_CUTS && ITEM == GROUP - 1)
     m->stopped = plan->stopped[pass];
-  for (uint side = ITEM; side < 2; side += GROUP) {
+  for (uint side = ITEM / CUTTERS; side < 2; side += GROUP / CUTTERS) {
     const ulong place = side ? piece.end : piece.first;
     if (place == runs.x || place == runs.y_end)
       m->ends[side] = side ? runs.x_end : runs.x;
     else if (cuts)
       m->ends[side] = cuts[tile + side];
     else // a pass that stopped may have left places unwritten
-      m->ends[side] = CHECKS_CUTS && plan->stopped[pass] ? runs.x : cut_at(e, piece, place);
+      m->ends[side] = CHECKS_CUTS && plan->stopped[pass]
+                          ? runs.x
+                          : cut_together(e, piece.from_spare, runs, place - runs.x);
   }
   group_sync();
   const range_cut from = {m->ends[0], runs.y + piece.first - m->ends[0]};
@@ -190,7 +192,7 @@ GROUP_KERNEL merge_all_passes(ENV_PARAMS global Plan *plan, ulong n) {
   local Shared m;
   local uint drawn;
   const uint tasks = 2 * DIVIDE_UP(n, TILE), passes = passes_due(plan);
-  while (true) {
+  while (passes) {
     if (ITEM == 0) {
       const uint task = drawn = atomic_inc(&plan->drawn), earlier = task / tasks * tasks;
       for (uint ended = 0; task < passes * tasks && ended < earlier;)
