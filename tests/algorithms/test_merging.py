@@ -258,7 +258,8 @@ def test_segments_of_zips_with_narrow_offsets():
 def test_bad_offsets_change_nothing(strategy, rng):
     x = any_bits(rng, MEDIUM, "f4")
     guarded = Guarded(rng, x, 0, 1)
-    for offsets in ([-1, 5], [0, MEDIUM + 1], [0, 9000, 8999, MEDIUM], [2**62], any_bits(rng, 999, "i8")):
+    few = [-1, 5], [0, MEDIUM + 1], [0, 9000, 8999, MEDIUM], [2**62], any_bits(rng, 999, "i8")
+    for offsets in (*few, [*range(0, 18_000, 2), 0]):
         with pytest.raises(pc.Error, match="offsets"):
             pc.segmented_sort(guarded.range, offsets)
         guarded.assert_holds(x)

@@ -56,7 +56,7 @@ def test_the_order_of_operands_and_of_init_is_kept(strategy, rng):
 def test_bad_offsets_leave_the_output_as_it_was(strategy, rng):
     x, count = any_bits(rng, N, "i8"), pc.zeros(1, "i8")
     vector = pc.asvector(x)
-    for offsets in ([-1, 5], [0, N + 1], [0, 900, 899, N], any_bits(rng, 99, "i8")):
+    for offsets in ([-1, 5], [0, N + 1], [0, 900, 899, N], any_bits(rng, 99, "i8"), [*range(3000), 0]):
         with pytest.raises(ValueError, match=r"offsets must .* nothing was written"):
             pc.segmented_inclusive_scan(vector, offsets, out=vector)
     assert pc.segmented_inclusive_scan(vector, [9, 8, 7], out=vector, result=count) is vector

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pycompute.algorithms.folds.reduction import count_into
+from pycompute.primitives.common import OffsetCheck
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.segmented_scan import ScanKind, scan_segments
 from pycompute.ranges.interop.adopt import as_input
@@ -93,8 +95,9 @@ def _scan(
         bad_count, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source, elementwise=True)), call.function(fold.function)
         faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
-        count_into(call, bad_offsets(bounds, n, allow_empty=True), faults)
-        scan_segments(call, terms, bounds, faults, function, fold.first(), kind, target)
+        wrong = bad_offsets(bounds, n, allow_empty=True)
+        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
+        scan_segments(call, terms, bounds, check, function, fold.first(), kind, target)
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
     return answer.then(_if_offsets_fit, output, n)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pycompute.algorithms.folds.reduction import count_into
+from pycompute.primitives.common import OffsetCheck
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.merge_sort import sort_segments
 from pycompute.ranges.interop.adopt import as_input
@@ -45,13 +47,15 @@ def segmented_sort(
     with Call(on, wait_for, (keys, bounds, before), (answer,)) as call:
         keys, bad_count = call.update(keys), answer.open_length(call, bounds._length)
         bounds = read_as(call.read(bounds), LENGTH)
-        faults = call.vector(1, LENGTH)
+        faults = bad_count if result is None else call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
-        count_into(call, bad_offsets(bounds, keys._length, allow_empty=True), faults)
-        copy_range(call, faults, bad_count)
+        wrong = bad_offsets(bounds, keys._length, allow_empty=True)
+        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
         sort_segments(
-            call, keys, bounds, keys._length, faults, bound, order.is_proven, radix_key, order.reverse
+            call, keys, bounds, keys._length, check, bound, order.is_proven, radix_key, order.reverse
         )
+        if faults is not bad_count:
+            copy_range(call, faults, bad_count)
     return answer.then(_if_offsets_fit, x, keys._length)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from pycompute.primitives.common import cleared, divide_up, split_chunks
+from pycompute.primitives.common import MOST_CHECKED, OffsetCheck, cleared, divide_up, split_chunks
 from pycompute.primitives.merge import (
     START_BYTES,
     element_constants,
@@ -30,6 +30,11 @@ _HEAD_BYTES = 24
 _SEGMENT_BYTES = 16
 _SEGMENTS_BYTES = 8
 _GROUPS_PER_UNIT = 16
+# One work-group plans this many tiles in less time than two more launches take. On NVIDIA it has this size.
+_MOST_PLANNED_AT_ONCE = 8192
+_PLANNERS = 512
+# Up to this many tiles for each compute unit, the passes' launches would cost more than the searches.
+_MERGED_AT_ONCE_PER_UNIT = 64
 # By the size of the key: from this power of two on, a GPU sorts a segment sooner by radix than by merging.
 _LONG_BITS = {4: 17, 8: 19}
 # A shorter input would feel the radix sort's launches, which are idle if no segment is long.
@@ -44,7 +49,7 @@ class _Options(NamedTuple):
 
 class _MergeSort(Primitive):
     name = "merge_sort"
-    roles = ("less", "keys", "spare_keys", "offsets", "sort_key")
+    roles = ("less", "keys", "spare_keys", "offsets", "bad", "sort_key")
 
     def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
         table, extra = ("segmented_sort", _SEGMENTS_BYTES) if "offsets" in codes else ("merge_sort", 0)
@@ -74,7 +79,7 @@ def merge_sort(call: Call, keys: Range, less: Operand, is_proven: bool) -> None:
     """
     if keys._length > 1:
         kernels = call.kernels(_MERGE_SORT, (less, keys, spare_for(call, keys)), _Options(is_proven))
-        _sort(call, kernels, keys._length, 0, 0, is_proven, LongSegments())
+        _sort(call, kernels, keys._length, None, 0, is_proven, LongSegments())
 
 
 def sort_segments(
@@ -82,26 +87,27 @@ def sort_segments(
     keys: Range,
     offsets: Range,
     longest: int,
-    faults: Range,
+    check: OffsetCheck,
     less: Operand,
     is_proven: bool,
     key: Operand | None,
     reverse: bool,
 ) -> None:
-    """Sorts between the int64 `offsets`, unless the one int64 in the new vector `faults` is nonzero.
+    """Sorts between the int64 `offsets`, unless any is bad. `check.faults` is a new vector of one int64.
 
     No segment is longer than `longest`. Where `key` and `reverse` give the same order as `less`, the radix
     sort takes the long segments, and a CPU sorts its pieces by radix too.
     """
     if keys._length < 2:
+        check.run()
         return
     n, spare = keys._length, call.vector(keys._length, keys.dtype)
-    operands: tuple[Operand, ...] = (less, keys, spare, offsets)
+    operands: tuple[Operand, ...] = (less, keys, spare, offsets, check.bad)
     if key is not None:
         operands += (key,)
     kernels = call.kernels(_MERGE_SORT, operands, _Options(is_proven, reverse))
     long = LongSegments() if key is None else _room_for_long(call, kernels, n, longest, key)
-    _sort(call, kernels, n, faults._args[0], offsets._length, is_proven, long)
+    _sort(call, kernels, n, check, offsets._length, is_proven, long)
     if key is not None and long.slots:
         sort_long_segments(call, keys, spare, key, reverse, long)
 
@@ -122,19 +128,32 @@ def _room_for_long(call: Call, kernels: Kernels, n: int, longest: int, key: Oper
 
 
 def _sort(
-    call: Call, kernels: Kernels, n: int, faults: int, offset_count: int, is_proven: bool, long: LongSegments
+    call: Call,
+    kernels: Kernels,
+    n: int,
+    check: OffsetCheck | None,
+    offset_count: int,
+    is_proven: bool,
+    long: LongSegments,
 ) -> None:
     module = kernels.module
     tiles, span = split_chunks(module, n) if module.chunked else (divide_up(n, module.tile), module.tile)
-    cuts = 0 if module.chunked else room_for_cuts(call, kernels, tiles)
+    at_once = check is not None and module.ptx and 1 < tiles <= module.units * _MERGED_AT_ONCE_PER_UNIT
+    cuts = 0 if module.chunked or at_once else room_for_cuts(call, kernels, tiles)
     may_stop = not (is_proven or module.chunked) and tiles > 1
     plan, groups = call.scratch(_PLAN_BYTES) if may_stop and not offset_count else 0, tiles
-    if offset_count:
-        plan = cleared(call, kernels, _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES)
+    faults = 0 if check is None else check.faults._args[0]
+    if check is not None:
+        plan_bytes = _PLAN_BYTES + (tiles + 1) * _HEAD_BYTES
+        planned = tiles, span, faults, offset_count, long.slot_bits
+        if offset_count <= MOST_CHECKED and tiles <= _MOST_PLANNED_AT_ONCE:
+            plan = call.scratch(plan_bytes)
+            kernels.launch("plan_at_once", 1, plan, *planned, group=_PLANNERS if module.ptx else module.group)
+        else:
+            check.run()
+            plan = cleared(call, kernels, plan_bytes)
+            launch_searches(kernels, "plan_tiles", tiles + 1, plan, *planned)
         groups = min(2 * tiles, module.units * _GROUPS_PER_UNIT)
-        launch_searches(
-            kernels, "plan_tiles", tiles + 1, plan, tiles, span, faults, offset_count, long.slot_bits
-        )
         if not module.chunked:
             kernels.launch("check_order", min(groups, tiles), plan, faults, offset_count)
     if long.slots:
@@ -143,7 +162,6 @@ def _sort(
     kernels.launch("sort_tiles", tiles, plan, n, span, faults, offset_count)
     # How many tiles after its first a segment can reach, if it is merged.
     passes = (min(tiles - 1, divide_up(1 << long.slot_bits, span)) if long.slots else tiles - 1).bit_length()
-    at_once = offset_count and module.ptx and not cuts and tiles > 1
     if at_once:
         kernels.launch("merge_all_passes", groups, plan, n)
     for number in range(0 if at_once else passes):

@@ -82,6 +82,7 @@ INLINE bool find_piece(Segment segment, ulong span, ulong tile, uint pass, Piece
 #if SEGMENTED
 
 #include "group/clear.cl"
+#include "group/count_bad.cl"
 
 // The first offset from `low` to `high` that is beyond `place`.
 INLINE ulong offset_beyond(const Env *e, ulong low, ulong high, ulong place) {
@@ -109,12 +110,7 @@ INLINE ulong usable_offsets(global const long *faults, ulong offset_count) {
   return *faults ? 0 : offset_count;
 }
 
-kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global const long *faults,
-                       ulong offset_count, uint slot_bits) {
-  OPEN_ENV;
-  const ulong tile = get_global_id(0), usable = usable_offsets(faults, offset_count);
-  if (tile > tiles)
-    return;
+INLINE void plan_tile(const Env *e, global Plan *plan, ulong tile, ulong span, ulong usable, uint slot_bits) {
   const ulong next_offset = offset_beyond(e, 0, usable, tile * span);
   Head head = {segment_before(e, next_offset, usable), next_offset};
   if (is_long(head.segment, slot_bits))
@@ -124,6 +120,28 @@ kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, gl
   *head_of(plan, tile) = head;
   if (head.segment.end <= (tile + 1) * span)
     atomic_max(&plan->passes, passes_of(head.segment, span));
+}
+
+kernel void plan_tiles(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global const long *faults,
+                       ulong offset_count, uint slot_bits) {
+  OPEN_ENV;
+  if (get_global_id(0) <= tiles)
+    plan_tile(e, plan, get_global_id(0), span, usable_offsets(faults, offset_count), slot_bits);
+}
+
+// For few offsets and tiles, one work-group checks the offsets, clears the plan and makes it.
+kernel void plan_at_once(ENV_PARAMS global Plan *plan, ulong tiles, ulong span, global long *faults,
+                         ulong offset_count, uint slot_bits) {
+  OPEN_ENV;
+  local uint found;
+  for (uint k = ITEM; k < sizeof(Plan) / 4; k += get_local_size(0))
+    ((global uint *)plan)[k] = 0;
+  const uint bad = count_bad(e, &found, offset_count);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (ITEM == 0)
+    *faults = bad;
+  for (uint tile = ITEM; tile <= tiles; tile += get_local_size(0))
+    plan_tile(e, plan, tile, span, bad ? 0 : offset_count, slot_bits);
 }
 
 // With `skips_sorted`, the table is left empty unless the plan knows of a segment that is out of order.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pycompute.compiler import Source, alignment
 from pycompute.primitives.associativity import check_operator, operator_check
-from pycompute.primitives.common import across_tiles, divide_up, round_up
+from pycompute.primitives.common import OffsetCheck, across_tiles, divide_up, round_up
 from pycompute.primitives.merge import launch_searches
 from pycompute.ranges.base import Operand, Range
 from pycompute.runtime.call import Call
@@ -17,6 +17,9 @@ _PLACE_BYTES = 8
 _HEAD_BYTES = 4
 # A CPU sums a block from its own start, so this bounds the rounding error of a long segment.
 _BLOCK_LENGTH = 1 << 14
+# Up to these lengths, every work-group reads all the offsets in less time than two launches take. In a longer
+# input it may read one for each work-item.
+_FEW_OFFSETS, _LONGEST_FOR_FEW = 1 << 11, 1 << 22
 
 
 class ScanKind(NamedTuple):
@@ -33,7 +36,7 @@ def _item_size(dtype: Any) -> int:
 class _SegmentedScan(Primitive):
     name = "segmented_scan"
     table = "scan"
-    roles = ("in", "offsets", "op", "init", "out", "faults")
+    roles = ("in", "offsets", "op", "init", "out", "bad", "faults")
 
     def needs(self, codes: dict[str, Any], options: ScanKind) -> Needs:
         # The accumulator alone sets the shape, so float bits do not depend on the ranges' layouts.
@@ -58,24 +61,31 @@ def scan_segments(
     call: Call,
     source: Range,
     offsets: Range,
-    faults: Range,
+    check: OffsetCheck,
     op: Operand,
     init: Range,
     kind: ScanKind,
     target: Range,
 ) -> None:
-    """Nothing is written unless the one element of `faults` is zero.
+    """Nothing is written if any offset is bad.
 
     Elements outside all segments are copied. `target` may be `source`, element by element.
     """
     n, count, item_size = source._length, offsets._length, _item_size(source.dtype)
     if not n:
+        check.run()
         return
-    kernels = call.kernels(_SEGMENTED_SCAN, (source, offsets, op, init, target, faults), kind)
+    operands = source, offsets, op, init, target, check.bad, check.faults
+    kernels = call.kernels(_SEGMENTED_SCAN, operands, kind)
     if count > 1:
         check_operator(kernels, n + kind.has_init, count - 1)
     span = _BLOCK_LENGTH if kernels.module.chunked else kernels.module.tile
     spans = divide_up(n, span)
+    few = _FEW_OFFSETS if n <= _LONGEST_FOR_FEW else kernels.module.group
+    if not kernels.module.chunked and count <= few:
+        across_tiles(call, kernels, "scan", n, item_size, 0, count)
+        return
+    check.run()
     firsts = call.scratch((spans + 1) * _PLACE_BYTES)
     launch_searches(kernels, "locate", spans + 1, firsts, spans, span, count)
     if not kernels.module.chunked:

@@ -3,6 +3,7 @@
 
 #include "segmented_scan/common.cl"
 #include "group/across_tiles.cl"
+#include "group/count_bad.cl"
 
 #define HEAD_WORDS DIVIDE_UP(TILE, 32)
 
@@ -66,14 +67,19 @@ INLINE void finish_vectors(bool whole, const Env *e, local TileScan *m, local co
   }
 }
 
+// Without `firsts` the offsets are few and unchecked, and every work-group reads them all.
 GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, global const ulong *firsts, ulong offset_count,
                   uint counting) {
   OPEN_ENV;
   local TileScan m;
   local LookBack look_back;
   local uint heads[HEAD_WORDS];
+  local uint found;
+  const uint faults = count_bad(e, &found, firsts ? 0 : offset_count);
+  if (!firsts && get_global_id(0) == 0)
+    faults_store(e, 0, faults);
   // Bad offsets cover nothing. These loads hide behind the ticket.
-  const bool is_bad = faults_load(e, 0);
+  const bool is_bad = firsts ? faults_load(e, 0) : faults;
   const ulong low = offset_at(e, 0), last = offset_at(e, offset_count - 1), high = is_bad ? 0 : last;
   for (uint k = ITEM; k < HEAD_WORDS; k += GROUP)
     heads[k] = 0;
@@ -82,16 +88,18 @@ GROUP_KERNEL scan(ENV_PARAMS global void *state, ulong n, global const ulong *fi
   group_sync();
 #endif
   const ulong first = (ulong)tile_state.tile * TILE;
-  const ulong from = firsts[tile_state.tile], to = is_bad ? 0 : firsts[tile_state.tile + 1];
+  const ulong from = firsts ? firsts[tile_state.tile] : 0;
+  const ulong to = is_bad ? 0 : firsts ? firsts[tile_state.tile + 1] : offset_count;
   const Tile t = {first, span_length(first, TILE, n), min(sub_sat(low, first), (ulong)TILE),
                   min(sub_sat(high, first), (ulong)TILE)};
-  const bool whole = t.low == 0 && t.high == TILE && in_wide(e) && out_wide(e);
+  const bool whole = !SHORT && t.low == 0 && t.high == TILE && in_wide(e) && out_wide(e);
 
   in_t x[ROWS][VECTOR_WIDTH] __attribute__((aligned(16)));
   SPECIALISED(whole, load_tile(whole, e, t, x))
   for (ulong k = from + ITEM; k < to; k += GROUP) {
-    const uint place = offset_at(e, k) - first;
-    atomic_or(&heads[place / 32], 1u << place % 32);
+    const ulong place = offset_at(e, k) - first;
+    if (place < TILE)
+      atomic_or(&heads[place / 32], 1u << place % 32);
   }
   group_sync();
   SPECIALISED(whole, total_vectors(whole, e, &m, heads, t, x))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pycompute.compiler.composition import chained, member, same_value
 from pycompute.primitives.axis import is_chunked, split_tasks
-from pycompute.primitives.common import divide_up, round_up
+from pycompute.primitives.common import OffsetCheck, divide_up, round_up
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.merge_sort import sort_segments
 from pycompute.primitives.radix_sort import key_constants
@@ -68,14 +69,14 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
         keys = Zipped(keys, values)
         less, key = by_first_member(keys, less), chained(key, member(keys.dtype, 0))
     no_faults = call.vector(1, np.dtype(np.int64))
-    copy_range(call, constant(1, 0, np.int64), no_faults)
+    clear = partial(copy_range, call, constant(1, 0, np.int64), no_faults)
     radix_key = call.function(key) if order.radix else None
     sort_segments(
         call,
         keys,
         counting(rows + 1, 0, n),
         n,
-        no_faults,
+        OffsetCheck(constant(rows + 1, False, np.bool_), no_faults, clear),
         call.function(less),
         order.is_proven,
         radix_key,
