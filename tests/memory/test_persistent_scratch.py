@@ -56,6 +56,16 @@ def test_old_tags_are_swept(own):
     assert words[-4:].tolist() == [77 << 32, 0, 77 << 32, 77 << 32]
 
 
+def test_searches_leave_their_counter_zero(own, rng):
+    """The input has more tiles than work-groups, so these draw them from the counter."""
+    x = pc.arange(30_000_000, dtype="u4", on=own)
+    for wanted in (5, len(x), 0, len(x) - 1, *rng.integers(0, len(x), 50)):
+        assert pc.find(x, wanted) == wanted
+    header = np.empty(4, "u4")
+    own.read(pc.Buffer.from_int_ptr(persistent_scratch(own)), header)
+    assert header[2] == 0
+
+
 def test_bad_edges_leave_no_counts(own):
     x = pc.arange(100_000, dtype="f4", on=own)
     with pytest.raises(ValueError, match="must not decrease"):

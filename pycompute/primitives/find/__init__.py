@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from pycompute.primitives.common import SMALLEST_CHUNK, cleared, divide_up, round_up
+from pycompute.primitives.common import SMALLEST_CHUNK, cleared, divide_up, fresh_slots, round_up
 from pycompute.primitives.copy import copy_range
 from pycompute.ranges.base import Operand, Range
 from pycompute.runtime.call import Call
@@ -62,9 +62,13 @@ def find_flag(
     span = round_up(divide_up(n, _MOST_SPANS), 2 * SMALLEST_CHUNK if module.chunked else module.tile)
     spans = divide_up(n, span)
     groups = min(spans, module.units * (1 if module.chunked else _GROUPS_PER_UNIT))
+    pattern_length = pattern.pattern._length if pattern else 0
+    search = n, span, spans, wanted, backward, pattern_length
+    if module.ptx:
+        kernels.launch("find_at_once", groups, fresh_slots(call, kernels, groups, _DISTANCE_BYTES), *search)
+        return
     counter = cleared(call, kernels, _COUNTER_BYTES) if groups < spans else 0
     distances = call.scratch(groups * _DISTANCE_BYTES) if groups > 1 else 0
-    pattern_length = pattern.pattern._length if pattern else 0
-    kernels.launch("find", groups, counter, distances, n, span, spans, wanted, backward, pattern_length)
+    kernels.launch("find", groups, counter, distances, *search)
     if distances:
         kernels.launch("find_nearest", 1, distances, groups, n, backward, pattern_length)

@@ -66,39 +66,89 @@ INLINE void finish(const Env *e, Search s, ulong distance, ulong n) {
     out_store(e, 0, found_load(e, i));
 }
 
-// Without a counter there is a group for each span. Without `distances` there is only one group.
-GROUP_KERNEL find(ENV_PARAMS global uint *counter, global ulong *distances, ulong n, ulong span, ulong spans,
-                  uint wanted, uint backward, ulong pattern_length) {
-  OPEN_ENV;
-  const Search s = {wanted, backward, pattern_length};
-  local uint drawn, nearest;
+typedef struct {
+  uint drawn, nearest;
+} Shared;
+
+// The distance of this work-group's nearest hit. Without a counter there is a group for each span. Contains barriers.
+INLINE ulong search_spans(const Env *e, local Shared *m, Search s, global uint *counter, ulong n, ulong span,
+                          ulong spans) {
   if (ITEM == 0) {
-    drawn = counter ? atomic_inc(counter) : get_group_id(0);
-    nearest = NO_OFFSET;
+    m->drawn = counter ? atomic_inc(counter) : get_group_id(0);
+    m->nearest = NO_OFFSET;
   }
   group_sync();
 
   ulong distance = NO_DISTANCE;
-  for (uint ticket = drawn; ticket < spans;) {
+  for (uint ticket = m->drawn; ticket < spans;) {
     // Drawn early, so that the counter's latency hides behind the loads.
     const uint next = ITEM == 0 && counter ? atomic_inc(counter) : SPOILED;
-    const ulong start = (backward ? spans - 1 - ticket : ticket) * span, end = min(start + span, n);
+    const ulong start = (s.backward ? spans - 1 - ticket : ticket) * span, end = min(start + span, n);
     const uint offset = search_span(e, s, start, end);
     group_sync();
     if (offset != NO_OFFSET)
-      atomic_min(&nearest, offset);
+      atomic_min(&m->nearest, offset);
     if (ITEM == 0)
-      drawn = next;
+      m->drawn = next;
     group_sync();
-    if (nearest != NO_OFFSET)
-      distance = (backward ? n - end : start) + nearest;
-    ticket = distance == NO_DISTANCE ? drawn : SPOILED;
+    if (m->nearest != NO_OFFSET)
+      distance = (s.backward ? n - end : start) + m->nearest;
+    ticket = distance == NO_DISTANCE ? m->drawn : SPOILED;
   }
+  if (ITEM == 0 && counter && distance != NO_DISTANCE)
+    atomic_or(counter, SPOILED);
+  return distance;
+}
 
+#if PTX
+
+typedef ulong item_t;
+INLINE item_t op(const Env *e, item_t a, item_t b) { return min(a, b); }
+#define combine op
+
+#include "group/scan.cl"
+#include "group/span_totals.cl"
+
+// The last work-group to start waits for the others' distances, and then leaves the counter zero for the next launch.
+GROUP_KERNEL find_at_once(ENV_PARAMS global void *state, ulong n, ulong span, ulong spans, uint wanted, uint backward,
+                          ulong pattern_length) {
+  OPEN_ENV;
+  const Search s = {wanted, backward, pattern_length};
+  local Shared m;
+  local GroupScan scan;
+  local Ticket shared_ticket;
+  global uint *counter = get_num_groups(0) < spans ? &((global Header *)state)->counter : 0;
+  const ulong requested = ITEM == 0 ? request_ticket(state) : 0;
+  ulong distance = search_spans(e, &m, s, counter, n, span, spans);
+  const Ticket ticket = share_ticket(&shared_ticket, state, requested);
+  if (ITEM == 0) {
+    if (counter)
+      device_fence();
+    publish(slots_of(state) + get_group_id(0), ticket.tag, distance);
+  }
+  if (ticket.number != get_num_groups(0) - 1)
+    return;
+  distance = fold_totals(e, &scan, state, ticket.tag, 0, get_num_groups(0));
   if (ITEM != 0)
     return;
-  if (counter && distance != NO_DISTANCE)
-    atomic_or(counter, SPOILED);
+  if (counter) {
+    device_fence();
+    store_shared_uint(counter, 0);
+  }
+  finish(e, s, distance, n);
+}
+
+#else
+
+// Without `distances` there is only one group.
+GROUP_KERNEL find(ENV_PARAMS global uint *counter, global ulong *distances, ulong n, ulong span, ulong spans,
+                  uint wanted, uint backward, ulong pattern_length) {
+  OPEN_ENV;
+  const Search s = {wanted, backward, pattern_length};
+  local Shared m;
+  const ulong distance = search_spans(e, &m, s, counter, n, span, spans);
+  if (ITEM != 0)
+    return;
   if (distances)
     distances[get_group_id(0)] = distance;
   else
@@ -123,3 +173,5 @@ GROUP_KERNEL find_nearest(ENV_PARAMS global const ulong *distances, uint groups,
 }
 
 #include "group/clear.cl"
+
+#endif

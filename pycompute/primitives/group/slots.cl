@@ -12,7 +12,8 @@ typedef struct {
 
 // The front of the state. The slots follow it.
 typedef struct {
-  uint next_ticket, last_tag, unused[2];
+  uint next_ticket, last_tag;
+  uint counter, unused; // a kernel that counts here must leave zero
 } Header;
 
 typedef struct {
