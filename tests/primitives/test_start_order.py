@@ -32,6 +32,26 @@ def test_radix_sort(keys):
     assert_same(pc.sort(pc.asvector(keys)), np.sort(keys))
 
 
+def test_selection(keys):
+    vector, order = pc.asvector(keys), np.argsort(keys.astype("u2"), kind="stable")
+    for k in (9, 5000):
+        assert_same(pc.top_k(vector, k, reverse=True)[1], order[:k])
+    assert pc.nth_element(vector, 777)[777] == keys[order[777]]
+
+
+def test_find(keys):
+    vector = pc.asvector(keys)
+    assert pc.find(vector, keys[-1]) == np.argmax(keys == keys[-1])
+    assert pc.find(vector, 1 << 16) == len(keys)
+
+
+def test_segmented_sort(keys):
+    front = keys[:3_000_000]
+    cut = len(front) // 3
+    expected = np.append(np.sort(front[:cut]), np.sort(front[cut:]))
+    assert_same(pc.segmented_sort(pc.asvector(front), [0, cut, len(front)]), expected)
+
+
 def test_folds(keys):
     vector, offsets = pc.asvector(keys), np.append(np.arange(0, len(keys), 777), len(keys))
     assert pc.reduce(vector, dtype="u4") == keys.sum(dtype="u4")

@@ -11,9 +11,10 @@ from pycompute.errors import InvalidIndexError
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.quickselect import settle_rank
 from pycompute.primitives.radix_select import room_for_first, split_at_rank
+from pycompute.primitives.radix_sort import write_first_if_short
 from pycompute.ranges.base import as_integer, as_length
 from pycompute.ranges.interop.adopt import as_input
-from pycompute.ranges.lazy import Zipped, read_as
+from pycompute.ranges.lazy import Zipped, written_from
 from pycompute.ranges.makers import counting
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
@@ -55,15 +56,17 @@ def top_k(
             selects = order.radix and 2 * room < n
             items, positions = (call.vector(room if selects else n, each) for each in (source.dtype, narrow))
             numbered, candidates = Zipped(source, counting(n, dtype=narrow)), Zipped(items, positions)
+            firsts = targets[0], written_from(targets[1], narrow)
             if selects:
-                split_at_rank(
-                    call, source, call.function(order.key), order.reverse, k - 1, numbered, candidates
-                )
+                sort_key = call.function(order.key)
+                split_at_rank(call, source, sort_key, order.reverse, k - 1, numbered, candidates)
             else:
                 copy_range(call, numbered, candidates)
-            sort_range(call, items, positions, order)
-            copy_range(call, items._part(0, k), targets[0])
-            copy_range(call, read_as(positions._part(0, k), LENGTH), targets[1])
+            if not (
+                selects and write_first_if_short(call, items, positions, sort_key, order.reverse, firsts)
+            ):
+                sort_range(call, items, positions, order)
+                copy_range(call, candidates._part(0, k), Zipped(*firsts))
     return values.result(k), places.result(k)
 
 

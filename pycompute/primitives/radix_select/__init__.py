@@ -21,14 +21,19 @@ from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 _DIGIT_BITS = 11
 _CHOICE_BYTES = 64
+# For group/phases.cl: two selections among keys of 8 bytes, and two more phases.
+_MOST_PHASES = 16
+_PHASES_BYTES = 128 + 8 * _MOST_PHASES
 _GROUPS_PER_UNIT = 8
+# In one launch, more work-groups than run at once would only add to the cost of each phase.
+_PHASED_GROUPS_PER_UNIT = 4
 # A work-group counts in 32 bits.
 _LONGEST_SPAN = 1 << 31
 # As BLOCK in radix_select/cpu.cl.
 _BLOCK_BITS = 7
 # A shortlist pays if it has at most this share of the keys.
 _SHORTLIST_SHARE = 3
-# A GPU needs about four tiles for each wanted key, and passes that outlast the eight added launches.
+# A GPU needs about four tiles for each wanted key, and passes that outlast the added ones over their minima.
 _KEYS_PER_LISTED_TILE = 1 << 15
 _FEWEST_FOR_LISTED_TILES = 1 << 24
 # Sorting one extra candidate for this many elements costs less than another pass over them.
@@ -50,6 +55,7 @@ class _RadixSelect(Primitive):
         return {
             **key_constants(codes["sort_key"], options[0]),
             "DIGIT_BITS": _DIGIT_BITS,
+            "MOST_PHASES": _MOST_PHASES,
             "WIDE_INDEX": options[1],
             "SHORTLIST": options[2],
         }
@@ -80,11 +86,26 @@ def split_at_rank(
         n, shortlist = _shortlist(call, kernels, n, rank, room)
         span = round_up(split_chunks(module, n)[1], 1 << _BLOCK_BITS)
     else:
-        shortlist = _listed_tiles(call, kernels, n, rank, key_size, choice_bytes) if lists_tiles else (0, 0)
-        span = split_tiles(module, n, _GROUPS_PER_UNIT)[1]
+        span = split_tiles(module, n, _PHASED_GROUPS_PER_UNIT if module.ptx else _GROUPS_PER_UNIT)[1]
     span = min(span, _LONGEST_SPAN // module.tile * module.tile)
-    groups = divide_up(n, span)
+    groups, tiles, minima = divide_up(n, span), divide_up(n, module.tile), 0
     sides = call.scratch(groups * 2 * index_size)
+    if lists_tiles:
+        minima = call.scratch(tiles * max(key_size, 4))
+        kernels.launch("find_minima", tiles, minima, n)
+    # Until a digit is chosen among the minima, every tile is listed.
+    bounds = lists_tiles and bool(rank < tiles)
+    if module.ptx:
+        state = cleared(call, kernels, 2 * choice_bytes + _PHASES_BYTES)
+        kernels.launch("select_at_once", groups, state, sides, n, span, rank, room, minima, bounds)
+        return
+
+    if not module.chunked:
+        bound = cleared(call, kernels, choice_bytes) if lists_tiles else 0
+        for shift in _shifts(key_size) if bounds else ():
+            kernels.launch("count_minima", divide_up(tiles, module.tile), bound, minima, tiles, shift)
+            kernels.launch("choose_digit", 1, bound, shift, rank, 2 * (rank + 1))
+        shortlist = bound, minima
     choice = cleared(call, kernels, choice_bytes)
     for shift in _shifts(key_size):
         kernels.launch("count_digits", groups, choice, n, span, shift, rank, *shortlist)
@@ -101,20 +122,6 @@ def _shifts(key_size: int) -> list[int]:
 def _lists_tiles(call: Call, n: int, k: int) -> bool:
     on_gpu = choose_strategy(call.queue.device) != CHUNKED
     return on_gpu and n >= _FEWEST_FOR_LISTED_TILES and k * _KEYS_PER_LISTED_TILE <= n
-
-
-def _listed_tiles(
-    call: Call, kernels: Kernels, n: int, rank: int, key_size: int, choice_bytes: int
-) -> tuple[int, ...]:
-    """The arguments of radix_select/gpu_shortlist.cl."""
-    tiles = divide_up(n, kernels.module.tile)
-    minima, bound = call.scratch(tiles * max(key_size, 4)), cleared(call, kernels, choice_bytes)
-    kernels.launch("find_minima", tiles, minima, n)
-    # Until a digit is chosen, every tile is listed.
-    for shift in _shifts(key_size) if rank < tiles else ():
-        kernels.launch("count_minima", divide_up(tiles, kernels.module.tile), bound, minima, tiles, shift)
-        kernels.launch("choose_digit", 1, bound, shift, rank, 2 * (rank + 1))
-    return bound, minima
 
 
 def _shortlist(call: Call, kernels: Kernels, n: int, rank: int, room: int) -> tuple[int, tuple[int, ...]]:

@@ -24,34 +24,51 @@ typedef struct {
 
 INLINE uint digit_at(radix_t radix, uint shift) { return radix >> shift & (DIGITS - 1); }
 
+#define SUMMED_SHARES 16
+
+typedef struct {
+  index_t shares[GROUP], sums[DIVIDE_UP(GROUP, SUMMED_SHARES)];
+} Choosing;
+
 // The search ends early at a single key, or when `enough` elements of the split are sure to hold the rank.
-GROUP_KERNEL choose_digit(ENV_PARAMS global Choice *choice, uint shift, ulong rank, ulong enough) {
-  local index_t shares[GROUP];
+// Contains barriers.
+INLINE void choose(local Choosing *m, global Choice *choice, uint shift, ulong rank, ulong enough) {
   const uint each = DIVIDE_UP(DIGITS, GROUP), start = ITEM * each, end = min(start + each, (uint)DIGITS);
   const bool done = choice->done;
   ulong below = choice->below;
   index_t share = 0;
   for (uint digit = start; digit < end; digit++)
     share += choice->counts[digit];
-  shares[ITEM] = share;
+  m->shares[ITEM] = share;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (done)
-    return;
+  index_t before = 0;
+  _Pragma("unroll 1") for (uint k = ITEM - ITEM % SUMMED_SHARES; k < ITEM; k++)
+    before += m->shares[k];
+  if (ITEM % SUMMED_SHARES == SUMMED_SHARES - 1)
+    m->sums[ITEM / SUMMED_SHARES] = before + share;
+  group_sync();
+  below += before;
+  _Pragma("unroll 1") for (uint k = 0; k < ITEM / SUMMED_SHARES; k++)
+    below += m->sums[k];
 
-  for (uint k = 0; k < ITEM; k++)
-    below += shares[k];
-  for (uint digit = start; digit < end; digit++) {
+  if (!done && below <= rank && rank < below + share) {
+    uint digit = start;
+    while (below + choice->counts[digit] <= rank)
+      below += choice->counts[digit++];
     const ulong equal = choice->counts[digit];
-    choice->counts[digit] = 0;
-    if (below <= rank && rank < below + equal) {
-      choice->prefix |= (ulong)digit << shift;
-      choice->mask = ~(ulong)0 << shift;
-      choice->below = below;
-      choice->equal = equal;
-      choice->done = equal == 1 || below + equal <= enough;
-    }
-    below += equal;
+    choice->prefix |= (ulong)digit << shift;
+    choice->mask = ~(ulong)0 << shift;
+    choice->below = below;
+    choice->equal = equal;
+    choice->done = equal == 1 || below + equal <= enough;
   }
+  for (uint digit = start; digit < end; digit++)
+    choice->counts[digit] = 0;
+}
+
+GROUP_KERNEL choose_digit(ENV_PARAMS global Choice *choice, uint shift, ulong rank, ulong enough) {
+  local Choosing m;
+  choose(&m, choice, shift, rank, enough);
 }
 
 typedef struct {

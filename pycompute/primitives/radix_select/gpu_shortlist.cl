@@ -7,6 +7,17 @@ INLINE bool is_listed(global const Choice *bound, global const radix_t *minima, 
   return !SHORTLIST || (minima[first / TILE] & bound->mask) <= bound->prefix;
 }
 
+INLINE void count_span_minima(local uint *counts, global Choice *bound, global const radix_t *minima, uint number,
+                              ulong tiles, uint shift) {
+  const radix_t prefix = bound->prefix, mask = bound->mask;
+  const ulong start = number * (ulong)TILE, end = bound->done ? start : min(start + TILE, tiles);
+  clear_counts(counts);
+  for (ulong k = start + ITEM; k < end; k += GROUP)
+    if ((minima[k] & mask) == prefix)
+      atomic_inc(&counts[digit_at(minima[k], shift)]);
+  tally_counts(counts, bound);
+}
+
 #if SHORTLIST
 
 #define VISIT_LISTED(key, start, end, statement)                                                                       \
@@ -35,17 +46,6 @@ GROUP_KERNEL find_minima(ENV_PARAMS global radix_t *minima, ulong n) {
   for (uint k = 1; k < FOLDERS && k < GROUP; k++)
     least = min(least, shares[k]);
   minima[get_group_id(0)] = least;
-}
-
-GROUP_KERNEL count_minima(ENV_PARAMS global Choice *bound, global const radix_t *minima, ulong tiles, uint shift) {
-  local uint counts[DIGITS];
-  const radix_t prefix = bound->prefix, mask = bound->mask;
-  const ulong start = get_group_id(0) * (ulong)TILE, end = bound->done ? start : min(start + TILE, tiles);
-  clear_counts(counts);
-  for (ulong k = start + ITEM; k < end; k += GROUP)
-    if ((minima[k] & mask) == prefix)
-      atomic_inc(&counts[digit_at(minima[k], shift)]);
-  tally_counts(counts, bound);
 }
 
 #else

@@ -35,6 +35,8 @@ _SHORT_SHARERS = 16
 # See radix_sort/gpu_fused.cl.
 _BLOCK_TILES = 16
 _MOST_MOVES = 8
+# The staged keys of radix_sort/gpu_short.cl, at most.
+_ENUMERATION_BYTES = 8 << 10
 _CHUNK_PLAN_BYTES = 64
 _BUCKET_LENGTH_BITS = 12
 # A common key takes two of the buckets.
@@ -106,7 +108,14 @@ class _RadixSort(Primitive):
         }
 
 
-_RADIX_SORT = _RadixSort()
+class _SortFirst(_RadixSort):
+    name = "radix_sort/first"
+
+    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+        return Needs("radix_select", 4, 4, lambda geometry: _ENUMERATION_BYTES + 4 * geometry.group)
+
+
+_RADIX_SORT, _SORT_FIRST = _RadixSort(), _SortFirst()
 
 
 def is_bare_integer(element: DType, key: Code) -> bool:
@@ -170,12 +179,28 @@ def radix_sort(
             _sort_chunks(call, kernels, n, _WHOLE)
         elif bytes_alone:
             _fill_bytes(call, kernels, n)
-        elif n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group):
-            _sort_short(kernels, n)
+        elif _is_short(kernels, n):
+            _enumerate(kernels, n, n)
+            kernels.launch("copy_back", divide_up(n, kernels.module.group), 0, 0, 0, n, 0, 0)
         elif fused:
             _sort_fused(call, kernels, n)
         else:
             _sort_tiles(call, kernels, n, word._code.dtype.itemsize, _WHOLE)
+
+
+def write_first_if_short(
+    call: Call, keys: Range, values: Range, key: Operand, reverse: bool, targets: tuple[Range, Range]
+) -> bool:
+    """Fills `targets` with the front of the sorted pairs, if one launch can. Returns whether it did."""
+    n = keys._length
+    if choose_strategy(call.queue.device) == CHUNKED or n > _SHORT_LENGTH:
+        return False
+    operands = key, keys, targets[0], values, targets[1]
+    kernels = call.kernels(_SORT_FIRST, operands, _Variant(reverse, False, False, False))
+    if not _is_short(kernels, n):
+        return False
+    _enumerate(kernels, n, targets[0]._length)
+    return True
 
 
 def sort_long_segments(
@@ -218,10 +243,12 @@ def _fill_bytes(call: Call, kernels: Kernels, n: int) -> None:
     kernels.launch("fill_bytes", busy, plan, n, span)
 
 
-def _sort_short(kernels: Kernels, n: int) -> None:
-    group = kernels.module.group
-    kernels.launch("sort_short", divide_up(n, max(group // _SHORT_SHARERS, 1)), n)
-    kernels.launch("copy_back", divide_up(n, group), 0, 0, 0, n, 0, 0)
+def _is_short(kernels: Kernels, n: int) -> bool:
+    return n <= (_SHORT_LENGTH if kernels.module.ptx else kernels.module.group)
+
+
+def _enumerate(kernels: Kernels, n: int, kept: int) -> None:
+    kernels.launch("sort_short", divide_up(n, max(kernels.module.group // _SHORT_SHARERS, 1)), n, kept)
 
 
 def _plan_bytes(n: int) -> int:

@@ -1,12 +1,12 @@
 // Enumeration sort, for inputs so short that the passes' launches would take most of the time. An element's
-// place is the number of elements that go before it. The result is left in the spares.
+// place is the number of elements that go before it. The first `kept` are left in the spares.
 
 // SHARERS neighbouring work-items share the comparisons of one element.
 #define SHARERS (GROUP < SHORT_SHARERS ? GROUP : SHORT_SHARERS)
 #define SHORT_TILE (GROUP / SHARERS)
 #define STAGED_RADIXES 1024
 
-GROUP_KERNEL sort_short(ENV_PARAMS uint n) {
+GROUP_KERNEL sort_short(ENV_PARAMS uint n, uint kept) {
   OPEN_ENV;
   local radix_t radixes[STAGED_RADIXES];
   local uint places[GROUP];
@@ -30,10 +30,12 @@ GROUP_KERNEL sort_short(ENV_PARAMS uint n) {
       place += places[ITEM + k];
     // Only a key that changes between calls could count the element itself.
     place = min(place, n - 1);
-    spare_keys_store(e, place, key);
+    if (place < kept) {
+      spare_keys_store(e, place, key);
 #if HAS_VALUES
-    spare_values_store(e, place, values_load(e, own));
+      spare_values_store(e, place, values_load(e, own));
 #endif
+    }
   }
   end_together();
 }
