@@ -12,7 +12,6 @@ from pycompute.errors.user_calls import observers
 from pycompute.memory import hazards, pinned, waiting
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.calls import address
-from pycompute.opencl.base.info import number
 from pycompute.opencl.base.memory import host_bytes, other_context
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.context import Context
@@ -63,7 +62,7 @@ class Storage(NativeStorage):
                 flags = own.flags
                 storage.readonly = bool(flags & lib.CL_MEM_READ_ONLY)
                 if flags & lib.CL_MEM_USE_HOST_PTR:
-                    storage.root, storage.origin = 0, number(own._query(lib.CL_MEM_HOST_PTR))
+                    storage.root, storage.origin = 0, own._host_address()
                 else:
                     storage.root, storage.origin = own._root
             memory._storage = storage

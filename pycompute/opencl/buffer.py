@@ -1,5 +1,6 @@
 """Buffers and sub-buffers."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 from weakref import WeakValueDictionary
@@ -8,7 +9,7 @@ from pycompute._native import ffi, lib
 from pycompute.errors import InvalidValueError, OutOfMemoryError, Status, public
 from pycompute.opencl.base.calls import NULL, create
 from pycompute.opencl.base.checks import choice, size_argument
-from pycompute.opencl.base.info import Info, number
+from pycompute.opencl.base.info import Info, number, query
 from pycompute.opencl.base.memory import ACCESS, Bytes, Memory, host_bytes
 from pycompute.opencl.base.peer import is_pyopencl
 from pycompute.opencl.base.properties import Properties, property_list, property_words
@@ -153,6 +154,17 @@ class Buffer(Memory):
         """The handle of the whole buffer, and where in it this one starts."""
         parent = number(self._query(lib.CL_MEM_ASSOCIATED_MEMOBJECT))
         return (parent, self.offset) if parent else (self._ptr, 0)
+
+    def _host_address(self) -> int:
+        """Where a buffer over host memory starts.
+
+        Intel's CPU driver gives a wrong address for a sub-buffer, so the whole buffer is asked. That driver
+        refuses once the whole has been released.
+        """
+        root, origin = self._root
+        with suppress(InvalidValueError):
+            return number(query(self._QUERY, ffi.cast(self._C_TYPE, root), lib.CL_MEM_HOST_PTR)) + origin
+        return number(self._query(lib.CL_MEM_HOST_PTR))
 
     def _in_root(self) -> tuple["Buffer", int]:
         """As `_root`, but with a wrapper of the whole buffer."""

@@ -70,3 +70,10 @@ def test_assignment_to_a_view_writes_through_it():
     assert list(v) == [10, 11, 7, 3]
     with pytest.raises(TypeError, match="cannot be written"):
         pc.views.counting(3)[0] = 1
+
+
+def test_a_sub_buffer_over_host_memory_is_seen_to_overlap_it(queue):
+    n, array = 1 << 16, np.arange(5 << 16, dtype=np.int32)
+    expected = array[4 * n :][::-1].copy()
+    part = pc.Buffer(queue.context, array.nbytes, host=array).sub_buffer(16 * n, 4 * n)
+    assert_same(pc.reverse_copy(array[4 * n :], out=pc.asvector(part, np.int32)), expected)
