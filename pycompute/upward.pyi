@@ -25,6 +25,7 @@ from pycompute.compiler.frontend.control import (
     statements as statements,
 )
 from pycompute.compiler.frontend.memory import (
+    array_fields as array_fields,
     atomics as atomics,
     lookups as lookups,
     private_arrays as private_arrays,
@@ -54,9 +55,11 @@ from pycompute.memory.pool import Pool as Pool
 from pycompute.opencl.base import callbacks as callbacks
 from pycompute.opencl.building import program_cache as program_cache
 from pycompute.opencl.device import Device as Device, devices as devices
+from pycompute.opencl.enqueue import commands as commands
 from pycompute.opencl.enqueue.bound import BoundLaunch as BoundLaunch
 from pycompute.opencl.image import supported_formats as supported_formats
 from pycompute.opencl.program import Program as Program
+from pycompute.opencl.queue import Queue as Queue
 from pycompute.opencl.target import resolve_queue as resolve_queue
 from pycompute.primitives.copy import copy_range as copy_range
 from pycompute.ranges.interop import dlpack as dlpack, foreign as foreign

@@ -238,7 +238,7 @@ def _delivered(result: Array, out: Any, is_host: bool) -> Any:
 
 
 def _count_if(x: Array, pred: Any, axis: Any, wait_for: Any) -> Array:
-    return fold(x, np.add, axis, dtype=INT64, f=lambda value: np.bool_(pred(value)), wait_for=wait_for)
+    return fold(x, np.add, axis, dtype=INT64, f=lambda value: np.bool_(bool(pred(value))), wait_for=wait_for)
 
 
 def _least(x: Array, reverse: bool, **options: Any) -> Array:

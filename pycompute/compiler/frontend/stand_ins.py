@@ -18,13 +18,13 @@ from pycompute.compiler.frontend.memory.sequences import Indexed
 from pycompute.compiler.frontend.memory.tables import Table
 from pycompute.compiler.frontend.outside import OuterObject, original_of
 from pycompute.compiler.frontend.tracer import active, refusal
-from pycompute.compiler.frontend.values.casts import convert, host_cast, promote
+from pycompute.compiler.frontend.values.casts import convert, convert_elements, host_cast, promote
 from pycompute.compiler.frontend.values.choices import as_common, common_type, joined_type, select
 from pycompute.compiler.frontend.values.faults import check, require_uncaught
 from pycompute.compiler.frontend.values.numbers import array_among, fits, kind_of, operand, weakness
 from pycompute.compiler.frontend.values.structs import assemble
 from pycompute.compiler.frontend.values.symbols import on_host
-from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, WEAK, Traced, compute
+from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, WEAK, Traced, as_one_bool, compute
 from pycompute.compiler.frontend.values.ufuncs import apply
 from pycompute.compiler.frontend.values.weak import as_int
 from pycompute.compiler.host_casts import astype
@@ -67,7 +67,7 @@ def cast(x: Any, dtype: Any) -> Any:
         return np.array(x, target)[()] if isinstance(x, tuple) else astype(np.asarray(x), target)[()]
     x = x if isinstance(x, tuple | list) else operand(x)
     if target.kind == "V" or isinstance(x, Traced | tuple | list):
-        return convert(x, target)
+        return convert_elements(x, target)
     return host_cast(x, target)
 
 
@@ -91,7 +91,7 @@ def _on_numbers(original: Any, traced: Callable[..., Any]) -> Callable[..., Any]
 
 
 def _python_float(value: Traced) -> Traced:
-    return convert(value, FLOAT64)._with(value._weak or CONVERTED)
+    return convert(as_one_bool(value), FLOAT64)._with(value._weak or CONVERTED)
 
 
 def _python_complex(real: Any, imag: Any = None) -> Traced:
@@ -103,7 +103,9 @@ def _python_complex(real: Any, imag: Any = None) -> Traced:
 
 
 def _numpy_scalar(dtype: DType, value: Any) -> Traced:
-    return promote(value, dtype) if type(value) is Traced else convert(value, dtype)
+    return (
+        promote(value, dtype) if weakness(value) and type(value) is Traced else convert_elements(value, dtype)
+    )
 
 
 def _is_looped(items: Any) -> bool:
@@ -131,7 +133,7 @@ def _in_common(best: Any, other: Any) -> tuple[list[Any], Any, Any]:
 
 
 def _replaced_if(test: Any, best: Any, other: Any) -> Any:
-    if array_among((best, other)) is not None:  # as one value, a row would compare as a struct does
+    if array_among((best, other)) is not None:  # a branch keeps track of an array's other names
         return other if test else best
     _, dtype, weak = _in_common(best, other)
     return select(test, as_common(other, dtype), as_common(best, dtype))._with(weak)
@@ -163,7 +165,7 @@ def _extreme(original: Any, ufunc: np.ufunc, beats: np.ufunc) -> Callable[..., A
         for other in map(required, items[1:]):
             rank = key(other)
             if upward.calls.is_traced((rank, top)):
-                wins = apply(beats, rank, top)
+                wins = as_one_bool(apply(beats, rank, top))
                 top, best = _replaced_if(wins, top, rank), _replaced_if(wins, best, other)
             else:
                 top, best = original((top, best), (rank, other), key=lambda pair: pair[0])

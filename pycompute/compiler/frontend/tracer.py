@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_OPERATIONS = 20_000
 MAX_RANGE_ARGUMENTS = 256  # of a view, and of all the ranges that a function captures
 _MAX_WORK = 300_000  # a loop's body, and each path through code without source text, is run again
+WHOLE_FUNCTION = "function"  # the site of the outermost region
 
 active: ContextVar[Tracer | None] = ContextVar("pycompute_trace", default=None)
 

@@ -17,19 +17,35 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pycompute import upward
-from pycompute.compiler.dtypes import BOOL, FLOAT64, DType, element_type, is_tuple, members, tuple_dtype
+from pycompute.compiler.dtypes import (
+    BOOL,
+    FLOAT64,
+    MAX_NESTING,
+    DType,
+    element_type,
+    is_tuple,
+    members,
+    tuple_dtype,
+)
 from pycompute.compiler.frontend.control.calls import call, usable
 from pycompute.compiler.frontend.control.optional import Maybe
 from pycompute.compiler.frontend.control.regions import Left, in_region
 from pycompute.compiler.frontend.memory.races import check_stores
 from pycompute.compiler.frontend.opencl import OpenCLFunction
 from pycompute.compiler.frontend.outside import Rewriter
-from pycompute.compiler.frontend.tracer import MAX_OPERATIONS, LimitError, Retrace, Tracer, active
+from pycompute.compiler.frontend.tracer import (
+    MAX_OPERATIONS,
+    WHOLE_FUNCTION,
+    LimitError,
+    Retrace,
+    Tracer,
+    active,
+)
 from pycompute.compiler.frontend.values.casts import convert, host_cast
 from pycompute.compiler.frontend.values.choices import as_common, common_type
 from pycompute.compiler.frontend.values.numbers import constant, fits, operand
 from pycompute.compiler.frontend.values.symbols import Guard
-from pycompute.compiler.frontend.values.traced import Traced, compute, index_of
+from pycompute.compiler.frontend.values.traced import Traced, compute, index_of, is_array_comparison
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.checks import defer_past_where, masked_overflows
 from pycompute.compiler.ir.code import INPUTS, Code
@@ -44,7 +60,6 @@ _MAX_ATTEMPTS = 200
 _MOST_TRIED_ALONE = 4
 # A loop that the host computes better is unrolled while the function stays within this many operations.
 _UNROLLED_OPERATIONS = 4000
-_WHOLE_FUNCTION = "function"
 
 
 class Signature(NamedTuple):
@@ -77,7 +92,9 @@ def trace(f: Any, signature: Signature, is_proved: bool) -> Trace:
 
     def run(tracer: Tracer) -> Any:
         function, arguments = Rewriter(is_proved).of(f), _arguments(f, arity, tracer, signature)
-        return in_region(_WHOLE_FUNCTION, lambda _: call(None, function, arguments, {}))
+        return in_region(
+            WHOLE_FUNCTION, lambda _: _returned(call(None, function, arguments, {}), signature.result)
+        )
 
     tracer, root = _attempts(run, signature, _name(f), {})
     preferred, limit = tracer.better_on_host, _UNROLLED_OPERATIONS
@@ -85,7 +102,7 @@ def trace(f: Any, signature: Signature, is_proved: bool) -> Trace:
         preferred, limit = tracer.optional | tracer.joined_numbers, MAX_OPERATIONS
     if preferred:
         with suppress(Error):
-            on_host = tracer.on_host | {site: "" for site in preferred if site != _WHOLE_FUNCTION}
+            on_host = tracer.on_host | {site: "" for site in preferred if site != WHOLE_FUNCTION}
             tracer, root = _attempts(run, signature, _name(f), on_host, limit)
     return _finished(tracer, signature, root)
 
@@ -96,7 +113,7 @@ def code_of(build: Callable[..., Any], dtypes: tuple[DType, ...], result: DType 
 
     def run(tracer: Tracer) -> Any:
         parameters = [compute("parameter", dtype, attribute=k) for k, dtype in enumerate(dtypes)]
-        return in_region(_WHOLE_FUNCTION, lambda _: build(*parameters))
+        return in_region(WHOLE_FUNCTION, lambda _: build(*parameters))
 
     tracer, root = _attempts(run, signature, "a function", {})
     return _finished(tracer, signature, root).code
@@ -119,7 +136,7 @@ def _attempts(
         try:
             return tracer, with_value(active, tracer, _result, tracer, run, signature)
         except Retrace as retrace:
-            if retrace.site not in on_host and retrace.site != _WHOLE_FUNCTION:
+            if retrace.site not in on_host and retrace.site != WHOLE_FUNCTION:
                 on_host = on_host | {retrace.site: retrace.reason}
                 continue
             error = _located(InvalidTypeError(retrace.reason), tracer, name)
@@ -181,6 +198,17 @@ def _result(tracer: Tracer, run: Callable[[Tracer], Any], signature: Signature) 
     if result is None:
         result = tuple_dtype(members(common)) if common.shape else element_type(common)
     return index_of(_as_result(value, common, result))
+
+
+def _returned(value: Any, result: DType | None, depth: int = 0) -> Any:
+    """A comparison of array fields is one bool if the algorithm asks for a number, and else an array."""
+    if is_array_comparison(value):
+        return value._with_truth(None) if result is None or result.kind == "V" else value._one_bool
+    if type(value) is not tuple or depth > MAX_NESTING:
+        return value
+    fields = () if result is None else members(result)
+    wanted = fields if len(fields) == len(value) else [None] * len(value)
+    return tuple(_returned(each, dtype, depth + 1) for each, dtype in zip(value, wanted, strict=True))
 
 
 def _has_none(value: Any) -> bool:

@@ -24,7 +24,7 @@ from pycompute.compiler.frontend.outside import original_of
 from pycompute.compiler.frontend.stand_ins import CONSUMERS
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.symbols import Symbol, fixed
-from pycompute.compiler.frontend.values.traced import STRONG, WEAK, Traced
+from pycompute.compiler.frontend.values.traced import STRONG, WEAK, Traced, as_one_bool
 
 OPERATORS = {
     ast.Add: "add",
@@ -99,7 +99,7 @@ def _short_circuit(
     if first == len(node.values) - 1:
         return value
     is_and = isinstance(node.op, ast.And)
-    ending = (not is_and) if value_of is truth else value
+    ending = (not is_and) if value_of is truth else as_one_bool(value)
     arms = (
         lambda: _short_circuit(node, frame, first + 1, value_of),
         lambda: ending if is_and else required(ending),
@@ -115,6 +115,9 @@ def _compare(node: ast.Compare, frame: Frame, first: int = 0, left: Any = None) 
     frame.node = node
     if kind in OPERATORS:
         result = operate(node, frame, OPERATORS[kind], left, right)
+        # In a chain, or between members of tuples, Python tests the comparison for truth.
+        if len(node.ops) > 1 or {type(left), type(right)} <= {tuple, list}:
+            result = as_one_bool(result)
     else:
         if kind in (ast.Is, ast.IsNot):
             result = is_same(left, right)

@@ -5,7 +5,7 @@ What differs goes through the IR's variables.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,18 +20,27 @@ from pycompute.compiler.frontend.control.state import (
     replace_contents,
 )
 from pycompute.compiler.frontend.memory.tables import PrivateMemory, Table, whole_array
-from pycompute.compiler.frontend.tracer import Retrace, current
+from pycompute.compiler.frontend.tracer import WHOLE_FUNCTION, Retrace, current
 from pycompute.compiler.frontend.values.choices import as_common, common_type, joined_type
 from pycompute.compiler.frontend.values.faults import check
 from pycompute.compiler.frontend.values.numbers import constant, fits, narrow_number, zero
-from pycompute.compiler.frontend.values.symbols import Symbol
-from pycompute.compiler.frontend.values.traced import STRONG, WEAK, Traced, index_of
+from pycompute.compiler.frontend.values.symbols import NUMBERS, Symbol
+from pycompute.compiler.frontend.values.traced import (
+    CHANGED_FIELD,
+    STRONG,
+    WEAK,
+    Traced,
+    change_site,
+    index_of,
+    is_array_comparison,
+    is_array_value,
+)
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.ir.code import Assign, Bounds
 from pycompute.compiler.symbolic import bits_of
 from pycompute.errors import Error
 
-_NUMBERS = (Traced, Symbol, int, float, complex, np.number, np.bool_, np.datetime64, np.void)
+_NUMBERS = (Traced, Symbol, *NUMBERS)
 # For the inner part of a Maybe, on a path that has none.
 _NOTHING: Any = object()
 
@@ -57,8 +66,9 @@ class _JoinPattern:
         """The joined value. It is made of `copies` if the variables are set again while it is in use."""
         return self.value
 
-    def protect_originals(self) -> None:
-        """Refuse later stores to the arrays that this copies, and that have other names too."""
+    def shared_copies(self) -> Iterator[_PrivateArray]:
+        """The parts of this value that copy an array which has another name too."""
+        return iter(())
 
 
 class _Number(_JoinPattern):
@@ -121,7 +131,12 @@ class _PrivateArray(_JoinPattern):
         copy.fill(whole_array(self._memory))
         return whole_array(copy)
 
+    def shared_copies(self) -> Iterator[_PrivateArray]:
+        if self._shared:
+            yield self
+
     def protect_originals(self) -> None:
+        """Refuse later stores to the arrays that this copies."""
         for memory in self._shared:
             memory.copied_at = self._copied_at
 
@@ -141,9 +156,26 @@ class _Compound(_JoinPattern):
     def read(self, copies: bool) -> Any:
         return self._make({key: part.read(copies) for key, part in self._parts.items()})
 
-    def protect_originals(self) -> None:
+    def shared_copies(self) -> Iterator[_PrivateArray]:
         for part in self._parts.values():
-            part.protect_originals()
+            yield from part.shared_copies()
+
+
+class _Comparison(_JoinPattern):
+    """A comparison of array fields, which is both an array and one bool."""
+
+    def __init__(self, dtype: DType) -> None:
+        self._array, self._truth = _Number(dtype, STRONG, None), _Number(BOOL, STRONG, None)
+
+    def signature(self) -> Hashable:
+        return "comparison", self._array.signature()
+
+    def assign(self, value: Any, state: Snapshot) -> None:
+        self._array.assign(value, state)
+        self._truth.assign(value if value is _NOTHING else value._one_bool, state)
+
+    def read(self, copies: bool) -> Any:
+        return self._array.read(copies)._with_truth(self._truth.read(copies))
 
 
 class _Optional(_JoinPattern):
@@ -163,9 +195,8 @@ class _Optional(_JoinPattern):
     def read(self, copies: bool) -> Any:
         return Maybe(self._present.read(copies), self._inner.read(copies), self._absent)
 
-    def protect_originals(self) -> None:
-        if self._absent is None:  # a name that some paths lack is mostly a temporary, and is not read again
-            self._inner.protect_originals()
+    def shared_copies(self) -> Iterator[_PrivateArray]:
+        return self._inner.shared_copies()
 
 
 class Join:
@@ -182,7 +213,8 @@ class Join:
         self._spare = self._spare_references([each for each in shared if type(each) is Variables])
         self._objects = [(each, pattern) for each in shared if (pattern := self._in_place(each))]
         for _, pattern in self._objects:
-            pattern.protect_originals()
+            for copy in pattern.shared_copies():
+                copy.protect_originals()
 
     def signature(self) -> Hashable:
         return frozenset((id(each), pattern.signature()) for each, pattern in self._objects)
@@ -252,9 +284,11 @@ class Join:
         for absent in (UNBOUND, None):
             if any(each is absent or (type(each) is Maybe and each._absent is absent) for each in values):
                 return self._optional(samples, absent)
-        if all(
-            _is_whole_array(each) or (type(each) is Traced and each.dtype.shape) for each in values
-        ) and any(map(_is_whole_array, values)):
+        if all(is_array_comparison(each) and each.dtype == first.dtype for each in values):
+            return _Comparison(first.dtype)
+        if any(map(_is_whole_array, values)) and all(
+            _is_whole_array(each) or is_array_value(each) for each in values
+        ):
             return self._array(samples, is_partial)
         if all(isinstance(each, _NUMBERS) for each in values) or any(type(each) is Traced for each in values):
             return self._number(values, is_partial)
@@ -269,11 +303,24 @@ class Join:
         if not present:
             return _JoinPattern(absent)
         inner = self._pattern(present, is_partial=True)
+        # A name that some paths lack is mostly a temporary. Refusing to read it keeps its original writable.
+        if absent is UNBOUND and any(inner.shared_copies()):
+            return self._shared("an array")
         return inner if type(inner.value) is Conflict else _Optional(absent, inner)
 
     def _number(self, values: list[Any], is_partial: bool) -> _JoinPattern:
         if not all(isinstance(each, (*_NUMBERS, tuple)) for each in values):
             return self._conflict(values)
+        shapes = {
+            each.dtype.shape if type(each) is Traced else () for each in values if type(each) is not tuple
+        }
+        # A number fills an array only as the function's result. Elsewhere its sum, say, would change.
+        if len(shapes - {()} if self._site == WHOLE_FUNCTION else shapes) > 1:
+            reason = (
+                f"{self._where} give arrays of different shapes, or an array and a number; "
+                "make an array of the number, or pass a comparison to bool"
+            )
+            return _JoinPattern(Conflict(self._site, reason))
         try:
             scalars = not any(isinstance(each, tuple) for each in values)
             dtype, weak = joined_type(values) if scalars else (common_type(values), STRONG)
@@ -301,6 +348,8 @@ class Join:
         tables = [(each, state) for each, state in samples if type(each) is Table]
         shared = [each._memory for each, state in tables if self._names_of(each, state, is_partial) > 1]
         earlier = next((each._memory.copied_at for each, _ in tables if each._memory.copied_at), None)
+        if fields := [each.dtype for each, _ in samples if type(each) is Traced]:
+            earlier = change_site(fields[0].base), CHANGED_FIELD
         copied_at = self._shared("an array").value if shared else earlier
         return _PrivateArray(dtype, tables[0][0]._memory.site, shared, copied_at)
 
@@ -379,7 +428,7 @@ def _is_same(a: Any, b: Any) -> bool:
     if a is b or type(a) is not type(b):
         return a is b
     if type(a) is Traced:
-        return (a._index, a._weak) == (b._index, b._weak)
+        return (a._index, a._weak) == (b._index, b._weak) and _is_same(a._one_bool, b._one_bool)
     if type(a) is Symbol:
         return bool(a._key == b._key)
     if isinstance(a, _NUMBERS):

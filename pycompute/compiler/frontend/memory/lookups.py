@@ -23,7 +23,7 @@ from pycompute.compiler.frontend.values.faults import check
 from pycompute.compiler.frontend.values.indexing import as_index, member_at, position
 from pycompute.compiler.frontend.values.numbers import array_among, constant, kind_of, operand
 from pycompute.compiler.frontend.values.symbols import fixed
-from pycompute.compiler.frontend.values.traced import WEAK, Traced
+from pycompute.compiler.frontend.values.traced import WEAK, Traced, as_one_bool, is_array_value
 from pycompute.compiler.scalars import as_scalar
 
 # Up to this many items are compared in turn. More are put in an array, which each call copies to the device.
@@ -42,6 +42,8 @@ def contains(container: Any, value: Any) -> Any:
         if not (container._is_traced or is_traced(value)):
             return upward.calls.on_the_host(value) in container._on_host()
         return upward.routines.run(upward.routines.scan, container, value)
+    if is_array_value(container):
+        return np.any(container == value)._with(WEAK)  # type: ignore[attr-defined]
     if type(container) in (Counted, SortedTable):
         found = container.__contains__(value)
         return found._with(WEAK) if type(found) is Traced else found
@@ -58,7 +60,9 @@ def contains(container: Any, value: Any) -> Any:
                     for each in items
                 ]
             return _find(items, value)[0]._with(WEAK)
-        tests = [value == each for each in container if not (each is None or isinstance(each, str))]
+        tests = [
+            as_one_bool(value == each) for each in container if not (each is None or isinstance(each, str))
+        ]
         return reduce(operator.or_, tests, constant(False, BOOL))._with(WEAK)
     return operator.contains(list(container) if issubclass(type(container), list) else container, value)
 
@@ -137,10 +141,15 @@ def item(values: Sequence[Any], index: Any) -> Any:
     return _pick(list(values), place)
 
 
+def _has_arrays(values: list[Any]) -> bool:
+    """Arrays are chosen by branches, whose joins know which of them have other names."""
+    return array_among(values) is not None or any(map(is_array_value, values))
+
+
 def _pick(values: list[Any], place: Traced) -> Any:
     """One of the values, at a traced index that is known to be in range."""
     tracer = current()
-    if len(values) <= _MOST_COMPARED or array_among(values) is not None:
+    if len(values) <= _MOST_COMPARED or _has_arrays(values):
         site = tracer.call_site, "item"
 
         def chosen(first: int) -> Any:
@@ -161,7 +170,7 @@ def _pick(values: list[Any], place: Traced) -> Any:
 def set_item(values: list[Any], index: Any, value: Any) -> None:
     """`values[index] = value`, for a list and a traced index."""
     place = position(as_index(index), constant(len(values), INT64))
-    if array_among([value, *values]) is not None:  # as one value, an array would compare as a struct does
+    if _has_arrays([value, *values]):
         values[next((k for k in range(len(values) - 1) if place == k), -1)] = value
         return
     value = operand(value)

@@ -29,13 +29,14 @@ from pycompute.compiler.frontend.values.numbers import (
     whole_range,
     zero,
 )
-from pycompute.compiler.frontend.values.structs import assemble
+from pycompute.compiler.frontend.values.structs import array_elements, assemble
 from pycompute.compiler.frontend.values.symbols import Symbol, fixed, on_host
 from pycompute.compiler.frontend.values.traced import (
     OPERATOR_NAMES,
     WEAK,
     Arithmetic,
     Traced,
+    as_one_bool,
     compute,
     index_of,
 )
@@ -80,12 +81,9 @@ class PrivateMemory:
         elif value is None or (type(value) is Traced and value.dtype == self.type):
             whole = zero(self.type) if value is None else value
         else:
-            whole = assemble(self.type, [convert(each, self.dtype) for each in _flat(operand(value))])
+            elements = array_elements(operand(value))
+            whole = assemble(self.type, [convert(each, self.dtype) for each in elements])
         current().block.append(Assign(self._variable, index_of(whole)))
-
-
-def _flat(value: Traced) -> list[Traced]:
-    return [each for row in value for each in _flat(row)] if value.dtype.shape else [value]
 
 
 class Table(Indexed, Arithmetic):
@@ -339,6 +337,8 @@ class Table(Indexed, Arithmetic):
             value = value[:]
         value = value if isinstance(value, tuple | list) else operand(value)
         depth = _depth(value)
+        if depth > self.ndim and self.dtype.kind != "V":
+            raise refusal(f"cannot store {depth} dimensions to {self.ndim}")
         if depth < self.ndim:
             upward.routines.run(upward.routines.fill, self, value)
         elif len(value) != self._host_count():
@@ -444,7 +444,7 @@ def as_element(value: Any, dtype: DType) -> Traced:
     """
     if isinstance(value, tuple | list) or dtype.kind == "V":
         return convert(value, dtype)
-    value = operand(value)
+    value = operand(as_one_bool(value))
     if kind_of(value) not in "iu" or dtype.kind not in "iu":
         return convert(value, dtype)
     if weakness(value):

@@ -13,7 +13,7 @@ from pycompute.compiler.frontend.values.faults import narrowed
 from pycompute.compiler.frontend.values.numbers import number, operand, type_of, zero
 from pycompute.compiler.frontend.values.structs import assemble, parts
 from pycompute.compiler.frontend.values.symbols import on_host, plain
-from pycompute.compiler.frontend.values.traced import STRONG, Traced, index_of
+from pycompute.compiler.frontend.values.traced import STRONG, Traced, index_of, is_array_value
 from pycompute.compiler.host_casts import astype
 from pycompute.compiler.ir.code import Assign
 
@@ -37,6 +37,12 @@ def convert(value: Any, dtype: DType) -> Traced:
     if source.kind == "c" or dtype.kind == "c":
         return _complex(value, dtype)
     return upward.operations.operation("cast", dtype, [value])
+
+
+def convert_elements(value: Any, dtype: DType) -> Traced:
+    """As `convert`, but an array keeps its shape, and its elements become numbers of this type."""
+    keeps_shape = is_array_value(value) and dtype.kind != "V"
+    return convert(value, np.dtype((dtype, value.dtype.shape)) if keeps_shape else dtype)
 
 
 def promote(value: Any, dtype: DType) -> Traced:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.compiler.dtypes import (
     BOOL,
     INT64,
@@ -23,7 +24,14 @@ from pycompute.compiler.frontend.values.casts import convert, promote
 from pycompute.compiler.frontend.values.numbers import array_among, fits, operand, type_of, weakness
 from pycompute.compiler.frontend.values.structs import assemble, is_assembled, parts
 from pycompute.compiler.frontend.values.symbols import fixed, plain
-from pycompute.compiler.frontend.values.traced import CONVERTED, STRONG, Traced, compute, index_of
+from pycompute.compiler.frontend.values.traced import (
+    CONVERTED,
+    STRONG,
+    Traced,
+    compute,
+    index_of,
+    is_array_value,
+)
 from pycompute.errors import InvalidTypeError
 
 
@@ -41,6 +49,9 @@ def where(condition: Any, yes: Any, no: Any) -> Traced:
     """NumPy's `where`, which here takes tuples and structs too."""
     if (array := array_among((condition, yes, no))) is not None:
         return array._elementwise(where, (condition, yes, no))  # type: ignore[no-any-return]
+    values = [each if isinstance(each, tuple | list) else operand(each) for each in (condition, yes, no)]
+    if any(map(is_array_value, values)):
+        return upward.array_fields.where(*values)  # type: ignore[no-any-return]
     dtype = common_type([yes, no])
     return select(convert(condition, BOOL), as_common(yes, dtype), as_common(no, dtype), "where")
 

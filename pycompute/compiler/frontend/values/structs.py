@@ -28,6 +28,11 @@ def parts(value: Traced) -> list[Traced]:
     return [part(value, position) for position in range(len(members(value.dtype)))]
 
 
+def array_elements(value: Traced) -> list[Traced]:
+    """The elements of an array member, in C order."""
+    return [each for row in parts(value) for each in array_elements(row)] if value.dtype.shape else [value]
+
+
 def assemble(dtype: DType, values: Sequence[Traced]) -> Traced:
     """The value with these members, which have the right types already. Padding is zero."""
     return compute("assemble", dtype, *values)

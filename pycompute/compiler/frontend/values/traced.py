@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -11,7 +11,7 @@ import numpy as np
 # The operations are themselves written with Traced's operators, so they are looked up when called.
 from pycompute import upward
 from pycompute.compiler.dtypes import BOOL, DType, field_name, members
-from pycompute.compiler.frontend.tracer import Tracer, active, current, refusal
+from pycompute.compiler.frontend.tracer import Retrace, Tracer, active, current, refusal
 from pycompute.compiler.ir.code import Bounds
 
 # A value's weakness. It is a NumPy scalar; or a Python number that the function has counted or chosen; or a
@@ -24,6 +24,7 @@ OPERATOR_NAMES = (
 )  # fmt: skip
 
 _BY_NAME = "works only where a function calls it by name; use"
+CHANGED_FIELD = "an array field cannot be changed in place; write `u = u + x`, or copy it with np.array"
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Traced]:
@@ -92,11 +93,13 @@ class Arithmetic:
 class Traced(Arithmetic):
     """One value of a function that is being traced. Operations on it are recorded, not run."""
 
-    __slots__ = ("_index", "_tracer", "_weak", "dtype")
+    __slots__ = ("_index", "_one_bool", "_tracer", "_weak", "dtype")
 
     def __init__(self, tracer: Tracer, index: int, weak: int = STRONG) -> None:
         self._tracer, self._index, self._weak = tracer, index, weak
         self.dtype = tracer.ops[index].dtype
+        # A comparison of array fields is an array. Where one bool is needed, it is this: that of two tuples.
+        self._one_bool: Traced | None = None
 
     __floor__, __ceil__, __trunc__ = _unary(np.floor), _unary(np.ceil), _unary(np.trunc)
     conjugate = conj = _unary(np.conjugate)
@@ -116,10 +119,10 @@ class Traced(Arithmetic):
         "a traced value cannot be put in a set or be a dict key; it can be looked up in a captured one"
     )
     __str__ = __format__ = refused("a traced value cannot be printed or formatted: it has no value yet")
-    __setitem__ = refused(
-        "a traced value cannot be assigned to; return the new element as a tuple, or copy an array with "
-        "np.array"
-    )
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        _require_no_array(self)
+        raise refusal("a traced value cannot be assigned to; return the new element as a tuple")
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -175,19 +178,53 @@ class Traced(Arithmetic):
 
     def astype(self, dtype: Any) -> Traced:
         """This value as another type."""
-        return upward.casts.convert(self, upward.stand_ins.dtype_of(dtype))
+        return upward.casts.convert_elements(self, upward.stand_ins.dtype_of(dtype))
 
     def _truth(self) -> Traced:
+        if self._one_bool is not None:
+            return self._one_bool
+        if self.dtype.shape:
+            raise refusal("an array has no truth value; use its any() or all()")
         if self.dtype.kind == "V":
             raise refusal("a struct has no truth value; test one of its fields")
         return upward.casts.convert(self, BOOL)
+
+    def _with_truth(self, truth: Traced | None) -> Traced:
+        array = Traced(self._tracer, self._index, self._weak)
+        array._one_bool = truth
+        return array
 
     def _with(self, weak: int) -> Traced:
         return self if weak == self._weak else Traced(self._tracer, self._index, weak)
 
 
+def is_array_value(value: Any) -> bool:
+    """Whether this is an array field of a struct, or an array that was computed from such fields."""
+    return type(value) is Traced and bool(value.dtype.shape)
+
+
+def is_array_comparison(value: Any) -> bool:
+    return type(value) is Traced and value._one_bool is not None
+
+
+def as_one_bool(value: Any) -> Any:
+    """A comparison of array fields as that of two tuples, and any other value as it is."""
+    return value._one_bool if is_array_comparison(value) else value
+
+
+def change_site(element: DType) -> Hashable:
+    """The site of all changes to such arrays of one type. See `memory/array_fields.py`."""
+    return "changed array", element
+
+
+def _require_no_array(value: Traced) -> None:
+    if value.dtype.shape:
+        raise Retrace(change_site(value.dtype.base), CHANGED_FIELD)
+
+
 def _in_place(name: str) -> Callable[[Traced, Any], Any]:
     def update(self: Traced, other: Any) -> Any:
+        _require_no_array(self)
         result = getattr(self, f"__{name}__")(other)
         if type(result) is Traced:
             self._tracer.updated[result._index] = self._index

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pycompute import upward
 from pycompute.compiler.dtypes import BOOL, INT64, DType, element_type, is_lanewise
 from pycompute.compiler.frontend.tracer import current, refusal
 from pycompute.compiler.frontend.values.casts import convert, promote
@@ -48,7 +49,9 @@ def apply(ufunc: np.ufunc, *inputs: Any) -> Traced:
         return array._elementwise(partial(apply, ufunc), inputs)  # type: ignore[no-any-return]
     values = [value if isinstance(value, tuple | list) else operand(value) for value in inputs]
     if any(map(_is_compound, values)):
-        return _compare_members(ufunc, *values) if name in COMPARISONS else _by_lane(ufunc, values)
+        if upward.array_fields.can_broadcast(values):
+            return upward.array_fields.apply_ufunc(ufunc, values)  # type: ignore[no-any-return]
+        return compare_members(ufunc, *values) if name in COMPARISONS else _by_lane(ufunc, values)
     result: Traced = _on_scalars(ufunc, values)
     return result
 
@@ -113,7 +116,7 @@ def _columns(ufunc: np.ufunc, values: list[Any]) -> list[tuple[Any, ...]]:
     return list(zip(*(value if _is_compound(value) else [value] * width for value in values), strict=True))
 
 
-def _compare_members(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
+def compare_members(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
     """Structs compare as Python's tuples do, by their first members that differ."""
     if any(isinstance(each, tuple | list) for each in (a, b)) and not (_is_compound(a) and _is_compound(b)):
         raise refusal(
@@ -122,15 +125,21 @@ def _compare_members(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
     pairs = _columns(ufunc, [a, b])
     if ufunc in (np.equal, np.not_equal):
         combine = operator.and_ if ufunc is np.equal else operator.or_
-        return reduce(combine, [apply(ufunc, *pair) for pair in pairs])
-    result = apply(ufunc, *pairs.pop())
+        return reduce(combine, [_compare(ufunc, *pair) for pair in pairs])
+    result = _compare(ufunc, *pairs.pop())
     for pair in reversed(pairs):
-        result = select(apply(np.equal, *pair), result, apply(ufunc, *pair))
+        result = select(_compare(np.equal, *pair), result, _compare(ufunc, *pair))
     return result
 
 
+def _compare(ufunc: np.ufunc, a: Any, b: Any) -> Traced:
+    """One bool, whatever the members are."""
+    values = [each if isinstance(each, tuple | list) else operand(each) for each in (a, b)]
+    return compare_members(ufunc, *values) if any(map(_is_compound, values)) else apply(ufunc, *values)
+
+
 def _by_lane(ufunc: np.ufunc, values: list[Any]) -> Traced:
-    """Vector types and array members compute element by element."""
+    """Vector types, and arrays of them, compute lane by lane."""
     compounds = [value.dtype for value in values if _is_compound(value) and hasattr(value, "dtype")]
     if not compounds or ufunc.nout > 1 or not all(map(is_lanewise, compounds)):
         raise refusal(f"np.{ufunc.__name__} is not defined for structs and tuples; compute with their fields")

@@ -20,7 +20,7 @@ from pycompute.compiler.frontend.values.numbers import (
     weakness,
 )
 from pycompute.compiler.frontend.values.symbols import fixed, on_host, plain
-from pycompute.compiler.frontend.values.traced import CONVERTED, WEAK, Traced, compute
+from pycompute.compiler.frontend.values.traced import CONVERTED, WEAK, Traced, as_one_bool, compute
 from pycompute.compiler.frontend.values.ufuncs import apply
 from pycompute.compiler.ir import bounds
 from pycompute.compiler.lowering.integers import COMPARISONS
@@ -49,6 +49,7 @@ def operate(ufunc: np.ufunc, *inputs: Any) -> Any:
 
 def as_int(value: Any) -> Traced:
     """Python's `int` of a traced number."""
+    value = as_one_bool(value)
     if value.dtype.kind == "f":
         require_uncaught("int()", ValueError, OverflowError)
     integer = narrowed(value, INT64, "an integer") if value.dtype.kind == "u" else convert(value, INT64)
