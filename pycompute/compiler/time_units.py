@@ -72,3 +72,17 @@ def months_from_days(days: Any) -> Any:
     year = (day + 2) * 400 // _DAYS_IN_400_YEARS
     year = year - (_days_before(year) > day)
     return (era * 400 + year) * 12 + (5 * (day - _days_before(year)) + 2) // 153 - (1970 * 12 - 2)
+
+
+def fitting_counts(source: DType, target: DType) -> tuple[int, int] | None:
+    """The first and last count of `source` that a finer unit holds; None for any other pair of types."""
+    if source.kind + target.kind not in ("mm", "MM") or "generic" in (unit_of(source), unit_of(target)):
+        return None
+    if tick_length(target) >= tick_length(source):
+        return None
+    if source.kind == "m":
+        most = (-NAT - 1) * tick_length(target) // tick_length(source)
+        return -most, most
+    first, last = np.array([NAT + 1, -NAT - 1]).view(target)
+    low, is_exact = ticks(first, source)
+    return low + (not is_exact), ticks(last, source)[0]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pycompute.compiler import tuple_dtype
+from pycompute.compiler.checked_casts import can_wrap, checked_cast
 from pycompute.compiler.ir.code import Code, FaultSite
 from pycompute.errors import InvalidIndexError
 from pycompute.ranges.layout import LAYOUTS_KEPT, Layout, Writer, is_struct
@@ -81,7 +82,10 @@ class TransformLayout(Layout):
 
 
 class CastLayout(Layout):
-    """The inner range read as `dtype` or, with `storing`, written from `dtype`."""
+    """The inner range read as `dtype` or, with `storing`, written from `dtype`.
+
+    A time that does not fit is a fault.
+    """
 
     def __init__(self, inner: Layout, dtype: np.dtype[Any], storing: bool) -> None:
         super().__init__(dtype)
@@ -99,19 +103,25 @@ class CastLayout(Layout):
         vector = f"{source.type(other)} x[{writer.vector_width}];"
         writer.follows(inner)
         writer.wide(f"{inner}_wide(e)")
+        types = (other, self.dtype) if self.readable else (self.dtype, other)
+        checked = checked_cast(*types).emit(source) if can_wrap(*types) else None
+
+        def cast(value: str) -> str:
+            return f"{checked}(e, {value})" if checked else source.convert(value, *types)
+
         if self.readable:
-            loaded = source.convert("x", other, self.dtype)
+            loaded = cast("x")
             if self.is_staged:
                 writer.stage_as(inner, source.type(other), loaded)
-            convert = writer.each(f"v[k] = {source.convert('x[k]', other, self.dtype)};")
+            convert = writer.each(f"v[k] = {cast('x[k]')};")
             writer.load(
                 f"{source.type(other)} x = {inner}_load(e, i); return {loaded};",
                 f"{vector} {inner}_load_vector(e, i, x); {convert}",
             )
         else:
-            convert = writer.each(f"x[k] = {source.convert('v[k]', self.dtype, other)};")
+            convert = writer.each(f"x[k] = {cast('v[k]')};")
             writer.store(
-                f"{inner}_store(e, i, {source.convert('v', self.dtype, other)});",
+                f"{inner}_store(e, i, {cast('v')});",
                 f"{vector} {convert} {inner}_store_vector(e, i, x);",
             )
 

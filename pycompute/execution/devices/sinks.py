@@ -14,6 +14,7 @@ from pycompute.errors import InvalidTypeError, InvalidValueError
 from pycompute.execution.devices.sharded import Front, ShardedVector, Shards
 from pycompute.ranges.base import Range
 from pycompute.ranges.interop.host import HostRange, host_range
+from pycompute.ranges.interop.sequences import require_fitting_times
 from pycompute.ranges.lazy import Zipped
 from pycompute.ranges.region import HostRegion, Region, first_queue, require_disjoint
 from pycompute.ranges.vector import Vector
@@ -87,7 +88,7 @@ class Sink:
             if isinstance(values, Vector):
                 download(values, place)
             else:
-                place[...] = values
+                _assign(host_range(place), values)
 
     def check(self, length: int) -> None:
         if self._target is not None:
@@ -140,6 +141,7 @@ def _assign(target: Range, values: np.ndarray[Any, Any]) -> None:
     """Write the front of any range. Host arrays are written with no device, which they may not fit."""
     if type(target) is HostRange:
         front = target._part(0, len(values))._regions[0]
+        require_fitting_times(values, front.array.dtype)
         front.array[...] = values
         front.update_source()
     elif isinstance(target, Zipped):

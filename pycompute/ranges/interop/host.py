@@ -52,7 +52,7 @@ def host_range(data: Any) -> HostRange:
 
 
 def require_fit(source: Range, dtype: DType) -> None:
-    """Refuse host times that would wrap as `dtype`. Device data is not checked, since that would block."""
+    """Refuse host times that would wrap as `dtype`, before anything is written. Other times fault later."""
     if type(source) is HostRange:
         require_fitting_times(source._regions[0].array, dtype)
     elif type(source) is Zipped and dtype.names:

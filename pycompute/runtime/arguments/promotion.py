@@ -9,6 +9,7 @@ import numpy as np
 
 from pycompute import upward
 from pycompute.compiler import Function, cast, element_type
+from pycompute.compiler.checked_casts import can_wrap
 from pycompute.compiler.dtypes import INT64, UINT64, DType, members
 from pycompute.compiler.frontend.values.choices import reshaped
 from pycompute.compiler.frontend.values.structs import assemble, parts
@@ -64,21 +65,15 @@ def _inputs(x: Any, y: Any) -> tuple[Range, Range]:
 
 def _fitted(source: Range, dtype: DType, saturates: bool) -> Range:
     """`source` as `dtype`. A time that does not fit stands at the type's end, or else is NaT."""
-    if not _changes_unit(source.dtype, dtype):
+    if not can_wrap(source.dtype, dtype):
         return read_as(source, dtype)
     return Transformed(source, _fitting(source.dtype, dtype, saturates))
-
-
-def _changes_unit(own: DType, dtype: DType) -> bool:
-    if own.kind in "mM":
-        return own != dtype
-    return own.kind == "V" and any(map(_changes_unit, members(own), members(dtype)))
 
 
 @lru_cache(maxsize=256)
 def _fitting(own: DType, common: DType, saturates: bool) -> Function:
     def fit(value: Any, dtype: DType) -> Any:
-        if not _changes_unit(value.dtype, dtype):
+        if not can_wrap(value.dtype, dtype):
             return cast(value, dtype)
         if dtype.kind == "V":
             return assemble(dtype, list(map(fit, parts(value), members(dtype))))
