@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
+from pycompute import upward
 from pycompute._native import ffi, lib
 from pycompute.errors import InvalidValueError, OutOfMemoryError, Status, public
 from pycompute.opencl.base.calls import NULL, create
@@ -159,12 +160,15 @@ class Buffer(Memory):
         """Where a buffer over host memory starts.
 
         Intel's CPU driver gives a wrong address for a sub-buffer, so the whole buffer is asked. That driver
-        refuses once the whole has been released.
+        refuses once the whole has been released, and then only a mapping shows the address.
         """
         root, origin = self._root
         with suppress(InvalidValueError):
             return number(query(self._QUERY, ffi.cast(self._C_TYPE, root), lib.CL_MEM_HOST_PTR)) + origin
-        return number(self._query(lib.CL_MEM_HOST_PTR))
+        queue = upward.Queue(self.context)
+        start, mapped = upward.commands.map_region(queue, self, 0, 1, lib.CL_MAP_READ, [])
+        upward.commands.unmap(queue, self, start, [mapped]).wait()
+        return start
 
     def _in_root(self) -> tuple["Buffer", int]:
         """As `_root`, but with a wrapper of the whole buffer."""

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from pycompute._native import ffi, lib
-from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, UnsupportedError
+from pycompute.errors import Error, InvalidTypeError, InvalidValueError, Status, UnsupportedError, public
 from pycompute.opencl.base.calls import NULL, call, create
 from pycompute.opencl.base.checks import choice, device_dtype, size_argument, sizes_argument
 from pycompute.opencl.base.info import Info, number
@@ -52,6 +53,8 @@ _IMAGE_TYPES = {
     (3, True): lib.CL_MEM_OBJECT_IMAGE2D_ARRAY,
 }
 _FORMS = {kind: form for form, kind in _IMAGE_TYPES.items()} | {lib.CL_MEM_OBJECT_IMAGE1D_BUFFER: (1, False)}
+# The buffers behind images, by the image's handle. Only the image's wrappers and commands hold each.
+_buffers: WeakValueDictionary[int, Buffer] = WeakValueDictionary()
 
 
 def _image_info(constant: str) -> Info[int]:
@@ -138,6 +141,18 @@ class Image(Memory):
                 error.call,
             ) from None
         self._keep(buffer)._describe()
+        if buffer is not None:
+            _buffers[self._ptr] = buffer
+
+    @classmethod
+    @public
+    def from_int_ptr(cls, ptr: int, retain: bool = True) -> Self:
+        """Wrap a live `cl_mem`. With `retain=False`, take over the caller's reference.
+
+        An image over a buffer keeps alive any host array that another `Image` keeps for it.
+        """
+        image = super().from_int_ptr(ptr, retain)
+        return image._keep(_buffers.get(image._ptr))
 
     @property
     def shape(self) -> tuple[int, ...]:
