@@ -148,23 +148,35 @@ def _copy_of(data: Any, dtype: DType | None, device: Any) -> Array:
     if isinstance(data, np.ndarray | np.generic):
         return _uploaded(host_array(data) if data.ndim else np.asarray(data), dtype, resolve_queue(device))
     if (columns := table_columns(data)) is not None:
-        with numpy_errors():
-            table = np.stack([host_array(column, dtype) for column in columns], 1)
+        table = _stacked([host_array(column, dtype) for column in columns], 1, dtype)
         return _uploaded(table, dtype, resolve_queue(device))
     is_one = type(as_scalar(data)) in (bool, int, float, complex) or isinstance(as_scalar(data), np.generic)
     if not (is_one or holds_values(data)):
         return _uploaded(host_array(data, dtype), dtype, resolve_queue(device))
     items, shape = ([data], ()) if is_one else _flattened(data, dtype is not None and dtype.kind == "V")
     if any(type(item) is Array or isinstance(item, Vector) for item in items):
+        if _is_integer(dtype):
+            queue = next(item.queue for item in items if type(item) is Array or isinstance(item, Vector))
+            items = [asarray(item, dtype, device=queue) for item in items]
         stacked = upward.array.stack(items)
         return asarray(stacked.reshape(shape + stacked.shape[1:]), dtype, device=device)
     queue = resolve_queue(device)
     if items and isinstance(items[0], np.ndarray):
         with numpy_errors():
-            host = np.stack([host_array(item) if np.ndim(item) else item for item in items])
+            host = _stacked([host_array(item) if np.ndim(item) else item for item in items], 0, dtype)
         return _uploaded(host.reshape(shape + host.shape[1:]), dtype, queue)
     host = host_array(items, dtype)
     return _uploaded(host.reshape(shape), on_device(host.dtype, queue) if dtype is None else dtype, queue)
+
+
+def _is_integer(dtype: DType | None) -> bool:
+    """Parts go straight to such a type, since their common type may be a float that rounds them."""
+    return dtype is not None and dtype.kind in "iu"
+
+
+def _stacked(parts: list[Any], axis: int, dtype: DType | None) -> np.ndarray[Any, Any]:
+    with numpy_errors():
+        return np.stack(parts, axis, dtype=dtype if _is_integer(dtype) else None, casting="unsafe")
 
 
 def _flattened(nested: Sequence[Any], has_structs: bool) -> tuple[Sequence[Any], Shape]:

@@ -195,8 +195,10 @@ class Array(ShapedData, metaclass=PublicType):
 
     @property
     def imag(self) -> Array:
-        """A view of the imaginary parts, or zeros."""
-        return self._half(1) if self.dtype.kind == "c" else upward.array.zeros_like(self)
+        """A view of the imaginary parts, or read-only zeros."""
+        if self.dtype.kind == "c":
+            return self._half(1)
+        return upward.array.broadcast_to(upward.array.zeros_like(self, shape=()), self.shape)
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -382,7 +384,7 @@ class Array(ShapedData, metaclass=PublicType):
         return self._converted(operator.index)
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        return self._converted(lambda value: round(value, ndigits))
+        return self._converted(lambda value: round(self.dtype.type(value), ndigits))
 
     def __format__(self, specification: str) -> str:
         return self._converted(lambda value: format(value, specification)) if specification else str(self)

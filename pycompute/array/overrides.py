@@ -11,7 +11,7 @@ import numpy as np
 from pycompute import upward
 from pycompute.algorithms.arithmetic import HOST_ADVICE
 from pycompute.array import linalg
-from pycompute.array.conversion import as_array, asarray
+from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array
 from pycompute.array.elementwise import apply_ufunc, is_operand, store_result
 from pycompute.array.products import matmul, vecdot
@@ -132,8 +132,8 @@ def _accumulate(ufunc: np.ufunc, x: Any, *, axis: int = 0, dtype: Any = None) ->
 
 
 def _outer(ufunc: np.ufunc, a: Any, b: Any, *, dtype: Any = None) -> Any:
-    left = as_array(a)
-    return apply_ufunc(ufunc, (left.reshape(left.shape + (1,) * np.ndim(b)), b), (), dtype)
+    left, right = as_arrays(a, b)
+    return apply_ufunc(ufunc, (left.reshape(left.shape + (1,) * right.ndim), right), (), dtype)
 
 
 _METHODS: dict[str, Callable[..., Any]] = {

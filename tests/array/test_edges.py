@@ -1,0 +1,30 @@
+"""Corners of conversion and of NumPy's protocols."""
+
+import numpy as np
+import pytest
+
+import pycompute.array as xp
+from tests.support import assert_same
+
+
+@pytest.mark.parametrize("make", [np.asarray, xp.asarray])
+def test_large_integers_beside_floats_keep_their_digits(make):
+    parts = [np.array([2**60 + 1]), np.array([2.5], np.float32)]
+    assert_same(xp.asarray(list(map(make, parts)), np.int64).to_numpy(), np.asarray(parts, np.int64))
+
+
+def test_the_imaginary_parts_of_real_numbers_are_read_only():
+    a = xp.ones((2, 3), np.float32)
+    assert_same(a.imag.to_numpy(), np.zeros((2, 3), np.float32))
+    with pytest.raises(ValueError, match="read-only"):
+        a.imag[0] = 1
+
+
+def test_outer_makes_an_array_of_a_python_number():
+    small = np.uint8([1, 200])
+    assert_same(np.multiply.outer(xp.asarray(small), 2).to_numpy(), np.multiply.outer(small, 2))
+
+
+def test_round_is_that_of_numpys_scalar():
+    value = np.float32(2.675)
+    assert round(xp.asarray(value), 2) == round(value, 2)
