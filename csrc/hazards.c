@@ -82,28 +82,29 @@ static int retire(PyObject *pending, Py_ssize_t kept)
     return settled >= 0;
 }
 
-// Enqueues the word's copy to the host. A graph's word has no copy of its own, and is cleared for the next run.
+// Enqueues the word's copy to the host. A graph's word has no copy of its own, so it uses that of a spare
+// `host_word`, and is cleared for the next run.
 static int read_fault_word(PyObject *hazard, PyObject *queue, PyObject *event, PyObject *word)
 {
     static const cl_uint zero;
-    int is_kept = !WORD_ITEM(word, WORD_ADDRESS);
-    PyObject *lender = is_kept ? take_fault_word(NULL, queue) : Py_NewRef(word);
-    if (!lender)
+    int is_graphs = !WORD_ITEM(word, WORD_ADDRESS);
+    PyObject *host_word = is_graphs ? take_fault_word(NULL, queue) : Py_NewRef(word);
+    if (!host_word)
         return 0;
     cl_command_queue handle = (cl_command_queue)HANDLE_OF(queue);
     cl_event after = (cl_event)HANDLE_OF(event), read = NULL, cleared = NULL;
     cl_mem memory = WORD_ITEM(word, WORD_HANDLE);
-    void *host = WORD_ITEM(lender, WORD_ADDRESS);
+    void *host = WORD_ITEM(host_word, WORD_ADDRESS);
     cl_uint waits = !((Native *)queue)->in_order;
     PyThreadState *thread = may_wait_for_a_thread() ? PyEval_SaveThread() : NULL;
     cl_int code = clEnqueueReadBuffer(handle, memory, CL_FALSE, 0, sizeof zero, host, waits, waits ? &after : NULL, &read);
-    if (code == CL_SUCCESS && is_kept)
+    if (code == CL_SUCCESS && is_graphs)
         code = clEnqueueWriteBuffer(handle, memory, CL_FALSE, 0, sizeof zero, &zero, 1, &read, &cleared);
     if (thread)
         PyEval_RestoreThread(thread);
-    replace(&SLOT(hazard, word), lender);
+    replace(&SLOT(hazard, word), host_word);
     if (read)
-        keep_until((uintptr_t)read, PyTuple_GetItem(lender, WORD_COPY));
+        keep_until((uintptr_t)read, PyTuple_GetItem(host_word, WORD_COPY));
     int done = (!read || append_new(&SLOT(hazard, events), wrap_event(read))) &&
                (!cleared || append_new(&SLOT(hazard, events), wrap_event(cleared)));
     if (done && code != CL_SUCCESS)

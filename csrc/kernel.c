@@ -6,7 +6,7 @@ enum { FOREIGN_QUEUE = 1, FOREIGN_BUFFER, FOREIGN_POOLED, FOREIGN_ARRAY, FOREIGN
 typedef struct {
     Launch launch;
     const Launcher *launcher;
-    PyObject *queue;             // borrowed
+    PyObject *queue;             // owned, as the lists are
     PyObject *storages, *owners; // lists, or NULL for none
     long long local_bytes;
     char uses[MAX_ARGUMENTS];
