@@ -9,14 +9,13 @@ import numpy as np
 
 from pycompute.algorithms.folds.reduction import count_into
 from pycompute.compiler import identity
-from pycompute.errors import InvalidValueError
 from pycompute.primitives.common import OffsetCheck
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.segmented_reduce import reduce_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, require_good_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
@@ -72,10 +71,5 @@ def segmented_reduce(
 
 
 def _if_offsets_fit(output: CheckedOutput, segments: int, n: int, allow_empty: bool, bad: int | None) -> Any:
-    if bad:
-        order = "not fall" if allow_empty else "rise, since an empty segment would need init="
-        raise InvalidValueError(
-            f"{bad} of the offsets {'is' if bad == 1 else 'are'} wrong: they must lie between 0 and {n} "
-            f"and must {order}; nothing was written"
-        )
+    require_good_offsets(bad, n, "written", allow_empty)
     return output.result(segments)

@@ -34,10 +34,11 @@ def bad_offsets(offsets: Range, n: int, allow_empty: bool) -> Range:
     return transformed(Neighbours(offsets), is_bad)
 
 
-def require_good_offsets(bad: int | None, n: int, undone: str) -> None:
-    """`bad` is the device's count of `bad_offsets` where segments may be empty, if the host has read it."""
+def require_good_offsets(bad: int | None, n: int, undone: str, allow_empty: bool = True) -> None:
+    """`bad` is the device's count of `bad_offsets`, if the host has read it."""
     if bad:
+        order = "not fall" if allow_empty else "rise, since an empty segment would need init="
         raise InvalidValueError(
-            f"offsets must lie between 0 and {n} and never fall, but {bad} of them "
+            f"offsets must lie between 0 and {n} and must {order}, but {bad} of them "
             f"{'does' if bad == 1 else 'do'} not; nothing was {undone}"
         )
