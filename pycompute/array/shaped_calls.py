@@ -94,7 +94,7 @@ def run(
         return flat.result(outcome)
     if context.defers:
         return DeferredResult(outcome.vector, lambda values: flat.result(outcome.finish(values)))
-    return flat.result(outcome.finish(outcome.vector._download()))
+    return flat.result(outcome.read())
 
 
 class _Flattened:

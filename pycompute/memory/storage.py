@@ -39,6 +39,7 @@ class Storage(NativeStorage):
     written: Event | None
     _memory: Linear | None
     mappings = 0  # how many are open, through which the host can write
+    passed: tuple[Event, object] | None = None  # a write, and a check that its contents passed
     _foreign_queues: tuple["Queue", ...] = ()  # the queues of the pyopencl arrays over this memory
     _placeholder: Buffer | None = None  # what `escape` gives if there is no memory
     _foreign_buffer: object = None
@@ -84,6 +85,11 @@ class Storage(NativeStorage):
     def is_sub_buffer(self) -> bool:
         """False for one over host memory, which has no root."""
         return self.root not in (0, self.handle)
+
+    @property
+    def sees_all_writes(self) -> bool:
+        """Others can write unseen to any memory but the pool's, and to that while it is mapped."""
+        return self._pool is not None and type(self) is Storage and not self.mappings
 
     def meets(self, low: int, high: int) -> bool:
         """Whether the storage overlaps the bytes from `low` to `high` of its root buffer."""

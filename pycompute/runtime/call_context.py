@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from pycompute.compiler.symbolic import NoPlanError
 
 if TYPE_CHECKING:
     from pycompute.opencl import Event, Queue
     from pycompute.ranges.vector import Vector
     from pycompute.runtime.plans.builder import PlanBuilder
+
+_NONE_BAD = np.zeros(1, np.int64)
 
 
 class CallContext:
@@ -33,10 +37,31 @@ class CallContext:
 
 
 class DeferredResult(NamedTuple):
-    """A result that is `finish` of an array, once a vector that only this call knows has been read."""
+    """A result that is `finish` of an array, once a vector that only this call knows has been read.
+
+    With `checked`, it holds the number of bad elements there, which depends only on them and on `bounds`.
+    """
 
     vector: Vector
     finish: Callable[[Any], Any]
+    checked: Vector | None = None
+    bounds: tuple[Any, ...] = ()
+
+    def read(self) -> Any:
+        """Blocks, unless the same check has passed and its memory has not been written since."""
+        if self.checked is None:
+            return self.finish(self.vector._download())
+        region, own = self.checked._regions[0], self.vector._regions[0].storage
+        storage, written = region.storage, region.storage.written
+        # The call may itself have written to that memory, after its check.
+        if not storage.sees_all_writes or written is None or written is own.written:
+            return self.finish(self.vector._download())
+        check = region.offset, region.stride, region.length, self.checked._code, self.bounds
+        if storage.passed is not None and storage.passed[0] is written and storage.passed[1] == check:
+            return self.finish(_NONE_BAD)
+        result = self.finish(self.vector._download())
+        storage.passed = written, check
+        return result
 
 
 def refuse_plan(on: Any) -> None:

@@ -42,7 +42,7 @@ def algorithm(function: _Function) -> _Function:
             outcome = launch_plan(function, args, kwargs, None)
             if outcome is None:
                 return run_without_plan(function, args, kwargs, CallContext(kwargs.get("on")))
-            return outcome.finish(outcome.vector._download()) if type(outcome) is DeferredResult else outcome
+            return outcome.read() if type(outcome) is DeferredResult else outcome
         except Exception as caught:
             cause = cause_to_report(caught, function.__name__, (*args, *kwargs.values()))
             if cause is None:

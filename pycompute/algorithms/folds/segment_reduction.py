@@ -15,7 +15,7 @@ from pycompute.primitives.segmented_reduce import reduce_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
@@ -44,8 +44,9 @@ def segmented_reduce(
 
     Offsets must not decrease, and must lie between 0 and `len(x)`. An empty segment needs `init` or an
     operator with an identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that
-    check, unless `result` is given to receive the number of bad offsets. Needs little extra memory, for
-    partial results.
+    check, unless `result` is given to receive the number of bad offsets. A vector of offsets that has just
+    passed it, and has not been written since, may need no wait. Needs little extra memory, for partial
+    results.
 
     One core or work-group writes all the empty segments at one offset, so a very long run of them is slow.
     """
@@ -67,7 +68,10 @@ def segmented_reduce(
         )
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    return answer.then(_if_offsets_fit, output, segments, n, fold.init is not None)
+    allow_empty = fold.init is not None
+    return checked_once(
+        answer.then(_if_offsets_fit, output, segments, n, allow_empty), offsets, n, allow_empty
+    )
 
 
 def _if_offsets_fit(output: CheckedOutput, segments: int, n: int, allow_empty: bool, bad: int | None) -> Any:

@@ -14,7 +14,7 @@ from pycompute.primitives.segmented_scan import ScanKind, scan_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
@@ -42,7 +42,7 @@ def segmented_inclusive_scan(
     """`inclusive_scan` of each `x[offsets[i] : offsets[i + 1]]`. Elements outside all segments are copied.
 
     `out` may be `x`. Offsets that decrease, or lie outside 0 to `len(x)`, are a ValueError that leaves `out`
-    as it was. Blocks for that check, unless `result` is given to receive the number of bad offsets. Needs
+    as it was. Blocks for that check as `segmented_reduce` does, and takes `result` likewise. Needs
     little extra memory, for partial results.
     """
     return _scan(x, offsets, op, init, dtype, out, result, on, wait_for, exclusive=False)
@@ -100,7 +100,7 @@ def _scan(
         scan_segments(call, terms, bounds, check, function, fold.first(), kind, target)
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    return answer.then(_if_offsets_fit, output, n)
+    return checked_once(answer.then(_if_offsets_fit, output, n), offsets, n)
 
 
 def _if_offsets_fit(output: CheckedOutput, n: int, bad: int | None) -> Any:

@@ -11,7 +11,7 @@ from pycompute.primitives.copy import copy_range
 from pycompute.primitives.merge_sort import sort_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
@@ -36,8 +36,7 @@ def segmented_sort(
     """Sort each `x[offsets[i]:offsets[i + 1]]` in place as `sort` does, and return `x`.
 
     Offsets that decrease, or lie outside 0 to `len(x)`, are a ValueError and change nothing. Blocks for that
-    check, unless `result` is given to receive the number of bad offsets. Needs memory for one more copy of
-    the data.
+    check as `segmented_reduce` does, and takes `result` likewise. Needs memory for one more copy of the data.
 
     Elements before the first offset, and from the last one on, stay where they are.
     """
@@ -56,7 +55,7 @@ def segmented_sort(
         )
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    return answer.then(_if_offsets_fit, x, keys._length)
+    return checked_once(answer.then(_if_offsets_fit, x, keys._length), offsets, keys._length)
 
 
 def _if_offsets_fit(x: Kept, n: int, bad: int | None) -> Kept:

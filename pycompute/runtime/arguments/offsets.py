@@ -12,6 +12,8 @@ from pycompute.ranges.base import Range
 from pycompute.ranges.inner_views import Neighbours
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.makers import transformed
+from pycompute.ranges.vector import Vector
+from pycompute.runtime.call_context import DeferredResult
 
 
 def as_offsets(offsets: Any) -> Range:
@@ -42,3 +44,10 @@ def require_good_offsets(bad: int | None, n: int, undone: str, allow_empty: bool
             f"offsets must lie between 0 and {n} and must {order}, but {bad} of them "
             f"{'does' if bad == 1 else 'do'} not; nothing was {undone}"
         )
+
+
+def checked_once(outcome: Any, offsets: Any, n: int, allow_empty: bool = True) -> Any:
+    """Let a call skip the wait for a check that its offsets have passed, as those of a sparse matrix do."""
+    if type(outcome) is DeferredResult and type(offsets) is Vector:
+        return outcome._replace(checked=offsets, bounds=(n, allow_empty))
+    return outcome
