@@ -68,3 +68,8 @@ def test_long_float_sums_are_accurate_and_repeat(strategy, rng):
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_enough_tiles_to_fill_a_gpu(dtype, strategy, rng, device):
     check_product(rng, (device.max_compute_units // 2 + 1, 250, 72, 132), dtype, shared=(True, False))
+
+
+def test_enough_narrow_tiles_to_fill_a_gpu(strategy, rng, device):
+    for m, n in (64, 64), (61, 53):
+        check_product(rng, (2 * device.max_compute_units + 1, m, 40, n), shared=(True, False))

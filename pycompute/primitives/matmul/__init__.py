@@ -32,6 +32,8 @@ _DIRECT_SIDE = 4
 _LARGEST_SIDE = 16  # work-items
 _DEPTHS = (16, 8, 4)
 _LARGE_TILE = (16, 16, 2, 2)
+# With 8 x 4 sums each, its work-items read local memory less than the square tile of that size would.
+_MIDDLE_TILE = (8, 16, 2, 1, 16, 1)
 # The deeper slab of a large tile takes 33 KiB, and OpenCL promises only 32.
 _AMPLE_LOCAL_BYTES = 40 << 10
 _MOST_FETCHED_BYTES = 80  # by a work-item, for each slab
@@ -259,12 +261,16 @@ def _tiling(shape: tuple[int, int, int, int], itemsize: int, group: int, device:
     batch, m, k, n = shape
     large_depth = _DEPTHS[0 if device.local_mem_size >= _AMPLE_LOCAL_BYTES else 1]
     large = _Tiling(*_LARGE_TILE, large_depth, 2 if itemsize <= 4 else 1)
-    if itemsize <= 8 and group >= large.threads and 4 * m > 3 * large.height and 4 * n > 3 * large.width:
-        tasks = (
-            batch * divide_up(m, large.height) * divide_up(n, large.width) * divide_up(k, 4 * _SHORTEST_PART)
-        )
-        if tasks >= device.max_compute_units:
-            return large
+    middle = _Tiling(*_MIDDLE_TILE)
+    for tiling, most_bytes in (large, 8), (middle, 4):
+        is_filled = 4 * m > 3 * tiling.height and 4 * n > 3 * tiling.width
+        if itemsize <= most_bytes and group >= large.threads and is_filled:
+            tiles = batch * divide_up(m, tiling.height) * divide_up(n, tiling.width)
+            if (
+                tiles * divide_up(k, 4 * _SHORTEST_PART) * tiling.threads
+                >= device.max_compute_units * large.threads
+            ):
+                return tiling
     down, across = _threads_along(m), _threads_along(n)
     while down * across > group:
         down, across = (down // 2, across) if down >= across else (down, across // 2)
