@@ -15,6 +15,8 @@ AxisShape: TypeAlias = tuple[int, int, int]
 PART_MULTIPLE = 16
 # The steps that axis/cpu_levels.cl folds with 32 terms in each sum.
 LONGEST_CPU_PART = 1 << 20
+# The longest row of fused_rows. A CPU reduces no shorter one in parts, so that both give the same bits.
+LONGEST_HELD_ROW = 1 << 15
 _STRIP_BYTES = 1 << 13
 
 

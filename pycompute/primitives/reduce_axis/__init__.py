@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from pycompute.primitives.axis import (
     LONGEST_CPU_PART,
+    LONGEST_HELD_ROW,
     PART_MULTIPLE,
     AxisShape,
+    GroupShape,
     chunk_count,
     dividing_width,
     expected_geometry,
@@ -28,9 +30,13 @@ from pycompute.runtime.kernels.loader import Primitive
 
 # A work-item's steps. The fewest pay for joining a line's shares, and rounding errors grow with the most.
 _FEWEST_STEPS = 8
-_MOST_STEPS = 64
+_MOST_STEPS = 128
 _LEAST_ACROSS = 32
-_GROUPS_PER_UNIT = 12
+_GROUPS_PER_UNIT = 6
+# Up to this length an input lies in a cache, and fewer launches matter more than wide accesses.
+_LONGEST_CACHED = 1 << 21
+_CACHED_ACROSS = 8  # elements
+_CACHED_STEPS = 32
 # Work-items on lines of a step or two take several lines, to pay for finding their place.
 _STEPS_PER_PLACE = 8
 
@@ -141,13 +147,22 @@ def _span(call: Call, source: Range, shape: AxisShape) -> int:
     if is_chunked(call):
         strips = outer * divide_up(inner, strip_length(source.dtype.itemsize))
         share = divide_up(n, divide_up(chunk_count(call, source._length), strips))
-        return round_up(min(max(share, _SHORTEST_CPU_PART), LONGEST_CPU_PART), PART_MULTIPLE)
+        shortest = LONGEST_HELD_ROW if inner == 1 else _SHORTEST_CPU_PART
+        return round_up(min(max(share, shortest), LONGEST_CPU_PART), PART_MULTIPLE)
     variant, group = _tile_variant(call, source, shape)
     steps, columns = in_vectors(shape, variant.vector_width)
-    box = shape_group(group, divide_up(steps, _FEWEST_STEPS), columns, _LEAST_ACROSS)
+    box = _arranged(group, steps, columns, source, variant)
     busy = call.queue.device.max_compute_units * _GROUPS_PER_UNIT
     each = min(max(box.groups(outer, steps, columns) // (box.along * busy), 2 * _FEWEST_STEPS), _MOST_STEPS)
+    if source._length <= _LONGEST_CACHED and steps <= box.along * _CACHED_STEPS:
+        each = _CACHED_STEPS
     return round_up(box.along * each * (variant.vector_width if inner == 1 else 1), PART_MULTIPLE)
+
+
+def _arranged(group: int, steps: int, columns: int, source: Range, variant: _Variant) -> GroupShape:
+    is_cached = source._length <= _LONGEST_CACHED
+    across = divide_up(_CACHED_ACROSS, variant.vector_width) if is_cached else _LEAST_ACROSS
+    return shape_group(group, divide_up(steps, _FEWEST_STEPS), columns, across)
 
 
 def _tile_variant(call: Call, source: Range, shape: AxisShape) -> tuple[_Variant, int]:
@@ -199,7 +214,7 @@ def _fold(
     else:
         steps, columns = in_vectors(shape, variant.vector_width)
         span = span // variant.vector_width if inner == 1 else span
-        box = shape_group(kernels.module.group, divide_up(span, _FEWEST_STEPS), columns, _LEAST_ACROSS)
+        box = _arranged(kernels.module.group, span, columns, source, variant)
         repeats = divide_up(_STEPS_PER_PLACE, span)
         groups = box.groups(divide_up(outer, repeats), parts, columns)
         kernels.launch("reduce_axis", groups, outer, steps, columns, span, parts, *box[:2], repeats, *last)
