@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pycompute.compiler import Function
 from pycompute.compiler.composition import chained, member, same_value
 from pycompute.primitives.axis import is_chunked, split_tasks
 from pycompute.primitives.common import OffsetCheck, divide_up, round_up
@@ -20,6 +21,7 @@ from pycompute.runtime.arguments.ordering import Ordering, by_first_member
 from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Needs
 from pycompute.runtime.kernels.loader import Primitive
+from pycompute.runtime.kernels.tuning_file import Shape
 
 # The network of sort_rows/cpu.cl: its vectors, and its shortest run.
 _VECTOR_BYTES = 64
@@ -33,21 +35,42 @@ _LONGEST_BARE_ROW = 1 << 16
 # The network takes about as long over an element as a copy does over this many.
 _COST = 8
 
+# The network of sort_rows/gpu.cl: its work-groups, and by a word's size, the log of a work-item's words.
+_GROUPS = (128, 256)
+_HELD_BITS = {4: 5, 8: 4}
+# It holds the elements that it moves in registers.
+_LARGEST_HELD = 16
+
+
+class _Variant(NamedTuple):
+    reverse: bool
+    bare: bool
+    in_place: bool
+    group: int = 1
+    word_bytes: int = 8
+    full: bool = False
+
 
 class _SortRows(Primitive):
-    """Only a CPU has kernels of its own. A GPU sorts rows as segments."""
-
     name = "sort_rows"
     roles = ("sort_key", "keys", "sorted_keys", "sorted_values", "values")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
         size = codes["keys"].dtype.itemsize
-        return Needs("segmented_sort", size, size, lambda _: 0)
+        held_bytes = options.word_bytes * ((1 << _HELD_BITS[options.word_bytes]) + 1)
+        shape = Shape(options.group, 1)
+        return Needs("", size, size, lambda each: each.group * held_bytes, odd_rows=False, shape=shape)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool, bool]) -> dict[str, int | str]:
-        reverse, bare, in_place = options
-        own = {"BARE": bare, "IN_PLACE": in_place, "HAS_VALUES": "sorted_values" in codes}
-        return {**own, **key_constants(codes["sort_key"], reverse)}
+    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+        return {
+            "BARE": options.bare,
+            "IN_PLACE": options.in_place,
+            "HAS_VALUES": "sorted_values" in codes,
+            "FULL": options.full,
+            "WORD_BYTES": options.word_bytes,
+            "HELD_BITS": _HELD_BITS[options.word_bytes],
+            **key_constants(codes["sort_key"], options.reverse),
+        }
 
 
 _SORT_ROWS = _SortRows()
@@ -59,10 +82,7 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
     if n < 2:
         return
     order = order.packed()
-    bare = values is None and order.key._code is same_value(keys.dtype)._code
-    if _suits_network(call, shape, order, bare):
-        ranges = (keys, keys) if values is None else (keys, keys, values, values)
-        _run_network(call, ranges, shape, n, order, bare, in_place=True)
+    if _by_network(call, (keys, keys) if values is None else (keys, keys, values, values), shape, n, order):
         return
     less, key = order.less, order.key
     if values is not None:
@@ -84,8 +104,13 @@ def sort_rows(call: Call, keys: Range, values: Range | None, shape: tuple[int, i
     )
 
 
-def can_rank_by_network(call: Call, shape: tuple[int, int], order: Ordering) -> bool:
-    return _suits_network(call, shape, order, bare=False)
+def copy_sorted_rows(
+    call: Call, source: Range, target: Range, shape: tuple[int, int], order: Ordering
+) -> None:
+    """`target` gets the sorted rows, and does not overlap `source`."""
+    if not (shape[1] > 1 and _by_network(call, (source, target), shape, shape[1], order.packed())):
+        copy_range(call, source, target)
+        sort_rows(call, target, None, shape, order)
 
 
 def rank_by_network(
@@ -96,36 +121,63 @@ def rank_by_network(
     order: Ordering,
     values: Range,
     positions: Range,
-) -> None:
-    """Writes the first `k` elements of each sorted row, and their positions in the row."""
-    _run_network(call, (source, values, positions), shape, k, order, bare=False, in_place=False)
+) -> bool:
+    """Writes the first `k` elements of each sorted row and their positions in it, if a network suits them."""
+    return _by_network(call, (source, values, positions), shape, k, order)
 
 
-def _suits_network(call: Call, shape: tuple[int, int], order: Ordering, bare: bool) -> bool:
-    rows, n = shape
-    fits_word = order.radix and (bare or order.key.dtype.itemsize <= 4)
-    if not (fits_word and is_chunked(call)):
+def _by_network(
+    call: Call, ranges: tuple[Range, ...], shape: tuple[int, int], count: int, order: Ordering
+) -> bool:
+    """Runs a network if one suits. `ranges` are the primitive's from `keys` on, and three give positions."""
+    bare = len(ranges) == 2 and order.key._code is same_value(ranges[0].dtype)._code
+    if not (order.radix and (bare or order.key.dtype.itemsize <= 4)):
         return False
-    if bare and order.key.dtype.itemsize <= 4 and n <= _LONGEST_BARE_ROW and rows >= 2 * _LANES:
-        return True
-    return n <= _LONGEST_ROW and rows >= _FEWEST_ROWS
+    variant = _Variant(order.reverse, bare, in_place=ranges[0] is ranges[1])
+    return (_in_lanes if is_chunked(call) else _in_tiles)(call, ranges, shape, count, order.key, variant)
 
 
-def _run_network(
+def _in_lanes(
     call: Call,
     ranges: tuple[Range, ...],
     shape: tuple[int, int],
     count: int,
-    order: Ordering,
-    bare: bool,
-    in_place: bool,
-) -> None:
+    key: Function,
+    variant: _Variant,
+) -> bool:
     rows, n = shape
-    kernels = call.kernels(_SORT_ROWS, (call.function(order.key), *ranges), (order.reverse, bare, in_place))
+    is_narrow = variant.bare and key.dtype.itemsize <= 4 and rows >= 2 * _LANES
+    if rows < _FEWEST_ROWS or n > (_LONGEST_BARE_ROW if is_narrow else _LONGEST_ROW):
+        return False
+    kernels = call.kernels(_SORT_ROWS, (call.function(key), *ranges), variant)
     padded = _SHORTEST_RUN << ((n - 1) // _SHORTEST_RUN).bit_length()
     chunks, each = split_tasks(call, divide_up(rows, _LANES), rows * n * _COST)
-    kept_bytes = sum(kept.dtype.itemsize for kept in ranges[::2]) if in_place else 0
+    kept_bytes = sum(kept.dtype.itemsize for kept in ranges[::2]) if variant.in_place or variant.bare else 0
     step = round_up(padded * (_VECTOR_BYTES + kept_bytes), _VECTOR_BYTES)
     kernels.launch(
         "sort_rows", chunks, call.scratch(chunks * step), step, rows, n, padded, count, each * _LANES
     )
+    return True
+
+
+def _in_tiles(
+    call: Call,
+    ranges: tuple[Range, ...],
+    shape: tuple[int, int],
+    count: int,
+    key: Function,
+    variant: _Variant,
+) -> bool:
+    rows, n = shape
+    word_bytes = 4 if key.dtype.itemsize <= (4 if variant.bare else 2) else 8
+    held = 1 << _HELD_BITS[word_bytes]
+    group = next((each for each in _GROUPS if n <= each * held), 0)
+    if not group or max(each.dtype.itemsize for each in ranges) > _LARGEST_HELD:
+        return False
+    bits = (n - 1).bit_length()
+    variant = variant._replace(group=group, word_bytes=word_bytes, full=bool(count == 1 << bits))
+    kernels = call.kernels(_SORT_ROWS, (call.function(key), *ranges), variant)
+    if kernels.module.group != group:
+        return False
+    kernels.launch("sort_rows", divide_up(rows, group * held >> bits), rows, n, bits, count)
+    return True

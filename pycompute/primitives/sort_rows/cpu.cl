@@ -1,12 +1,8 @@
 // Sorts LANES rows at once by a bitonic network (Batcher, 1968). Each row has one lane of every vector, so a
 // comparison is a minimum and a maximum, with no shuffle and no branch.
-//
-// The network sorts words. With BARE, an element is its own key, and its word is its radix. Otherwise a word is
-// a radix above a position, which makes the sort stable. With IN_PLACE, `sorted_keys` is `keys`, and
-// `sorted_values` is `values`. Without it, they get the first `count` elements of each row, and their positions.
 
 #include "chunk/chunk.cl"
-#include "radix_sort/key.cl"
+#include "sort_rows/words.cl"
 
 #if BARE && KEY_BITS <= 32
 #define LANES 16
@@ -19,8 +15,8 @@ typedef ulong8 lanes_t;
 #endif
 
 // The vectors that stay in registers for several levels of the network.
-#define HELD_BITS 4
-#define HELD (1 << HELD_BITS)
+#define RUN_BITS 4
+#define HELD (1 << RUN_BITS)
 #define ROLLED _Pragma("unroll 1")
 
 typedef union {
@@ -40,7 +36,7 @@ INLINE void order_pair(lanes_t *low, lanes_t *high) {
 
 // The first level of a merge compares from both ends, so that every run ascends and padding stays last.
 INLINE void merge_held(lanes_t *x, int length, bool from_ends) {
-  UNROLL for (int level = 1; level <= HELD_BITS; level++) {
+  UNROLL for (int level = 1; level <= RUN_BITS; level++) {
     const int distance = length >> level;
     UNROLL for (int k = 0; k < HELD; k++) if (distance && k < length && !(k & distance))
       order_pair(x + k, x + (from_ends && level == 1 ? length - 1 - k : k + distance));
@@ -79,15 +75,15 @@ INLINE void sort_words(global lanes_t *words, ulong n, ulong count) {
   for (ulong first = 0; first < n; first += HELD) {
     UNROLL for (int k = 0; k < HELD; k++) x[k] = words[first + k];
     transpose_held(x);
-    UNROLL for (int bits = 1; bits <= HELD_BITS; bits++)
+    UNROLL for (int bits = 1; bits <= RUN_BITS; bits++)
       UNROLL for (int k = 0; k < HELD; k++) if (k % (1 << bits) == 0) merge_held(x + k, 1 << bits, true);
     UNROLL for (int k = 0; k < HELD; k++) words[first + k] = x[k];
   }
-  for (uint bits = HELD_BITS + 1; 1ul << (bits - 1) < n; bits++) {
-    const uint rest = (bits - 1) / HELD_BITS * HELD_BITS;
-    UNROLL for (int levels = 1; levels <= HELD_BITS; levels++) if (bits - rest == levels)
+  for (uint bits = RUN_BITS + 1; 1ul << (bits - 1) < n; bits++) {
+    const uint rest = (bits - 1) / RUN_BITS * RUN_BITS;
+    UNROLL for (int levels = 1; levels <= RUN_BITS; levels++) if (bits - rest == levels)
       merge_pass(words, n, 1ul << rest, 1 << levels, true);
-    for (ulong stride = 1ul << (rest - HELD_BITS); stride; stride >>= HELD_BITS)
+    for (ulong stride = 1ul << (rest - RUN_BITS); stride; stride >>= RUN_BITS)
       merge_pass(words, n, stride, HELD, false);
   }
   for (ulong first = 0; first < count; first += HELD) {
@@ -117,25 +113,6 @@ INLINE word_t word_at(global const lanes_t *row, ulong place) {
 }
 
 #if BARE
-
-// The inverse of `radix_of`, but that both zeros give one, as do all NaNs.
-INLINE keys_t element_of(radix_t radix) {
-#if KEY_KIND == FLOAT_KEY
-  const radix_t magnitude = radix < SIGN_BIT ? SIGN_BIT - radix : radix - SIGN_BIT;
-  const radix_t bits = (REVERSE ? radix > SIGN_BIT : radix < SIGN_BIT) ? magnitude | SIGN_BIT : magnitude;
-#if KEY_BITS == 64
-  return as_double(bits);
-#elif KEY_BITS == 32
-  return as_float(bits);
-#else
-  return bits;
-#endif
-#elif KEY_KIND == TIME_KEY
-  return (REVERSE ? ~radix : radix + 1) ^ SIGN_BIT;
-#else
-  return radix ^ (KEY_KIND == SIGNED_KEY ? SIGN_BIT : 0) ^ (REVERSE ? ALL_BITS : 0);
-#endif
-}
 
 INLINE bool is_ambiguous(radix_t radix) { return KEY_KIND == FLOAT_KEY && (radix == SIGN_BIT | radix == ALL_BITS); }
 

@@ -9,7 +9,7 @@ import numpy as np
 from pycompute.primitives.axis import PART_MULTIPLE, chunk_count, is_chunked, split_tasks
 from pycompute.primitives.common import divide_up, round_up
 from pycompute.primitives.copy import copy_range
-from pycompute.primitives.sort_rows import can_rank_by_network, rank_by_network, sort_rows
+from pycompute.primitives.sort_rows import rank_by_network, sort_rows
 from pycompute.ranges.base import Range
 from pycompute.ranges.lazy import Permuted, Zipped, read_as
 from pycompute.ranges.makers import constant, counting, transformed
@@ -27,7 +27,7 @@ _LEAST_SHRINKAGE = 8
 _LISTS_PER_UNIT = 1024
 # Places within a part take 32 bits.
 _LONGEST_PART = 1 << 30
-# On a CPU, so many elements of a row shorter than this many times k join the list that sorting is quicker.
+# So many elements of a row shorter than this many times k join the list that sorting is quicker.
 _SORTED_MULTIPLE = 8
 
 
@@ -63,8 +63,8 @@ def top_k_rows(
     chunked = is_chunked(call)
     capacity = next((each for each in _CAPACITIES if k <= each), 0)
     lists_fit = 0 < capacity * source.dtype.itemsize <= _LARGEST_LIST_BYTES
-    if (not lists_fit or n < _SORTED_MULTIPLE * k) and can_rank_by_network(call, shape, order):
-        rank_by_network(call, source, shape, k, order, values, positions)
+    wants_sort = not lists_fit or n < _SORTED_MULTIPLE * k
+    if wants_sort and rank_by_network(call, source, shape, k, order, values, positions):
         return
     if not lists_fit:
         _sort_copy(call, source, shape, k, order, values, positions)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pycompute.errors import UnsupportedError
 from pycompute.runtime.kernels import tuning
 from pycompute.runtime.kernels.strategy import CHUNKED
+from pycompute.runtime.kernels.tuning_file import Shape
 
 if TYPE_CHECKING:
     from pycompute.opencl import Device
@@ -56,6 +57,7 @@ class Needs(NamedTuple):
     in_vectors: bool = True  # whether a work-item holds whole vectors
     odd_rows: bool = True  # whether it scans its vectors' totals in local memory
     widest_vector: int = _WIDEST_VECTOR  # in elements
+    shape: Shape | None = None  # for a primitive that has no table
 
 
 def fit(device: Device, strategy: str, needs: Needs, group_limit: int, is_short: bool = False) -> Geometry:
@@ -66,7 +68,7 @@ def fit(device: Device, strategy: str, needs: Needs, group_limit: int, is_short:
         return Geometry(1, vector_width, vector_width)
 
     nvidia = tuning.uses_ptx(device, strategy)
-    shape = tuning.look_up(device, strategy, needs, is_short)
+    shape = needs.shape or tuning.look_up(device, strategy, needs, is_short)
     vector_width = _power_of_two_within(
         min(shape.vector_bytes // (needs.width or needs.size), shape.items, needs.widest_vector)
     )
