@@ -1,7 +1,8 @@
 // The two loops of pycompute/array/values/fusion.py that a long formula spends its host time in.
 
 #define EXPRESSION_SLOTS(X)                                                                                 \
-    X(arrays) X(dtype) X(is_consumed) X(node) X(queue) X(recording) X(repeats) X(result) X(shape) X(size) X(weight)
+    X(arrays) X(dtype) X(is_consumed) X(node) X(queue) X(recording) X(repeats) X(result) X(rows) X(shape)   \
+    X(size) X(twin) X(weight)
 #define PLACEMENT_SLOTS(X) X(queue) X(shape) X(size) X(storage)
 
 // MAX_SIZE in fusion.py. A step joins up to three expressions of that size.
@@ -36,18 +37,76 @@ static int knows_expressions(void)
 // The operands of a step so far. All are borrowed.
 typedef struct {
     PyObject *shape, *size, *queue, *arrays[MAX_EXPRESSION];
+    PyObject *largest;        // the Placement with the most elements
+    PyObject *rows, *per_row; // the shape that folds reduce, and an operand with a value for each row
     Py_ssize_t count, weight;
     int repeats;
 } Operands;
 
+static int are_equal(PyObject *a, PyObject *b)
+{
+    return PyObject_RichCompareBool(a, b, Py_EQ) == 1;
+}
+
 static int agrees(Operands *all, PyObject *shape, PyObject *size, PyObject *queue)
 {
     if (all->shape)
-        return queue == all->queue && PyObject_RichCompareBool(shape, all->shape, Py_EQ) == 1;
+        return queue == all->queue && are_equal(shape, all->shape);
     all->shape = shape;
     all->size = size;
     all->queue = queue;
     return 1;
+}
+
+static int expression_agrees(Operands *all, PyObject *operand)
+{
+    PyObject *rows = OF_EXPRESSION(operand, rows), *shape = OF_EXPRESSION(operand, shape);
+    if (rows != Py_None) {
+        if (all->rows && !are_equal(rows, all->rows))
+            return 0;
+        all->rows = rows;
+        if (!are_equal(rows, shape)) {
+            PyObject *other = all->per_row;
+            all->per_row = operand;
+            return !other || (OF_EXPRESSION(other, queue) == OF_EXPRESSION(operand, queue) &&
+                              are_equal(shape, OF_EXPRESSION(other, shape)));
+        }
+    }
+    return agrees(all, shape, OF_EXPRESSION(operand, size), OF_EXPRESSION(operand, queue));
+}
+
+static int broadcasts_to(PyObject *own, PyObject *shape)
+{
+    const Py_ssize_t lead = PyTuple_Size(shape) - PyTuple_Size(own);
+    for (Py_ssize_t axis = 0; lead >= 0 && axis < PyTuple_Size(own); axis++) {
+        PyObject *extent = PyTuple_GetItem(own, axis);
+        if (PyLong_AsSsize_t(extent) != 1 && !are_equal(extent, PyTuple_GetItem(shape, lead + axis)))
+            return 0;
+    }
+    return lead >= 0;
+}
+
+// The step has the shape of its expressions, or else of its largest array, and only arrays are broadcast to it.
+// Per-row operands join each other, or with their last axis kept, operands of the shape of the rows.
+static int find_shape(Operands *all, PyObject *operands)
+{
+    PyObject *largest = all->largest, *per_row = all->per_row;
+    if (!all->shape && largest)
+        agrees(all, OF_PLACEMENT(largest, shape), OF_PLACEMENT(largest, size), OF_PLACEMENT(largest, queue));
+    if (per_row) {
+        PyObject *shape = OF_EXPRESSION(per_row, shape), *queue = OF_EXPRESSION(per_row, queue);
+        if (!all->shape)
+            return agrees(all, shape, OF_EXPRESSION(per_row, size), queue);
+        if (PyTuple_Size(shape) != PyTuple_Size(all->rows) || !agrees(all, all->rows, all->size, queue))
+            return 0;
+    }
+    for (Py_ssize_t i = 0; largest && i < PyTuple_Size(operands); i++) {
+        PyObject *each = PyTuple_GetItem(operands, i);
+        if (HAS_TYPE(each, python.placement_type) &&
+            !(OF_PLACEMENT(each, queue) == all->queue && broadcasts_to(OF_PLACEMENT(each, shape), all->shape)))
+            return 0;
+    }
+    return all->shape != NULL;
 }
 
 // False unless other expressions have waited on its memory, and still may.
@@ -65,25 +124,27 @@ static int add_array(Operands *all, PyObject *array)
 // What stands for the operand in a node; or NULL if it needs Python.
 static PyObject *add_operand(Operands *all, PyObject *operand)
 {
-    if (HAS_TYPE(operand, python.placement_type))
-        return agrees(all, OF_PLACEMENT(operand, shape), OF_PLACEMENT(operand, size), OF_PLACEMENT(operand, queue)) &&
-                       add_array(all, operand)
-                   ? operand
-                   : NULL;
+    if (HAS_TYPE(operand, python.placement_type)) {
+        if (!all->largest ||
+            PyObject_RichCompareBool(OF_PLACEMENT(operand, size), OF_PLACEMENT(all->largest, size), Py_GT) == 1)
+            all->largest = operand;
+        return add_array(all, operand) ? operand : NULL;
+    }
     if (!HAS_TYPE(operand, python.expression_type)) {
         all->weight += 2;
         return operand;
     }
+    const int is_consumed = OF_EXPRESSION(operand, is_consumed) == Py_True;
+    const int repeats = OF_EXPRESSION(operand, repeats) == Py_True;
     if (OF_EXPRESSION(operand, result) != Py_None || OF_EXPRESSION(operand, recording) != Py_None ||
-        OF_EXPRESSION(operand, is_consumed) != Py_False ||
-        !agrees(all, OF_EXPRESSION(operand, shape), OF_EXPRESSION(operand, size), OF_EXPRESSION(operand, queue)))
+        (is_consumed && repeats) || !expression_agrees(all, operand))
         return NULL;
     PyObject *arrays = OF_EXPRESSION(operand, arrays);
     for (Py_ssize_t i = 0; i < PyTuple_Size(arrays); i++)
         if (!add_array(all, PyTuple_GetItem(arrays, i)))
             return NULL;
     all->weight += PyLong_AsSsize_t(OF_EXPRESSION(operand, weight));
-    all->repeats |= OF_EXPRESSION(operand, repeats) == Py_True;
+    all->repeats |= is_consumed || repeats;
     return OF_EXPRESSION(operand, node);
 }
 
@@ -98,8 +159,8 @@ static int wait_on(PyObject *array, PyObject *expression)
     return waits;
 }
 
-// (code, a tuple of operands). Gives an expression that waits; or None for a broadcast, a large expression, and
-// whatever else is not plain.
+// (code, a tuple of operands). Gives an expression that waits; or None for a broadcast expression, a large
+// one, and whatever else is not plain.
 static PyObject *add_step(PyObject *module, PyObject *const *args, Py_ssize_t count)
 {
     (void)module;
@@ -108,7 +169,7 @@ static PyObject *add_step(PyObject *module, PyObject *const *args, Py_ssize_t co
     if (is_observed())
         Py_RETURN_NONE;
     Operands all;
-    all.shape = all.size = all.queue = NULL;
+    all.shape = all.size = all.queue = all.largest = all.rows = all.per_row = NULL;
     all.count = all.repeats = 0;
     all.weight = 1;
     PyObject *node = PyTuple_New(PyTuple_Size(args[1]) + 1), *part = args[0];
@@ -118,7 +179,8 @@ static PyObject *add_step(PyObject *module, PyObject *const *args, Py_ssize_t co
             break;
         part = add_operand(&all, PyTuple_GetItem(args[1], i));
     }
-    if (!node || !part || !all.shape || all.weight + all.count * (3 + 5 * PyTuple_Size(all.shape)) > MAX_EXPRESSION) {
+    if (!node || !part || !find_shape(&all, args[1]) ||
+        all.weight + all.count * (3 + 5 * PyTuple_Size(all.rows ? all.rows : all.shape)) > MAX_EXPRESSION) {
         Py_XDECREF(node);
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     }
@@ -135,6 +197,8 @@ static PyObject *add_step(PyObject *module, PyObject *const *args, Py_ssize_t co
     OF_EXPRESSION(made, is_consumed) = Py_NewRef(Py_False);
     OF_EXPRESSION(made, recording) = Py_NewRef(Py_None);
     OF_EXPRESSION(made, result) = Py_NewRef(Py_None);
+    OF_EXPRESSION(made, rows) = Py_NewRef(all.rows ? all.rows : Py_None);
+    OF_EXPRESSION(made, twin) = Py_NewRef(Py_None);
     int is_whole = (OF_EXPRESSION(made, dtype) = PyObject_GetAttr(args[0], names.dtype)) &&
                    (OF_EXPRESSION(made, weight) = PyLong_FromSsize_t(all.weight)) &&
                    (OF_EXPRESSION(made, arrays) = PyTuple_New(all.count));

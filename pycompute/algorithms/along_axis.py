@@ -16,11 +16,13 @@ from pycompute.compiler import bind, tuple_dtype
 from pycompute.compiler.composition import composed, member
 from pycompute.primitives.associativity.lines import check_lines
 from pycompute.primitives.copy import copy_range
+from pycompute.primitives.fused_rows import fused_rows
+from pycompute.primitives.fused_rows.steps import RowSteps
 from pycompute.primitives.matmul import matmul_range
 from pycompute.primitives.reduce_axis import reduce_axis
 from pycompute.primitives.scan import scan_range
 from pycompute.primitives.scan_axis import scan_axis
-from pycompute.primitives.sort_rows import sort_rows
+from pycompute.primitives.sort_rows import copy_sorted_rows, sort_rows
 from pycompute.primitives.top_k_rows import top_k_rows
 from pycompute.primitives.transpose import transpose_range
 from pycompute.ranges.base import Range, as_length
@@ -69,6 +71,17 @@ def reduce_lines(
                 check_lines(call, inputs, (outer, n, inner), function, first, fold.init is not None)
             reduce_axis(call, inputs, (outer, n, inner), function, first, fold.init is not None, target)
     return made
+
+
+@algorithm
+def computed_rows(x: RowSteps, extents: Extents, out: Any, *, on: Any) -> Vector | None:
+    """The result of steps on (rows, n); or None if the device cannot hold a row of them."""
+    (rows, n), output = _lengths(extents), Output(out)
+    length = rows if x._code.is_per_row else rows * n
+    with Call(on, None, (x,), (output,)) as call:
+        target = output.open(call, length, x.dtype)
+        is_done = fused_rows(call, call.read(x), (rows, n), target)
+    return output.result(length) if is_done else None
 
 
 @algorithm
@@ -153,6 +166,16 @@ def sort_lines(
         elif rows:
             sort_rows(call, keys, values, (rows, n), order)
     return x
+
+
+@algorithm
+def sorted_lines(x: Vector, extents: Extents, reverse: bool, *, on: Any) -> Vector:
+    """A copy of (rows, n) with each row sorted. It is not empty."""
+    order = Ordering(x, None, None, reverse)
+    with Call(on, None, (x,)) as call:
+        made = call.vector(x._length, x.dtype, "result")
+        copy_sorted_rows(call, call.read(x), made, _lengths(extents), order)
+    return made
 
 
 @algorithm

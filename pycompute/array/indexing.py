@@ -16,7 +16,16 @@ from pycompute.array.core import Array, wrap
 from pycompute.array.creation import arange
 from pycompute.array.elementwise import operands_of, where, writable
 from pycompute.array.shapes import Shape, as_axis, broadcast, merged, picked, within_limits
-from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute, elements, stored
+from pycompute.array.values.fusion import (
+    Value,
+    apart_from,
+    assign,
+    combine,
+    compute,
+    elements,
+    reshaped_rows,
+    stored,
+)
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import VALUES, cast, copying, either, mapped, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64, field_name
@@ -54,6 +63,8 @@ def get_item(array: Array, key: Any) -> Array:
     if (mask := _whole_mask(array, keys)) is not None:
         with lock:
             return array_over(copy_if(elements(array._value), mask=elements(mask._value), on=array.device))
+    if keys and keys[-1] is None and (column := _as_column(array._value, keys[:-1])) is not None:
+        return wrap(column)
     view, indices, place, is_element = _select(array._place, keys)
     # NumPy gives a scalar, which later writes do not change; but a struct is a view, to have its fields set.
     if is_element and view.dtype.kind != "V":
@@ -66,6 +77,16 @@ def get_item(array: Array, key: Any) -> Array:
     with lock:
         taken = Permuted(view.span.vector, elements(positions._value))
         return array_over(copy(taken, on=view.queue), positions.shape)
+
+
+def _as_column(value: Value, keys: list[Any]) -> Value | None:
+    """`value[*keys, None]`, if it is still lazy and has one element for each row, and the keys take all."""
+    is_whole = len(keys) == len(value.shape) and all(
+        type(key) is slice and key == slice(None) for key in keys
+    )
+    return (
+        reshaped_rows(value, (*value.shape, 1)) if is_whole or (len(keys) == 1 and keys[0] is ...) else None
+    )
 
 
 def set_item(array: Array, key: Any, value: Any) -> None:

@@ -25,6 +25,7 @@ from pycompute.array.shapes import (
     picked,
     within_limits,
 )
+from pycompute.array.values.fusion import reshaped_rows
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, OutOfMemoryError, public
@@ -47,6 +48,8 @@ def reshape(x: Any, /, shape: Any, *, copy: bool | None = None) -> Array:
     """
     array = as_array(x)
     wanted = _completed(integers(shape, "an extent"), array.size)
+    if not copy and (lazy := reshaped_rows(array._value, wanted)) is not None:
+        return wrap(lazy)
     place = copied(array._value)._place if copy else array._place
     strides = _strides_for(place, wanted)
     if strides is not None:

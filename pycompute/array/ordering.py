@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pycompute.algorithms.along_axis import first_of_lines, sort_lines
+from pycompute.algorithms.along_axis import first_of_lines, sort_lines, sorted_lines
 from pycompute.algorithms.groups import aggregation, joins
 from pycompute.algorithms.ordered import ranking, sorting
 from pycompute.algorithms.searches.bisection import lower_bound, upper_bound
@@ -19,6 +19,7 @@ from pycompute.array.manipulation import concat, expand_dims, moveaxis
 from pycompute.array.reductions import count_nonzero, cumsum, mean
 from pycompute.array.shapes import as_axes, as_axis, picked
 from pycompute.array.values.fusion import elements
+from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, public
 from pycompute.memory.waiting import lock
@@ -91,8 +92,14 @@ def sort(
     Every sort is stable, and NaN goes last in both directions.
     """
     array = as_array(x).reshape(-1) if axis is None else as_array(x)
-    rows = copied(_as_rows(array, axis or 0)._value)
-    sort_in_place(rows, None, -1, reverse=descending)
+    rows = _as_rows(array, axis or 0)
+    value, n = rows._value, rows.shape[-1]
+    if type(value) is Placement and value.vector is not None and n < value.size:
+        made = sorted_lines(value.vector, (value.size // n, n), bool(descending), on=value.queue)
+        rows = array_over(made, rows.shape)
+    else:
+        rows = copied(value)
+        sort_in_place(rows, None, -1, reverse=descending)
     return moveaxis(rows, -1, axis or 0)
 
 

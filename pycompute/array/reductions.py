@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,13 +17,19 @@ from pycompute.array.creation import empty, full
 from pycompute.array.elementwise import isclose, sqrt, where
 from pycompute.array.manipulation import broadcast_to, concat, diagonal
 from pycompute.array.shapes import Shape, as_axes, as_axis, inverse, picked
-from pycompute.array.values.fusion import Value, elements, memory_order
+from pycompute.array.values.fusion import Value, compute, current, elements, fold_rows, memory_order
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.steps import mapped, on_device
+from pycompute.array.values.rows import row_reduction
+from pycompute.array.values.steps import cast, mapped, on_device, scalar, step
+from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import BOOL, INT64, DType
+from pycompute.compiler.ir.code import Code
 from pycompute.errors import InvalidValueError, public
 from pycompute.memory.waiting import lock
+from pycompute.primitives.axis import LONGEST_HELD_ROW
 from pycompute.ranges.base import Range, as_length
+from pycompute.ranges.lazy import Uniform
+from pycompute.ranges.region import SHAPES_KEPT
 from pycompute.ranges.vector import Vector
 
 if TYPE_CHECKING:
@@ -30,36 +37,69 @@ if TYPE_CHECKING:
 
 
 class _Lines(NamedTuple):
-    """A value as (outer, n, inner), where n covers some of its axes. `order` is that of all the axes."""
+    """A shape as (outer, n, inner), where n covers some of its axes.
 
-    elements: Range
+    `order` is that of all the axes, or None for their own. `kept` is the shape with 1 for those of n.
+    """
+
     extents: Shape
-    order: Shape
+    order: Shape | None
+    kept: Shape
 
     def array(self, vector: Vector, shape: Shape) -> Array:
         """`vector`, whose axes are in `order`, as an array of this shape."""
-        place = Placement.over(vector, picked(shape, self.order))
-        return wrap(place if self.order == tuple(range(len(shape))) else place.permuted(inverse(self.order)))
+        if self.order is None:
+            return wrap(Placement.over(vector, shape))
+        return wrap(Placement.over(vector, picked(shape, self.order)).permuted(inverse(self.order)))
+
+    def reduced(self, vector: Vector, axes: Shape, keepdims: bool) -> Array:
+        """`vector`, which has an element for each line, as an array."""
+        if keepdims:
+            return self.array(vector, self.kept)
+        others = [axis for axis in range(len(self.kept)) if axis not in axes]
+        if self.order is None:
+            return wrap(Placement.over(vector, picked(self.kept, others)))
+        place = self.array(vector, self.kept)._place
+        return wrap(place.viewed(picked(self.kept, others), picked(place.strides, others)))
 
 
-def _lines(value: Value, axes: Shape, commutes: bool) -> _Lines:
-    """The value as lines along `axes`, read in memory order as far as possible. Hold the lock."""
-    shape, natural = value.shape, tuple(range(len(value.shape)))
-    order = memory_order(value) or natural
+@lru_cache(maxsize=SHAPES_KEPT)
+def _lines_of(shape: Shape, in_memory: Shape | None, axes: Shape, commutes: bool) -> _Lines:
+    natural = tuple(range(len(shape)))
+    order = in_memory or natural
     own = [axis for axis in order if axis in axes] if commutes else sorted(axes)
     end = builtins.max([order.index(axis) for axis in axes if shape[axis] > 1], default=len(order))
     groups = [a for a in order[:end] if a not in axes], own, [a for a in order[end:] if a not in axes]
     order = (*groups[0], *groups[1], *groups[2])
     extents = tuple([math.prod(picked(shape, group)) for group in groups])
-    return _Lines(elements(value, None if order == natural else order), extents, order)
+    kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
+    return _Lines(extents, None if order == natural else order, kept)
 
 
-def _reduced(lines: _Lines, vector: Vector, shape: Shape, axes: Shape, keepdims: bool) -> Array:
-    result = lines.array(vector, tuple([1 if axis in axes else n for axis, n in enumerate(shape)]))
-    if keepdims:
-        return result
-    place, kept = result._place, [axis for axis in range(len(shape)) if axis not in axes]
-    return wrap(place.viewed(picked(shape, kept), picked(place.strides, kept)))
+def _lines(value: Value, axes: Shape, commutes: bool) -> tuple[Range, _Lines]:
+    """The value as lines along `axes`, read in memory order as far as possible. Hold the lock."""
+    lines = _lines_of(value.shape, memory_order(value), axes, commutes)
+    return elements(value, lines.order), lines
+
+
+def _axes(axis: Any, rank: int) -> Shape:
+    """`as_axes`, and quicker for one axis."""
+    return (axis % rank,) if type(axis) is int and -rank <= axis < rank else as_axes(axis, rank)
+
+
+def _as_step(value: Value, op: np.ufunc, dtype: DTypeLike | None, keepdims: bool) -> Value | None:
+    """The lazy reduction along the last axis, if it can be a step of an expression. Hold the lock."""
+    reduction = row_reduction(op, value.dtype, None if dtype is None else element_type(dtype))
+    if reduction is None or memory_order(value) is not None:
+        return None
+    if type(value) is not Placement:
+        value = current(value)
+    code, casts, result = reduction
+    if not casts:
+        return fold_rows(value, code, keepdims)
+    for each in casts:
+        value = cast(value, each)
+    return cast(fold_rows(value, code, keepdims), result)
 
 
 def fold(
@@ -73,14 +113,17 @@ def fold(
     wait_for: Any = None,
 ) -> Array:
     """`pc.transform_reduce` along some axes, or all."""
-    value = as_array(x)._value
-    axes = as_axes(axis, len(value.shape))
+    value = (x if type(x) is Array else asarray(x))._value
+    shape, is_ufunc = value.shape, isinstance(op, np.ufunc)
+    axes = _axes(axis, len(shape))
     with lock:
-        lines = _lines(value, axes, commutes=isinstance(op, np.ufunc))
-        totals = reduce_lines(
-            lines.elements, lines.extents, op, init, dtype, f, on=value.queue, wait_for=wait_for
-        )
-    return _reduced(lines, totals, value.shape, axes, keepdims)
+        if axes == (len(shape) - 1,) and 1 < shape[-1] < value.size and shape[-1] <= LONGEST_HELD_ROW:
+            is_plain = is_ufunc and init is None and f is None and wait_for is None
+            if is_plain and (lazy := _as_step(value, op, dtype, keepdims)) is not None:
+                return wrap(lazy)
+        terms, lines = _lines(value, axes, commutes=is_ufunc)
+        totals = reduce_lines(terms, lines.extents, op, init, dtype, f, on=value.queue, wait_for=wait_for)
+    return lines.reduced(totals, axes, keepdims)
 
 
 def scan(
@@ -95,9 +138,9 @@ def scan(
     value = as_array(x)._value
     axes = (as_axis(axis, len(value.shape)),)
     with lock:
-        lines = _lines(value, axes, commutes=False)
+        terms, lines = _lines(value, axes, commutes=False)
         totals = scan_lines(
-            lines.elements, lines.extents, op, init, dtype, exclusive, on=value.queue, wait_for=wait_for
+            terms, lines.extents, op, init, dtype, exclusive, on=value.queue, wait_for=wait_for
         )
     return lines.array(totals, value.shape)
 
@@ -117,13 +160,16 @@ def extreme_places(
     if 0 in picked(value.shape, axes):
         raise InvalidValueError("an empty axis has no least or greatest element")
     with lock:
-        lines, options = _lines(value, axes, commutes=False), {"on": value.queue, "wait_for": wait_for}
+        (terms, lines), options = (
+            _lines(value, axes, commutes=False),
+            {"on": value.queue, "wait_for": wait_for},
+        )
         if lines.extents[1] == value.size:
             places = empty(1, INT64, device=value.queue)._as_vector()
-            max_element(lines.elements, key=key, less=less, reverse=reverse, result=places, **options)
+            max_element(terms, key=key, less=less, reverse=reverse, result=places, **options)
         else:
-            places = last_of_lines(lines.elements, lines.extents, key, less, reverse, **options)
-    return _reduced(lines, places, value.shape, axes, keepdims)
+            places = last_of_lines(terms, lines.extents, key, less, reverse, **options)
+    return lines.reduced(places, axes, keepdims)
 
 
 @public
@@ -156,7 +202,7 @@ def prod(
 
 def _extreme(x: Any, op: np.ufunc, axis: Any, keepdims: bool, initial: Any) -> Array:
     array = as_array(x)
-    if initial is None and 0 in picked(array.shape, as_axes(axis, array.ndim)):
+    if initial is None and not array._value.size and 0 in picked(array.shape, as_axes(axis, array.ndim)):
         raise InvalidValueError(f"an empty axis has no {op.__name__}: pass initial=")
     return fold(array, op, axis, keepdims, initial)
 
@@ -226,23 +272,48 @@ def _mean_types(array: Array, dtype: DTypeLike | None) -> tuple[DType, DType]:
     """The type of a mean, and that in which it is computed."""
     if dtype is not None:
         return np.dtype(dtype), np.dtype(dtype)
-    if array.dtype == np.float16:
-        return array.dtype, np.dtype(np.float32)
-    chosen = on_device(float, array.device) if array.dtype.kind in "biu" else array.dtype
-    return chosen, chosen
+    own = array._value.dtype
+    if own.kind in "biu":
+        own = on_device(float, array.device)
+    return own, np.dtype(np.float32) if own.char == "e" else own
 
 
 def _count(array: Array, axis: Any) -> int:
-    return math.prod(picked(array.shape, as_axes(axis, array.ndim)))
+    """The length of a line, after `fold` has checked the axes."""
+    shape = array._value.shape
+    return shape[axis] if type(axis) is int else math.prod(picked(shape, as_axes(axis, len(shape))))
+
+
+@lru_cache(maxsize=SHAPES_KEPT)
+def _division(dtype: DType, count: float) -> tuple[Code, Uniform]:
+    """Equal counts are one operand, so that a kernel finds two means of the same rows to be one."""
+    return step(_quotient, (dtype, dtype)), scalar(count, dtype)
+
+
+def _quotient(total: Any, count: Any) -> Any:
+    return total / count
+
+
+def _divided(total: Array, count: float, result: DType) -> Array:
+    value = total._value
+    if value.dtype.kind != "f" or value.dtype != result:
+        return asarray(total / count, result)
+    code, divisor = _division(result, count)
+    return wrap(compute(code, (value, divisor), value.queue))
+
+
+def _mean(array: Array, axis: Any, dtype: DTypeLike | None, keepdims: bool) -> Array:
+    result, working = _mean_types(array, dtype)
+    total = fold(
+        array, np.add, axis, keepdims, None, None if dtype is None and working == array.dtype else working
+    )
+    return _divided(total, _count(array, axis), result)
 
 
 @public
 def mean(x: Any, /, axis: Any = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> Array:
     """The means along some axes, or of all the elements."""
-    array = as_array(x)
-    result, working = _mean_types(array, dtype)
-    total = sum(array, axis, None if working == array.dtype and dtype is None else working, keepdims=keepdims)
-    return asarray(total / _count(array, axis), result)
+    return _mean(as_array(x), axis, dtype, keepdims)
 
 
 @public
@@ -289,10 +360,10 @@ def var(
         raise InvalidValueError("ddof and correction mean the same: pass one")
     array = as_array(x)
     result, working = _mean_types(array, dtype)
-    squares = squared(array - mean(array, axis, working, keepdims=True))
+    squares = squared(array - _mean(array, axis, working, True))
     freedom = builtins.max(_count(array, axis) - float(correction or ddof), 0.0)
-    total = sum(squares, axis, None if dtype is None else working, keepdims=keepdims)
-    return asarray(total / freedom, total.dtype if result.kind == "c" else result)
+    total = fold(squares, np.add, axis, keepdims, None, None if dtype is None else working)
+    return _divided(total, freedom, total.dtype if result.kind == "c" else result)
 
 
 @public

@@ -99,6 +99,9 @@ class Computed(View):
         length: int,
         leaders: tuple[int | None, ...] = (),
     ) -> None:
+        self._bind(_layout, steps, leaders, members, length)
+
+    def _bind(self, layout: Any, steps: Any, traits: Any, members: Sequence[Range], length: int) -> None:
         codes = []
         args: tuple[Any, ...] = ()
         regions: tuple[Any, ...] = ()
@@ -106,7 +109,7 @@ class Computed(View):
             codes.append(member._code)
             args += member._args
             regions += member._regions
-        self._code, self._members = _layout(steps, leaders, *codes), members
+        self._code, self._members = layout(steps, traits, *codes), members
         self._args, self._regions, self._length = args, regions, length
 
     def _part(self, start: int, length: int, step: int = 1) -> Range:

@@ -26,9 +26,20 @@ def test_transposes(strategy, rng):
         checks.check_transpose(rng, shape)
 
 
+@pytest.mark.parametrize("shape", [(300, 3), (9, 16), (3, 100)])
+def test_fused_rows(shape, strategy, rng):
+    def scaled(x):
+        y = x - x.max(1, keepdims=True)
+        return y * y.min(1, keepdims=True) + x[0]
+
+    host = numbers(rng, shape)
+    assert_same(scaled(xp.asarray(host)), scaled(host))
+
+
 def test_row_orders(strategy, rng):
     checks.check_sort(rng, (9, 37))
     checks.check_sort(rng, (9, 13), payload="u2")
+    checks.check_sort(rng, (2, 2048))
     for shape, k in [((9, 16), 8), ((3, 71), 5), ((1, 1100), 5), ((2, 50), 40)]:
         checks.check_top(rng, shape, k)
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+import pycompute.array as xp
 from tests.primitives import drivers
-from tests.primitives.shape_checks import check_sort, check_top, on_device
+from tests.primitives.shape_checks import check_sort, check_top, on_device, row_orders, tied_keys
 from tests.support import assert_same
 
 SHAPES = [(9, 1), (300, 2), (1001, 16), (50, 17), (37, 100), (19, 257), (33, 1024), (9, 4096), (3, 5000)]
@@ -21,7 +22,7 @@ def smaller(a, b):
 @pytest.mark.parametrize("payload", [None, "u2"])
 def test_sorts_are_stable_and_keep_every_bit(payload, strategy, rng):
     extents = (2 ** rng.uniform([2, 1], [6, 12], (20, 2))).astype(int)
-    for shape in [*SHAPES, (33, 9001), *extents.tolist()]:
+    for shape in [*SHAPES, (2, 8192), (33, 9001), *extents.tolist()]:
         check_sort(rng, shape, payload=payload)
 
 
@@ -29,9 +30,23 @@ def test_sorts_are_stable_and_keep_every_bit(payload, strategy, rng):
     ("dtype", "reverse"),
     [("?", True), ("i1", False), ("f2", True), ("u4", True), ("f8", True), ("m8[s]", False), ("m8[s]", True)],
 )
-@pytest.mark.parametrize("strategy", ["chunked"], indirect=True)
 def test_keys_come_back_from_their_radix(dtype, reverse, strategy, rng):
     check_sort(rng, (21, 75), dtype, reverse)
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_a_sorted_copy_keeps_every_bit(descending, strategy, rng):
+    for shape in SHAPES:
+        x = tied_keys(rng, shape, "f4")
+        given = xp.asarray(x)
+        expected = np.take_along_axis(x, row_orders(x, descending), 1)
+        assert xp.sort(given, descending=descending).to_numpy().tobytes() == expected.tobytes()
+        assert given.to_numpy().tobytes() == x.tobytes()
+
+
+def test_a_sorted_copy_of_structs(strategy, rng):
+    x = rng.integers(0, 3, (21, 150), "u1").view("u1, u1")
+    assert (xp.sort(xp.asarray(x)).to_numpy() == np.sort(x)).all()
 
 
 @pytest.mark.parametrize("order", [{"key": by_low_bits, "reverse": True}, {"less": smaller}])

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import ref
 
 from pycompute._native import add_step, flatten, register
-from pycompute.algorithms.along_axis import transposed
+from pycompute.algorithms.along_axis import reduce_lines, transposed
 from pycompute.algorithms.elementwise import copy
 from pycompute.array.shapes import Shape, broadcast, broadcast_strides, picked
 from pycompute.array.values.placement import Placement
+from pycompute.array.values.rows import Totals, in_one_pass
+from pycompute.compiler.composition import same_value
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
 from pycompute.errors.user_calls import observers
@@ -23,10 +25,12 @@ from pycompute.memory.storage import Storage
 from pycompute.memory.waiting import first_waiting, lock
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import other_context
+from pycompute.primitives.fused_rows.steps import RowFold
 from pycompute.ranges.base import Range
 from pycompute.ranges.computed import Computed
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.vector import Vector, allocate
+from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 if TYPE_CHECKING:
     from pycompute.opencl import Queue
@@ -40,17 +44,23 @@ _SHORTEST_TRANSPOSED = 1 << 12
 # A step: its Code, and then its operands, each of which is a step, a Placement, or a Uniform for a number.
 Node: TypeAlias = tuple[Any, ...]
 
+# The storages that the latest fold reads.
+_last_folded: list[ref[Storage]] = []
+
 
 class Expression:
     """A lazy array. `node` is its last step, and `weight` bounds the size of its steps and numbers.
 
     `result` is None until it is computed. It `is_consumed` once a kernel has computed it on the way to
     something else, and it `repeats` steps if it was made from one that was.
+
+    If it has folds (rows.py), `rows` is the shape that they reduce. The `twin` of a per-row expression is
+    its view with or without the last axis, which will share its memory.
     """
 
     __slots__ = (
         "__weakref__", "arrays", "dtype", "is_consumed", "node", "queue", "recording", "repeats",
-        "result", "shape", "size", "weight",
+        "result", "rows", "shape", "size", "twin", "weight",
     )  # fmt: skip
 
     arrays: tuple[Placement, ...]
@@ -61,8 +71,10 @@ class Expression:
     recording: object
     repeats: bool
     result: Placement | None
+    rows: Shape | None
     shape: Shape
     size: int
+    twin: ref[Expression] | None
     weight: int
 
     def evaluate(self) -> Placement:
@@ -72,8 +84,15 @@ class Expression:
                     self.result = hook.unhooked(packed, self)  # a graph records only what was made in it
                 else:
                     self.result = packed(self)
-                self.node, self.arrays, self.recording = (), (), None
+                if self.twin and (twin := self.twin()):
+                    twin.result = Placement.over(self.result.vector, twin.shape)  # type: ignore[arg-type]
+                    twin.node, twin.arrays, twin.recording, twin.rows = (), (), None, None
+                self.node, self.arrays, self.recording, self.rows = (), (), None, None
             return self.result
+
+    @property
+    def is_per_row(self) -> bool:
+        return self.rows is not None and self.rows != self.shape
 
 
 Value: TypeAlias = Placement | Expression
@@ -86,16 +105,78 @@ def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Va
         if made is not None and made.queue is queue:
             return made
         made = combine(code, operands, queue)
-        for each in made.arrays:
-            storage = each.storage
-            # Others can write unseen to any memory but the pool's, and to that while it is mapped.
-            if storage._pool is None or type(storage) is not Storage or storage.mappings:
-                return made.evaluate()
-            waiting = storage.waiting
-            if waiting is None:
-                waiting = first_waiting(storage)
-            waiting.add(ref(made, waiting.discard))
-        return made
+        return made if _waits(made) else made.evaluate()
+
+
+def _waits(made: Expression) -> bool:
+    """Note an expression on the storages that it reads, unless it has to be computed at once."""
+    for each in made.arrays:
+        storage = each.storage
+        # Others can write unseen to any memory but the pool's, and to that while it is mapped.
+        if storage._pool is None or type(storage) is not Storage or storage.mappings:
+            return False
+        waiting = storage.waiting
+        if waiting is None:
+            waiting = first_waiting(storage)
+        waiting.add(ref(made, waiting.discard))
+    return True
+
+
+def fold_rows(value: Value, code: Any, keepdims: bool) -> Value:
+    """The fold of a `current` value along its last axis. Hold the lock."""
+    rows = value.shape
+    if type(value) is Expression:
+        value.is_consumed = False  # A reduction never gives its operand memory.
+    noted: Expression | None = add_step(code, (value,))
+    made = noted or combine(code, (value,), value.queue)
+    if type(value) is Expression:
+        value.is_consumed = True
+    made.node += (Totals(),)
+    made.weight += _array_size(rows)  # The fold may yet become an array.
+    made.rows, made.size = rows, value.size // rows[-1]
+    made.shape = (*rows[:-1], 1) if keepdims else rows[:-1]
+    if (links := [ref(each.storage) for each in made.arrays]) != _last_folded:
+        _release_inputs(links, made.recording)
+    return made if noted or _waits(made) else made.evaluate()
+
+
+def _release_inputs(links: list[ref[Storage]], recording: object) -> None:
+    """Compute the earlier folds of other storages, so that a loop's small results do not hold its inputs."""
+    for link in _last_folded:
+        if link not in links and (storage := link()) is not None:
+            for each in [waiting() for waiting in list(storage.waiting or ())]:
+                if each is not None and each.is_per_row and each.recording is recording:
+                    each.evaluate()
+    _last_folded[:] = links
+
+
+def reshaped_rows(value: Value, shape: Shape) -> Expression | None:
+    """A lazy view of a per-row expression, if `shape` only adds or drops the last axis."""
+    if type(value) is not Expression or value.rows is None:
+        return None
+    with lock:
+        rows, recording = value.rows, hook.current() if observers and hook.is_recording() else None
+        if (
+            not value.is_per_row
+            or value.recording is not recording
+            or shape not in (rows[:-1], (*rows[:-1], 1))
+        ):
+            return None
+        if shape == value.shape:
+            return value
+        if value.twin and (twin := value.twin()):
+            return twin
+        twin = Expression()
+        for name in Expression.__slots__[1:]:
+            setattr(twin, name, getattr(value, name))
+        twin.shape, twin.twin, value.twin = shape, ref(value), ref(twin)
+        if not _waits(twin):
+            twin.evaluate()
+        return twin
+
+
+def _array_size(shape: Shape) -> int:
+    return 3 + 5 * len(shape)
 
 
 def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
@@ -104,8 +185,11 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
     The caller must hold the lock until it has consumed the expression.
     """
     shape: Any = None
+    rows = None
     for each in operands:
         if type(each) is not Uniform:
+            if type(each) is Expression:
+                rows = rows or each.rows
             if each.queue is not queue and each.queue._context_ptr != queue._context_ptr:
                 raise other_context("one of these arrays")
             if shape is None:
@@ -113,6 +197,8 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
             elif shape != each.shape:
                 size = math.prod(shape := broadcast(shape, each.shape))
     recording = hook.current() if observers and hook.is_recording() else None
+    if rows is not None:
+        operands, rows = _with_same_rows(operands, shape, recording)
 
     node: list[Any] = [code]
     weight, repeats = 1, False
@@ -122,7 +208,7 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
             weight += 2
         elif type(each) is Expression:
             # Computing it again for each use would be slower, or in a loop would build ever new kernels.
-            is_wasteful = each.size != size or (each.is_consumed and each.repeats)
+            is_wasteful = (each.size != size and each.rows is None) or (each.is_consumed and each.repeats)
             if each.result is None and not is_wasteful and each.recording is recording:
                 repeats = repeats or each.is_consumed or each.repeats
                 weight += each.weight
@@ -134,10 +220,12 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
             arrays += (each,)
         node.append(each)
 
-    room = MAX_SIZE - len(arrays) * (3 + 5 * len(shape))
+    room = MAX_SIZE - len(arrays) * _array_size(rows or shape)
     if weight > room:  # it counts a shared step once for each use
         steps, inputs = flatten(tuple(node))
         weight = len(steps) + 2 * (len(inputs) - len(arrays))
+        if rows is not None:  # a fold may yet become an array
+            weight += _array_size(rows) * len(_folds_in(inputs))
     if weight > room:
         waiting = [each for each in operands if type(each) is Expression and each.result is None]
         if waiting:
@@ -147,8 +235,97 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
     made.node, made.weight, made.arrays = tuple(node), weight, arrays
     made.dtype, made.shape, made.size = code.dtype, shape, size
     made.queue, made.recording, made.repeats = queue, recording, repeats
-    made.result, made.is_consumed = None, False
+    made.result, made.is_consumed, made.rows, made.twin = None, False, rows, None
     return made
+
+
+def _with_same_rows(
+    operands: Sequence[Any], shape: Shape, recording: object
+) -> tuple[list[Any], Shape | None]:
+    """A step's operands without the folds that cannot be part of it, and the rows of the other folds."""
+    values = [each for each in operands if type(each) is not Uniform]
+    for each in values:
+        if type(each) is Expression and (
+            each.recording is not recording or (each.is_consumed and each.repeats)
+        ):
+            each.evaluate()
+    all_rows = {each.rows if type(each) is Expression and each.shape == shape else None for each in values}
+    rows = shape if len(all_rows) > 1 or None in all_rows else all_rows.pop()
+    kept, found = [], None
+    for each in operands:
+        if type(each) is not Expression or each.rows is None:
+            kept.append(each)
+        elif each.rows == rows and each.shape in (shape, (*rows[:-1], 1)):
+            kept.append(each)
+            found = rows
+        else:
+            kept.append(_apart_from_folds(each) if each.shape == shape else each.evaluate())
+    return kept, found
+
+
+def _apart_from_folds(value: Expression) -> Value:
+    """`value`, after its folds have been computed."""
+    if value.is_per_row and (value.twin or _is_one_kernel(value, _folds_in(flatten(value.node)[1]))):
+        return value.evaluate()
+    _store_folds(value)
+    return value
+
+
+def _folds_in(members: list[Any]) -> list[Totals]:
+    return [each for each in members if type(each) is Totals]
+
+
+def _is_one_kernel(value: Expression, folds: list[Totals]) -> bool:
+    """Whether to compute the folds on the way to `value`. One that has been before is stored this time.
+
+    So is the only fold under per-row steps, which costs little, and saves others a pass over the rows.
+    """
+    for each in folds:
+        if each.is_consumed:
+            return False
+    return len(folds) > 1 or not value.is_per_row or type(value.node[0]) is RowFold
+
+
+def _store_folds(value: Expression) -> None:
+    assert value.rows is not None
+    shape = value.shape if value.is_per_row else (*value.rows[:-1], 1)
+    node = _without_folds(value.node, value.rows, shape, value.queue, {})
+    if type(node) is Placement:
+        node = same_value(node.dtype)._code, node
+    value.arrays = tuple([each for each in flatten(node)[1] if type(each) is Placement])
+    value.node, value.rows = node, None
+
+
+def _without_folds(part: Any, rows: Shape, shape: Shape, queue: Queue, done: dict[int, Any]) -> Any:
+    """A step or an operand, with each fold's result as an array of this shape. `done` is a memo."""
+    if type(part) is not tuple:
+        return part
+    if id(part) not in done:
+        if type(part[0]) is RowFold:
+            totals = part[2]
+            if totals.vector is None:
+                operand = _without_folds(part[1], rows, (*rows[:-1], 1), queue, {})
+                totals.vector, totals.is_consumed = _folded(part[0], operand, rows, queue), True
+            done[id(part)] = Placement.over(totals.vector, shape)
+        else:
+            done[id(part)] = part[0], *[_without_folds(each, rows, shape, queue, done) for each in part[1:]]
+    return done[id(part)]
+
+
+def _folded(code: RowFold, operand: Any, rows: Shape, queue: Queue) -> Vector:
+    """The result of one fold, whose operand has no others."""
+    if not _folds_alone(queue):
+        made = in_one_pass(*flatten((code, operand, Totals())), rows, queue)
+        if made is not None:
+            return made
+    size = math.prod(rows)
+    terms = _computed(operand, None, rows, size) if type(operand) is tuple else _elements(operand, None, rows)
+    return reduce_lines(terms, (size // rows[-1], rows[-1], 1), code.ufunc, None, code.dtype, on=queue)
+
+
+def _folds_alone(queue: Queue) -> bool:
+    """Whether a lone fold is left to `reduce_lines`. A CPU's is quicker, and sums in the same order."""
+    return queue.device._is_cpu and choose_strategy(queue.device) == CHUNKED
 
 
 def stored(value: Value) -> Placement:
@@ -161,7 +338,10 @@ def current(value: Value) -> Value:
         return value
     recording = hook.current() if observers and hook.is_recording() else None
     if value.result is None and value.recording is recording:
-        return value
+        if value.rows is None or value.rows == value.shape:
+            return value
+        with lock:
+            return _apart_from_folds(value) if value.rows else value.result or value
     return value.evaluate()
 
 
@@ -183,7 +363,13 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
         is_plain = value.vector is not None and order is None and value.size == size
         return value.vector if is_plain else value.as_range(shape, order)[0]  # type: ignore[return-value]
     value.is_consumed = True
-    steps, members = flatten(value.node)
+    if value.rows is not None:
+        _store_folds(value)
+    return _computed(value.node, order, shape, size)
+
+
+def _computed(node: Node, order: Shape | None, shape: Shape, size: int) -> Range:
+    steps, members = flatten(node)
     extents: dict[int, Shape] = {}
     for place, each in enumerate(members):
         if type(each) is not Placement:
@@ -203,6 +389,8 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
 
 def memory_order(value: Value) -> Shape | None:
     """The axes in the memory order of the value's full-size inputs; None for C order or if they differ."""
+    if type(value) is Placement and value.vector is not None:
+        return None
     shape, found = value.shape, None
     for each in arrays_of(value):
         if each.size == value.size:
@@ -220,10 +408,32 @@ def memory_order(value: Value) -> Shape | None:
 def packed(value: Value, out: Vector | None = None) -> Placement:
     """A copy in C order, in new memory or in a vector that overlaps nothing that it reads. Hold the lock."""
     shape, queue = value.shape, value.queue
+    if type(value) is Expression and value.rows is not None:
+        if (made := _with_folds(value, value.rows, out)) is not None:
+            return Placement.over(made, shape)
+        _store_folds(value)
     if value.size >= _SHORTEST_TRANSPOSED and len(shape) > 1 and (swap := _swap_of(value)) is not None:
         order, matrices = swap
         return Placement.over(transposed(_elements(value, order, shape), matrices, out, on=queue), shape)
     return Placement.over(copy(_elements(value, None, shape), out=out, on=queue), shape)
+
+
+def _with_folds(value: Expression, rows: Shape, out: Vector | None) -> Vector | None:
+    """The value from one kernel, if its folds can and should be computed there."""
+    steps, members = flatten(value.node)
+    folds = _folds_in(members)
+    if not _is_one_kernel(value, folds) or (rows == value.shape and _swap_of(value)):
+        return None
+    is_fold = type(value.node[0]) is RowFold
+    if is_fold and len(folds) == 1 and out is None and _folds_alone(value.queue):
+        return _folded(value.node[0], value.node[1], rows, value.queue)
+    made = in_one_pass(steps, members, rows, value.queue, out)
+    if made is not None:
+        value.is_consumed = True
+        # A fold that an array holds is computed once, and other expressions may still fuse it.
+        for each in folds[: -1 if is_fold else None]:
+            each.is_consumed = True
+    return made
 
 
 def new_packed(value: Value) -> Placement:
@@ -235,8 +445,13 @@ def new_packed(value: Value) -> Placement:
 def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
     """If the value is a batch of transposed matrices: the order of axes that undoes that, and their shape."""
     arrays = (value,) if isinstance(value, Placement) else value.arrays
-    whole = [each for each in arrays if each.size == value.size]
-    if not whole or any(each.vector is not None for each in whole):
+    whole = []
+    for each in arrays:
+        if each.size == value.size:
+            if each.vector is not None:
+                return None
+            whole.append(each)
+    if not whole:
         return None
     shape = value.shape
     moving = [axis for axis, extent in enumerate(shape) if extent > 1]
