@@ -12,6 +12,7 @@ from bench.programs.numpy_style import (
     DAMPING,
     DIFFUSION,
     DIMENSIONS,
+    EPSILON,
     HEAT_STEPS,
     KMEANS_ROUNDS,
     RANK_ROUNDS,
@@ -76,6 +77,21 @@ class Numba(Library):
                 total += out[i, j]
             for j in range(x.shape[1]):
                 out[i, j] /= total
+        return out
+
+    @loops
+    def layer_norm(x, weight, bias):
+        out, n = np.empty_like(x), x.shape[1]
+        for i in prange(len(x)):
+            mean, variance = F(0), F(0)
+            for j in range(n):
+                mean += x[i, j]
+            mean /= F(n)
+            for j in range(n):
+                variance += (x[i, j] - mean) * (x[i, j] - mean)
+            scale = F(1) / math.sqrt(variance / F(n) + F(EPSILON))
+            for j in range(n):
+                out[i, j] = (x[i, j] - mean) * scale * weight[j] + bias[j]
         return out
 
     @loops

@@ -6,7 +6,7 @@ import torch
 import pycompute as pc
 from bench.build import AbsentError
 from bench.device import is_cpu, nvidia_capability
-from bench.programs.numpy_style import CLUSTERS, NumPyStyle
+from bench.programs.numpy_style import CLUSTERS, EPSILON, NumPyStyle
 
 
 class Torch(NumPyStyle):
@@ -34,6 +34,9 @@ class Torch(NumPyStyle):
 
     def softmax(self, x):
         return x.softmax(1)
+
+    def layer_norm(self, x, weight, bias):
+        return torch.nn.functional.layer_norm(x, weight.shape, weight, bias, EPSILON)
 
     def standardise(self, x):
         deviation, mean = torch.std_mean(x, 0, correction=0)

@@ -19,14 +19,18 @@ def _values(size: int) -> list[np.ndarray]:
     return [rng.random(size, np.float32) + np.float32(0.5) for _ in range(3)]
 
 
-def _job(name, method, passes, width=0, count=1, whole=True, exact=False, share=1) -> Program:
-    """`width` is the length of a row, or 0 for a vector. The job takes `count` arrays of size / `share`."""
+def _job(name, method, passes, width=0, count=1, whole=True, exact=False, share=1, vectors=0) -> Program:
+    """`width` is the length of a row, or 0 for a vector.
+
+    The job takes `count` arrays of size / `share`, and then `vectors` of a row's length.
+    """
 
     def inputs(size, on_cpu):
         n = size // share
         row = math.isqrt(n) if width == SQUARE else min(width, n)
         shape = (n,) if not width else (row if width == SQUARE else n // row, row)
-        return [each[: math.prod(shape)].reshape(shape) for each in _values(size)[:count]]
+        arrays = [each[: math.prod(shape)].reshape(shape) for each in _values(size)[:count]]
+        return arrays + [each[:row] for each in _values(size)[count : count + vectors]]
 
     @LastResult
     def expected(*arrays):
@@ -54,6 +58,7 @@ PROGRAMS = [
     *_by_rows("sum of each row", "row_sums", 1),
     *_by_rows("sum of each column", "column_sums", 1),
     *_by_rows("softmax", "softmax", 2),
+    _job("layer norm, rows of 768", "layer_norm", 2, 768, vectors=2),
     _job("standardise", "standardise", 3, 1024, whole=False),
     *_by_rows("cumulative sum", "row_cumsums", 2),
     *_by_rows("sort", "row_sorts", 2, exact=True),

@@ -8,6 +8,7 @@ import numpy as np
 from bench.programs.tpch_schema import BUILDING, LAST_SHIPPED, QUERY_1, QUERY_3, REPORT_DAY, tables
 
 RATE, VOLATILITY = 0.02, 0.3
+EPSILON = 1e-5
 HEAT_STEPS, DIFFUSION = 10, 0.2
 DIMENSIONS, CLUSTERS, KMEANS_ROUNDS = 16, 64, 5
 DAMPING, RANK_ROUNDS = 0.85, 10
@@ -66,6 +67,10 @@ class NumPyStyle(Library):
     def softmax(self, x):
         e = self.xp.exp(x - x.max(axis=1, keepdims=True))
         return e / e.sum(axis=1, keepdims=True)
+
+    def layer_norm(self, x, weight, bias):
+        mean, variance = x.mean(axis=1, keepdims=True), x.var(axis=1, keepdims=True)
+        return (x - mean) / self.xp.sqrt(variance + EPSILON) * weight + bias
 
     def standardise(self, x):
         return (x - x.mean(axis=0)) / x.std(axis=0)
