@@ -14,9 +14,9 @@ from pycompute._native import register
 from pycompute.algorithms.arithmetic import WEAK
 from pycompute.array.printing import elements_text
 from pycompute.array.shapes import as_shape, numpy_errors
-from pycompute.array.values.fusion import Expression, Value, compute, current, new_packed, stored
+from pycompute.array.values.fusion import Expression, Value, current, new_packed, stored
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.steps import binary, copying, ufunc_step
+from pycompute.array.values.steps import binary, copying, unary
 from pycompute.compiler.dtypes import DType
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
 from pycompute.memory.waiting import lock
@@ -44,11 +44,8 @@ def wrap(value: Value) -> Array:
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Array], Array]:
-    def method(self: Array) -> Array:
-        queue = self._value.queue
-        return wrap(compute(*ufunc_step(ufunc, (self._value,), queue), queue))
-
-    return method
+    operate = unary(ufunc)
+    return lambda self: wrap(operate(self._value))
 
 
 def _binary(ufunc: np.ufunc, is_reflected: bool = False) -> _Binary:

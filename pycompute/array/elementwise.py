@@ -13,6 +13,7 @@ from pycompute.algorithms.arithmetic import HOST_RANGES, WEAK, overrides_ufuncs,
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array, wrap
 from pycompute.array.shapes import broadcast
+from pycompute.array.values import steps
 from pycompute.array.values.fusion import Value, apart_from, assign, combine, compute
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import (
@@ -142,8 +143,11 @@ def _require_storable(value: Value, out: Any) -> None:
 
 def _function(name: str) -> Callable[..., Array]:
     ufunc = getattr(np, name)
+    operate = steps.unary(ufunc)
 
     def unary(x: Any, /, *, out: Any = None) -> Any:
+        if type(x) is Array and out is None:
+            return wrap(operate(x._value))
         return apply_ufunc(ufunc, (x,), () if out is None else (out,))
 
     def binary(x1: Any, x2: Any, /, *, out: Any = None) -> Any:

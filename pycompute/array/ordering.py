@@ -196,9 +196,23 @@ def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) ->
         return array_over(search(ordered, elements(values._value), on=table.device), values.shape)
 
 
+def _without_huge_integers(given: Any, other: Any) -> Any:
+    """Python integers that no 64-bit type holds, as the values of `other`'s type that equal them."""
+    items = [given] if type(given) is int else given
+    if not (isinstance(items, list | tuple) and all(type(each) is int for each in items)):
+        return given
+    if all(-(2**63) <= each < 2**63 for each in items):
+        return given
+    dtype = as_array(other).dtype
+    if dtype.kind in "iu":
+        return np.array([each for each in items if np.iinfo(dtype).min <= each <= np.iinfo(dtype).max], dtype)
+    return np.array([each for each in items if each.bit_length() < 1024 and float(each) == each], float)
+
+
 @public
 def isin(x1: Any, x2: Any, /, *, invert: bool = False, assume_unique: bool = False) -> Array:
     """Whether each element of `x1` is among those of `x2`. A NaN never is. Blocks."""
+    x2 = _without_huge_integers(x2, x1)
     sought, among = [e if type(e) is Array else as_arrays(o, e)[1] for e, o in ((x1, x2), (x2, x1))]
     if {sought.dtype.kind, among.dtype.kind} - {*"iu"}:
         sought, among = _in_one_type(x1, x2)

@@ -29,6 +29,7 @@ _OWN_DEFAULTS: dict[str, dict[str, Any]] = {
     **{name: {"order": ("C",)} for name in ("ravel", "reshape")},
     **{name: {"order": (None,)} for name in ("argsort", "sort")},
 }
+_COMMON = frozenset({"axis", "keepdims", "dtype"})  # They need no translation.
 # These functions accumulate in the type of `out`, unless they are given a `dtype`.
 _ACCUMULATING = frozenset({
     "sum", "prod", "mean", "cumsum", "cumprod", "cumulative_sum", "cumulative_prod", "_reduce", "_accumulate",
@@ -62,7 +63,8 @@ def _without_defaults(function: str, options: dict[str, Any]) -> dict[str, Any]:
 def call(function: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """One of the namespace's functions, with NumPy's keywords. A TypeError names any that it lacks."""
     name = function.__name__
-    options = _without_defaults(name, options) if options else options
+    if not _COMMON.issuperset(options):
+        options = _without_defaults(name, options)
     out = options.pop("out", None)
     if out is not None:
         target = out if isinstance(out, np.ndarray) else asarray(out, copy=False)

@@ -28,3 +28,11 @@ def test_outer_makes_an_array_of_a_python_number():
 def test_round_is_that_of_numpys_scalar():
     value = np.float32(2.675)
     assert round(xp.asarray(value), 2) == round(value, 2)
+
+
+@pytest.mark.parametrize("among", [2**70, [1, -(2**70)], [2**63, -1], 10**400])
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+def test_isin_takes_integers_beyond_64_bits(dtype, among):
+    host = np.array([-1, 0, 1, 2**62], dtype)
+    wanted = among if isinstance(among, list) else [among]
+    assert xp.isin(xp.asarray(host), among).tolist() == [each in wanted for each in host.tolist()]

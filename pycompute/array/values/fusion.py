@@ -112,8 +112,7 @@ def _waits(made: Expression) -> bool:
     """Note an expression on the storages that it reads, unless it has to be computed at once."""
     for each in made.arrays:
         storage = each.storage
-        # Others can write unseen to any memory but the pool's, and to that while it is mapped.
-        if storage._pool is None or type(storage) is not Storage or storage.mappings:
+        if not storage.sees_all_writes:
             return False
         waiting = storage.waiting
         if waiting is None:

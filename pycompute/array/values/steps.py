@@ -148,6 +148,19 @@ def ufunc_step(
     return loop.code, taken
 
 
+def unary(ufunc: np.ufunc) -> Callable[[Value], Value]:
+    """A ufunc of one value. It caches its ufunc loops."""
+    codes: dict[tuple[Any, ...], Code] = {}
+
+    def operate(own: Value) -> Value:
+        queue = own.queue
+        key = own.dtype, queue.device._extensions
+        code = codes.get(key) or codes.setdefault(key, ufunc_step(ufunc, (own,), queue)[0])
+        return compute(code, (own,), queue)
+
+    return operate
+
+
 def binary(ufunc: np.ufunc, is_reflected: bool) -> Callable[[Value, Any], Value]:
     """An operator on a value and another value or a Python number. It caches its ufunc loops."""
     loops: dict[tuple[Any, ...], _UfuncLoop] = {}
