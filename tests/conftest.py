@@ -1,5 +1,6 @@
 """Tests run on the default device, which PYCOMPUTE_DEVICE picks."""
 
+import gc
 import os
 import tempfile
 
@@ -21,6 +22,9 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "forced: runs a strategy that is not the device's own")
+    # Tests start a hundred processes. Each would compile the package anew, and start BLAS's threads.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Keeps the tests out of the user's caches, unless a folder is named to make reruns quick.
     # Workers inherit the variables, and so share what they build.
     if "PYCOMPUTE_CACHE_DIR" not in os.environ:
@@ -31,12 +35,29 @@ def pytest_configure(config):
         os.environ.setdefault("MESA_SHADER_CACHE_DIR", os.path.join(folder.name, "mesa"))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports make many objects and little garbage."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         strategy = item.callspec.params.get("strategy") if hasattr(item, "callspec") else None
         if strategy and strategy != choose_strategy(pc.default_device()):
             item.add_marker("forced")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _collections_skip_earlier_objects():
+    """With all that the suite imports and caches, a full collection would take up to a second."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,8 @@ def test_importing_loads_no_driver():
 
 def test_any_public_name_can_be_the_first_one_used():
     script = """
-import sys, pycompute
+import gc, sys, pycompute
+gc.disable()
 for name in {home: name for name, home in pycompute._HOMES.items()}.values():
     for module in [each for each in sys.modules if each.startswith("pycompute") and "_native" not in each]:
         del sys.modules[module]
