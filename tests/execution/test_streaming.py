@@ -47,20 +47,21 @@ def little_memory(shim):
     shim.limit_memory(8 * MIB)
     data = np.random.default_rng(5).integers(0, 1 << 32, 8 * MIB, np.uint32)
     assert pc.default_device().global_mem_size * 4 == data.nbytes
-    assert_same(pc.inclusive_scan(data), np.cumsum(data))
+    sums = np.cumsum(data)
+    assert_same(pc.inclusive_scan(data), sums)
     assert_same(pc.sort(data.copy()), np.sort(data))
     # So does data that is no ndarray, such as a buffer or a pandas column.
-    assert_same(pc.inclusive_scan(memoryview(data)), np.cumsum(data))
+    assert_same(pc.inclusive_scan(memoryview(data)), sums)
     with pytest.raises(pc.OutOfMemoryError):
         pc.argsort(data)
 
 
 def failing_device(shim):
     data = np.random.default_rng(6).integers(0, 1 << 32, 200_000, np.uint32)
-    queue = pc.default_queue()
+    queue, expected = pc.default_queue(), np.sort(data)
     for memory in (None, MIB):
         group = pc.DeviceGroup([queue, queue], memory=memory)
-        assert_same(pc.sort(data.copy(), on=group), np.sort(data))
+        assert_same(pc.sort(data.copy(), on=group), expected)
         for make in (np.copy, group.shard):
             failures = 0
             for nth in range(1, 10_000, 5 if memory is None else 23):
@@ -70,7 +71,7 @@ def failing_device(shim):
                 if pc.status(result):
                     failures += 1
                     assert queue.device.name in str(result.error), (shim.failed_call, result.error)
-                assert_same(keys, data if pc.status(result) else np.sort(data))
+                assert_same(keys, data if pc.status(result) else expected)
                 if shim.failed_call is None:
                     break
             assert failures > 3

@@ -1,7 +1,5 @@
 """The algorithms that are composed from views, and the reductions with kernels of their own."""
 
-from itertools import pairwise
-
 import numpy as np
 
 import pycompute as pc
@@ -82,9 +80,14 @@ def partition(x):
     return int(passed.sum())
 
 
+def sums_between(x, starts, ends):
+    """Differences of one running sum, which are exact for `summable` input."""
+    sums = np.cumsum(np.insert(x, 0, 0), dtype="f8" if x.dtype.kind == "f" else None)
+    return (sums[ends] - sums[starts]).astype(x.sum().dtype)
+
+
 def scan_by_key(keys, values):
-    parts = np.split(values, heads(keys)[1:])
-    return np.concatenate([running_sum(part) for part in parts])
+    return scan_segments(values, np.append(heads(keys), len(keys)))
 
 
 def exclusive_scan_by_key(keys, values):
@@ -93,13 +96,13 @@ def exclusive_scan_by_key(keys, values):
 
 
 def segment_sums(x, offsets):
-    return np.array([x[a:b].sum() for a, b in pairwise(offsets)], x.sum().dtype)
+    return sums_between(x, offsets[:-1], offsets[1:])
 
 
 def scan_segments(x, offsets, exclusive=False):
     sums = x.astype(x.sum().dtype)
-    for a, b in pairwise(offsets):
-        sums[a:b] = running_sum(x[a:b]) - exclusive * sums[a:b]
+    places = np.arange(offsets[0], offsets[-1])
+    sums[places] = sums_between(x, np.repeat(offsets[:-1], np.diff(offsets)), places + (not exclusive))
     return sums
 
 

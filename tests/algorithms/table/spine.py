@@ -34,6 +34,9 @@ def fill(x):
 
 
 def sort(keys, *values, reverse=False):
+    if keys.dtype.kind in "iu" and not values:  # equal integers are alike, so the quicker sort will do
+        keys[:: -1 if reverse else 1].sort()
+        return (keys,)
     order = stable_order(keys, reverse)
     for each in (keys, *values):
         each[...] = each[order]

@@ -59,7 +59,7 @@ def test_short_and_tuned_shapes(name, device, queue, rng, monkeypatch):
 
 @pytest.mark.parametrize("name", ["copy", "inclusive_scan", "copy_if", "sort", "reduce_by_key"])
 def test_a_long_range(name, rng):
-    check(BY_NAME[name], rng, 2**24 + 1)
+    check(BY_NAME[name], rng, 2**24 + 1, "i4")
 
 
 def test_a_sum_past_32_bits():
