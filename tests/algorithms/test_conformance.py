@@ -159,11 +159,13 @@ def unaligned(array):
 @over(ENTRIES)
 def test_host_data(entry, rng):
     for form in (np.copy, strided, unaligned):
-        for n in (0, 33, MEDIUM):
+        # A CPU takes a long strided array where it lies, which needs the builds of `test_strided_slices`.
+        longest = MEDIUM if entry.tuned or form is not strided else 1000
+        for n in (0, 33, longest):
             found = check(entry, rng, n, wrap=form)
             assert not any(isinstance(each, pc.Vector) for each in found)
         if entry.outputs:
-            arrays, _, expected = make(entry, rng, MEDIUM)
+            arrays, _, expected = make(entry, rng, longest)
             before = [any_bits(rng, len(each) + 3, each.dtype) for each in expected[: entry.outputs]]
             outs = [form(each) for each in before]
             compare(entry.run(*map(pc.asvector, arrays), out=as_out(outs)), expected)

@@ -11,8 +11,10 @@ import pytest
 
 import pycompute as pc
 from pycompute.runtime.dispatch import is_algorithm
+from tests.algorithms.table.composed import positive
 
-X = np.array([1, 1, 2, 4, 5, 5, 7])
+# The type and the predicate are the conformance table's, so that most kernels are built already.
+X = np.int32([0, 0, 2, 4, 5, 5, 9])
 
 
 def odd(a):
@@ -22,7 +24,16 @@ def odd(a):
 ALGORITHMS = {name: getattr(pc, name) for name in pc.__all__ if is_algorithm(getattr(pc, name))}
 # These read from the device between their plans.
 STAGED = ["bincount", "factorize", "group_count", "group_reduce", "isin", "join", "repeat"]
-NUMBERS = {"value": 5, "old": 5, "new": 6, "n": 2, "k": 2, "middle": 3, "pred": odd, "f": lambda a: a + 1}
+NUMBERS = {
+    "value": 5,
+    "old": 5,
+    "new": 6,
+    "n": 2,
+    "k": 2,
+    "middle": 3,
+    "pred": positive,
+    "f": lambda a: a + 1,
+}
 RANGES = {"indices": [0, 1, 2, 3, 6, 5, 4], "offsets": [0, 3, 7], "pattern": [5, 5]}
 
 
@@ -37,7 +48,7 @@ def arguments(name):
     if name == "for_each":
         totals = pc.zeros(1, np.int32)
         args[1] = lambda a: pc.atomic.add(totals, 0, 1)
-    return [*args, odd] if name == "copy_if" else args
+    return [*args, positive] if name == "copy_if" else args
 
 
 def plain(value):

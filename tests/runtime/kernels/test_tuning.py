@@ -83,9 +83,9 @@ def test_an_h100_has_some_shapes_of_its_own():
 
 def test_a_saved_shape_reaches_the_kernel(path, device, monkeypatch):
     monkeypatch.setenv("PYCOMPUTE_STRATEGY", "tiled")
-    save(saved_path(device, "tiled"), {SCAN: Entry(Shape(64, 28))})
+    save(saved_path(device, "tiled"), {Slot("copy", 4): Entry(Shape(64, 28))})
     queue, x = pc.Queue(pc.Context(device)), np.arange(10_001, dtype="u4")
-    assert_same(pc.inclusive_scan(x, dtype="u4", on=queue), np.cumsum(x, dtype="u4"))
+    assert_same(pc.copy(pc.asvector(x, on=queue)), x)
     assert 64 * 28 in [module.tile for module in queue._state.modules.values()]
 
 
