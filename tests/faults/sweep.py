@@ -1,8 +1,9 @@
 """Fails each OpenCL call of an algorithm in turn: in its first call, and in those that repeat it."""
 
+import gc
 import itertools
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from queue import SimpleQueue
 
 import numpy as np
@@ -85,13 +86,18 @@ def read(result):
     return [np.asarray(each) for each in each_of(result)]
 
 
+@lru_cache(maxsize=1)
+def case(entry, n):
+    """The inputs, what they should be afterwards, and the results."""
+    arrays = entry.inputs(np.random.default_rng(3), min(n, entry.longest), np.dtype(entry.dtypes[0]))
+    after = [array.copy() for array in arrays]
+    return arrays, after, each_of(entry.expect(*after))
+
+
 def attempt(entry, place, policy, failing):
     """Calls the algorithm while `failing` lasts, and once more. Returns how many calls gave an error."""
     wrap, repeats, n = PLACES[place]
-    n = min(n, entry.longest)
-    arrays = entry.inputs(np.random.default_rng(3), n, np.dtype(entry.dtypes[0]))
-    after = [array.copy() for array in arrays]
-    expected = each_of(entry.expect(*after))
+    arrays, after, expected = case(entry, n)
     given = [[wrap(array) for array in arrays] for _ in range(repeats + 1)]
     with failing:
         outcomes = [under(policy, partial(entry.run, *ranges)) for ranges in given[:-1]]
@@ -116,6 +122,7 @@ def sweep(shim, name, place, thorough):
     entry, showed = ENTRIES[name], set()
     attempt(entry, place, "raise", shim.failing(0, 0))
     objects = at_rest(shim)
+    gc.freeze()  # spares the many collections what the first call has imported
     for nth in itertools.count(1):
         for policy, lasting in WAYS if thorough else [WAYS[nth % len(WAYS)]]:
             with noted(shim, name, place, nth, policy, lasting):

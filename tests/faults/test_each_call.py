@@ -1,5 +1,6 @@
 """Fails each OpenCL call of a job in turn. It must give the right error or answer, and leak nothing."""
 
+import gc
 import itertools
 import os
 from contextlib import nullcontext, suppress
@@ -48,6 +49,7 @@ def fail_each_call(shim, job, check, settle, only=None):
     showed = set()
     check(job())
     objects = settle()
+    gc.freeze()  # spares the many collections what the first call has imported
     for nth in itertools.count(1):
         with shim.failing(nth, CODES["raise"], only=only):
             result, error = under("raise", job)

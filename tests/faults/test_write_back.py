@@ -21,10 +21,12 @@ def interrupted(nth, call):
     steps = itertools.count(1)
 
     def step(frame, event, argument):
-        ours = (
-            frame.f_globals.get("__name__", "").startswith("pycompute") and frame.f_code.co_name != "__del__"
-        )
-        if event == "return" and ours and next(steps) == nth:
+        if (
+            event == "return"
+            and frame.f_globals.get("__name__", "").startswith("pycompute")
+            and frame.f_code.co_name != "__del__"
+            and next(steps) == nth
+        ):
             raise KeyboardInterrupt
 
     sys.setprofile(step)
