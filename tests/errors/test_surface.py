@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 import re
 import sys
+from functools import cache
 from types import FunctionType, ModuleType
 
 import numpy as np
@@ -57,21 +58,25 @@ def classes_named_in(member):
         function = getattr(member, "fget", None) or getattr(member, "func", member)
         written = [getattr(function, "__annotations__", {}).get("return")]
     # Annotations may name what is imported only for type checkers, so they are read as text.
-    words = set(re.findall(r"\w+", repr(written)))
-    modules = [module for name, module in sys.modules.items() if is_within(name)]
-    return {
-        value
-        for module in modules
-        for name, value in vars(module).items()
-        if name in words and is_ours(value)
-    }
+    return {value for word in re.findall(r"\w+", repr(written)) for value in classes_by_name().get(word, ())}
+
+
+@cache
+def classes_by_name():
+    """The library's classes, under each name that any of its modules has for them."""
+    for module in pkgutil.walk_packages(pc.__path__, "pycompute."):
+        if not module.name.endswith("__main__") and "dask" not in module.name:
+            importlib.import_module(module.name)
+    found = {}
+    for module in [module for name, module in sys.modules.items() if is_within(name)]:
+        for name, value in vars(module).items():
+            if is_ours(value):
+                found.setdefault(name, set()).add(value)
+    return found
 
 
 def public_callables():
     """By name: functions, the constructors of exported classes, and methods."""
-    for module in pkgutil.walk_packages(pc.__path__, "pycompute."):
-        if not module.name.endswith("__main__") and "dask" not in module.name:
-            importlib.import_module(module.name)
     pending = list(exported(pc).items())
     pending += [(name, getattr(pc, name)) for name in LAZY_NAMESPACES - set(pc.__all__) if hasattr(pc, name)]
     found, classes = {}, []
