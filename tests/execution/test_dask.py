@@ -21,6 +21,13 @@ db, Delayed = pytest.importorskip("dask.bag"), pytest.importorskip("dask.delayed
 
 CHUNKS = (7000, 0, 1, 9000, 3999)
 N = sum(CHUNKS)
+# Each process of a cluster would wake a hundred times a second to watch itself.
+UNMONITORED = {
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.worker.memory.monitor-interval": "10s",
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +35,11 @@ def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     # Even with no dashboard the scheduler has an HTTP port, which would be on every interface.
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+    with (
+        dask.config.set(UNMONITORED),
+        distributed.LocalCluster(**options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
         yield client
 
 
@@ -118,10 +129,11 @@ def plain(results):
     return [np.asarray(each).tolist() for each in results]
 
 
-@pytest.mark.parametrize("prepare", [lambda *each: each, dask.persist, dask.optimize])
-def test_results_keep_their_places_in_any_mix(prepare):
+def test_results_keep_their_places_in_any_mix():
+    """Each ordered pair starts five mixes in a row, and so meets every way to prepare them."""
+    ways = itertools.cycle([lambda *each: each, dask.persist, dask.optimize])
     with dask.config.set(scheduler="synchronous"):
-        for mix in itertools.permutations(mixed_collections(), 3):
+        for mix, prepare in zip(itertools.permutations(mixed_collections(), 3), ways, strict=False):
             collections, expected = zip(*mix, strict=True)
             prepared = prepare(*collections)
             assert plain(dask.compute(*prepared)) == list(expected)

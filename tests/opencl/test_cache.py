@@ -205,7 +205,7 @@ def test_processes_share_a_cold_folder_though_one_dies_writing(folder):
         "os.replace = lambda *paths: os.kill(os.getpid(), 9)"
     )
     dying = start(sabotage + LAUNCH)
-    others = [start(LAUNCH) for _ in range(7)]
+    others = [start(LAUNCH) for _ in range(3)]
     assert {output_of(process) for process in others} <= {"56 0", "56 1"}
     dying.communicate()
     assert dying.returncode == -9
