@@ -1,7 +1,9 @@
 """Tests run on the default device, which PYCOMPUTE_DEVICE picks."""
 
+import ctypes
 import gc
 import os
+import platform
 import tempfile
 
 import numpy as np
@@ -14,6 +16,8 @@ from pycompute.opencl.context import shared_by_handle
 from pycompute.runtime.kernels.strategy import STRATEGIES, choose_strategy
 from tests.opencl.support import SET
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -25,6 +29,10 @@ def pytest_configure(config):
     # Tests start a hundred processes. Each would compile the package anew, and start BLAS's threads.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if platform.libc_ver()[0] == "glibc":
+        # Freed arrays stay in the heap, which spares the next ones their page faults.
+        for option, nbytes in ((M_TRIM_THRESHOLD, 256 << 20), (M_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(option, nbytes)
     # Keeps the tests out of the user's caches, unless a folder is named to make reruns quick.
     # Workers inherit the variables, and so share what they build.
     if "PYCOMPUTE_CACHE_DIR" not in os.environ:
