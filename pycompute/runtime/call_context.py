@@ -40,21 +40,24 @@ class DeferredResult(NamedTuple):
     """A result that is `finish` of an array, once a vector that only this call knows has been read.
 
     With `checked`, it holds the number of bad elements there, which depends only on them and on `bounds`.
+    Then `operands` has a vector over each storage that the call was given.
     """
 
     vector: Vector
     finish: Callable[[Any], Any]
     checked: Vector | None = None
     bounds: tuple[Any, ...] = ()
+    operands: tuple[Vector, ...] = ()
 
     def read(self) -> Any:
         """Blocks, unless the same check has passed and its memory has not been written since."""
-        if self.checked is None:
+        # The user may count on the wait before touching shared memory, such as a mapped view's array.
+        if self.checked is None or not all(v._regions[0].storage.sees_all_writes for v in self.operands):
             return self.finish(self.vector._download())
         region, own = self.checked._regions[0], self.vector._regions[0].storage
         storage, written = region.storage, region.storage.written
         # The call may itself have written to that memory, after its check.
-        if not storage.sees_all_writes or written is None or written is own.written:
+        if written is None or written is own.written:
             return self.finish(self.vector._download())
         check = region.offset, region.stride, region.length, self.checked._code, self.bounds
         if storage.passed is not None and storage.passed[0] is written and storage.passed[1] == check:

@@ -1,5 +1,7 @@
 """Offsets that have passed their check need no second wait, until anything about them changes."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,29 @@ def test_a_repeated_call_does_not_wait(x, place, queue):
     finally:
         gate.complete()
     assert sums.to_numpy().tolist() == [3, 0, 42]
+
+
+def escaped(values):
+    vector = pc.asvector(values)
+    assert vector.buffer.nbytes >= values.nbytes
+    return vector
+
+
+@pytest.mark.parametrize("share", [pc.mapped_view, escaped])
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_on_shared_memory_still_waits(call, share, queue):
+    """After it, the user may change that memory in ways that no queue orders."""
+    x = share(np.arange(10))
+    offsets = passed(call, x, pc.asvector(GOOD))
+    gate = pc.UserEvent(queue.context)
+    barrier = queue.barrier(wait_for=gate)
+    opener = threading.Timer(0.1, gate.complete)
+    opener.start()
+    try:
+        call(x, offsets)
+        assert barrier.done
+    finally:
+        opener.join()
 
 
 def by_mapping(offsets):

@@ -45,8 +45,8 @@ def segmented_reduce(
     Offsets must not decrease, and must lie between 0 and `len(x)`. An empty segment needs `init` or an
     operator with an identity. Anything else is a ValueError that leaves `out` as it was. Blocks for that
     check, unless `result` is given to receive the number of bad offsets. A vector of offsets that has just
-    passed it, and has not been written since, may need no wait. Needs little extra memory, for partial
-    results.
+    passed it, and has not been written since, may need no wait, unless the call uses memory that is shared
+    with the host, a buffer or another library. Needs little extra memory, for partial results.
 
     One core or work-group writes all the empty segments at one offset, so a very long run of them is slow.
     """
@@ -69,9 +69,8 @@ def segmented_reduce(
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
     allow_empty = fold.init is not None
-    return checked_once(
-        answer.then(_if_offsets_fit, output, segments, n, allow_empty), offsets, n, allow_empty
-    )
+    outcome = answer.then(_if_offsets_fit, output, segments, n, allow_empty)
+    return checked_once(call, outcome, offsets, n, allow_empty)
 
 
 def _if_offsets_fit(output: CheckedOutput, segments: int, n: int, allow_empty: bool, bad: int | None) -> Any:

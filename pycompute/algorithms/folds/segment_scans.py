@@ -100,7 +100,7 @@ def _scan(
         scan_segments(call, terms, bounds, check, function, fold.first(), kind, target)
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    return checked_once(answer.then(_if_offsets_fit, output, n), offsets, n)
+    return checked_once(call, answer.then(_if_offsets_fit, output, n), offsets, n)
 
 
 def _if_offsets_fit(output: CheckedOutput, n: int, bad: int | None) -> Any:

@@ -55,7 +55,7 @@ def segmented_sort(
         )
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    return checked_once(answer.then(_if_offsets_fit, x, keys._length), offsets, keys._length)
+    return checked_once(call, answer.then(_if_offsets_fit, x, keys._length), offsets, keys._length)
 
 
 def _if_offsets_fit(x: Kept, n: int, bad: int | None) -> Kept:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pycompute.compiler.symbolic import apply
 from pycompute.errors import InvalidTypeError, InvalidValueError
+from pycompute.opencl.enqueue.plan import NEW
 from pycompute.ranges.base import Range
 from pycompute.ranges.inner_views import Neighbours
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.makers import transformed
-from pycompute.ranges.vector import Vector
+from pycompute.ranges.vector import Vector, owner_of
 from pycompute.runtime.call_context import DeferredResult
+
+if TYPE_CHECKING:
+    from pycompute.runtime.call import Call
+
+_BYTE = np.dtype(np.uint8)
 
 
 def as_offsets(offsets: Any) -> Range:
@@ -46,8 +52,11 @@ def require_good_offsets(bad: int | None, n: int, undone: str, allow_empty: bool
         )
 
 
-def checked_once(outcome: Any, offsets: Any, n: int, allow_empty: bool = True) -> Any:
+def checked_once(call: Call, outcome: Any, offsets: Any, n: int, allow_empty: bool = True) -> Any:
     """Let a call skip the wait for a check that its offsets have passed, as those of a sparse matrix do."""
-    if type(outcome) is DeferredResult and type(offsets) is Vector:
-        return outcome._replace(checked=offsets, bounds=(n, allow_empty))
-    return outcome
+    if type(outcome) is not DeferredResult or type(offsets) is not Vector:
+        return outcome
+    # A plan's result can name a storage only through a vector.
+    given = [storage for storage, use in call._builder.uses.items() if not use & NEW]
+    operands = tuple(owner_of(storage, call.queue, 0, _BYTE) for storage in given)
+    return outcome._replace(checked=offsets, bounds=(n, allow_empty), operands=operands)
