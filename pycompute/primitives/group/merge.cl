@@ -30,10 +30,10 @@ INLINE element_t tile_at(const Env *e, tile_source tile, bool of_y, uint i) { re
 #include "group/warp.cl"
 
 // The work-items that search together for one end of a tile.
-#define CUTTERS WARP
+#define PATH_LANES WARP
 
 // As `range_merge_path`, by a warp, which waits on memory a fifth as often. Gives the place in x.
-INLINE ulong cut_together(const Env *e, bool from_spare, range_runs runs, ulong taken) {
+INLINE ulong warp_merge_path(const Env *e, bool from_spare, range_runs runs, ulong taken) {
   const ulong sum = runs.x + runs.y + taken;
   ulong low = runs.x + sub_sat(taken, runs.y_end - runs.y), high = min(runs.x + taken, runs.x_end);
   while (low < high) {
@@ -48,9 +48,10 @@ INLINE ulong cut_together(const Env *e, bool from_spare, range_runs runs, ulong 
 
 #else
 
-#define CUTTERS 1
+// Without warp instructions, one work-item searches.
+#define PATH_LANES 1
 
-INLINE ulong cut_together(const Env *e, bool from_spare, range_runs runs, ulong taken) {
+INLINE ulong warp_merge_path(const Env *e, bool from_spare, range_runs runs, ulong taken) {
   return range_merge_path(e, from_spare, runs, taken).x;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 // The front of the state. The slots follow it.
 typedef struct {
   uint next_ticket, last_tag;
-  uint counter, unused; // a kernel that counts here must leave zero
+  uint counter, unused; // a kernel that uses `counter` must leave it zero
 } Header;
 
 typedef struct {

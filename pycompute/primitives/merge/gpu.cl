@@ -3,11 +3,11 @@
 #include "merging/two_inputs.cl"
 #include "group/merge.cl"
 
-// CUTTERS work-items search `together`, or else one alone.
+// PATH_LANES work-items search `together`, or else one alone.
 INLINE ulong cut_before(bool together, const Env *e, ulong tile, ulong n, ulong x_length) {
   const range_runs runs = both_inputs(n, x_length);
   const ulong taken = min(tile * TILE, n);
-  const ulong x = together ? cut_together(e, false, runs, taken) : range_merge_path(e, false, runs, taken).x;
+  const ulong x = together ? warp_merge_path(e, false, runs, taken) : range_merge_path(e, false, runs, taken).x;
 #ifdef UNSORTED
   require_sorted_at(e, runs, (range_cut){x, taken - x});
 #endif
@@ -27,7 +27,7 @@ GROUP_KERNEL merge_tiles(ENV_PARAMS global const ulong *cuts, ulong n, ulong x_l
   local Tile m;
   local ulong ends[2];
   const ulong tile = get_group_id(0), first = tile * TILE;
-  for (uint side = ITEM / CUTTERS; side < 2; side += GROUP / CUTTERS)
+  for (uint side = ITEM / PATH_LANES; side < 2; side += GROUP / PATH_LANES)
     ends[side] = cuts ? cuts[tile + side] : cut_before(true, e, tile + side, n, x_length);
   group_sync();
   const range_cut from = {ends[0], first - ends[0]};

@@ -42,7 +42,7 @@ _FEWEST_FOR_LONG = 1 << 22
 _FEWEST_FOR_LONG_CHUNKED = 1 << 19
 
 
-class _Options(NamedTuple):
+class _MergeOptions(NamedTuple):
     is_proven: bool  # whether `less` is known to be a strict weak order
     reverse: bool = False
 
@@ -51,13 +51,13 @@ class _MergeSort(Primitive):
     name = "merge_sort"
     roles = ("less", "keys", "spare_keys", "offsets", "bad", "sort_key")
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _MergeOptions) -> Needs:
         table, extra = ("segmented_sort", _SEGMENTS_BYTES) if "offsets" in codes else ("merge_sort", 0)
         size = codes["keys"].dtype.itemsize
         extra += 0 if options.is_proven else START_BYTES
         return merging_needs(table, size, lambda geometry, tile: tile + geometry.group * extra)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _MergeOptions) -> dict[str, int | str]:
         flags = element_constants(codes["keys"], codes["spare_keys"])
         flags |= {"SEGMENTED": "offsets" in codes, "RADIX": "sort_key" in codes}
         flags["CHECKS_CUTS"] = not options.is_proven
@@ -78,7 +78,7 @@ def merge_sort(call: Call, keys: Range, less: Operand, is_proven: bool) -> None:
     Unless `less` `is_proven` to be an order, the kernels see to it that no element is lost.
     """
     if keys._length > 1:
-        kernels = call.kernels(_MERGE_SORT, (less, keys, spare_for(call, keys)), _Options(is_proven))
+        kernels = call.kernels(_MERGE_SORT, (less, keys, spare_for(call, keys)), _MergeOptions(is_proven))
         _sort(call, kernels, keys._length, None, 0, is_proven, LongSegments())
 
 
@@ -105,7 +105,7 @@ def sort_segments(
     operands: tuple[Operand, ...] = (less, keys, spare, offsets, check.bad)
     if key is not None:
         operands += (key,)
-    kernels = call.kernels(_MERGE_SORT, operands, _Options(is_proven, reverse))
+    kernels = call.kernels(_MERGE_SORT, operands, _MergeOptions(is_proven, reverse))
     long = LongSegments() if key is None else _room_for_long(call, kernels, n, longest, key)
     _sort(call, kernels, n, check, offsets._length, is_proven, long)
     if key is not None and long.slots:

@@ -152,7 +152,7 @@ INLINE void merge_piece(const Env *e, local Shared *m, global Plan *plan, global
   const range_runs runs = piece.runs;
   if (CHECKS_CUTS && ITEM == GROUP - 1)
     m->stopped = plan->stopped[pass];
-  for (uint side = ITEM / CUTTERS; side < 2; side += GROUP / CUTTERS) {
+  for (uint side = ITEM / PATH_LANES; side < 2; side += GROUP / PATH_LANES) {
     const ulong place = side ? piece.end : piece.first;
     if (place == runs.x || place == runs.y_end)
       m->ends[side] = side ? runs.x_end : runs.x;
@@ -161,7 +161,7 @@ INLINE void merge_piece(const Env *e, local Shared *m, global Plan *plan, global
     else // a pass that stopped may have left places unwritten
       m->ends[side] = CHECKS_CUTS && plan->stopped[pass]
                           ? runs.x
-                          : cut_together(e, piece.from_spare, runs, place - runs.x);
+                          : warp_merge_path(e, piece.from_spare, runs, place - runs.x);
   }
   group_sync();
   const range_cut from = {m->ends[0], runs.y + piece.first - m->ends[0]};

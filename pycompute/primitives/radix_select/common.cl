@@ -24,6 +24,7 @@ typedef struct {
 
 INLINE uint digit_at(radix_t radix, uint shift) { return radix >> shift & (DIGITS - 1); }
 
+// `choose` scans the work-items' `shares` of the counts in blocks of this many, whose totals are the `sums`.
 #define SUMMED_SHARES 16
 
 typedef struct {

@@ -157,8 +157,8 @@ INLINE void split_span(const Env *e, local TileScan *m, local Sides *shares, glo
 
 #include "group/phases.cl"
 
-// `choice` is followed by the `bound` of a shortlist, and then by the phases' state. The passes that an early end of
-// the search makes needless cost nothing. Without `bounds` every tile is listed.
+// `choice` is followed by the `bound` of a shortlist, and then by the phases' state. A search that ends early skips
+// its remaining passes. `bounds` says whether to search the minima for `bound`; otherwise every tile is listed.
 GROUP_KERNEL select_at_once(ENV_PARAMS global Choice *choice, global Sides *sides, ulong n, ulong span, ulong rank,
                             ulong room, global const radix_t *minima, uint bounds) {
   OPEN_ENV;

@@ -48,7 +48,7 @@ _MOST_CHUNKED_KEY_BYTES = 48
 _FEWEST_CHUNKED_KEYS = 1 << 12
 
 
-class _Variant(NamedTuple):
+class _RadixOptions(NamedTuple):
     reverse: bool
     wide: bool
     bytes_alone: bool
@@ -70,7 +70,7 @@ class _RadixSort(Primitive):
     name = "radix_sort"
     roles = ("sort_key", "keys", "spare_keys", "values", "spare_values")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _RadixOptions) -> Needs:
         size, index_size = _staged_size(codes), 8 if options.wide else 4
 
         def local_bytes(geometry: Geometry) -> int:
@@ -88,7 +88,7 @@ class _RadixSort(Primitive):
         table = "radix_sort_pairs" if "values" in codes else "radix_sort"
         return Needs(table, size, codes["keys"].dtype.itemsize, local_bytes, in_vectors=False, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _RadixOptions) -> dict[str, int | str]:
         return {
             **key_constants(codes["sort_key"], options.reverse),
             "HAS_VALUES": "values" in codes,
@@ -111,7 +111,7 @@ class _RadixSort(Primitive):
 class _SortFirst(_RadixSort):
     name = "radix_sort/first"
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _RadixOptions) -> Needs:
         return Needs("radix_select", 4, 4, lambda geometry: _ENUMERATION_BYTES + 4 * geometry.group)
 
 
@@ -172,9 +172,9 @@ def radix_sort(
     device = call.queue.device
     is_short = tuning.has_short_shapes(device, _RADIX_SORT.name) and n <= tuning.SHORT_LENGTH
     fused = is_short and not (bytes_alone or is_wide(n))
-    variant = _Variant(reverse, is_wide(n), bytes_alone, chunked, fused, device._quirks.takes_ptx)
+    options = _RadixOptions(reverse, is_wide(n), bytes_alone, chunked, fused, device._quirks.takes_ptx)
     for word in words:
-        kernels = call.kernels(_RADIX_SORT, (word, *ranges), variant)
+        kernels = call.kernels(_RADIX_SORT, (word, *ranges), options)
         if chunked:
             _sort_chunks(call, kernels, n, _WHOLE)
         elif bytes_alone:
@@ -196,7 +196,8 @@ def write_first_if_short(
     if choose_strategy(call.queue.device) == CHUNKED or n > _SHORT_LENGTH:
         return False
     operands = key, keys, targets[0], values, targets[1]
-    kernels = call.kernels(_SORT_FIRST, operands, _Variant(reverse, False, False, False))
+    options = _RadixOptions(reverse, wide=False, bytes_alone=False, segmented=False)
+    kernels = call.kernels(_SORT_FIRST, operands, options)
     if not _is_short(kernels, n):
         return False
     _enumerate(kernels, n, targets[0]._length)
@@ -208,7 +209,8 @@ def sort_long_segments(
 ) -> None:
     """Sorts all the segments of the table at once, each as `radix_sort` would."""
     n = keys._length
-    kernels = call.kernels(_RADIX_SORT, (key, keys, spare), _Variant(reverse, is_wide(n), False, True))
+    options = _RadixOptions(reverse, is_wide(n), bytes_alone=False, segmented=True)
+    kernels = call.kernels(_RADIX_SORT, (key, keys, spare), options)
     if kernels.module.chunked:
         _sort_chunks(call, kernels, n, long)
     else:
