@@ -85,6 +85,12 @@ class Pinned(Mapped):
         both = lib.CL_MAP_READ | lib.CL_MAP_WRITE
         enqueue = partial(_map_linear, private, buffer, 0, nbytes, both, [])
         hook.unhooked(super().__init__, private, buffer, both, enqueue)
+        # A context keeps such memory until its last wrapper is dropped, so this queue must not hold one.
+        self._queue._let_go()
+
+    def unmap(self) -> Event:
+        event: Event = hook.unhooked(super().unmap)
+        return event
 
 
 class PinnedChunks:
