@@ -124,7 +124,7 @@ def exact_sums(keys, values):
 
 
 def awkward_rows(rng, n, groups, dtype):
-    """Even keys with gaps. The first few have only zeros, values that cancel, faint ones or infinities."""
+    """Even keys with gaps. The first few have only zeros, values that cancel, tiny ones or infinities."""
     keys, values = rng.integers(9, groups, n, np.int32), rng.integers(-999, 999, n) / 8
     keys[keys % 7 == 0] += 1
     values[::50] /= 1 << 20

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pycompute.algorithms.groups.lookups import extent
 from pycompute.algorithms.groups.words import SEED, as_signed, encoded
 from pycompute.opencl import Device, Queue
-from pycompute.primitives.common import divide_up
+from pycompute.primitives.common import divide_up, round_up
 from pycompute.primitives.group_table.buckets import MOST_SLICES
 from pycompute.primitives.group_table.cells import (
     DOUBLE_SUM,
@@ -21,7 +21,7 @@ from pycompute.primitives.group_table.sample import Sample
 from pycompute.ranges.base import Range
 from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
-# Beyond these a sort is quicker. A GPU's atomics are quick only within its cache. A CPU touches few
+# Beyond these sizes a sort is quicker. A GPU's atomics are quick only within its cache. A CPU touches few
 # of a slot's cells, so its limit is on the slots.
 _LARGEST_TABLE = 32 << 20
 _LARGEST_CHUNKED_TABLE, _MOST_CHUNKED_SLOTS = 128 << 20, 3 << 18
@@ -41,9 +41,10 @@ _MANY_ROWS, _TABLE_BYTES_PER_ROW = 1 << 22, 16
 # The rows are read again for each of a few slices, and partitioned for more. Only NVIDIA's tiles are known to
 # be long enough for very many.
 _MOST_REREAD_SLICES, _MOST_UNTUNED_SLICES = 2, 256
-# Shares of the sample, as divisors. Keys are skewed if more than the first crowd together, and clustered if
-# less than the second are far from the next row's. Slices take no more than the third of faint floats.
-_CROWD_SHARE, _SCATTERED_SHARE, _FAINT_SHARE = 64, 4, 4
+# Shares of the sample, as divisors.
+_BIN_SHARE = 64  # keys are skewed if one bin has more than this
+_SCATTERED_SHARE = 4  # keys are clustered if less than this are far from the next row's
+_TINY_SHARE = 4  # slices are used only if at most this many floats are tiny
 # Skewed keys may reach any slot at any time, so the cells that they update must fit the device's cache.
 _LARGE_CACHE_BYTES = 40 << 20
 # If more than this share of skewed keys occur once, a direct table may have a slot for so many rows.
@@ -69,9 +70,9 @@ class Sizing:
         self._slots = 1 << (max(int(groups * _SLOTS_PER_GROUP), fewest) - 1).bit_length()
         self._direct: tuple[int, int] | None = _around(sample.least, sample.greatest, word_size)
         self._is_guess = True  # whether the direct table's span is the sample's
-        is_skewed = sample.crowd * _CROWD_SHARE > count
+        is_skewed = sample.fullest_bin * _BIN_SHARE > count
         is_clustered = (count - sample.clustered) * _SCATTERED_SHARE < count
-        is_even = not (is_skewed or is_clustered) and sample.faint * _FAINT_SHARE <= count
+        is_even = not (is_skewed or is_clustered) and sample.tiny * _TINY_SHARE <= count
         has_many_rows = not chunked and n >= _MANY_ROWS
         self._can_slice = has_many_rows and is_even and bool(kinds)
         # The slots of a direct table without slices that may exceed the usual limit.
@@ -94,7 +95,7 @@ class Sizing:
         for c, (low, high) in self._windows.items():
             # The window ends at the top of a limb, so that most values share one.
             pieces = PIECE_BITS * (self._kinds[c] == DOUBLE_SUM)
-            limbs = -(-(high + 1 + pieces - low) // self._radix)
+            limbs = divide_up(high + 1 + pieces - low, self._radix)
             cells[c], lowest[c] = 1 + limbs, max(high + 1 + pieces - limbs * self._radix, 1)
         sums = self._radix, tuple(cells), tuple(lowest)
         slot_bytes = self._word_size + 8 * sum(cells)
@@ -173,7 +174,7 @@ def _around(low: int, high: int, word_size: int) -> tuple[int, int]:
     slots = high - low + 1 + 2 * margin
     # Few sizes make few plans.
     step = 1 << max(slots.bit_length() - 4, 0)
-    slots = min(-(-slots // step) * step, end)
+    slots = min(round_up(slots, step), end)
     return min(max(low - margin, 0), end - slots), slots
 
 

@@ -15,7 +15,7 @@ from pycompute.compiler import Function
 from pycompute.compiler.dtypes import UINT64, DType
 from pycompute.opencl import Queue
 from pycompute.primitives.group_table import fill_table, sort_table
-from pycompute.primitives.group_table.cells import MAX64, MOST_ROWS, Table, TableShape, TableStatus
+from pycompute.primitives.group_table.cells import MAX64, MOST_ROWS, FilledTable, TableShape, TableStatus
 from pycompute.primitives.group_table.results import read_table
 from pycompute.primitives.group_table.sample import Sample, most_sampled, sample_rows
 from pycompute.ranges.base import Range, as_integer
@@ -54,7 +54,9 @@ class _Tabulator:
             ]
             return list(map(call.read, (encoded(keys)[0], *words)))
 
-        def results(call: Call, table: Table, shape: TableShape, origin: int, n: int) -> tuple[Vector, ...]:
+        def results(
+            call: Call, table: FilledTable, shape: TableShape, origin: int, n: int
+        ) -> tuple[Vector, ...]:
             out = tuple(call.vector(n, dtype, "result") for dtype in dtypes)
             read_table(call, table, kinds, shape, origin, result, Zipped(*out))
             return out
@@ -84,7 +86,7 @@ class _Tabulator:
             with Call(on, None, table) as call:
                 used, listed = map(call.update, table[2:])
                 bound: Any = *map(call.read, table[:2]), used, listed
-                table, n = Table(*bound), as_integer(n, "n")
+                table, n = FilledTable(*bound), as_integer(n, "n")
                 sort_table(call, table, n)
                 return results(call, table, TableShape(*shape), 0, n)
 

@@ -14,7 +14,7 @@ from pycompute.primitives.group_table.buckets import fill_by_buckets
 from pycompute.primitives.group_table.cells import (
     ROW_ROLES,
     STATUS_WORDS,
-    Table,
+    FilledTable,
     TableShape,
     cached_slots,
     cell_constants,
@@ -42,7 +42,7 @@ _FIRST_RUN, _WAYS, _MOST_CHUNKED_MERGED = 256, 8, 512
 _ROOMY_SLOTS = 4096
 
 
-class _Options(NamedTuple):
+class _TableOptions(NamedTuple):
     kinds: tuple[int, ...]
     cache_bytes: int
     is_hashed: bool
@@ -54,10 +54,10 @@ class _GroupTable(Primitive):
     name = "group_table"
     roles = ROW_ROLES
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _TableOptions) -> Needs:
         return row_needs(codes, options.cache_bytes)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _TableOptions) -> dict[str, int | str]:
         return {
             **cell_constants(codes["keys"].dtype, options.kinds),
             "CACHE_BYTES": options.cache_bytes,
@@ -72,7 +72,7 @@ _GROUP_TABLE = _GroupTable()
 
 def fill_table(
     call: Call, rows: Sequence[Range], kinds: tuple[int, ...], shape: TableShape, origin: int
-) -> tuple[Table, Table, int]:
+) -> tuple[FilledTable, FilledTable, int]:
     """The table, the same with its slots in the keys' order, and the most groups for which that holds.
 
     `rows` has the keys and then the columns. For more groups, pass the first table to `sort_table`.
@@ -80,7 +80,7 @@ def fill_table(
     device, n, slots, word = call.queue.device, rows[0]._length, shape.slots, rows[0].dtype
     is_tiled = choose_strategy(device) != CHUNKED
     holds_all = is_tiled and slots < cached_slots(device, shape.cells)
-    options = _Options(kinds, local_bytes(device), shape.bits > 0, holds_all, shape.slices > 0)
+    options = _TableOptions(kinds, local_bytes(device), shape.bits > 0, holds_all, shape.slices > 0)
     kernels = call.kernels(_GROUP_TABLE, tuple(rows), options)
     module = kernels.module
     if module.chunked:
@@ -111,14 +111,14 @@ def fill_table(
             kernels.launch("claim_sample", divide_up(claimed, module.group), *memory[:2], *header, n, claimed)
         kernels.launch("aggregate", groups, *memory, *header, *layout)
 
-    table = Table(
+    table = FilledTable(
         status, cells, call.vector(slots + 1, _SLOT), call.vector(slots + 1 if shape.bits else 1, word)
     )
     _list_used(call, kernels, memory[0], table, slots)
     return table, *(_merged(call, kernels, table, shape) if shape.bits else (table, slots))
 
 
-def _list_used(call: Call, kernels: Kernels, words: int, table: Table, slots: int) -> None:
+def _list_used(call: Call, kernels: Kernels, words: int, table: FilledTable, slots: int) -> None:
     module, places = kernels.module, slots + 1
     if module.chunked:
         run = split_chunks(module, places)[1]
@@ -133,7 +133,7 @@ def _list_used(call: Call, kernels: Kernels, words: int, table: Table, slots: in
     )
 
 
-def _merged(call: Call, kernels: Kernels, table: Table, shape: TableShape) -> tuple[Table, int]:
+def _merged(call: Call, kernels: Kernels, table: FilledTable, shape: TableShape) -> tuple[FilledTable, int]:
     """A hash table in the keys' order, and the most groups for which that holds."""
     module, capacity, run, ways = kernels.module, shape.most_keys + 1, 1, _FIRST_RUN
     if module.chunked:
@@ -151,7 +151,7 @@ def _merged(call: Call, kernels: Kernels, table: Table, shape: TableShape) -> tu
     return table, capacity
 
 
-def sort_table(call: Call, table: Table, groups: int) -> None:
+def sort_table(call: Call, table: FilledTable, groups: int) -> None:
     """Orders a hash table's keys and their slots."""
     listed = table.listed._part(0, groups)
     radix_sort(call, listed, table.used._part(0, groups), [same_value(listed.dtype)], False)

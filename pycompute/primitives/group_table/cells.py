@@ -10,6 +10,7 @@ import numpy as np
 
 from pycompute.compiler.dtypes import DType
 from pycompute.opencl import Device
+from pycompute.primitives.common import divide_up, round_up
 from pycompute.ranges.vector import Vector
 from pycompute.runtime.kernels.geometry import Needs
 from pycompute.runtime.kernels.loader import Module
@@ -29,7 +30,7 @@ MOST_SPARE_LIMBS = 63
 _MOST_LOCAL_BYTES = 48 << 10
 _LOCAL_MARGIN = 1 << 10
 _FEWEST_PLANAR_SLOTS = 1 << 17
-# Each work-group has local memory to clear and to add to the table.
+# No more work-items are launched than run at once, since each work-group clears and flushes its local memory.
 _ITEMS_PER_UNIT = 2048
 # Every call needs it, and asking the driver takes microseconds.
 _local_bytes: WeakKeyDictionary[Device, int] = WeakKeyDictionary()
@@ -58,7 +59,7 @@ class TableShape(NamedTuple):
 
     @property
     def slice_size(self) -> int:
-        return -(-self.slots // (SLICE_MULTIPLE * self.slices)) * SLICE_MULTIPLE
+        return round_up(divide_up(self.slots, self.slices), SLICE_MULTIPLE)
 
     def packed(self) -> tuple[int, ...]:
         """The kernels' `shapes0` to `shapes3`, and `radix`."""
@@ -91,8 +92,8 @@ class TableStatus(NamedTuple):
         return cls(groups, claimed, {c: (~low & 0xFFFFFFFF, high) for c, (high, low) in pairs if high})
 
 
-class Table(NamedTuple):
-    """A filled table's `TableStatus`, its cells, the slots in use and, if it is hashed, their keys."""
+class FilledTable(NamedTuple):
+    """A table's `TableStatus`, its cells, the slots in use and, if it is hashed, their keys."""
 
     status: Vector
     cells: Vector

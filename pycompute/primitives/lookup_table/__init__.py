@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,21 +25,26 @@ _POSITION_BYTES = 4
 _GROUPS_PER_UNIT, _ENDS_PER_UNIT = 32, 4
 
 
+class _LookupOptions(NamedTuple):
+    builds: bool  # or else searches
+    streams: bool = False
+
+
 class _LookupTable(Primitive):
     name = "lookup_table"
     roles = ("keys", "other")
     built_early = ("clear_table", "build")
 
-    def needs(self, codes: dict[str, Any], options: tuple[bool, bool]) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _LookupOptions) -> Needs:
         width = max(codes["keys"].width, codes["other"].width)
         return Needs("lookup_table", codes["keys"].dtype.itemsize, width, lambda _: 0, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: tuple[bool, bool]) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _LookupOptions) -> dict[str, int | str]:
         return {
             "WORD_BITS": 8 * codes["keys"].dtype.itemsize,
             "MEMBERSHIP": codes["other"].dtype == BOOL,
-            "BUILDS": options[0],
-            "STREAMS": options[1],
+            "BUILDS": options.builds,
+            "STREAMS": options.streams,
             "WIDE_INDEX": True,
         }
 
@@ -53,8 +58,8 @@ def table_bytes(word_size: int, slots: int, hashed: bool) -> int:
 
 
 def find_ends(call: Call, keys: Range, left_out: Range) -> Vector:
-    """What `ends_of` takes, for one or more words. It shares its program with `build_table`."""
-    kernels = call.kernels(_LOOKUP_TABLE, (keys, left_out), (True, False))
+    """Each work-group's greatest and least key, for `ends_of`. It shares its program with `build_table`."""
+    kernels = call.kernels(_LOOKUP_TABLE, (keys, left_out), _LookupOptions(builds=True))
     groups, span = _split(kernels.module, keys._length, _ENDS_PER_UNIT)
     ends = call.vector(2 * groups, UINT64)
     kernels.launch("find_ends", groups, ends._args[0], keys._length, span)
@@ -75,7 +80,7 @@ def build_table(
     With `bits` it is hashed by the seed `origin`, and has more slots than there are keys. Without, the keys
     lie among the `slots` words from `origin` up.
     """
-    kernels = call.kernels(_LOOKUP_TABLE, (keys, left_out), (True, False))
+    kernels = call.kernels(_LOOKUP_TABLE, (keys, left_out), _LookupOptions(builds=True))
     words = divide_up(table_bytes(keys.dtype.itemsize, slots, bits > 0), _CLEARED_WORD)
     table, status = call.vector(words * _CLEARED_WORD, _BYTE), call.vector(2, INT64)
     memory = table._args[0], status._args[0]
@@ -94,7 +99,8 @@ def search_table(
     `shape` has the table's origin, slots and bits.
     """
     if keys._length:
-        kernels = call.kernels(_LOOKUP_TABLE, (keys, out), (False, is_streamed(call.queue, out)))
+        options = _LookupOptions(builds=False, streams=is_streamed(call.queue, out))
+        kernels = call.kernels(_LOOKUP_TABLE, (keys, out), options)
         groups, span = _split(kernels.module, keys._length)
         kernels.launch("search", groups, table._args[0], status._args[0], *shape, absent, keys._length, span)
 

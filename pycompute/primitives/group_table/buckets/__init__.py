@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycompute.primitives.common import divide_up, round_up
 from pycompute.primitives.group_table.cells import (
@@ -20,29 +20,33 @@ from pycompute.runtime.kernels.geometry import Geometry, Needs
 from pycompute.runtime.kernels.loader import Primitive
 
 MOST_SLICES = 2048
-# With fewer, the rows of a tile contend for their counters.
+# With fewer slices, the rows of a tile contend for their counters.
 _FEWEST_SLICES = 64
 # The copy is made in batches of at most this share of the device's memory.
 _MEMORY_SHARE = 64
-# So many times the work-groups that run at once even out their loads.
+# Several waves of work-groups even out the load on the compute units.
 _WAVES = 3
 _FEWEST_LANES, _MOST_LANES = 4, 32
 
-_Options = tuple[tuple[int, ...], int]
+
+class _BucketOptions(NamedTuple):
+    kinds: tuple[int, ...]
+    cache_bytes: int
 
 
 class _GroupBuckets(Primitive):
     name = "group_table/buckets"
     roles = ROW_ROLES
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _BucketOptions) -> Needs:
         def held_bytes(geometry: Geometry) -> int:
-            return max(4 * (round_up(geometry.group * geometry.items, 16) + MOST_SLICES + 2), options[1])
+            partition_bytes = 4 * (round_up(geometry.group * geometry.items, 16) + MOST_SLICES + 2)
+            return max(partition_bytes, options.cache_bytes)
 
         width = max(code.width for code in codes.values())
         return Needs("group_buckets", 4, width, held_bytes, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _BucketOptions) -> dict[str, int | str]:
         kinds, cache_bytes = options
         return {
             **cell_constants(codes["keys"].dtype, kinds),
@@ -66,7 +70,7 @@ def fill_by_buckets(
 ) -> None:
     """`memory` has the handles of a cleared table's marks, status and cells."""
     device, n = call.queue.device, rows[0]._length
-    kernels = call.kernels(_GROUP_BUCKETS, tuple(rows), (kinds, local_bytes(device)))
+    kernels = call.kernels(_GROUP_BUCKETS, tuple(rows), _BucketOptions(kinds, local_bytes(device)))
     module, size = kernels.module, shape._replace(slices=max(shape.slices, _FEWEST_SLICES)).slice_size
     slices = divide_up(shape.slots, size)
     copied = sum(each.dtype.itemsize for each, kind in zip(rows[1:], kinds, strict=True) if kind != COUNT)

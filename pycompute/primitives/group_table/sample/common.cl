@@ -1,4 +1,4 @@
-// Sums up a sample of the rows, from which the host chooses a table.
+// Summarises a sample of the rows, from which the host chooses a table.
 
 #include "group_table/cells.cl"
 
@@ -8,10 +8,10 @@
 // The words of a summary. Two have 64 bits.
 #define GREATEST 0
 #define INVERTED_LEAST 2
-#define SEEN 4      // three counts: the keys that occur at least once, twice and three times
-#define CROWD 7     // the most keys in one of some hundreds of equal bins
-#define CLUSTERED 8 // the keys that are near the next row's
-#define FAINT 4     // the floats that are at least `binades` below the greatest
+#define SEEN 4        // three counts: the keys that occur at least once, twice and three times
+#define FULLEST_BIN 7 // the most keys in one of some hundreds of equal bins
+#define CLUSTERED 8   // the keys that are near the next row's
+#define TINY 4        // the floats that are at least `binades` below the greatest
 
 // How often a word was counted before. An entry has one more than a place in `words`, above 16 bits of count.
 INLINE uint count_word(local uint *entries, global const keys_t *words, uint place, ulong seed) {
@@ -95,11 +95,11 @@ GROUP_KERNEL sample(ENV_PARAMS global uint *summaries, global keys_t *words, lon
     if (before < 3)
       ADD(SEEN + before, 1);
     if (GROUP > 1)
-      RAISE(CROWD, atomic_inc(bins + ((words[k] - least) >> shift)) + 1);
+      RAISE(FULLEST_BIN, atomic_inc(bins + ((words[k] - least) >> shift)) + 1);
   }
   EACH_IN_GROUP(k, GROUP > 1 ? float_count : 0) {
     if (entries[k] && entries[k] + binades <= summary[GREATEST])
-      ADD(FAINT, 1);
+      ADD(TINY, 1);
   }
   group_sync();
   EACH_IN_GROUP(k, SUMMARY_WORDS) summaries[get_group_id(0) * SUMMARY_WORDS + k] = summary[k];
