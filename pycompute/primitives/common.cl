@@ -84,6 +84,9 @@ INLINE void end_together(void) {
 // The place of the lowest bit that is set, or 32 if none is.
 INLINE uint lowest_bit(uint bits) { return popcount(~bits & (bits - 1)); }
 
+// Steps of the golden ratio cover a range evenly, and follow no period that it may have.
+INLINE ulong sample_place(ulong k, ulong n) { return mul_hi(k * 0x9E3779B97F4A7C15, n); }
+
 // How many of the `size` elements from `first` lie below n.
 INLINE uint span_length(ulong first, uint size, ulong n) { return n - first < size ? n - first : size; }
 

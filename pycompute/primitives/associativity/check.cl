@@ -14,7 +14,7 @@
 INLINE ulong window_of(uint sample, ulong n) {
   if (n - 2 <= SAMPLED_WINDOWS || sample < LEADING_WINDOWS)
     return min((ulong)sample, n - 3);
-  return sample == LEADING_WINDOWS ? n - 3 : mul_hi(sample * 0x9E3779B97F4A7C15, n - 2);
+  return sample == LEADING_WINDOWS ? n - 3 : sample_place(sample, n - 2);
 }
 
 INLINE bool find_terms(const Env *e, uint sample, ulong n, ulong extent, term_t terms[3]);

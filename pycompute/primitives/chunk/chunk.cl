@@ -13,9 +13,6 @@
 // Shows the compiler that a position is not 0, which removes the one branch of a view of adjacent pairs.
 INLINE ulong positive(ulong i) { return ((i - 1) & (LONG_MAX >> 1)) + 1; }
 
-// Steps of the golden ratio cover a range evenly, and follow no period that it may have.
-INLINE ulong sample_place(ulong k, ulong n) { return mul_hi(k * 0x9E3779B97F4A7C15, n); }
-
 // Non-temporal stores (STREAMS) are weakly ordered, and must land before the driver reports the kernel done.
 INLINE void end_streams(void) {
 #if STREAMS

@@ -23,8 +23,8 @@
 #define TOP_BITS(kind) ((kind) == DOUBLE_SUM ? 20 : 23)
 #define NOT_FINITE(kind) ((kind) == DOUBLE_SUM ? 2047u : 255u)
 
-// Row k of a sample of `count`. Steps of the golden ratio follow no period.
-INLINE ulong sampled_row(ulong k, ulong count, ulong n) { return count == n ? k : mul_hi(k * 0x9E3779B97F4A7C15ul, n); }
+// Row k of a sample of `count`.
+INLINE ulong sampled_row(ulong k, ulong count, ulong n) { return count == n ? k : sample_place(k, n); }
 
 // The words of `status`.
 #define GROUPS 0
