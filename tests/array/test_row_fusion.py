@@ -161,6 +161,9 @@ def test_sums_without_their_axis_broadcast_as_columns(rng):
     x = xp.asarray(host)
     assert_same(x - x.sum(1), host - host.sum(1))
     assert_same(x.sum(1) - x.sum(1)[:, None], host.sum(1) - host.sum(1)[:, None])
+    for order in (1, -1):
+        got, expected = (np.subtract(*(sums, sums[:, None])[::order]) for sums in (x.sum(1), host.sum(1)))
+        assert_same(got, expected)
 
 
 def test_other_consumers(host):

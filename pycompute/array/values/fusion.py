@@ -250,16 +250,14 @@ def _with_same_rows(
             each.evaluate()
     all_rows = {each.rows if type(each) is Expression and each.shape == shape else None for each in values}
     rows = shape if len(all_rows) > 1 or None in all_rows else all_rows.pop()
-    kept, found = [], None
+    kept = []
     for each in operands:
-        if type(each) is not Expression or each.rows is None:
-            kept.append(each)
-        elif each.rows == rows and each.shape in (shape, (*rows[:-1], 1)):
-            kept.append(each)
-            found = rows
-        else:
-            kept.append(_apart_from_folds(each) if each.shape == shape else each.evaluate())
-    return kept, found
+        own = each.rows if type(each) is Expression else None
+        if own is not None and not (own == rows and each.shape in (shape, (*own[:-1], 1))):
+            each = _apart_from_folds(each) if each.shape == shape else each.evaluate()
+        kept.append(each)
+    # Only now is it known which folds are left, since computing an operand also computes its twin.
+    return kept, rows if any(type(each) is Expression and each.rows for each in kept) else None
 
 
 def _apart_from_folds(value: Expression) -> Value:
