@@ -208,6 +208,18 @@ def test_graphs(host):
     assert_same(before, host.sum(1, keepdims=True))
 
 
+def test_a_graph_records_steps_on_the_folds_of_a_freed_array(host):
+    x = xp.asarray(host)
+    with pc.Graph() as graph:
+        doubled = at_once(x + x).sum(1) * 2
+        result = doubled + x[:, 0]
+    for factor in (2, 3):
+        x[...] = host * factor
+        graph.run()
+        assert_same(doubled, host.sum(1) * 4 * factor)
+        assert_same(result, (host.sum(1) * 4 + host[:, 0]) * factor)
+
+
 def test_a_fault_in_the_input_reaches_the_result(host):
     bad = pc.copy(pc.views.permutation(pc.asvector(host.ravel()), pc.asvector(np.arange(48) + 1)))
     with pytest.raises(IndexError):

@@ -105,12 +105,12 @@ def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Va
         if made is not None and made.queue is queue:
             return made
         made = combine(code, operands, queue)
-        return made if _waits(made) else made.evaluate()
+        return made if _waits(made, made.arrays) else made.evaluate()
 
 
-def _waits(made: Expression) -> bool:
-    """Note an expression on the storages that it reads, unless it has to be computed at once."""
-    for each in made.arrays:
+def _waits(made: Expression, arrays: Sequence[Placement]) -> bool:
+    """Note an expression on the storages of arrays that it reads, unless it has to be computed at once."""
+    for each in arrays:
         storage = each.storage
         if not storage.sees_all_writes:
             return False
@@ -136,7 +136,7 @@ def fold_rows(value: Value, code: Any, keepdims: bool) -> Value:
     made.shape = (*rows[:-1], 1) if keepdims else rows[:-1]
     if (links := [ref(each.storage) for each in made.arrays]) != _last_folded:
         _release_inputs(links, made.recording)
-    return made if noted or _waits(made) else made.evaluate()
+    return made if noted or _waits(made, made.arrays) else made.evaluate()
 
 
 def _release_inputs(links: list[ref[Storage]], recording: object) -> None:
@@ -169,7 +169,7 @@ def reshaped_rows(value: Value, shape: Shape) -> Expression | None:
         for name in Expression.__slots__[1:]:
             setattr(twin, name, getattr(value, name))
         twin.shape, twin.twin, value.twin = shape, ref(value), ref(twin)
-        if not _waits(twin):
+        if not _waits(twin, twin.arrays):
             twin.evaluate()
         return twin
 
@@ -289,8 +289,10 @@ def _store_folds(value: Expression) -> None:
     node = _without_folds(value.node, value.rows, shape, value.queue, {})
     if type(node) is Placement:
         node = same_value(node.dtype)._code, node
-    value.arrays = tuple([each for each in flatten(node)[1] if type(each) is Placement])
-    value.node, value.rows = node, None
+    arrays = tuple([each for each in flatten(node)[1] if type(each) is Placement])
+    # The folds' inputs may now be freed, and a graph finds its expressions through what they read.
+    _waits(value, [each for each in arrays if each not in value.arrays])
+    value.node, value.arrays, value.rows = node, arrays, None
 
 
 def _without_folds(part: Any, rows: Shape, shape: Shape, queue: Queue, done: dict[int, Any]) -> Any:
