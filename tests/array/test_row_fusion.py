@@ -188,6 +188,26 @@ def test_small_results_do_not_keep_all_their_inputs(context):
     assert [float(each[0]) for each in means] == list(range(8))
 
 
+def test_a_result_larger_than_its_input_stays_lazy(context, host):
+    points = xp.asarray(np.ones((1024, 2), np.int32))
+    before = context.pool._in_use
+    pairs = (points[:, None] - points).sum(-1)
+    assert_same(xp.asarray(host).sum(1), host.sum(1))
+    assert context.pool._in_use - before < 1 << 20
+    assert not pairs.any()
+
+
+def test_a_fold_that_fails_does_not_stop_others(monkeypatch, host):
+    def fail(*_):
+        raise pc.OutOfMemoryError("no room")
+
+    first = xp.asarray(host).sum(1)
+    with monkeypatch.context() as patch:
+        patch.setattr("pycompute.array.values.fusion.packed", fail)
+        second = xp.asarray(-host).sum(1)
+    assert_same((first, second), (host.sum(1), -host.sum(1)))
+
+
 def test_memory_that_others_can_write_is_folded_at_once(queue, host):
     theirs = cl_array.to_device(queue.to_pyopencl(), host)
     sums = xp.asarray(theirs).sum(1)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import ref
 
@@ -20,6 +21,7 @@ from pycompute.array.values.rows import Totals, in_one_pass
 from pycompute.compiler.composition import same_value
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
+from pycompute.errors import Error
 from pycompute.errors.user_calls import observers
 from pycompute.memory.storage import Storage
 from pycompute.memory.waiting import first_waiting, lock
@@ -144,8 +146,11 @@ def _release_inputs(links: list[ref[Storage]], recording: object) -> None:
     for link in _last_folded:
         if link not in links and (storage := link()) is not None:
             for each in [waiting() for waiting in list(storage.waiting or ())]:
-                if each is not None and each.is_per_row and each.recording is recording:
-                    each.evaluate()
+                if each is None or not each.is_per_row or each.recording is not recording:
+                    continue
+                if each.size * each.dtype.itemsize < storage.nbytes:
+                    with suppress(Error):  # The error belongs to whoever reads that result.
+                        each.evaluate()
     _last_folded[:] = links
 
 
