@@ -17,10 +17,10 @@ from pycompute.array.creation import empty, full
 from pycompute.array.elementwise import isclose, sqrt, where
 from pycompute.array.manipulation import broadcast_to, concat, diagonal
 from pycompute.array.shapes import Shape, as_axes, as_axis, inverse, picked
-from pycompute.array.values.fusion import Value, compute, current, elements, fold_rows, memory_order
+from pycompute.array.values.fusion import Value, combine, compute, current, elements, fold_rows, memory_order
 from pycompute.array.values.placement import Placement
 from pycompute.array.values.rows import row_reduction
-from pycompute.array.values.steps import cast, mapped, on_device, scalar, step
+from pycompute.array.values.steps import cast, mapped, on_device, same, scalar, step
 from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import BOOL, INT64, DType
 from pycompute.compiler.ir.code import Code
@@ -98,7 +98,8 @@ def _as_step(value: Value, op: np.ufunc, dtype: DTypeLike | None, keepdims: bool
     if not casts:
         return fold_rows(value, code, keepdims)
     for each in casts:
-        value = cast(value, each)
+        if value.dtype != each:  # `cast` would store the wider elements of memory that others can write
+            value = combine(step(same, (value.dtype,), each), (value,), value.queue)
     return cast(fold_rows(value, code, keepdims), result)
 
 

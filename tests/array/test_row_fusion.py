@@ -210,7 +210,9 @@ def test_a_fold_that_fails_does_not_stop_others(monkeypatch, host):
 
 def test_memory_that_others_can_write_is_folded_at_once(queue, host):
     theirs = cl_array.to_device(queue.to_pyopencl(), host)
-    sums = xp.asarray(theirs).sum(1)
+    shared = xp.asarray(theirs)
+    assert len(launched(lambda: shared.sum(1))[1]) == 1
+    sums = shared.sum(1)
     theirs.fill(0)
     assert_same(sums, host.sum(1))
 
