@@ -296,6 +296,8 @@ def _quotient(total: Any, count: Any) -> Any:
 
 
 def _divided(total: Array, count: float, result: DType) -> Array:
+    if total.dtype.char == "e":  # float16 cannot hold every count
+        total = asarray(total, np.float32)
     value = total._value
     if value.dtype.kind != "f" or value.dtype != result:
         return asarray(total / count, result)

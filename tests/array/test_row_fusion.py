@@ -107,6 +107,12 @@ def test_types(strategy, rng):
     assert_same(mixed(xp.asarray(host)), mixed(host))
 
 
+def test_a_mean_in_float16_of_more_elements_than_it_can_count():
+    host = np.zeros((2, 70_000), np.float16)
+    host[:, :700] = 1
+    assert_same(xp.asarray(host).mean(1, np.float16), host.mean(1, np.float16))
+
+
 def test_a_result_for_each_row_is_one_kernel(rng):
     host = rng.random((7, 100), np.float32)
     x = xp.asarray(host)
