@@ -87,7 +87,7 @@ static int broadcasts_to(PyObject *own, PyObject *shape)
 }
 
 // The step has the shape of its expressions, or else of its largest array, and only arrays are broadcast to it.
-// Per-row operands join each other, or with their last axis kept, operands of the shape of the rows.
+// Per-row operands may meet each other. One that kept its last axis may also meet operands of the rows' shape.
 static int find_shape(Operands *all, PyObject *operands)
 {
     PyObject *largest = all->largest, *per_row = all->per_row;

@@ -17,11 +17,10 @@ from pycompute.array.creation import empty, full
 from pycompute.array.elementwise import isclose, sqrt, where
 from pycompute.array.manipulation import broadcast_to, concat, diagonal
 from pycompute.array.shapes import Shape, as_axes, as_axis, inverse, picked
-from pycompute.array.values.fusion import Value, combine, compute, current, elements, fold_rows, memory_order
+from pycompute.array.values.fusion import Value, compute, elements, memory_order
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.rows import row_reduction
-from pycompute.array.values.steps import cast, mapped, on_device, same, scalar, step
-from pycompute.compiler import element_type
+from pycompute.array.values.row_reductions import lazy_reduction
+from pycompute.array.values.steps import mapped, on_device, scalar, step
 from pycompute.compiler.dtypes import BOOL, INT64, DType
 from pycompute.compiler.ir.code import Code
 from pycompute.errors import InvalidValueError, public
@@ -87,22 +86,6 @@ def _axes(axis: Any, rank: int) -> Shape:
     return (axis % rank,) if type(axis) is int and -rank <= axis < rank else as_axes(axis, rank)
 
 
-def _as_step(value: Value, op: np.ufunc, dtype: DTypeLike | None, keepdims: bool) -> Value | None:
-    """The lazy reduction along the last axis, if it can be a step of an expression. Hold the lock."""
-    reduction = row_reduction(op, value.dtype, None if dtype is None else element_type(dtype))
-    if reduction is None or memory_order(value) is not None:
-        return None
-    if type(value) is not Placement:
-        value = current(value)
-    code, casts, result = reduction
-    if not casts:
-        return fold_rows(value, code, keepdims)
-    for each in casts:
-        if value.dtype != each:  # `cast` would store the wider elements of memory that others can write
-            value = combine(step(same, (value.dtype,), each), (value,), value.queue)
-    return cast(fold_rows(value, code, keepdims), result)
-
-
 def fold(
     x: Any,
     op: Any,
@@ -120,7 +103,7 @@ def fold(
     with lock:
         if axes == (len(shape) - 1,) and 1 < shape[-1] < value.size and shape[-1] <= LONGEST_HELD_ROW:
             is_plain = is_ufunc and init is None and f is None and wait_for is None
-            if is_plain and (lazy := _as_step(value, op, dtype, keepdims)) is not None:
+            if is_plain and (lazy := lazy_reduction(value, op, dtype, keepdims)) is not None:
                 return wrap(lazy)
         terms, lines = _lines(value, axes, commutes=is_ufunc)
         totals = reduce_lines(terms, lines.extents, op, init, dtype, f, on=value.queue, wait_for=wait_for)

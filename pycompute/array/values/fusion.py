@@ -8,31 +8,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import ref
 
 from pycompute._native import add_step, flatten, register
-from pycompute.algorithms.along_axis import reduce_lines, transposed
+from pycompute.algorithms.along_axis import transposed
 from pycompute.algorithms.elementwise import copy
-from pycompute.array.shapes import Shape, broadcast, broadcast_strides, picked
+from pycompute.array.shapes import Shape, broadcast, broadcast_strides
+from pycompute.array.values.axis_order import shared_order, transposition
+from pycompute.array.values.nodes import Node, node_range
 from pycompute.array.values.placement import Placement
-from pycompute.array.values.rows import Totals, in_one_pass
+from pycompute.array.values.rows import Totals, folded, folds_alone, folds_in, in_one_pass, without_folds
 from pycompute.compiler.composition import same_value
 from pycompute.compiler.dtypes import DType
 from pycompute.compiler.ir.code import Code
-from pycompute.errors import Error
 from pycompute.errors.user_calls import observers
-from pycompute.memory.storage import Storage
 from pycompute.memory.waiting import first_waiting, lock
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import other_context
 from pycompute.primitives.fused_rows.steps import RowFold
 from pycompute.ranges.base import Range
-from pycompute.ranges.computed import Computed
 from pycompute.ranges.lazy import Uniform
 from pycompute.ranges.vector import Vector, allocate
-from pycompute.runtime.kernels.strategy import CHUNKED, choose_strategy
 
 if TYPE_CHECKING:
     from pycompute.opencl import Queue
@@ -42,12 +39,6 @@ if TYPE_CHECKING:
 MAX_SIZE = 160
 # A shorter array stays in a cache, in whatever order it is read.
 _SHORTEST_TRANSPOSED = 1 << 12
-
-# A step: its Code, and then its operands, each of which is a step, a Placement, or a Uniform for a number.
-Node: TypeAlias = tuple[Any, ...]
-
-# The storages that the latest fold reads.
-_last_folded: list[ref[Storage]] = []
 
 
 class Expression:
@@ -107,10 +98,10 @@ def compute(code: Code, operands: Sequence[Value | Uniform], queue: Queue) -> Va
         if made is not None and made.queue is queue:
             return made
         made = combine(code, operands, queue)
-        return made if _waits(made, made.arrays) else made.evaluate()
+        return made if wait_on(made, made.arrays) else made.evaluate()
 
 
-def _waits(made: Expression, arrays: Sequence[Placement]) -> bool:
+def wait_on(made: Expression, arrays: Sequence[Placement]) -> bool:
     """Note an expression on the storages of arrays that it reads, unless it has to be computed at once."""
     for each in arrays:
         storage = each.storage
@@ -121,37 +112,6 @@ def _waits(made: Expression, arrays: Sequence[Placement]) -> bool:
             waiting = first_waiting(storage)
         waiting.add(ref(made, waiting.discard))
     return True
-
-
-def fold_rows(value: Value, code: Any, keepdims: bool) -> Value:
-    """The fold of a `current` value along its last axis. Hold the lock."""
-    rows = value.shape
-    if type(value) is Expression:
-        value.is_consumed = False  # A reduction never gives its operand memory.
-    noted: Expression | None = add_step(code, (value,))
-    made = noted or combine(code, (value,), value.queue)
-    if type(value) is Expression:
-        value.is_consumed = True
-    made.node += (Totals(),)
-    made.weight += _array_size(rows)  # The fold may yet become an array.
-    made.rows, made.size = rows, value.size // rows[-1]
-    made.shape = (*rows[:-1], 1) if keepdims else rows[:-1]
-    if (links := [ref(each.storage) for each in made.arrays]) != _last_folded:
-        _release_inputs(links, made.recording)
-    return made if noted or _waits(made, made.arrays) else made.evaluate()
-
-
-def _release_inputs(links: list[ref[Storage]], recording: object) -> None:
-    """Compute the earlier folds of other storages, so that a loop's small results do not hold its inputs."""
-    for link in _last_folded:
-        if link not in links and (storage := link()) is not None:
-            for each in [waiting() for waiting in list(storage.waiting or ())]:
-                if each is None or not each.is_per_row or each.recording is not recording:
-                    continue
-                if each.size * each.dtype.itemsize < storage.nbytes:
-                    with suppress(Error):  # The error belongs to whoever reads that result.
-                        each.evaluate()
-    _last_folded[:] = links
 
 
 def reshaped_rows(value: Value, shape: Shape) -> Expression | None:
@@ -174,12 +134,13 @@ def reshaped_rows(value: Value, shape: Shape) -> Expression | None:
         for name in Expression.__slots__[1:]:
             setattr(twin, name, getattr(value, name))
         twin.shape, twin.twin, value.twin = shape, ref(value), ref(twin)
-        if not _waits(twin, twin.arrays):
+        if not wait_on(twin, twin.arrays):
             twin.evaluate()
         return twin
 
 
-def _array_size(shape: Shape) -> int:
+def array_size(shape: Shape) -> int:
+    """What an array counts towards MAX_SIZE."""
     return 3 + 5 * len(shape)
 
 
@@ -224,12 +185,12 @@ def combine(code: Code, operands: Sequence[Any], queue: Queue) -> Expression:
             arrays += (each,)
         node.append(each)
 
-    room = MAX_SIZE - len(arrays) * _array_size(rows or shape)
+    room = MAX_SIZE - len(arrays) * array_size(rows or shape)
     if weight > room:  # it counts a shared step once for each use
         steps, inputs = flatten(tuple(node))
         weight = len(steps) + 2 * (len(inputs) - len(arrays))
         if rows is not None:  # a fold may yet become an array
-            weight += _array_size(rows) * len(_folds_in(inputs))
+            weight += array_size(rows) * len(folds_in(inputs))
     if weight > room:
         waiting = [each for each in operands if type(each) is Expression and each.result is None]
         if waiting:
@@ -267,20 +228,17 @@ def _with_same_rows(
 
 def _apart_from_folds(value: Expression) -> Value:
     """`value`, after its folds have been computed."""
-    if value.is_per_row and (value.twin or _is_one_kernel(value, _folds_in(flatten(value.node)[1]))):
+    if value.is_per_row and (value.twin or _is_one_kernel(value, folds_in(flatten(value.node)[1]))):
         return value.evaluate()
     _store_folds(value)
     return value
 
 
-def _folds_in(members: list[Any]) -> list[Totals]:
-    return [each for each in members if type(each) is Totals]
-
-
 def _is_one_kernel(value: Expression, folds: list[Totals]) -> bool:
-    """Whether to compute the folds on the way to `value`. One that has been before is stored this time.
+    """Whether to compute the folds in the kernel of `value`, and not store them.
 
-    So is the only fold under per-row steps, which costs little, and saves others a pass over the rows.
+    A fold that was computed before is stored, so that no third pass is needed. So is the only fold under
+    per-row steps, which costs little, and saves its other readers a pass over the rows.
     """
     for each in folds:
         if each.is_consumed:
@@ -289,47 +247,16 @@ def _is_one_kernel(value: Expression, folds: list[Totals]) -> bool:
 
 
 def _store_folds(value: Expression) -> None:
+    """Compute the folds, and let the expression read their results instead."""
     assert value.rows is not None
     shape = value.shape if value.is_per_row else (*value.rows[:-1], 1)
-    node = _without_folds(value.node, value.rows, shape, value.queue, {})
+    node = without_folds(value.node, value.rows, shape, value.queue, {})
     if type(node) is Placement:
         node = same_value(node.dtype)._code, node
     arrays = tuple([each for each in flatten(node)[1] if type(each) is Placement])
     # The folds' inputs may now be freed, and a graph finds its expressions through what they read.
-    _waits(value, [each for each in arrays if each not in value.arrays])
+    wait_on(value, [each for each in arrays if each not in value.arrays])
     value.node, value.arrays, value.rows = node, arrays, None
-
-
-def _without_folds(part: Any, rows: Shape, shape: Shape, queue: Queue, done: dict[int, Any]) -> Any:
-    """A step or an operand, with each fold's result as an array of this shape. `done` is a memo."""
-    if type(part) is not tuple:
-        return part
-    if id(part) not in done:
-        if type(part[0]) is RowFold:
-            totals = part[2]
-            if totals.vector is None:
-                operand = _without_folds(part[1], rows, (*rows[:-1], 1), queue, {})
-                totals.vector, totals.is_consumed = _folded(part[0], operand, rows, queue), True
-            done[id(part)] = Placement.over(totals.vector, shape)
-        else:
-            done[id(part)] = part[0], *[_without_folds(each, rows, shape, queue, done) for each in part[1:]]
-    return done[id(part)]
-
-
-def _folded(code: RowFold, operand: Any, rows: Shape, queue: Queue) -> Vector:
-    """The result of one fold, whose operand has no others."""
-    if not _folds_alone(queue):
-        made = in_one_pass(*flatten((code, operand, Totals())), rows, queue)
-        if made is not None:
-            return made
-    size = math.prod(rows)
-    terms = _computed(operand, None, rows, size) if type(operand) is tuple else _elements(operand, None, rows)
-    return reduce_lines(terms, (size // rows[-1], rows[-1], 1), code.ufunc, None, code.dtype, on=queue)
-
-
-def _folds_alone(queue: Queue) -> bool:
-    """Whether a lone fold is left to `reduce_lines`. A CPU's is quicker, and sums in the same order."""
-    return queue.device._is_cpu and choose_strategy(queue.device) == CHUNKED
 
 
 def stored(value: Value) -> Placement:
@@ -369,44 +296,14 @@ def _elements(value: Value, order: Shape | None, shape: Shape) -> Range:
     value.is_consumed = True
     if value.rows is not None:
         _store_folds(value)
-    return _computed(value.node, order, shape, size)
-
-
-def _computed(node: Node, order: Shape | None, shape: Shape, size: int) -> Range:
-    steps, members = flatten(node)
-    extents: dict[int, Shape] = {}
-    for place, each in enumerate(members):
-        if type(each) is not Placement:
-            continue
-        if each.vector is not None and order is None and each.size == size:
-            members[place] = each.vector
-            continue
-        members[place], divisors = each.as_range(shape, order)
-        if divisors is not None:
-            extents[place] = divisors
-    if not extents:
-        return Computed(steps, members, size)
-    firsts = {divisors: place for place, divisors in reversed(extents.items())}
-    leaders = tuple([firsts[extents[k]] if k in extents else None for k in range(len(members))])
-    return Computed(steps, members, size, leaders)
+    return node_range(value.node, order, shape, size)
 
 
 def memory_order(value: Value) -> Shape | None:
     """The axes in the memory order of the value's full-size inputs; None for C order or if they differ."""
     if type(value) is Placement and value.vector is not None:
         return None
-    shape, found = value.shape, None
-    for each in arrays_of(value):
-        if each.size == value.size:
-            if each.vector is not None:
-                return None
-            strides = broadcast_strides(each.shape, each.strides, shape)
-            order = tuple(sorted(range(len(shape)), key=lambda axis: -abs(strides[axis] or math.inf)))
-            moving = [axis for axis in order if shape[axis] > 1]
-            if moving == sorted(moving) or found not in (None, order):
-                return None
-            found = order
-    return found
+    return shared_order(arrays_of(value), value.shape, value.size)
 
 
 def packed(value: Value, out: Vector | None = None) -> Placement:
@@ -416,25 +313,29 @@ def packed(value: Value, out: Vector | None = None) -> Placement:
         if (made := _with_folds(value, value.rows, out)) is not None:
             return Placement.over(made, shape)
         _store_folds(value)
-    if value.size >= _SHORTEST_TRANSPOSED and len(shape) > 1 and (swap := _swap_of(value)) is not None:
-        order, matrices = swap
-        return Placement.over(transposed(_elements(value, order, shape), matrices, out, on=queue), shape)
+    if value.size >= _SHORTEST_TRANSPOSED and len(shape) > 1:
+        arrays = (value,) if isinstance(value, Placement) else value.arrays
+        if (swap := transposition(arrays, shape, value.size)) is not None:
+            order, matrices = swap
+            return Placement.over(transposed(_elements(value, order, shape), matrices, out, on=queue), shape)
     return Placement.over(copy(_elements(value, None, shape), out=out, on=queue), shape)
 
 
 def _with_folds(value: Expression, rows: Shape, out: Vector | None) -> Vector | None:
     """The value from one kernel, if its folds can and should be computed there."""
     steps, members = flatten(value.node)
-    folds = _folds_in(members)
-    if not _is_one_kernel(value, folds) or (rows == value.shape and _swap_of(value)):
+    folds = folds_in(members)
+    if not _is_one_kernel(value, folds) or (
+        rows == value.shape and transposition(value.arrays, rows, value.size)
+    ):
         return None
     is_fold = type(value.node[0]) is RowFold
-    if is_fold and len(folds) == 1 and out is None and _folds_alone(value.queue):
-        return _folded(value.node[0], value.node[1], rows, value.queue)
+    if is_fold and len(folds) == 1 and out is None and folds_alone(value.queue):
+        return folded(value.node[0], value.node[1], rows, value.queue)
     made = in_one_pass(steps, members, rows, value.queue, out)
     if made is not None:
         value.is_consumed = True
-        # A fold that an array holds is computed once, and other expressions may still fuse it.
+        # If the value is itself a fold, expressions that were made from it may still fuse that fold.
         for each in folds[: -1 if is_fold else None]:
             each.is_consumed = True
     return made
@@ -444,34 +345,6 @@ def new_packed(value: Value) -> Placement:
     """A copy in C order in new memory. Unlike `packed`, it takes the lock itself."""
     with lock:
         return packed(current(value))
-
-
-def _swap_of(value: Value) -> tuple[Shape, Shape] | None:
-    """If the value is a batch of transposed matrices: the order of axes that undoes that, and their shape."""
-    arrays = (value,) if isinstance(value, Placement) else value.arrays
-    whole = []
-    for each in arrays:
-        if each.size == value.size:
-            if each.vector is not None:
-                return None
-            whole.append(each)
-    if not whole:
-        return None
-    shape = value.shape
-    moving = [axis for axis, extent in enumerate(shape) if extent > 1]
-    strides = [broadcast_strides(each.shape, each.strides, shape) for each in whole]
-    fastest = {min(moving, key=lambda axis: abs(own[axis]) or math.inf) for own in strides}
-    if len(fastest) > 1 or (last := fastest.pop()) == moving[-1]:
-        return None
-    first = last
-    while first and (
-        shape[first - 1] == 1
-        or strides[0][first - 1] == strides[0][last] * math.prod(shape[first : last + 1])
-    ):
-        first -= 1
-    groups = range(first), range(last + 1, len(shape)), range(first, last + 1)
-    order = tuple(axis for group in groups for axis in group)
-    return order, tuple(math.prod(picked(shape, group)) for group in groups)
 
 
 def apart_from(value: Value, target: Placement) -> Value:
