@@ -34,7 +34,7 @@ _SHORT_BATCH = 512
 _STACK_BYTES = 1 << 20
 
 
-class _Variant(NamedTuple):
+class _FusedRowsVariant(NamedTuple):
     group: int = 1
     items: int = 0
     vector_width: int = 16
@@ -49,7 +49,7 @@ class _FusedRows(Primitive):
     name = "fused_rows"
     roles = ("in", "out")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _FusedRowsVariant) -> Needs:
         def local_bytes(geometry: Geometry) -> int:
             totals = sum(each.dtype.itemsize for each in codes["in"].folds)
             return int(totals * (geometry.warps if geometry.ptx else geometry.group))
@@ -57,7 +57,7 @@ class _FusedRows(Primitive):
         shape = Shape(options.group, options.items)
         return Needs("", 4, 4, local_bytes, odd_rows=False, widest_vector=options.vector_width, shape=shape)
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _FusedRowsVariant) -> dict[str, int | str]:
         return {
             "CAPACITY": options.items,
             "SHORT_ROWS": options.short_rows,
@@ -85,7 +85,7 @@ def _in_chunks(call: Call, source: Range, shape: tuple[int, int], target: Range)
     if not is_short and layout.held_bytes * LONGEST_HELD_ROW > _STACK_BYTES:
         return False
     on_request = call.queue.device._quirks.vectorises_calls_on_request
-    variant = _Variant(
+    variant = _FusedRowsVariant(
         items=_SHORT_BATCH if is_short else LONGEST_HELD_ROW,
         short_rows=is_short,
         vector_calls=on_request and layout.straight_line and layout.cost > COSTLY,
@@ -115,7 +115,7 @@ def _in_groups(call: Call, source: Range, shape: tuple[int, int], target: Range)
     while items << bits < n:
         items *= 2
     turns = 1 if items == most else max(_FEWEST_IN_GROUP // (group * items), 1)
-    variant = _Variant(group, items, width, full=bool(items << bits == n), turns=turns)
+    variant = _FusedRowsVariant(group, items, width, full=bool(items << bits == n), turns=turns)
     kernels = call.kernels(_FUSED_ROWS, (source, target), variant)
     if kernels.module.group != group or kernels.module.tile != group * items:
         return False

@@ -88,7 +88,7 @@ class _Blocking(NamedTuple):
     depth: int = _CPU_DEPTH
 
 
-class _Variant(NamedTuple):
+class _MatmulVariant(NamedTuple):
     a_transposed: bool
     b_transposed: bool
     method: _Tiling | _Blocking | None  # None multiplies directly
@@ -98,7 +98,7 @@ class _Matmul(Primitive):
     name = "matmul"
     roles = ("a", "b", "out")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _MatmulVariant) -> Needs:
         tiling, size = options.method, codes["a"].dtype.itemsize
         if not isinstance(tiling, _Tiling):
             return Needs("matmul", size, size, lambda _: 0)
@@ -112,7 +112,7 @@ class _Matmul(Primitive):
             widest_vector=_QUAD,
         )
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _MatmulVariant) -> dict[str, int | str]:
         dtype = codes["a"].dtype
         size = _scalar_size(dtype)
         method = {} if options.method is None else options.method._asdict()
@@ -239,7 +239,7 @@ class _Product(NamedTuple):
         self._finish(sums, parts)
 
     def _kernels(self, sums: Range, method: _Tiling | _Blocking | None) -> Kernels:
-        variant = _Variant(self.a_transposed, self.b_transposed, method)
+        variant = _MatmulVariant(self.a_transposed, self.b_transposed, method)
         return self.call.kernels(_MATMUL, (self.a, self.b, sums), variant)
 
     def _finish(self, sums: Range, parts: int) -> None:

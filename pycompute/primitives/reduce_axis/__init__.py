@@ -59,7 +59,7 @@ class Weights(NamedTuple):
     step: int
 
 
-class _Variant(NamedTuple):
+class _ReduceAxisVariant(NamedTuple):
     in_rows: bool
     vector_width: int = PART_MULTIPLE
     strip: int = 0
@@ -71,7 +71,7 @@ class _ReduceAxis(Primitive):
     name = "reduce_axis"
     roles = ("in", "op", "init", "out", "weights", "times")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _ReduceAxisVariant) -> Needs:
         size = codes["in"].dtype.itemsize
 
         def local_bytes(geometry: Geometry) -> int:
@@ -82,7 +82,7 @@ class _ReduceAxis(Primitive):
             "reduce_axis", size, width, local_bytes, odd_rows=False, widest_vector=options.vector_width
         )
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _ReduceAxisVariant) -> dict[str, int | str]:
         return {
             "IN_ROWS": options.in_rows,
             "STRIP": options.strip,
@@ -159,29 +159,29 @@ def _span(call: Call, source: Range, shape: AxisShape) -> int:
     return round_up(box.along * each * (variant.vector_width if inner == 1 else 1), PART_MULTIPLE)
 
 
-def _arranged(group: int, steps: int, columns: int, source: Range, variant: _Variant) -> GroupShape:
+def _arranged(group: int, steps: int, columns: int, source: Range, variant: _ReduceAxisVariant) -> GroupShape:
     is_cached = source._length <= _LONGEST_CACHED
     across = divide_up(_CACHED_ACROSS, variant.vector_width) if is_cached else _LEAST_ACROSS
     return shape_group(group, divide_up(steps, _FEWEST_STEPS), columns, across)
 
 
-def _tile_variant(call: Call, source: Range, shape: AxisShape) -> tuple[_Variant, int]:
+def _tile_variant(call: Call, source: Range, shape: AxisShape) -> tuple[_ReduceAxisVariant, int]:
     """The GPU kernel's variant, and the likely size of its work-group."""
     _, n, inner = shape
-    variant = _Variant(inner == 1)
+    variant = _ReduceAxisVariant(inner == 1)
     geometry = expected_geometry(call, _REDUCE_AXIS.needs({"in": source._code}, variant))
     width = dividing_width(geometry.vector_width, n if inner == 1 else inner)
     return variant._replace(vector_width=width), geometry.group
 
 
-def _chunk_variant(source: Range, shape: AxisShape, op: Operand) -> _Variant:
+def _chunk_variant(source: Range, shape: AxisShape, op: Operand) -> _ReduceAxisVariant:
     _, n, inner = shape
     small = source.dtype.itemsize <= _LARGEST_VECTORISED
     if small and n * inner < _SHORT_SLAB:
-        return _Variant(inner == 1, strip=_SHORT_BATCH, short_lines=True)
+        return _ReduceAxisVariant(inner == 1, strip=_SHORT_BATCH, short_lines=True)
     if inner == 1:
-        return _Variant(True, strip=_JOINED_ROW if small and op._code.commutes else 1)
-    return _Variant(False, strip=strip_length(source.dtype.itemsize))
+        return _ReduceAxisVariant(True, strip=_JOINED_ROW if small and op._code.commutes else 1)
+    return _ReduceAxisVariant(False, strip=strip_length(source.dtype.itemsize))
 
 
 def _fold(

@@ -42,7 +42,7 @@ _Operands: TypeAlias = tuple[Range, Operand, Range, Range]
 _Launch: TypeAlias = Callable[[int, int], None]
 
 
-class _Variant(NamedTuple):
+class _ScanAxisVariant(NamedTuple):
     in_rows: bool
     exclusive: bool
     vector_width: int = PART_MULTIPLE
@@ -55,7 +55,7 @@ class _ScanAxis(Primitive):
     name = "scan_axis"
     roles = ("in", "op", "init", "out")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _ScanAxisVariant) -> Needs:
         # The accumulator alone sets the shape, so float bits do not depend on the ranges' layouts.
         size = codes["in"].dtype.itemsize
 
@@ -65,7 +65,7 @@ class _ScanAxis(Primitive):
         table = "scan_rows" if options.in_rows else "scan_columns"
         return Needs(table, size, size, local_bytes, odd_rows=False, widest_vector=options.vector_width)
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _ScanAxisVariant) -> dict[str, int | str]:
         return {name.upper(): value for name, value in options._asdict().items() if name != "vector_width"}
 
 
@@ -91,7 +91,7 @@ def scan_axis(
         scan_range(call, source, op, init, has_init, exclusive, target, checks=False)
         return
     divide = _in_strips if is_chunked(call) else _in_groups
-    launch, span = divide(call, (source, op, init, target), shape, _Variant(inner == 1, exclusive))
+    launch, span = divide(call, (source, op, init, target), shape, _ScanAxisVariant(inner == 1, exclusive))
     carries = 0
     if span < n:
         totals = fold_parts(call, source, shape, op, init, span)
@@ -100,7 +100,9 @@ def scan_axis(
     launch(carries, int(has_init))
 
 
-def _in_strips(call: Call, operands: _Operands, shape: AxisShape, variant: _Variant) -> tuple[_Launch, int]:
+def _in_strips(
+    call: Call, operands: _Operands, shape: AxisShape, variant: _ScanAxisVariant
+) -> tuple[_Launch, int]:
     """A CPU's launch, and the length of a line's parts."""
     source, (outer, n, inner) = operands[0], shape
     strip = 1 if inner == 1 else strip_length(source.dtype.itemsize)
@@ -117,7 +119,9 @@ def _in_strips(call: Call, operands: _Operands, shape: AxisShape, variant: _Vari
     return partial(kernels.launch, "scan_strips", chunks, tasks, n, inner, span, each), span
 
 
-def _in_groups(call: Call, operands: _Operands, shape: AxisShape, variant: _Variant) -> tuple[_Launch, int]:
+def _in_groups(
+    call: Call, operands: _Operands, shape: AxisShape, variant: _ScanAxisVariant
+) -> tuple[_Launch, int]:
     """A GPU's launch, and the length of a line's parts."""
     outer, n, inner = shape
     widest = expected_geometry(call, _SCAN_AXIS.needs({"in": operands[0]._code}, variant)).vector_width

@@ -42,7 +42,7 @@ _HELD_BITS = {4: 5, 8: 4}
 _LARGEST_HELD = 16
 
 
-class _Variant(NamedTuple):
+class _SortRowsVariant(NamedTuple):
     reverse: bool
     bare: bool
     in_place: bool
@@ -55,13 +55,13 @@ class _SortRows(Primitive):
     name = "sort_rows"
     roles = ("sort_key", "keys", "sorted_keys", "sorted_values", "values")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _SortRowsVariant) -> Needs:
         size = codes["keys"].dtype.itemsize
         held_bytes = options.word_bytes * ((1 << _HELD_BITS[options.word_bytes]) + 1)
         shape = Shape(options.group, 1)
         return Needs("", size, size, lambda each: each.group * held_bytes, odd_rows=False, shape=shape)
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _SortRowsVariant) -> dict[str, int | str]:
         return {
             "BARE": options.bare,
             "IN_PLACE": options.in_place,
@@ -133,7 +133,7 @@ def _by_network(
     bare = len(ranges) == 2 and order.key._code is same_value(ranges[0].dtype)._code
     if not (order.radix and (bare or order.key.dtype.itemsize <= 4)):
         return False
-    variant = _Variant(order.reverse, bare, in_place=ranges[0] is ranges[1])
+    variant = _SortRowsVariant(order.reverse, bare, in_place=ranges[0] is ranges[1])
     return (_in_lanes if is_chunked(call) else _in_tiles)(call, ranges, shape, count, order.key, variant)
 
 
@@ -143,7 +143,7 @@ def _in_lanes(
     shape: tuple[int, int],
     count: int,
     key: Function,
-    variant: _Variant,
+    variant: _SortRowsVariant,
 ) -> bool:
     rows, n = shape
     is_narrow = variant.bare and key.dtype.itemsize <= 4 and rows >= 2 * _LANES
@@ -166,7 +166,7 @@ def _in_tiles(
     shape: tuple[int, int],
     count: int,
     key: Function,
-    variant: _Variant,
+    variant: _SortRowsVariant,
 ) -> bool:
     rows, n = shape
     word_bytes = 4 if key.dtype.itemsize <= (4 if variant.bare else 2) else 8
