@@ -43,6 +43,9 @@ class Jax(NumPyStyle):
     def top_100(self, x):
         return jax.lax.top_k(x, 100)[0]
 
+    def group_isin(self, keys, values):
+        return jnp.isin(keys, values, method="sort")  # The default compares all pairs.
+
     def group_atomic_add(self, keys, values, bins):
         return jnp.zeros_like(bins).at[keys].add(values)
 

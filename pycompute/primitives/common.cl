@@ -23,6 +23,9 @@
 #define UNROLL
 #endif
 
+// NVIDIA's compiler unrolls most loops four times, and takes about four times as long over them.
+#define ROLLED _Pragma("unroll 1")
+
 #if HOST_COMPILER
 #define CLANG_PRAGMA(text) _Pragma(text)
 #define OUT_OF_LINE static __attribute__((noinline))

@@ -24,13 +24,6 @@ INLINE ulong home_slot(keys_t word, ulong seed, uint bits) {
 #define FETCH_FAR(address)
 #endif
 
-// NVIDIA's compiler unrolls most loops four times, and takes about four times as long over them.
-#if GROUP > 1
-#define ROLLED _Pragma("unroll 1")
-#else
-#define ROLLED
-#endif
-
 // Before a loop that gains from unrolling only in a long input.
 #if SHORT
 #define ROLLED_IF_SHORT ROLLED

@@ -40,7 +40,7 @@ _COPIES = 4
 _COPIED_SLOTS = 2048 + 2
 
 
-class _Options(NamedTuple):
+class _BinOptions(NamedTuple):
     given: DType  # the elements' own type
     wide: bool
     fp64: bool
@@ -51,11 +51,11 @@ class _Histogram(Primitive):
     name = "histogram"
     roles = ("in", "limits", "edges", "counts", "out_edges", "status")
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _BinOptions) -> Needs:
         size, width = options.given.itemsize, codes["in"].width
         return Needs("histogram", max(size, width), width, lambda _: 4 * _LOCAL_SLOTS, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _BinOptions) -> dict[str, int | str]:
         # An estimate in float32 is right for any type. For wide integers it leaves more to the search.
         given, single = options.given, codes["limits"].dtype == np.float32 or not options.fp64
         return {
@@ -95,7 +95,7 @@ def count_bins(
     short = source.dtype.kind in "iu" and source.dtype.itemsize == 2
     values = source if short else read_as(source, compared)
     operands = (values, compared_edges, edges, counts, out_edges, status)
-    kernels = call.kernels(_HISTOGRAM, operands, _Options(source.dtype, wide, fp64, keyed))
+    kernels = call.kernels(_HISTOGRAM, operands, _BinOptions(source.dtype, wide, fp64, keyed))
     module, slots = kernels.module, bins + 2
     groups, span = _split(module, n, slots)
     if module.ptx and bins <= _MOST_AT_ONCE and (persistent := call.persistent_scratch()) is not None:

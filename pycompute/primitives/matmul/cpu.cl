@@ -36,7 +36,6 @@ typedef JOIN(SCALAR, SCALARS) lanes_t;
 #define LOAD_LANES JOIN(vload, SCALARS)
 #define STORE_LANES JOIN(vstore, SCALARS)
 #define EACH_SUM UNROLL for (int r = 0; r < HEIGHT; r++) UNROLL for (int v = 0; v < VECTORS; v++)
-#define ROLLED _Pragma("unroll 1")
 
 typedef union {
   lanes_t vectors[VECTORS];

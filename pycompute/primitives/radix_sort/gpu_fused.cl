@@ -4,7 +4,6 @@
 // Tickets run through the tiles of one phase after another. Phase 0 counts the digits of all passes, and each later one
 // moves the data once. A tile waits only for tiles with earlier tickets, whose work-groups are known to be running.
 
-#define ROLLED _Pragma("unroll 1")
 #define QUADS DIVIDE_UP(ITEMS_PER_THREAD, 4)
 #define EACH_HELD UNROLL for (uint k = 0; k < ITEMS_PER_THREAD; k++)
 #define COUNTER_ROWS (WARPS > PASSES ? WARPS : PASSES)

@@ -35,7 +35,7 @@ PAIRED, ONLY_X, ONLY_Y = 1, 2, 4
 _CHUNK_PLAN_BYTES = 3 * 40
 
 
-class _Options(NamedTuple):
+class _SetOptions(NamedTuple):
     is_wide: bool
     checks: bool
 
@@ -44,7 +44,7 @@ class _SetOperation(Primitive):
     name = "set_operation"
     roles = ("less", "x", "y", "out", "length", "backup")
 
-    def needs(self, codes: dict[str, Any], options: _Options) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _SetOptions) -> Needs:
         index_size = 8 if options.is_wide else 4
 
         def local_bytes(geometry: Geometry, tile: int) -> int:
@@ -53,10 +53,10 @@ class _SetOperation(Primitive):
 
         return merging_needs("set_operation", codes["x"].dtype.itemsize, local_bytes)
 
-    def constants(self, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _SetOptions) -> dict[str, int | str]:
         return {"WIDE_INDEX": options.is_wide, **two_input_constants(codes, options.checks)}
 
-    def generated(self, source: Source, codes: dict[str, Any], options: _Options) -> dict[str, int | str]:
+    def generated(self, source: Source, codes: dict[str, Any], options: _SetOptions) -> dict[str, int | str]:
         return {"UNSORTED": source.fault(UNSORTED)} if options.checks else {}
 
 
@@ -92,7 +92,7 @@ def set_operation(
 
     def run(length: Range, needed: int) -> None:
         operands = (less, x, y, out, length, *([] if backup is None else [backup]))
-        kernels = call.kernels(_SET_OPERATION, operands, _Options(is_wide(n), checks))
+        kernels = call.kernels(_SET_OPERATION, operands, _SetOptions(is_wide(n), checks))
         output = (keeps, most, needed, out._length)
         if kernels.module.chunked:
             chunks, span = split_chunks(kernels.module, n)

@@ -17,7 +17,6 @@ typedef ulong8 lanes_t;
 // The vectors that stay in registers for several levels of the network.
 #define RUN_BITS 4
 #define HELD (1 << RUN_BITS)
-#define ROLLED _Pragma("unroll 1")
 
 typedef union {
   lanes_t all;

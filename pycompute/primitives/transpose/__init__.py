@@ -16,7 +16,7 @@ from pycompute.runtime.kernels.loader import Primitive
 _CPU_TILE_BYTES = 1 << 14
 
 
-class _Variant(NamedTuple):
+class _TransposeOptions(NamedTuple):
     row_bits: int = 0
     column_bits: int = 0
     streams: bool = False
@@ -27,7 +27,7 @@ class _Transpose(Primitive):
     name = "transpose"
     roles = ("in", "out")
 
-    def needs(self, codes: dict[str, Any], options: _Variant) -> Needs:
+    def needs(self, codes: dict[str, Any], options: _TransposeOptions) -> Needs:
         size = codes["in"].dtype.itemsize
 
         def local_bytes(geometry: Geometry) -> int:
@@ -36,7 +36,7 @@ class _Transpose(Primitive):
 
         return Needs("transpose", size, size, local_bytes, in_vectors=False, odd_rows=False)
 
-    def constants(self, codes: dict[str, Any], options: _Variant) -> dict[str, int | str]:
+    def constants(self, codes: dict[str, Any], options: _TransposeOptions) -> dict[str, int | str]:
         return {
             **{name.upper(): value for name, value in options._asdict().items()},
             "CACHED_PLACES": _cached_places(codes["in"].dtype.itemsize),
@@ -62,7 +62,7 @@ def transpose_range(call: Call, source: Range, shape: tuple[int, int, int], targ
         kernels = call.kernels(
             _TRANSPOSE,
             (source, target),
-            _Variant(0, 0, is_streamed(call.queue, target), asks_for_vector_calls(call, source)),
+            _TransposeOptions(0, 0, is_streamed(call.queue, target), asks_for_vector_calls(call, source)),
         )
         kernels.launch("transpose_chunks", chunks, batch, rows, columns, stacked, high, wide, each)
     else:
@@ -71,12 +71,12 @@ def transpose_range(call: Call, source: Range, shape: tuple[int, int, int], targ
 
 def _transpose_tiles(call: Call, source: Range, shape: tuple[int, int, int], target: Range) -> None:
     batch, rows, columns = shape
-    expected = expected_geometry(call, _TRANSPOSE.needs({"in": source._code}, _Variant()))
+    expected = expected_geometry(call, _TRANSPOSE.needs({"in": source._code}, _TransposeOptions()))
     bits = _tile_bits(expected.group, expected.items)
     # A tile's extents are compiled in, which saves most of the arithmetic.
     column_bits = _covering_bits(columns, bits - _covering_bits(rows, bits - bits // 2))
     row_bits = _covering_bits(rows, bits - column_bits)
-    kernels = call.kernels(_TRANSPOSE, (source, target), _Variant(row_bits, column_bits))
+    kernels = call.kernels(_TRANSPOSE, (source, target), _TransposeOptions(row_bits, column_bits))
     module = kernels.module
     bits = _tile_bits(module.group, module.tile // module.group)
     column_bits = min(column_bits, bits)
