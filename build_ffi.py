@@ -38,8 +38,8 @@ INDIRECT = {
 IN_LOADER_C = {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"}
 # Each uses only those before it.
 AFTER_THE_API = (
-    "events transfers launch objects handles convert launcher storage pool ranges hazards plan lookup kernel "
-    "expressions module"
+    "events transfers launch objects handles convert launcher storage waits pool ranges hazards plan lookup "
+    "kernel expressions module"
 )
 PROTOTYPE = re.compile(r"^(\w+ \*?)(cl\w+)\(([^;]*)\); // slot (\d+)$", re.MULTILINE)
 

@@ -51,6 +51,9 @@ typedef struct Kept {
     struct Kept *next;
 } Kept;
 
+// The sweep after a wait stops at this many pending commands.
+#define SWEEP_PATIENCE 16
+
 static Kept *first_kept, *last_kept;
 static size_t kept_count;
 
@@ -115,7 +118,7 @@ static PyObject *keep_until_from_python(PyObject *module, PyObject *args)
 static PyObject *sweep_from_python(PyObject *module, PyObject *patience)
 {
     (void)module;
-    size_t count = PyLong_AsSize_t(patience);
+    size_t count = patience == Py_None ? SWEEP_PATIENCE : PyLong_AsSize_t(patience);
     if (PyErr_Occurred())
         return NULL;
     sweep_kept(count);

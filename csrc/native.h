@@ -18,4 +18,3 @@ uintptr_t pc_next_ended(int milliseconds);
 
 // transfers.c
 int pc_slot_of(const char *name);
-cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, void *slot);

@@ -7,7 +7,7 @@
 // Each module registers its own when it is imported. pycompute/_native.pyi says what they are.
 #define EACH_REGISTERED(X)                                                                                  \
     X(event_type) X(observers) X(open_user_events) X(storage_type) X(hazard_type) X(local_memory_type)      \
-    X(new_fault_word) X(outermost_algorithm)                                                                \
+    X(new_fault_word) X(outermost_algorithm) X(wait_interruptibly) X(raise_for_wait) X(take_slot) X(slot_bytes) \
     X(zip_type) X(zip_layout) X(array_type) X(placement_type) X(expression_type) X(queue_type)              \
     X(adopted_queues) X(foreign_kinds) X(adopt_range) X(adopt_memory) X(range_type) X(vector_type)          \
     X(region_type) X(place_type) X(collect_captures) X(compile_plan) X(queue_of) X(wait_list) X(forced_strategy)
@@ -15,7 +15,7 @@
 #define EACH_NAME(X)                                                                                        \
     X(_quick) X(_owner) X(_plans) X(context) X(pool) X(int_ptr) X(nbytes) X(size) X(on) X(wait_for) X(last) \
     X(queue) X(dtype) X(discard) X(from_int_ptr) X(_foreign_event_type) X(_fault_words) X(_hazard) X(_hazards) X(append)        \
-    X(_unseen_faults) X(settle)
+    X(_unseen_faults) X(settle) X(device) X(_is_cpu) X(_host_slots) X(pop)
 
 #define X(name) PyObject *name;
 static struct {

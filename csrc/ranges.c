@@ -69,6 +69,26 @@ static PyObject *make_vector(PyObject *module, PyObject *const *args, Py_ssize_t
     return vector;
 }
 
+// (vector, start, length). A slice of a contiguous vector; None for another vector, or if a value is symbolic.
+static PyObject *make_slice(PyObject *module, PyObject *const *args, Py_ssize_t count)
+{
+    if (count != 3 || !knows_ranges() || !IS_INSTANCE(args[0], python.vector_type))
+        return PyErr_Format(PyExc_TypeError, "make_slice needs a vector, a start and a length");
+    PyObject *regions = SLOT(args[0], _regions), *region = regions ? PyTuple_GetItem(regions, 0) : NULL;
+    if (!region || !HAS_TYPE(region, python.region_type) || !IS_INSTANCE(SLOT(region, storage), storage_type) ||
+        PyTuple_Size(SLOT(args[0], _args)) != 2 || !PyLong_CheckExact(SLOT(region, offset)) ||
+        !PyLong_CheckExact(SLOT(region, stride)) || !PyLong_CheckExact(args[1]) || !PyLong_CheckExact(args[2]))
+        Py_RETURN_NONE;
+    PyObject *stride = SLOT(region, stride), *shift = PyNumber_Multiply(args[1], stride);
+    PyObject *offset = shift ? PyNumber_Add(SLOT(region, offset), shift) : NULL;
+    PyObject *fields[] = {
+        SLOT(region, storage), SLOT(region, queue), SLOT(args[0], _code), offset, stride, args[2], stride, Py_False, Py_False};
+    PyObject *slice = offset ? make_vector(module, fields, 9) : NULL;
+    Py_XDECREF(shift);
+    Py_XDECREF(offset);
+    return slice;
+}
+
 // A vector with the elements of another, which does not own them and so keeps its length.
 static PyObject *whole_slice(PyObject *vector)
 {

@@ -1,4 +1,4 @@
-// Shared libraries, locks and condition variables on each operating system.
+// Shared libraries, locks, condition variables and the clock on each operating system.
 
 #include <math.h>
 #include <stdint.h>
@@ -17,6 +17,7 @@ typedef CONDITION_VARIABLE Condition;
 #define condition_wake WakeAllConditionVariable
 #define library_symbol(library, name) ((void *)GetProcAddress((HMODULE)(library), name))
 #define on_fork_child(handler) ((void)(handler))
+#define seconds_now() (GetTickCount64() / 1e3)
 
 static void condition_wait(Condition *condition, Mutex *mutex, int milliseconds)
 {
@@ -67,6 +68,13 @@ static void condition_wait(Condition *condition, Mutex *mutex, int milliseconds)
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
     pthread_cond_timedwait(condition, mutex, &until);
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static void *library_open(const char *path)

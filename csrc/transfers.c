@@ -1,4 +1,4 @@
-// The commands that a graph has recorded, and the read of a result. Nothing here touches Python.
+// The commands that a graph has recorded. Nothing here touches Python.
 
 // An enqueue function, by its dispatch slot, and its arguments between the queue and the wait list.
 typedef struct {
@@ -47,18 +47,3 @@ static cl_int enqueue_recorded(cl_command_queue queue, const Recorded *command, 
 #undef P
 #undef N
 #undef COMMAND
-
-// The read that ends every reduction. A CPU's driver tells of a failure only in the event.
-//
-// `slot` is page-locked memory to read through, or NULL. NVIDIA's driver takes 5 us longer over a blocking read.
-cl_int pc_read_small(uintptr_t queue, uintptr_t buffer, size_t offset, size_t size, void *host, void *slot)
-{
-    cl_event event = NULL;
-    cl_int code = clEnqueueReadBuffer((cl_command_queue)queue, (cl_mem)buffer, !slot, offset, size, slot ? slot : host, 0,
-                                      NULL, &event);
-    code = code ? code : pc_wait((uintptr_t)event);
-    clReleaseEvent(event);
-    if (slot && code == CL_SUCCESS)
-        memcpy(host, slot, size);
-    return code;
-}

@@ -13,6 +13,10 @@ def register(
     hazard_type: type = ...,
     new_fault_word: object = ...,
     outermost_algorithm: object = ...,  # gives the name for a fault, or None for its site's own
+    wait_interruptibly: object = ...,
+    raise_for_wait: object = ...,
+    take_slot: object = ...,
+    slot_bytes: int = ...,
     zip_type: type = ...,
     zip_layout: object = ...,
     local_memory_type: type = ...,
@@ -53,8 +57,8 @@ def own_event(event: Native, /) -> Any:
 def keep_until(event: int, owner: object, /) -> None:
     """Hold `owner` until the event with this handle has ended."""
 
-def sweep(patience: int, /) -> int:
-    """Drop the owners whose commands have ended, up to `patience` pending ones. Gives the number left."""
+def sweep(patience: int | None, /) -> int:
+    """Drop the owners of ended commands, up to `patience` pending ones, or a few. Gives the number left."""
 
 # csrc/launcher.c and csrc/kernel.c
 
@@ -121,6 +125,20 @@ class NativePool:
 def allocate(queue: Native, nbytes: int, /) -> Any:
     """A storage from the queue's pool, which calls its `_new_block` if it has none that is idle."""
 
+# csrc/waits.c
+
+def block(awaited: Native, name: str, function: Any, /) -> None:
+    """Wait for an event or a queue, by `function` of its handle. Raises for the code that it gives."""
+
+def has_open_user_event() -> bool:
+    """Whether one of our own user events may be holding a queue."""
+
+def expect_long_wait() -> None:
+    """Make the next waits interruptible: after new work, such as a build, past waits predict nothing."""
+
+def read_small(storage: NativeStorage, queue: Native, array: Any, offset: int, /) -> bool:
+    """Fill a short array from a buffer, if the read has no event to wait for. Gives whether it did."""
+
 # csrc/hazards.c
 
 def take_fault_word(queue: Native, /) -> Any:
@@ -141,6 +159,7 @@ def add_step(code: object, operands: tuple[Any, ...], /) -> Any:
 def flatten(node: tuple[Any, ...], /) -> tuple[tuple[Any, ...], list[Any]]:
     """An expression's steps, as a `Computed` takes them, and its inputs."""
 
+def make_slice(vector: Any, start: Any, length: Any, /) -> Any: ...
 def make_zip(vectors: tuple[Any, ...], /) -> Any: ...
 def make_vector(*fields: Any) -> Any: ...
 def run_plan(plan: tuple[Any, ...], queue: Native, storages: list[Any], waits: list[Any], /) -> Any:

@@ -128,6 +128,8 @@ def pass_on(
 def report_unseen(queue: Queue) -> None:
     """Raise the first of a finished queue's faults that nobody has been told of. It names the others."""
     retire_hazards(queue._hazards)
+    if not queue._unseen_faults:
+        return
     with _settling:
         errors = [each.error for each in queue._unseen_faults.values() if each.count]
         queue._unseen_faults.clear()

@@ -5,15 +5,14 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pycompute._native import ffi, lib
+from pycompute._native import lib, register
 from pycompute.errors import Error, OutOfMemoryError
 from pycompute.opencl.base import hook
 from pycompute.opencl.base.memory import Bytes, Memory
-from pycompute.opencl.base.waiting import block
 from pycompute.opencl.buffer import Buffer
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.enqueue.commands import Linear
@@ -30,8 +29,6 @@ STAGED_BYTES = 2 * CHUNK_BYTES
 MAX_THREADS = 8
 SLOT_BYTES = 512
 _SLOTS_PER_PAGE = 256
-
-_from_buffer = ffi.from_buffer
 
 
 class Mapped(RawMemory):
@@ -146,20 +143,6 @@ def take_slot(queue: "Queue") -> Bytes:
             spare.extend(Pinned(queue, _SLOTS_PER_PAGE * SLOT_BYTES).array().reshape(-1, SLOT_BYTES))
 
 
-def read_small(queue: "Queue", handle: int, offset: int, array: np.ndarray[Any, Any]) -> None:
-    """Fill `array` from a buffer once the queue's commands so far have ended, with the least delay."""
-    where = queue._ptr, handle, offset, array.nbytes, _from_buffer(array)
-    if queue.device._is_cpu or array.nbytes > SLOT_BYTES:
-        return block(queue, "clEnqueueReadBuffer", lib.pc_read_small, *where, ffi.NULL)
-    slot = take_slot(queue)
-    try:
-        block(queue, "clEnqueueReadBuffer", lib.pc_read_small, *where, _from_buffer(slot))
-    except Error:
-        queue._hold_until_idle(slot)  # the read may yet run
-        raise
-    return queue._state.host_slots.append(slot)
-
-
 def write(queue: "Queue", memory: Linear, offset: int, host: Bytes, waits: list[Event]) -> Event:
     """As `commands.write`, for a caller that will wait."""
 
@@ -196,3 +179,6 @@ def _in_chunks(
     with staging.lock, ThreadPoolExecutor(len(staging.chunks)) as threads:
         list(threads.map(work, staging.chunks))
     return queue._marker(waits)
+
+
+register(take_slot=take_slot, slot_bytes=SLOT_BYTES)

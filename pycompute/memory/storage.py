@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute._native import NativeStorage, ffi, lib, register
+from pycompute._native import NativeStorage, ffi, lib, read_small, register
 from pycompute.errors import InvalidValueError
 from pycompute.errors.user_calls import observers
 from pycompute.memory import hazards, pinned, waiting
@@ -172,19 +172,17 @@ class Storage(NativeStorage):
         self, queue: "Queue", array: np.ndarray[Any, Any], offset: int, waits: list[Event] | None
     ) -> None:
         """Fill a contiguous array from a byte offset. Blocks."""
-        memory, nbytes, written = self._memory, array.nbytes, self.written
-        if memory is None or not nbytes:
+        memory, written = self._memory, self.written
+        if memory is None or not array.nbytes:
             return
-        if observers:
-            hook.current().need_host()
-        if not (self.root or self.svm) and written is not None:
-            # A mapped view's array shows what a device wrote only once it has been mapped.
-            self.sync_host(queue, waits)
-        waits = list(waits or ())
-        self.order(queue, False, waits)
-        if nbytes <= _COPIED_BYTES and not (waits or observers or self.svm):
-            pinned.read_small(queue, self.handle, offset, array)
-        else:
+        if waits or not read_small(self, queue, array, offset):
+            if observers:
+                hook.current().need_host()
+            if not (self.root or self.svm) and written is not None:
+                # A mapped view's array shows what a device wrote only once it has been mapped.
+                self.sync_host(queue, waits)
+            waits = list(waits or ())
+            self.order(queue, False, waits)
             event = pinned.read(queue, memory, offset, host_bytes(array, writable=True), waits)
             self.record(queue, False, event)
             event.wait()

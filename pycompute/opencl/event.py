@@ -72,7 +72,7 @@ class Event(Handle):
     @public
     def wait(self) -> None:
         """Block until the command has ended. If it failed, the error has its code."""
-        waiting.block(self, "clWaitForEvents", lib.pc_wait, self.int_ptr)
+        waiting.block(self, "clWaitForEvents", lib.pc_wait)
 
     def _clone(self) -> Self:
         clone: Self = own_event(self)

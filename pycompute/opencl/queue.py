@@ -41,8 +41,8 @@ class Queue(Handle):
     _RELEASE = lib.clReleaseCommandQueue
 
     __slots__ = (
-        "_context_ptr", "_fault_words", "_hazards", "_plans", "_scratch", "_state", "_unseen_faults",
-        "context", "device",
+        "_context_ptr", "_fault_words", "_hazards", "_host_slots", "_plans", "_scratch", "_state",
+        "_unseen_faults", "context", "device",
     )  # fmt: skip
     context: Context
     device: Device
@@ -87,6 +87,7 @@ class Queue(Handle):
 
     def _use_state(self, state: "upward.DeviceState") -> None:
         self._state, self._plans, self._fault_words = state, state.plans, state.fault_words
+        self._host_slots = state.host_slots
         self._scratch: Buffer | None = None
 
     def _enqueue(
@@ -169,7 +170,7 @@ class Queue(Handle):
     @public
     def finish(self) -> None:
         """Block until all commands so far have ended. Reports once any device fault that nobody has seen."""
-        waiting.block(self, "clFinish", lib.pc_finish, self.int_ptr)
+        waiting.block(self, "clFinish", lib.pc_finish)
         if self._hazards or self._unseen_faults:
             upward.hazards.report_unseen(self)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 import numpy as np
 
 from pycompute import upward
-from pycompute._native import register
+from pycompute._native import make_slice, register
 from pycompute.compiler import element_type
 from pycompute.compiler.dtypes import field_name, from_cltypes
 from pycompute.errors import InvalidTypeError, InvalidValueError, PublicType, public
@@ -337,10 +337,12 @@ class Vector(Range, Operators, metaclass=PublicType):
         return self
 
     def _part(self, start: int, length: int, step: int = 1) -> Vector:
+        if step == 1 and (plain := make_slice(self, start, length)) is not None:
+            return plain  # type: ignore[no-any-return]
         old, stride = self._regions[0], self._regions[0].stride
         if step != 1 or type(self._code) is not Contiguous:
             return self._reshaped(start * stride, stride * step, length, self._code.dtype)
-        # The layout stays, and not looking it up halves the cost of a plain slice.
+        # While a plan is compiled, looking the layout up would add guards.
         offset, part = old.offset + start * stride, object.__new__(Vector)
         part._code, part._args, part._length = self._code, (old.storage.handle, offset), length
         part._regions = (DeviceRegion(old.storage, old.queue, offset, stride, length, stride),)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycompute._native import has_open_user_event
 from pycompute.compiler import alignment
 from pycompute.errors import InvalidValueError
 from pycompute.memory import hazards
@@ -15,7 +16,6 @@ from pycompute.memory.storage import Storage
 from pycompute.opencl.base.hook import is_recording
 from pycompute.opencl.base.interrupts import run_to_completion
 from pycompute.opencl.base.memory import host_bytes
-from pycompute.opencl.base.waiting import has_open_user_event
 from pycompute.opencl.enqueue import commands
 from pycompute.opencl.svm import RawMemory
 from pycompute.ranges.region import DeviceRegion, HostRegion

@@ -10,7 +10,7 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.array as xp
-from pycompute.array import shapes
+from pycompute.array import reductions, shapes
 from pycompute.array.values import placement
 from pycompute.compiler import binding
 from pycompute.compiler.frontend import code_names
@@ -25,6 +25,11 @@ LONGEST = 3000
 # leak of one object in each shows. Intel's driver keeps about 50 bytes for each turn of `job_kernel`, as it
 # does for the same calls to the C API: a write from a changing address that does not block, then a launch.
 SPARE_BYTES, SPARE_BLOCKS = 16 << 20, 250
+
+BY_SHAPE = (
+    shapes.broadcast, shapes.broadcast_strides, region.c_strides, placement._is_packed, placement._walk,
+    reductions._lines_of, reductions._division,
+)  # fmt: skip
 
 
 class Mix:
@@ -103,6 +108,12 @@ class Mix:
         rows = xp.asarray(self.x[: 4 * n + 4]).reshape(-1, 4)
         self.out[:4] = pc.asvector((rows * number - rows[0]).max(axis=0))
 
+    def job_rows(self, n, number):
+        """A reduction of rows that fuses, and one that is dropped while it waits."""
+        rows = xp.asarray(self.x[: 4 * n + 4]).reshape(-1, 4)
+        pc.evaluate(rows - rows.max(axis=1, keepdims=True))
+        rows.sum(axis=1)[:, None]
+
     def job_waiting(self, n, number):
         """One expression is dropped while it waits, and a write computes the other."""
         array = xp.asarray(self.out[:n])
@@ -166,7 +177,7 @@ def footprint(shim, mix):
         assert len(cache) <= bound
         cache.clear()
     # A run may end before these have met all its shapes.
-    for cached in (shapes.broadcast, region.c_strides, placement._is_packed, placement._walk):
+    for cached in BY_SHAPE:
         assert cached.cache_info().maxsize == region.SHAPES_KEPT
         cached.cache_clear()
     objects = at_rest(shim)

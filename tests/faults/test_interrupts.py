@@ -3,11 +3,11 @@
 import itertools
 import sys
 import weakref
-from unittest import mock
 
 import numpy as np
 
 import pycompute as pc
+from pycompute._native import register
 from pycompute.opencl.base import waiting
 from tests.opencl.support import held
 
@@ -31,15 +31,17 @@ def interrupted(nth, call, array):
             came = True
             raise KeyboardInterrupt
 
+    register(wait_interruptibly=interrupt)
     try:
-        with mock.patch.object(waiting, "_wait_interruptibly", interrupt):
-            sys.setprofile(step)
-            try:
-                call(array)
-            finally:
-                sys.setprofile(None)
+        sys.setprofile(step)
+        try:
+            call(array)
+        finally:
+            sys.setprofile(None)
     except KeyboardInterrupt:
         return came
+    finally:
+        register(wait_interruptibly=waiting._wait_interruptibly)
     raise AssertionError("the call did not wait")
 
 

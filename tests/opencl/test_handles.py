@@ -184,9 +184,8 @@ def test_a_kernel_outlives_its_program(copied, context, queue):
     assert kernel.program.kernel_names == ["set"]
 
 
-@pytest.mark.parametrize("loop_waits", [0, 1000], ids=["in a tight loop", "outside one"])
-def test_a_released_queue_is_named_by_whatever_needs_it(loop_waits, context, queue, monkeypatch):
-    monkeypatch.setattr(waiting, "LOOP_WAITS", loop_waits)
+@pytest.mark.parametrize("earlier_waits", [10, 0], ids=["in a tight loop", "outside one"])
+def test_a_released_queue_is_named_by_whatever_needs_it(earlier_waits, context, queue):
     with pc.Queue(context) as own:
         x = pc.asvector(np.int32([1, 2]), on=own)
     uses = [
@@ -197,7 +196,10 @@ def test_a_released_queue_is_named_by_whatever_needs_it(loop_waits, context, que
         lambda: pc.reduce(np.zeros(1 << 15, np.int32), on=own),
         lambda: pc.pinned_empty(4, np.int32, on=own),
     ]
-    for use in uses:
+    for use in [*uses, own.finish]:
+        waiting.expect_long_wait()
+        for _ in range(earlier_waits):
+            queue.finish()
         with pytest.raises(pc.Error, match="this Queue has been released") as caught:
             use()
         assert caught.value.code == pc.Status.INVALID_COMMAND_QUEUE

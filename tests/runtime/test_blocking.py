@@ -103,11 +103,13 @@ def test_an_interrupted_read_leaves_the_order_intact(rng, planned, monkeypatch, 
     queue.finish()
     gate, in_use = pc.UserEvent(context), context.pool._in_use
     queue.barrier(wait_for=gate)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(storage, "block", interrupt)
-        keep()
-    waited = not out.event.done
-    gate.complete()
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(storage, "read_small", interrupt)
+            keep()
+        waited = not out.event.done
+    finally:
+        gate.complete()
     assert waited
     assert_same(out[: (array > 0).sum()], array[array > 0])
     queue.finish()

@@ -156,7 +156,7 @@ class Profile:
             events = [command.event for command in self._pending]
         for event in events:  # unlocked, since these may be waiting for another thread's command
             if not has_ended(event):
-                waiting.block(event, "clWaitForEvents", _wait_for_any_end, event._ptr)
+                waiting.block(event, "clWaitForEvents", _wait_for_any_end)
         with self._lock:
             while self._pending and has_ended(self._pending[0].event):
                 self._measure(self._pending.popleft())

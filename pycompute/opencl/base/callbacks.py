@@ -105,7 +105,7 @@ def _finish(token: int) -> None:
     if token in _watched:
         action, event = _watched.pop(token)
         lib.pc_wait(event._ptr)  # a driver may call back just before the status shows it
-        lifetime.sweep(lifetime.PATIENCE)
+        lifetime.sweep(None)
         _run(action, event)
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 from pycompute._native import allocate, register, run_plan, take_fault_word
 from pycompute.errors.context_variables import with_value
 from pycompute.errors.user_calls import observers
-from pycompute.opencl.base.waiting import open_user_events
 
 if TYPE_CHECKING:
     from pycompute.memory.faults import FaultWord, Sites
@@ -68,7 +67,7 @@ class Hook:
 PLAIN = Hook()
 chosen: ContextVar[Hook | None] = ContextVar("pycompute.hook", default=None)
 
-register(observers=observers, open_user_events=open_user_events)
+register(observers=observers)
 
 
 def current() -> Hook:

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 IMPORTED_AT = time.time()
 EXIT_SECONDS = 3.0
-# A sweep after a wait drops the owners of ended commands, and stops at this many pending ones.
-PATIENCE = 16
 
 queues: WeakValueDictionary[int, "Queue"] = WeakValueDictionary()
 # Finalisers ask `exiting is False`, since a late one finds every global of the package set to None.

@@ -2,14 +2,14 @@
 
 A wait inside the driver cannot be left early. Some thread must still wait there, because Intel's CPU driver
 gives that thread a share of the kernel. So the main thread hands its waits to a helper thread. That takes
-tens of microseconds, which is noticed only in a tight loop of short waits, and there it is left out.
+tens of microseconds, which is noticed only in a tight loop of short waits, and there csrc/waits.c leaves
+it out.
 """
 
 import _thread
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from pycompute._native import lib
+from pycompute._native import block as block, expect_long_wait as expect_long_wait, lib, register
 from pycompute.opencl.base import lifetime
 from pycompute.opencl.base.calls import failure
 
@@ -17,17 +17,11 @@ if TYPE_CHECKING:
     from pycompute.opencl.event import Event
     from pycompute.opencl.queue import Queue
 
-# A tight loop is this many waits in a row, each short, with no pause between them.
-LOOP_WAITS = 3
-SHORT_SECONDS = 0.05
-PAUSE_SECONDS = 1.0
 _SIGNAL_CHECK_SECONDS = 0.1
 
 # While this has a member, launches release the GIL: a full queue may be waiting for another thread.
 open_user_events: set[int] = set()
 _UNSEEN = frozenset({0})
-_short_waits = 0
-_last_end = 0.0
 
 
 class _Deputy:
@@ -64,12 +58,6 @@ class _Deputy:
 _idle_deputies: list[_Deputy] = []
 
 
-def expect_long_wait() -> None:
-    """Make the next waits interruptible: after new work, such as a build, past waits predict nothing."""
-    global _short_waits
-    _short_waits = 0
-
-
 def forget_user_event(key: int, lifetime: Any = lifetime) -> None:
     """A user event that is dropped unfinished may stall its queue for ever, so keep waits interruptible."""
     if lifetime.exiting is False and key in open_user_events:
@@ -82,25 +70,8 @@ def expect_unseen_user_events() -> None:
     open_user_events.update(_UNSEEN)
 
 
-def has_open_user_event() -> bool:
-    """Whether one of our own user events may be holding a queue."""
-    return not open_user_events <= _UNSEEN
-
-
-def block(awaited: "Event | Queue", name: str, function: Any, *args: object) -> None:
-    """Call a C function that blocks until `awaited` is done, and raise for its code."""
-    global _short_waits, _last_end
-    start = monotonic()
-    if start - _last_end > PAUSE_SECONDS:
-        _short_waits = 0
-    if _short_waits < LOOP_WAITS or has_open_user_event():
-        _wait_interruptibly(awaited)
-    code = function(*args)
-    _last_end = monotonic()
-    _short_waits = _short_waits + 1 if _last_end - start < SHORT_SECONDS else 0
-    lifetime.sweep(lifetime.PATIENCE)
-    if code:
-        raise failure(code, name) if awaited._ptr else awaited._released()
+def _raise_for_wait(awaited: "Event | Queue", code: int, name: str) -> None:
+    raise failure(code, name) if awaited._ptr else awaited._released()
 
 
 def _wait_interruptibly(awaited: "Event | Queue") -> None:
@@ -115,3 +86,8 @@ def _wait_interruptibly(awaited: "Event | Queue") -> None:
         deputy = _idle_deputies.pop() if _idle_deputies else _Deputy()
         deputy.wait(event)
         _idle_deputies.append(deputy)
+
+
+register(
+    open_user_events=open_user_events, wait_interruptibly=_wait_interruptibly, raise_for_wait=_raise_for_wait
+)
