@@ -195,7 +195,9 @@ class Array(ShapedData, metaclass=PublicType):
         """A view of the imaginary parts, or read-only zeros."""
         if self.dtype.kind == "c":
             return self._half(1)
-        return upward.array.broadcast_to(upward.array.zeros_like(self, shape=()), self.shape)
+        zero = upward.array.zeros_like(self, shape=())
+        zero._place.storage.readonly = True
+        return upward.array.broadcast_to(zero, self.shape)
 
     @imag.setter
     def imag(self, value: Any) -> None:

@@ -36,3 +36,11 @@ def test_isin_takes_integers_beyond_64_bits(dtype, among):
     host = np.array([-1, 0, 1, 2**62], dtype)
     wanted = among if isinstance(among, list) else [among]
     assert xp.isin(xp.asarray(host), among).tolist() == [each in wanted for each in host.tolist()]
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (3,)])
+def test_one_imaginary_zero_is_read_only_too(shape):
+    array = xp.ones(shape, np.float32)
+    with pytest.raises(ValueError, match="read-only"):
+        array.imag[...] = 2
+    assert (xp.zeros(shape, np.float32) + 1).tolist() == array.tolist()
