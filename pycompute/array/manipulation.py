@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +31,7 @@ from pycompute.array.values.placement import Placement
 from pycompute.array.values.steps import common_type
 from pycompute.errors import InvalidTypeError, InvalidValueError, OutOfMemoryError, public
 from pycompute.ranges.base import as_integer
-from pycompute.ranges.region import c_strides
+from pycompute.ranges.region import SHAPES_KEPT, c_strides
 from pycompute.ranges.vector import native_type, whole_elements
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def reshape(x: Any, /, shape: Any, *, copy: bool | None = None) -> Array:
     return reshape(array, wanted, copy=True)
 
 
+@lru_cache(maxsize=SHAPES_KEPT)
 def _completed(shape: Shape, size: int) -> Shape:
     known = math.prod(extent for extent in shape if extent != -1)
     whole = tuple([size // known if extent == -1 and known else extent for extent in shape])
@@ -167,7 +169,7 @@ def flip(x: Any, /, axis: Any = None) -> Array:
     """A view that is reversed along these axes, or all."""
     array = as_array(x)
     axes = as_axes(axis, array.ndim)
-    return array[(*[slice(None, None, -1 if k in axes else 1) for k in range(array.ndim)], ...)]
+    return array[tuple([slice(None, None, -1 if k in axes else 1) for k in range(array.ndim)]) or ...]
 
 
 @public

@@ -10,7 +10,7 @@ import numpy as np
 
 import pycompute as pc
 import pycompute.array as xp
-from pycompute.array import reductions, shapes
+from pycompute.array import manipulation, reductions, shapes
 from pycompute.array.values import placement
 from pycompute.compiler import binding
 from pycompute.compiler.frontend import code_names
@@ -28,7 +28,7 @@ SPARE_BYTES, SPARE_BLOCKS = 16 << 20, 250
 
 BY_SHAPE = (
     shapes.broadcast, shapes.broadcast_strides, region.c_strides, placement._is_packed, placement._walk,
-    reductions._lines_of, reductions._division,
+    reductions._lines_of, reductions._division, manipulation._completed,
 )  # fmt: skip
 
 
