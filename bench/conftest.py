@@ -10,7 +10,7 @@ from bench.cases import SELECTIONS
 from bench.lineup import PEERS, Lineup
 from bench.parallel import CORES
 from bench.results import BANDWIDTH, Results, size_label
-from bench.timing import FEWEST_ROUNDS, time_and_check
+from bench.timing import FEWEST_ROUNDS, time_and_check, unsaved_if_stopped
 
 
 def size_list(text):
@@ -143,11 +143,8 @@ def measure(request, benchmark, label):
 
     def measure(row, size, entrant, rounds=FEWEST_ROUNDS, **info):
         label(row, size, entrant.calls, **info)
-        try:
+        with unsaved_if_stopped(benchmark):
             time_and_check(benchmark, entrant, request.config.option.seconds, rounds)
-        except BaseException:
-            benchmark.has_error = True  # pytest-benchmark then leaves the time out of its JSON.
-            raise
 
     return measure
 

@@ -6,6 +6,7 @@ from bench.cases import BESIDE_CUB
 from bench.functions.jobs import MAKERS
 from bench.results import OURS
 from bench.test_overhead_process import in_new_processes
+from bench.timing import unsaved_if_stopped
 
 pytestmark = pytest.mark.first_calls
 
@@ -93,7 +94,8 @@ def first_call(benchmark, label):
     def first_call(row, size, before, timed, check):
         entrant = in_new_processes("None", before=COLD + before, timed=timed, check=check)
         label(row, size)
-        entrant.check(benchmark.pedantic(entrant.call, setup=entrant.before, rounds=1))
+        with unsaved_if_stopped(benchmark):
+            entrant.check(benchmark.pedantic(entrant.call, setup=entrant.before, rounds=1))
 
     return first_call
 

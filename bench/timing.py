@@ -1,7 +1,8 @@
 """Hands one contender's call to pytest-benchmark, with a warm-up before and a check after."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from statistics import median
@@ -52,3 +53,13 @@ def time_and_check(benchmark: Any, entrant: Entrant, seconds: float, fewest_roun
         entrant.before()
 
     entrant.check(benchmark.pedantic(entrant.call, setup=setup, rounds=rounds))
+
+
+@contextmanager
+def unsaved_if_stopped(benchmark: Any) -> Iterator[None]:
+    """After a wrong result or Ctrl-C, pytest-benchmark saves all times but this one."""
+    try:
+        yield
+    except BaseException:
+        benchmark.has_error = True
+        raise
