@@ -10,6 +10,9 @@
 // How many times to poll for another core's result before computing it here: about as long as one block takes.
 #define PATIENCE (HOST_COMPILER ? 1 << 16 : 1)
 
+// Clears a private table. Mesa turns an initialiser into a store for each element, and takes minutes over those.
+#define CLEAR_TABLE(table, count) for (uint cell = 0; cell < (count); cell++) (table)[cell] = 0
+
 // Shows the compiler that a position is not 0, which removes the one branch of a view of adjacent pairs.
 INLINE ulong positive(ulong i) { return ((i - 1) & (LONG_MAX >> 1)) + 1; }
 

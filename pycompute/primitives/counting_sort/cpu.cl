@@ -28,7 +28,8 @@ GROUP_KERNEL write_values(ENV_PARAMS global const index_t *tables, ulong n, ulon
   const radix_t flipped = radix_of(e, 0);
   ulong place = 0;
   for (uint first = 0; first < VALUES && place < end; first += TOTALLED) {
-    index_t totals[TOTALLED] = {0};
+    index_t totals[TOTALLED];
+    CLEAR_TABLE(totals, TOTALLED);
     for (ulong table = 0; table < COPIES * get_global_size(0); table++)
       for (ulong k = 0; k < TOTALLED; k++)
         totals[k] += tables[table * VALUES + first + k];

@@ -48,7 +48,9 @@ INLINE void search_block(const Env *e, const BinMap *map, ulong first, uint coun
 
 // Elements of one byte are counted by value, and only those 256 counts need a slot.
 INLINE void count_bytes(const Env *e, const BinMap *map, global index_t *table, ulong i, ulong end) {
-  index_t counts[STEP][256] = {{0}};
+  index_t counts[STEP][256];
+  for (int copy = 0; copy < STEP; copy++)
+    CLEAR_TABLE(counts[copy], 256);
   for (; i + STEP <= end; i += STEP)
     UNROLL for (int k = 0; k < STEP; k++) counts[k][(int)in_load(e, i + k) - LEAST_BYTE]++;
   for (; i < end; i++)

@@ -7,7 +7,9 @@
 #define FILLED 32
 
 INLINE void sort_by_counts(const Env *e, ulong start, ulong end) {
-  index_t counts[TABLES][256] = {{0}};
+  index_t counts[TABLES][256];
+  for (int table = 0; table < TABLES; table++)
+    CLEAR_TABLE(counts[table], 256);
   ulong i = start;
   for (; i + TABLES <= end; i += TABLES)
     UNROLL for (int k = 0; k < TABLES; k++) counts[k][(uchar)keys_load(e, i + k)]++;

@@ -106,7 +106,9 @@ GROUP_KERNEL count_digits(ENV_PARAMS global Choice *choice, ulong n, ulong span,
     return;
   const radix_t low = choice->prefix, open_bits = ~choice->mask, lower_bits = ((radix_t)1 << shift) - 1;
   radix_t width = open_bits;
-  uint counts[COPIES][DIGITS] = {{0}};
+  uint counts[COPIES][DIGITS];
+  for (int copy = 0; copy < COPIES; copy++)
+    CLEAR_TABLE(counts[copy], DIGITS);
   for (ulong first = start, review = FIRST_CEILING_AFTER; first < end; first += BLOCK) {
     if (first - start == review) {
       width = ((radix_t)find_ceiling(counts, rank - choice->below) << shift | lower_bits) & open_bits;
