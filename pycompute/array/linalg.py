@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pycompute.array import manipulation, products, reductions
+from pycompute.array.blas_threads import SMALL_ELEMENTS, on_one_thread
 from pycompute.array.conversion import as_array, as_arrays, asarray
 from pycompute.array.core import Array
 from pycompute.array.creation import eye
@@ -42,8 +44,10 @@ def on_host(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
     arrays = as_arrays(*data)
     queue, matrices = arrays[0].device, [each.to_numpy() for each in arrays]
     options = {name: value.to_numpy() if type(value) is Array else value for name, value in options.items()}
+    call = partial(function, *matrices, **options)
+    spares_cores = queue.device._is_cpu and max(each.size for each in matrices) <= SMALL_ELEMENTS
     with numpy_errors():
-        results = function(*matrices, **options)
+        results = on_one_thread(call) if spares_cores else call()
 
     def uploaded(result: Any) -> Array:
         return asarray(result, on_device(np.asarray(result).dtype, queue), device=queue)

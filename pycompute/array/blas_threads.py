@@ -1,0 +1,30 @@
+"""Keeps the threads of NumPy's BLAS asleep during a small call.
+
+Once woken, they spin for about a tenth of a second, on the cores that a CPU device's next kernels need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pycompute.opencl.base.locks import new_lock
+
+# Up to this many elements, a factorisation gains less from the threads than the kernels would lose.
+SMALL_ELEMENTS = 1 << 16
+
+# The limit belongs to the process, so two overlapping calls would restore the wrong one.
+_lock = new_lock()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController  # slow to import, and seldom needed
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def on_one_thread(call: Callable[[], Any]) -> Any:
+    with _lock, _libraries().limit(limits=1):
+        return call()
