@@ -16,6 +16,7 @@ from pycompute.compiler import bind, tuple_dtype
 from pycompute.compiler.composition import composed, member
 from pycompute.primitives.associativity.lines import check_lines
 from pycompute.primitives.copy import copy_range
+from pycompute.primitives.extremes import find_in_rows, searches_rows
 from pycompute.primitives.fused_rows import fused_rows
 from pycompute.primitives.fused_rows.steps import RowSteps
 from pycompute.primitives.matmul import matmul_range
@@ -122,10 +123,14 @@ def last_of_lines(
     keys = x if key is None else Transformed(x, order.key)
     narrow = np.dtype(np.uint32) if x._length <= 1 << 32 else LENGTH
     pair = tuple_dtype((keys.dtype, narrow))
-    better = composed(_better, (pair, pair), beaten(order, less))
+    is_beaten = beaten(order, less)
+    better = composed(_better, (pair, pair), is_beaten)
     with Call(on, wait_for, (keys, better)) as call:
-        made, best = call.vector(outer * inner, LENGTH, "result"), call.vector(outer * inner, pair)
-        if made._length:
+        made = call.vector(outer * inner, LENGTH, "result")
+        if inner == 1 and searches_rows(call, outer, n):
+            find_in_rows(call, call.read(keys), n, made, call.function(is_beaten))
+        elif made._length:
+            best = call.vector(outer * inner, pair)
             pairs, unused = Zipped(call.read(keys), counting(x._length, dtype=narrow)), best._part(0, 1)
             reduce_axis(call, pairs, (outer, n, inner), call.function(better), unused, False, best)
             places = Zipped(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import pycompute as pc
 import pycompute.array as xp
 from pycompute.array import ordering
 from pycompute.ranges.shaped import LONG_ROW
@@ -20,6 +21,25 @@ def test_expressions_over_long_rows(width, rng):
 
     arrays = numbers(rng, (7, width)), numbers(rng, (6, 1)), numbers(rng, (3, 1))
     assert_same(results(*map(xp.asarray, arrays)), results(*arrays))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i4"])
+def test_extremes_of_long_rows(dtype, rng):
+    for shape in (2, 63), (2, 64), (3, 5, 129), (701, 257), (9, 2**15 + 1), (0, 64):
+        host = numbers(rng, shape, dtype)
+        rows = host.reshape(-1, shape[-1])
+        rows[::2, -1], rows[1::4] = 50, np.sort(rows[1::4])
+        if dtype == "f4":
+            rows[::3, [40, -2]], rows[::7, 0] = np.nan, np.nan
+        array = xp.asarray(host)
+        assert_same((array.argmax(-1), array.argmin(-1)), (host.argmax(-1), host.argmin(-1)))
+
+
+def test_extremes_of_long_rows_of_a_view_by_a_key_and_by_less(rng):
+    host = numbers(rng, (33, 600))
+    view, expected = xp.asarray(host)[::-1, 1::2], abs(host[::-1, 1::2]).argmax(1)
+    assert_same(pc.max_element(view, key=abs, axis=1), expected)
+    assert_same(pc.min_element(view, less=lambda a, b: abs(a) > abs(b), axis=1), expected)
 
 
 def periodic(rng, n):

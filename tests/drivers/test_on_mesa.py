@@ -79,6 +79,11 @@ def test_array_expressions(f, rng):
     assert_same_array(f(xp.asarray(host)), f(host))
 
 
+def test_extremes_of_long_rows(rng):
+    host = numbers(rng, (37, 300), "f4")
+    assert_same_array(xp.asarray(host).argmax(1), host.argmax(1))
+
+
 def test_an_index_outside_an_array_is_a_fault():
     with pytest.raises(IndexError):
         xp.ones((3, 4))[xp.asarray([0, 3])].to_numpy()

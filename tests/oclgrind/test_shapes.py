@@ -21,6 +21,11 @@ def test_in_order_along_an_axis(shape, strategy, rng):
     checks.check_ordered_scans(rng, shape, exclusive=True)
 
 
+def test_extremes_of_rows(strategy, rng):
+    host = numbers(rng, (3, 300))
+    assert_same(xp.asarray(host).argmax(1), host.argmax(1))
+
+
 def test_transposes(strategy, rng):
     for shape in [(1, 80, 67), (2, 3, 150), (2, 150, 2), (31, 3, 5)]:
         checks.check_transpose(rng, shape)

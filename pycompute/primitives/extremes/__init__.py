@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from pycompute.primitives.axis import chunk_count, is_chunked, split_tasks
 from pycompute.primitives.common import round_up, split_chunks, split_tiles
 from pycompute.primitives.reduce import GROUPS_PER_UNIT
 from pycompute.ranges.base import Operand, Range
 from pycompute.runtime.call import Call
 from pycompute.runtime.kernels.geometry import Needs
 from pycompute.runtime.kernels.loader import Primitive
+
+# For shorter rows, a fold that takes several at once is quicker.
+_SHORTEST_SEARCHED_ROW = 64
 
 
 def _item_size(key_size: int, ends: int) -> int:
@@ -46,3 +50,14 @@ def find_extremes(call: Call, keys: Range, target: Range, *tests: Operand) -> No
     bests = call.scratch(groups * _item_size(keys.dtype.itemsize, len(tests)))
     kernels.launch("find_best", groups, bests, n, span)
     kernels.launch("join_bests", 1, bests, groups)
+
+
+def searches_rows(call: Call, rows: int, n: int) -> bool:
+    """Whether `find_in_rows` suits: on a CPU, with long rows and a row for each chunk."""
+    return bool(is_chunked(call) and n >= _SHORTEST_SEARCHED_ROW and rows >= chunk_count(call, rows * n))
+
+
+def find_in_rows(call: Call, keys: Range, n: int, target: Range, test: Operand) -> None:
+    """`target` gets the best key's index in each row of `n`."""
+    chunks, each = split_tasks(call, target._length, keys._length)
+    call.kernels(_EXTREMES, (keys, target, test), 1).launch("find_in_rows", chunks, target._length, n, each)

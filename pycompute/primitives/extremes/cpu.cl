@@ -1,4 +1,4 @@
-// Finds the best key of each chunk, then of the chunks. See extremes/common.cl.
+// Finds the best key of each chunk, then of the chunks; or the best of each row. See extremes/common.cl.
 
 #include "extremes/common.cl"
 #include "chunk/chunk.cl"
@@ -13,9 +13,7 @@ INLINE bool improves(const Env *e, const item_t *best, ulong first) {
   return found;
 }
 
-GROUP_KERNEL find_best(ENV_PARAMS global item_t *bests, ulong n, ulong span) {
-  OPEN_ENV;
-  OPEN_CHUNK;
+INLINE item_t best_between(const Env *e, ulong start, ulong end) {
   item_t best = item_at(e, start);
   // In sorted input every block improves, and asking first would only double the work.
   bool improving = false;
@@ -33,6 +31,13 @@ GROUP_KERNEL find_best(ENV_PARAMS global item_t *bests, ulong n, ulong span) {
     improving = false;
     EACH_END improving |= best.places[side] == stop - 1;
   }
+  return best;
+}
+
+GROUP_KERNEL find_best(ENV_PARAMS global item_t *bests, ulong n, ulong span) {
+  OPEN_ENV;
+  OPEN_CHUNK;
+  const item_t best = best_between(e, start, end);
   if (span >= n)
     finish(e, best);
   else
@@ -45,4 +50,12 @@ GROUP_KERNEL join_bests(ENV_PARAMS global const item_t *bests, uint count) {
   for (uint chunk = 1; chunk < count; chunk++)
     best = combine(e, best, bests[chunk]);
   finish(e, best);
+}
+
+// A chunk takes `each` rows of `n` keys.
+GROUP_KERNEL find_in_rows(ENV_PARAMS ulong rows, ulong n, ulong each) {
+  OPEN_ENV;
+  const ulong end = min((CHUNK + 1) * each, rows);
+  for (ulong row = CHUNK * each; row < end; row++)
+    out_store(e, row, best_between(e, row * n, (row + 1) * n).places[0] - row * n);
 }
