@@ -11,7 +11,15 @@ _HOMES = _read_stub(__file__)
 __all__ = sorted(_HOMES)
 
 # A program pays for the families of algorithms that it uses, but a broken installation shows at once.
-import pycompute.opencl  # noqa: E402
+try:
+    import pycompute.opencl
+except ModuleNotFoundError as error:
+    if error.name != "pycompute._native":
+        raise
+    raise ImportError(
+        f"{__path__[0]} has pycompute's sources but not its built extension. In a clone, run "
+        "`pip install -e .`; or start Python in another folder, to use a copy that is installed."
+    ) from error
 
 del pycompute
 

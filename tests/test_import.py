@@ -1,9 +1,12 @@
 """Importing the package loads next to nothing."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "pycompute"
@@ -27,6 +30,15 @@ def test_importing_loads_no_driver():
     assert any(name.startswith("_cffi_backend") for name in libraries)
     drivers = ("libOpenCL", "libpocl", "libintelocl", "libnvidia")
     assert [name for name in libraries if name.startswith(drivers)] == []
+
+
+def test_unbuilt_sources_say_what_to_do(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "pycompute", ignore=shutil.ignore_patterns("*.so", "*.pyd", "*.pyc"))
+    # Without `site`, an editable install does not supply the extension.
+    command, path = [sys.executable, "-S", "-c", "import pycompute"], Path(np.__file__).parents[1]
+    env = {**os.environ, "PYTHONPATH": str(path)}
+    result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+    assert "pip install -e ." in result.stderr.splitlines()[-1]
 
 
 def test_any_public_name_can_be_the_first_one_used():
