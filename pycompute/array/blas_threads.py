@@ -5,17 +5,13 @@ Once woken, they spin for about a tenth of a second, on the cores that a CPU dev
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from pycompute.opencl.base.locks import new_lock
-
 # Up to this many elements, a factorisation gains less from the threads than the kernels would lose.
 SMALL_ELEMENTS = 1 << 16
-
-# The limit belongs to the process, so two overlapping calls would restore the wrong one.
-_lock = new_lock()
 
 
 @cache
@@ -26,5 +22,8 @@ def _libraries() -> Any:
 
 
 def on_one_thread(call: Callable[[], Any]) -> Any:
-    with _lock, _libraries().limit(limits=1):
+    # The limit is the process's. Another thread could save ours as its own, or fork with it.
+    if threading.active_count() > 1:
+        return call()
+    with _libraries().limit(limits=1):
         return call()

@@ -1,7 +1,6 @@
 """A small factorisation beside a CPU device runs on one BLAS thread, and leaves the limit as it was."""
 
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -24,6 +23,13 @@ def limits():
         yield lambda: {each["num_threads"] for each in blas.info()}
 
 
+@pytest.fixture
+def _alone(monkeypatch):
+    """Earlier tests may have left threads."""
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
+
+
+@pytest.mark.usefixtures("_alone")
 @pytest.mark.parametrize(("side", "on_a_cpu"), [(256, 1), (257, 2)])
 def test_only_small_calls_beside_a_cpu_are_limited(side, on_a_cpu, limits, device, monkeypatch):
     seen, inverse = [], np.linalg.inv
@@ -34,23 +40,14 @@ def test_only_small_calls_beside_a_cpu_are_limited(side, on_a_cpu, limits, devic
     assert limits() == {2}
 
 
+@pytest.mark.usefixtures("_alone")
 def test_the_limit_returns_after_an_error(limits):
     with pytest.raises(np.linalg.LinAlgError):
         xp.linalg.inv(xp.asarray(np.zeros((3, 3), "f4")))
     assert limits() == {2}
 
 
-def test_limited_calls_do_not_overlap(limits):
-    begun, steps = threading.Event(), []
-
-    def slowly():
-        begun.set()
-        time.sleep(0.05)
-        steps.append("first")
-
+def test_a_program_with_other_threads_keeps_its_limit(limits):
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(blas_threads.on_one_thread, slowly)
-        assert begun.wait(60)
-        blas_threads.on_one_thread(lambda: steps.append("second"))
-    assert steps == ["first", "second"]
-    assert limits() == {2}
+        pool.submit(int).result()
+        assert blas_threads.on_one_thread(limits) == {2}
