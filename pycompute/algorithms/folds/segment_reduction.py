@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.folds.reduction import count_into
+from pycompute.algorithms.offset_checks import offset_check
 from pycompute.compiler import identity
-from pycompute.primitives.common import OffsetCheck
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.segmented_reduce import reduce_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, checked_once, require_good_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
@@ -56,19 +54,18 @@ def segmented_reduce(
     has_init, n, segments = fold.init is not None, source._length, bounds._length - 1
     if not has_init:
         fold.init = identity(op, fold.dtype)
+    allow_empty = fold.init is not None
     with Call(on, wait_for, (source, bounds, fold.function), (output, answer)) as call:
         target = written_from(output.open(call, segments, fold.dtype), fold.working)
         bad_count, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source)), call.function(fold.function)
-        wrong = bad_offsets(bounds, n, allow_empty=fold.init is not None)
         faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
-        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
+        check = offset_check(call, bounds, n, faults, allow_empty)
         reduce_segments(
             call, terms, bounds, function, fold.first(), has_init, target, check, fold.is_doubtful
         )
         if faults is not bad_count:
             copy_range(call, faults, bad_count)
-    allow_empty = fold.init is not None
     outcome = answer.then(_if_offsets_fit, output, segments, n, allow_empty)
     return checked_once(call, outcome, offsets, n, allow_empty)
 

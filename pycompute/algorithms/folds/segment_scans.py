@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pycompute.algorithms.folds.reduction import count_into
-from pycompute.primitives.common import OffsetCheck
+from pycompute.algorithms.offset_checks import offset_check
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.segmented_scan import ScanKind, scan_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import written_from
 from pycompute.runtime.arguments.folding import Fold
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, checked_once, require_good_offsets
 from pycompute.runtime.call import Call
 from pycompute.runtime.checked_output import CheckedOutput
 from pycompute.runtime.dispatch import algorithm
@@ -95,8 +93,7 @@ def _scan(
         bad_count, bounds = answer.open_length(call, bounds._length), call.read(bounds)
         terms, function = fold.inputs(call.read(source, elementwise=True)), call.function(fold.function)
         faults = bad_count if bad_count._code.readable else call.vector(1, LENGTH)
-        wrong = bad_offsets(bounds, n, allow_empty=True)
-        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
+        check = offset_check(call, bounds, n, faults)
         scan_segments(call, terms, bounds, check, function, fold.first(), kind, target)
         if faults is not bad_count:
             copy_range(call, faults, bad_count)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pycompute.algorithms.folds.reduction import count_into
-from pycompute.primitives.common import OffsetCheck
+from pycompute.algorithms.offset_checks import offset_check
 from pycompute.primitives.copy import copy_range
 from pycompute.primitives.merge_sort import sort_segments
 from pycompute.ranges.interop.adopt import as_input
 from pycompute.ranges.lazy import read_as
-from pycompute.runtime.arguments.offsets import as_offsets, bad_offsets, checked_once, require_good_offsets
+from pycompute.runtime.arguments.offsets import as_offsets, checked_once, require_good_offsets
 from pycompute.runtime.arguments.ordering import Ordering
 from pycompute.runtime.call import Call
 from pycompute.runtime.dispatch import algorithm
@@ -48,8 +46,7 @@ def segmented_sort(
         bounds = read_as(call.read(bounds), LENGTH)
         faults = bad_count if result is None else call.vector(1, LENGTH)
         bound, radix_key = call.function(before), call.function(order.key) if order.radix else None
-        wrong = bad_offsets(bounds, keys._length, allow_empty=True)
-        check = OffsetCheck(wrong, faults, partial(count_into, call, wrong, faults))
+        check = offset_check(call, bounds, keys._length, faults)
         sort_segments(
             call, keys, bounds, keys._length, check, bound, order.is_proven, radix_key, order.reverse
         )
